@@ -12,12 +12,12 @@ from typing import Any
 _SOURCE = Path(__file__).parents[2]
 # A pattern, because parsing every module would double the time of a run with nothing to do.
 _IMPORT = re.compile(rb"\n *(?:import ([\w.]+)|from ([\w.]+) import (\([^)]*\)|.*))")
-_DISTRIBUTIONS = {"PIL": "pillow", "docx": "python_docx", "yaml": "pyyaml"}
+_DISTRIBUTIONS = {"docx": "python_docx", "yaml": "pyyaml"}
 # Libraries that decide the bytes of a result through another library.
 _BUILT_ON = {
     "emcee": ("numpy",),
     "h5netcdf": ("h5py", "numpy"),
-    "matplotlib": ("pillow", "fonttools", "noto_cjk_sans_jp_regular", "numpy"),
+    "matplotlib": ("fonttools", "noto_cjk_sans_jp_regular", "numpy"),
     "pandas": ("numpy", "pyarrow"),
     "scipy": ("numpy",),
     "statsmodels": ("scipy", "pandas", "numpy"),

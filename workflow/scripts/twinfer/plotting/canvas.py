@@ -8,15 +8,24 @@ from collections.abc import Sequence
 import matplotlib as mpl
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
 from twinfer.formatting import capital
-from twinfer.plotting.style import MUTED
+from twinfer.plotting.lettering import Ruler
+from twinfer.plotting.style import MUTED, POINTS_PER_INCH
 
 _CHARACTER_EM = 0.56
 _LINE_EM = 1.35
 _UNBROKEN = re.compile(r" [=<>] | × 10")
+
+
+class _Canvas(FigureCanvasBase):
+    _ruler = Ruler()
+
+    def get_renderer(self) -> Ruler:
+        """What matplotlib lays the figure out with."""
+        return self._ruler
 
 
 def _cells(text: str) -> int:
@@ -44,13 +53,13 @@ def plain(text: str, width: int | None = None, lines: int = 3) -> str:
 
 def characters(share: float = 1.0) -> int:
     """About how many characters fit across a share of the figure's width."""
-    points = 72 * mpl.rcParams["figure.figsize"][0] * share
+    points = POINTS_PER_INCH * mpl.rcParams["figure.figsize"][0] * share
     return max(6, int(points / (mpl.rcParams["font.size"] * _CHARACTER_EM)))
 
 
 def line_height() -> float:
     """The height of a line of text, in inches."""
-    return mpl.rcParams["font.size"] * _LINE_EM / 72
+    return mpl.rcParams["font.size"] * _LINE_EM / POINTS_PER_INCH
 
 
 def new_figure(title: str, subtitle: str, *, lines: float = 18) -> Figure:
@@ -63,8 +72,8 @@ def new_figure(title: str, subtitle: str, *, lines: float = 18) -> Figure:
     heading_inches = (1.1 * (heading.count("\n") + 1) + 0.5) * line_height()
     top_inches = heading_inches + (0.92 * (below.count("\n") + 1) + 0.4) * line_height()
     height = top_inches + lines * line_height()
-    figure = Figure(figsize=(mpl.rcParams["figure.figsize"][0], height))
-    FigureCanvasAgg(figure)
+    figure = Figure(figsize=(mpl.rcParams["figure.figsize"][0], height), dpi=POINTS_PER_INCH)
+    _Canvas(figure)
     figure.set_layout_engine("constrained", rect=(0, 0, 1, 1 - top_inches / height))
     size = mpl.rcParams["font.size"]
     top = 1 - 0.3 * line_height() / height

@@ -3,17 +3,12 @@
 import itertools
 import re
 from pathlib import Path
-from typing import Any
 
 from matplotlib.figure import Figure
 
 from twinfer.names import fold
-
-_OPTIONS: dict[str, dict[str, Any]] = {
-    "svg": {"metadata": {"Date": None, "Creator": None}},
-    "pdf": {"metadata": {"CreationDate": None, "Creator": None}},
-    "png": {"metadata": {"Software": None}, "pil_kwargs": {"compress_level": 3}},
-}
+from twinfer.plotting.png import write_png
+from twinfer.plotting.render import render
 
 
 def file_stem(name: str, taken: set[str]) -> str:
@@ -26,9 +21,12 @@ def file_stem(name: str, taken: set[str]) -> str:
 
 
 def save_figure(figure: Figure, paths: dict[str, Path], dpi: int) -> None:
-    """Lay the figure out once; left alone, matplotlib would do it again for each format."""
+    """`paths` are by ending: `svg` and `png`, and `pdf` if that is wanted."""
+    # Left alone, matplotlib would lay the figure out again for each format.
     if engine := figure.get_layout_engine():
         engine.execute(figure)
         figure.set_layout_engine(None)
-    for ending, path in paths.items():
-        figure.savefig(path, format=ending, dpi=dpi, **_OPTIONS[ending])
+    with paths["svg"].open("w", encoding="utf-8") as svg:
+        write_png(render(figure, svg, dpi), dpi, paths["png"])
+    if "pdf" in paths:
+        figure.savefig(paths["pdf"], metadata={"CreationDate": None, "Creator": None})

@@ -21,6 +21,7 @@ FAINT = "#D9D9D9"
 CLASSICAL = INK
 BAYESIAN = PALETTE[0]
 ALERT = PALETTE[1]
+POINTS_PER_INCH = 72
 
 
 def colour(index: int) -> str:
