@@ -101,7 +101,11 @@ def test_escapes_too_rare_for_the_chains_count_towards_the_sd():
 
 def test_chains_that_miss_a_mode_are_refused(monkeypatch):
     problem, _ = orthogonal_truth([1.15], 4, 0.03)
-    monkeypatch.setattr(StudentPriors, "draw", lambda _, points, rng: 0.03 * points[:, 1:].T - 6.4)
+    monkeypatch.setattr(
+        StudentPriors,
+        "draw",
+        lambda _, weights, points, rng: weights @ (0.03 * points[:, 1:].T - 6.4),
+    )
     with pytest.raises(UserError, match="more modes"):
         sample(*problem)
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy import signal, special, stats
 
+from twinfer.bayes.summary import summarise_draws
 from twinfer.errors import UserError
 from twinfer.stats.convergence import diagnose
 from twinfer.stats.loo import psis_loo
@@ -147,3 +148,21 @@ def test_priors_keep_their_text_and_density_in_any_unit(text, distribution):
 def test_a_mistaken_prior_says_what_to_write(text, message):
     with pytest.raises(UserError, match=message):
         parse_prior(text, ["flat", "normal"])
+
+
+@pytest.mark.parametrize("offset", [0, 1e9, -1e13])
+def test_rank_diagnostics_see_only_the_order_even_when_draws_differ_in_their_last_bits(offset):
+    chains = np.random.default_rng(3).normal(size=(8, 500)) + offset
+    ranks = np.unique(chains, return_inverse=True)[1].astype(float)
+    found, expected = diagnose(chains), diagnose(ranks)
+    assert (found.ess_bulk, found.ess_tail) == (expected.ess_bulk, expected.ess_tail)
+
+
+@pytest.mark.parametrize("confidence", [0.5, 0.95, 0.9999])
+def test_summaries_match_numpy_and_leave_the_draws_in_order(confidence):
+    draws = np.random.default_rng(4).lognormal(size=(4, 251)) + 1e6
+    before = draws.copy()
+    limits = np.quantile(draws, [(1 - confidence) / 2, (1 + confidence) / 2])
+    found = summarise_draws(draws, confidence)
+    assert list(found.values()) == pytest.approx([draws.mean(), draws.std(ddof=1), *limits], 1e-12)
+    np.testing.assert_array_equal(draws, before)

@@ -1,7 +1,8 @@
 """Sampling under each named set of priors, and building `posterior.csv`."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -44,7 +45,7 @@ def summarise(
     rows, sampling = [], {}
     for name, posterior in posteriors.items():
         for term, draws in posterior.draws.items():
-            summary = summarise_draws(draws, confidence) | asdict(posterior.diagnostics[term])
+            summary = summarise_draws(draws, confidence) | vars(posterior.diagnostics[term])
             rows.append({"prior": name, "term": term, **summary})
         sampling[name] = {"chains": len(draws), "draws": draws.size}
     used = {name: [[on, _fact(prior)] for on, prior in own.items()] for name, own in priors.items()}
@@ -57,11 +58,18 @@ def summarise(
 
 def summarise_draws(draws: np.ndarray, confidence: float) -> dict[str, float]:
     """The mean, the SD and the equal-tailed interval."""
-    rising = np.sort(draws, axis=None)
-    ranks = (len(rising) - 1) * np.array([1 - confidence, 1 + confidence]) / 2
-    lower, upper = np.interp(ranks, np.arange(len(rising)), rising).tolist()
-    sd = float(rising.std(ddof=1))
-    return {"estimate": float(rising.mean()), "sd": sd, "lower": lower, "upper": upper}
+    values, mean = draws.flatten(), float(draws.mean())
+    lower, upper = (_quantile(values, (1 + side * confidence) / 2) for side in (-1, 1))
+    values -= mean
+    sd = math.sqrt(values @ values / (len(values) - 1))
+    return {"estimate": mean, "sd": sd, "lower": lower, "upper": upper}
+
+
+def _quantile(values: np.ndarray, share: float) -> float:
+    """R's type 7, in a tenth of the time of `np.quantile`. It reorders the values."""
+    fraction, below = math.modf((len(values) - 1) * share)
+    values.partition(at := int(below))
+    return float(values[at] + fraction * (values[at + 1 :].min() - values[at]))
 
 
 def _fact(prior: Prior | str) -> str | list:

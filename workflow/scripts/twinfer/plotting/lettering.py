@@ -1,4 +1,4 @@
-"""Text as outlines, shaped once. matplotlib would shape it again for each measurement and format."""
+"""Text as outlines, shaped once rather than for each measurement and format."""
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache

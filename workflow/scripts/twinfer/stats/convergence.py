@@ -23,55 +23,77 @@ class Diagnostics:
 
 def diagnose(chains: np.ndarray) -> Diagnostics:
     """Diagnose one term's draws, of shape (chains, draws), as R's `posterior` package does."""
-    half = chains.shape[1] // 2
+    count, half = len(chains), chains.shape[1] // 2
     # Time runs down the rows, so that a lagged product is one dot product.
-    split = np.concatenate([chains[:, :half], chains[:, -half:]]).T.copy()
-    order = np.argsort(split, axis=None)
-    rising = split.ravel()[order]
-    if not (np.isfinite(rising[[0, -1]]).all() and rising[0] < rising[-1]):
+    split = np.empty((half, 2 * count))
+    split[:, :count], split[:, count:] = chains[:, :half].T, chains[:, -half:].T
+    if not 0 < (width := float(split.max()) - float(split.min())) < math.inf:
         return Diagnostics(math.inf, 0.0, 0.0, math.nan)
-    bulk = _Series(_normal_scores(rising, order).reshape(split.shape))
-    distance = np.abs(rising - (rising[len(rising) // 2 - 1] + rising[len(rising) // 2]) / 2)
-    outward = np.argsort(distance, kind="stable")  # merges the two runs that are already sorted
-    folded = _Series(_normal_scores(distance[outward], order[outward]).reshape(split.shape))
-    tails = [split <= rising[int(share * (len(rising) - 1))] for share in (0.05, 0.95)]
-    width = rising[-1] - rising[0]
-    scaled = _Series((split - rising[0]) * (1 / width))
+    rising, scores = _ranked(split)
+    bulk = _Series(scores)
+    limits = (rising[int(share * (split.size - 1))] for share in (0.05, 0.95))
+    ess_tail = min(_Series((split <= limit).astype(float)).effective_size() for limit in limits)
+    split -= (rising[split.size // 2 - 1] + rising[split.size // 2]) / 2
+    folded = _Series(_ranked(np.abs(split))[1])
+    split *= 1 / width
+    scaled = _Series(split)
     return Diagnostics(
         r_hat=max(bulk.r_hat(), folded.r_hat()),
         ess_bulk=bulk.effective_size(),
-        ess_tail=min(_Series(tail.astype(float)).effective_size() for tail in tails),
-        mcse=float(width * scaled.sd / math.sqrt(scaled.effective_size())),
+        ess_tail=ess_tail,
+        mcse=width * scaled.sd / math.sqrt(scaled.effective_size()),
     )
 
 
+def _sorted(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Finite values in rising order, and their positions, in half the time of `argsort`."""
+    # Each value carries its position through the sort, in place of its last bits.
+    last_bits = (1 << len(values).bit_length()) - 1
+    order = values.view(np.int64) & ~last_bits
+    order |= np.arange(len(values))
+    order.view(float).sort()
+    order &= last_bits
+    rising = values.take(order)
+    if (rising[1:] < rising[:-1]).any():
+        mended = np.argsort(rising, kind="stable")
+        return rising[mended], order[mended]
+    return rising, order
+
+
 @lru_cache(maxsize=1)
-def _score_table(size: int) -> np.ndarray:
-    """Blom's scores of the ranks 1, 1.5, 2, ..., which every term of a posterior shares."""
+def _score_table(size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Blom's scores of the ranks 1, 1.5, 2, ..., and of whole ranks. Every term shares them."""
     lower = ndtri((np.arange(2, size + 2) / 2 - 0.375) / (size + 0.25))
-    return np.concatenate([lower, -lower[-2::-1]])
+    halves = np.concatenate([lower, -lower[-2::-1]])
+    return halves, halves[::2].copy()
 
 
-def _normal_scores(rising: np.ndarray, order: np.ndarray) -> np.ndarray:
-    """Scores in the original order. Ties, as from rejected proposals, share their mean rank."""
-    table, scores = _score_table(len(rising)), np.empty(len(rising))
-    ranked = table[::2].copy()
+def _ranked(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The values in rising order, and their normal scores in the original order.
+
+    Ties, as from rejected proposals, share their mean rank.
+    """
+    rising, order = _sorted(values.ravel())
+    (halves, whole), scores = _score_table(values.size), np.empty(values.size)
+    scores[order] = whole
     if len(tied := np.flatnonzero(rising[1:] == rising[:-1])):
-        runs = np.flatnonzero(np.diff(tied, prepend=-2, append=len(rising) + 1) > 1)
-        shared = np.repeat(table[tied[runs[:-1]] + tied[runs[1:] - 1] + 1], np.diff(runs))
-        ranked[tied] = ranked[tied + 1] = shared
-    scores[order] = ranked
-    return scores
+        ends = np.flatnonzero(np.append(tied[1:] - tied[:-1] > 1, True))
+        lengths = ends - np.append(-1, ends[:-1])
+        shared = halves[2 * tied[ends] + 2 - lengths].repeat(lengths)
+        scores[order[tied]] = scores[order[tied + 1]] = shared
+    return rising, scores.reshape(values.shape)
 
 
 class _Series:
     """Split chains as columns, with the variance within them and that of all draws."""
 
     def __init__(self, split: np.ndarray) -> None:
+        """`split` is overwritten."""
         length, count = split.shape
         # Dot products, because numpy's own mean and variance take several times as long here.
         means = np.full(length, 1 / length) @ split
-        self.centred, offsets = split - means, means - means.sum() / count
+        split -= means
+        self.centred, offsets = split, means - means.sum() / count
         squares, between = float(np.vdot(self.centred, self.centred)), float(offsets @ offsets)
         self.within = squares / count / (length - 1)
         self.overall = squares / split.size + between / (count - 1)

@@ -7,6 +7,7 @@ them is valid. They share the proposal's blind spots, so a model must supply all
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import emcee
 import numpy as np
@@ -79,7 +80,7 @@ def sample_posterior(
     discarded, and it is refitted to the points that held them up.
     """
     with np.errstate(all="ignore"):
-        run = _Run(target, np.random.default_rng(seed), goal)
+        run = _Run(target, np.random.Generator(np.random.SFC64(seed)), goal)
         while True:
             run.adapt()
             posterior = run.walk()
@@ -150,11 +151,20 @@ class _Run:
                 return posterior
 
 
+class _OneMove(np.random.RandomState):
+    def choice(self, moves: Any, **_: Any) -> Any:  # type: ignore[override]
+        return moves[0]
+
+
 class _Ensemble(emcee.EnsembleSampler):
-    """Without two chores that would take most of each step."""
+    """Without three chores that would take most of each step."""
+
+    def use(self, rng: np.random.Generator) -> None:
+        # emcee draws lots among its moves at every step, even where there is only one.
+        self._random = _OneMove(rng.bit_generator)
 
     # emcee copies its generator's state after every step, for restarts that are not needed here.
-    random_state = property(lambda _: None, emcee.EnsembleSampler.random_state.fset)
+    random_state = property(lambda _: None, lambda *_: None)
 
     def compute_log_prob(self, coords: np.ndarray) -> tuple[np.ndarray, None]:
         # emcee's own version loops over the walkers in Python, even when vectorised.
@@ -180,12 +190,12 @@ class _Chains:
         start = trial.points.T[chosen]
         self.log_proposal = self.proposal.log_density(start.T)
         self.offer = start, trial.log_target[chosen], self.log_proposal
-        legacy = np.random.RandomState(run.rng.integers(2**32)).get_state()
-        self.state = emcee.State(start, log_prob=self.offer[1], random_state=legacy)
+        self.state = emcee.State(start, log_prob=self.offer[1])
         move = emcee.moves.MHMove(self._propose)
         self.ensemble = _Ensemble(
             walkers, run.size, lambda _: self.offer[1], moves=move, vectorize=True
         )
+        self.ensemble.use(run.rng)
 
     def _candidates(self, steps: int) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         blocks = math.ceil(steps * self.walkers / _BLOCK_POINTS)

@@ -21,17 +21,20 @@ def combine(
     confidence: float,
 ) -> Results:
     """The classical step's weights apply to `names`. `exact` moments replace those of the draws."""
-    keys = classical["contrasts"].dropna(subset="estimate")
+    factors, labels, estimates = (
+        classical["contrasts"][column].to_numpy() for column in ("factor", "contrast", "estimate")
+    )
+    factors, labels = factors[~pd.isna(estimates)], labels[~pd.isna(estimates)]
     effects, contrasts = [], []
     for prior, terms in sampled.draws.items():
         draws = [terms[name] for name in names]
         sums = _sums(classical.arrays["effects"], draws)
         for effect, values in zip(classical.facts["effects"], sums, strict=True):
             effects.append([prior, effect["name"], *_summary(values, confidence)])
-        for factor in keys["factor"].unique():
-            own = (keys["factor"] == factor).to_numpy()
+        for factor in dict.fromkeys(factors):
+            own = factors == factor
             family = _family(_sums(classical.arrays["contrasts"][own], draws), confidence)
-            labelled = zip(keys["contrast"][own], family, strict=True)
+            labelled = zip(labels[own], family, strict=True)
             contrasts += [[prior, factor, contrast, *row] for contrast, row in labelled]
     columns = ["prior", "factor", "contrast", *_SUMMARY, "simultaneous_lower", "simultaneous_upper"]
     tables = {

@@ -69,16 +69,19 @@ class NormalPriors:
         np.reciprocal(variances, out=variances)
         return variances * (strengths * gaps)[:, None], np.sqrt(variances, out=variances)
 
-    def shifts(self, log_sigma: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        """A column for each σ, from columns of standard normal scores."""
+    def of_shifts(
+        self, weights: np.ndarray, log_sigma: np.ndarray, scores: np.ndarray
+    ) -> np.ndarray:
+        """`weights @ shift`, with a column for each σ, from columns of standard normal scores."""
         means, sds = self.given(log_sigma)
         # In place, because fresh arrays of this size cost more than the arithmetic.
         sds *= scores
         means += sds
-        return np.matmul(self.rotated[0].T, means, out=sds)
+        return np.matmul(weights @ self.rotated[0].T, means, out=sds[: len(weights)])
 
-    def draw(self, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        return self.shifts(points[:, 0], rng.standard_normal((self.rows.shape[1], len(points))))
+    def draw(self, weights: np.ndarray, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        scores = rng.standard_normal((self.rows.shape[1], len(points)))
+        return self.of_shifts(weights, points[:, 0], scores)
 
 
 @dataclass(frozen=True)
@@ -101,9 +104,10 @@ class StudentPriors:
     base: NormalPriors
     freedom: np.ndarray
 
-    def _deviations(self, shifts: np.ndarray) -> np.ndarray:
-        heavy = slice(len(self.freedom))
-        return self.base.rows[heavy] @ shifts - self.base.gaps[heavy, None]
+    @property
+    def _heavy(self) -> tuple[np.ndarray, np.ndarray]:
+        """The rows and gaps of the Student t priors."""
+        return self.base.rows[: len(self.freedom)], self.base.gaps[: len(self.freedom), None]
 
     def _weighted(self, weights: np.ndarray) -> NormalPriors:
         roots = np.pad(np.sqrt(weights), (0, len(self.base.gaps) - len(weights)), constant_values=1)
@@ -114,13 +118,14 @@ class StudentPriors:
 
     def _settle(self, weights: np.ndarray) -> _Hump:
         """A t is a normal of uncertain precision: set each to its expectation until none moves."""
+        rows, gaps = self._heavy
         for _ in range(_MOST_REWEIGHTINGS):
             normal = self._weighted(weights)
             mode = normal.modes()[0]
             axes, (means, sds) = normal.rotated[0], normal.given(mode.centre)
-            variances = np.square(self.base.rows[: len(weights)] @ axes.T) @ sds**2
+            variances = np.square(rows @ axes.T) @ sds**2
             hump = _Hump(weights, normal, mode)
-            weights = self._weights_at((self._deviations(axes.T @ means) ** 2 + variances)[:, 0])
+            weights = self._weights_at(((rows @ axes.T @ means - gaps) ** 2 + variances)[:, 0])
             if np.allclose(weights, hump.weights, rtol=0.05, atol=0):
                 break
         return hump
@@ -156,7 +161,8 @@ class StudentPriors:
 
     def log_density(self, points: np.ndarray) -> np.ndarray:
         main, scores = self._humps[0], points[:, 1:].T
-        squares = self._deviations(main.normal.shifts(points[:, 0], scores)) ** 2
+        rows, gaps = self._heavy
+        squares = (main.normal.of_shifts(rows, points[:, 0], scores) - gaps) ** 2
         student = (self.freedom + 1) @ np.log1p(squares / self.freedom[:, None])
         rest = np.square(scores).sum(axis=0) + student - main.weights @ squares
         return main.normal.log_density(points) - rest / 2
@@ -183,5 +189,5 @@ class StudentPriors:
                 modes.append(Mode(centre, linalg.block_diag(mode.covariance, root @ root.T)))
         return modes
 
-    def draw(self, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        return self._humps[0].normal.shifts(points[:, 0], points[:, 1:].T)
+    def draw(self, weights: np.ndarray, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        return self._humps[0].normal.of_shifts(weights, points[:, 0], points[:, 1:].T)

@@ -105,7 +105,7 @@ def _sigma_prior(priors: Priors, fit: _LeastSquares) -> Prior:
 
 def _model(density: NormalPriors | StudentPriors, priors: Priors, fit: _LeastSquares) -> Model:
     def terms(points: np.ndarray, rng: np.random.Generator) -> dict[str, np.ndarray]:
-        values = fit.sigma * fit.directions @ density.draw(points, rng)
+        values = density.draw(fit.sigma * fit.directions, points, rng)
         values += fit.estimates[:, None]
         return dict(zip(fit.names, values, strict=True), sigma=fit.sigma * np.exp(points[:, 0]))
 
