@@ -154,7 +154,7 @@ def test_a_disk_that_fills_at_any_point_of_a_commit_orphans_no_file(
     with pytest.raises(OSError, match="No space"):
         commit("new", ["kept", "added"])
     monkeypatch.undo()
-    store.withdraw_unsound(Digests(tmp_path / "memo"))
+    store.withdraw_unsound(Digests(tmp_path))
     assert not list(store.results.rglob("*.done"))
     store.discard(slot)
     assert list(store.results.iterdir()) == []

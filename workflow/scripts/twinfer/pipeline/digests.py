@@ -7,6 +7,8 @@ import os
 import time
 from pathlib import Path
 
+from twinfer.pipeline.step import SCRATCH
+
 # A file changed twice within one tick of the disk's clock would look unchanged.
 _SETTLED_NS = 2_000_000_000
 _WORTH_REMEMBERING = 30_000
@@ -24,12 +26,12 @@ def file_digest(path: Path | str) -> str | None:
 class Digests:
     """The inode's change time is part of a file's identity, and no program can set it back."""
 
-    def __init__(self, memo: Path) -> None:
-        self.memo = memo
+    def __init__(self, root: Path) -> None:
+        self.memo = root / SCRATCH / "digests.json"
         self.known: dict[str, str] = {}
         self.used: dict[str, str] = {}
         with contextlib.suppress(OSError, ValueError):
-            self.known = json.loads(memo.read_bytes())
+            self.known = json.loads(self.memo.read_bytes())
 
     def of(self, path: Path | str) -> str | None:
         try:

@@ -35,7 +35,7 @@ class Session:
         self.root = root
         self.study = load_study(config, source)
         self.store = Store(root)
-        self.digests = Digests(root / SCRATCH / "digests.json")
+        self.digests = Digests(root)
         if leading:
             self._lock()
             self.store.adopt_orphans()

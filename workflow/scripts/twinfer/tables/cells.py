@@ -20,10 +20,17 @@ def encoded(cells: pa.Array) -> pa.DictionaryArray:
 
 def compact(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
     """Hold each text once, unless most seem to differ, when that would only cost time."""
-    cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
-    if not is_text(cells) or len(cells[:_SAMPLE].unique()) > 0.9 * _SAMPLE:
+    if is_text(cells) and len(cells[:_SAMPLE].unique()) <= 0.9 * _SAMPLE:
+        cells = encoded(cells)
+    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+
+
+def narrowed(cells: pa.Array) -> pa.Array:
+    """With codes of as few bytes as hold them."""
+    if not pa.types.is_dictionary(cells.type):
         return cells
-    return encoded(cells)
+    code = pa.from_numpy_dtype(np.min_scalar_type(-1 - len(cells.dictionary)))
+    return pa.DictionaryArray.from_arrays(cells.indices.cast(code), cells.dictionary, safe=False)
 
 
 def values_of(cells: pa.Array) -> pa.Array:

@@ -170,7 +170,7 @@ def _fields(data: bytes, separator: str, width: int) -> tuple[pa.Table, int]:
 
     table = pyarrow.csv.read_csv(
         pa.BufferReader(data),
-        pyarrow.csv.ReadOptions(column_names=list(map(str, range(width))), block_size=1 << 24),
+        pyarrow.csv.ReadOptions(column_names=list(map(str, range(width))), block_size=1 << 22),
         pyarrow.csv.ParseOptions(
             delimiter=separator,
             newlines_in_values=b'"' in data,

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from twinfer.tables.cells import is_text, present, text_bytes, values_of
+from twinfer.tables.cells import is_text, narrowed, present, text_bytes, values_of
 from twinfer.tables.table import Column, Problem, Source, TypedTable
 
 # The file's first two fields. The table's columns follow in order.
@@ -24,7 +24,8 @@ def save(table: TypedTable, path: Path) -> dict[str, Any]:
 
     A column's digest covers all that selecting from it depends on, and nothing of other columns.
     """
-    source, columns = table.source, list(table.columns.values())
+    source = table.source
+    columns = [replace(column, cells=narrowed(column.cells)) for column in table.columns.values()]
     counts = pa.nulls(len(source.lines)) if table.counts is None else pa.array(table.counts)
     arrays = [pa.array(source.lines), counts, *(column.cells for column in columns)]
     about = {
@@ -38,7 +39,7 @@ def save(table: TypedTable, path: Path) -> dict[str, Any]:
     )
     shared = hashlib.sha256(json.dumps([source.path, source.row_word]).encode())
     for numbers in (source.lines, table.counts):
-        shared.update(b"" if numbers is None else numbers.astype(np.int64).data)
+        shared.update(b"" if numbers is None else np.ascontiguousarray(numbers, np.int64).data)
     with ThreadPoolExecutor(pa.cpu_count()) as threads:
         digests = threads.map(lambda column: _digest(column, shared.digest()), columns)
         with pa.OSFile(str(path), "wb") as file, pa.ipc.new_file(file, batch.schema) as writer:

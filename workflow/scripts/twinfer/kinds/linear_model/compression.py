@@ -29,7 +29,9 @@ class Observations:
         self.index = np.arange(self.n)
         self.distinct = frame
         if design.levels and len(design.levels) == len(design.formula.variables):
-            self.index = frame.groupby(list(design.levels), sort=False).ngroup().to_numpy()
+            self.index = np.zeros(self.n, dtype=int)
+            for factor, levels in design.levels.items():
+                self.index = pd.factorize(self.index * len(levels) + frame[factor].array.codes)[0]
             examples = np.empty(self.index.max() + 1, dtype=int)
             examples[self.index] = np.arange(self.n)
             self.distinct = frame.iloc[examples]
