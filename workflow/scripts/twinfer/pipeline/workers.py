@@ -71,6 +71,8 @@ class Workers:
 
 def _prepare(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # A figure is tens of thousands of objects, none of which is garbage until it is saved.
+    gc.set_threshold(50_000)
     threading.Thread(target=_leave_with, args=(parent,), daemon=True).start()
 
 

@@ -20,7 +20,10 @@ def render(figure: Figure, svg: TextIO, dpi: int) -> np.ndarray:
     both = _Both(*figure.bbox.size, svg, dpi)
     figure.draw(both)
     both.vector.finalize()
-    return np.asarray(both.raster.buffer_rgba())
+    pixels = np.asarray(both.raster.buffer_rgba())
+    # The figure's texts keep their renderer until the garbage collector comes for them.
+    del both.raster
+    return pixels
 
 
 class _Both(Ruler):
