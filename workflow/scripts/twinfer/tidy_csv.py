@@ -44,8 +44,9 @@ def _defused(column: pa.ChunkedArray) -> pa.ChunkedArray:
         column = column.cast(column.type.value_type)
     if column.type not in (pa.string(), pa.large_string()):
         return column
-    risky = pc.match_substring_regex(column, _FORMULA)
-    if not pc.any(risky).as_py():
+    # Arrow compiles a pattern at each call, which is slow for one that names all letters.
+    if not pc.any(pc.match_substring_regex(column, r"^\s*[-+@=\t\r]")).as_py():
         return column
+    risky = pc.match_substring_regex(column, _FORMULA)
     risky = pc.and_not(risky, pc.match_substring_regex(column, _NUMBER))
     return pc.if_else(risky, pc.utf8_replace_slice(column, 0, 0, "'"), column)
