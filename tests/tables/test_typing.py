@@ -141,3 +141,37 @@ def test_repeated_name_stops_only_that_column(read, values):
     assert values(table, "g") == ["a"]
     with pytest.raises(UserError, match="repeated, in columns 2 and 3"):
         values(table, "y")
+
+
+@pytest.mark.parametrize("names", [["drug", "placebo", "drug"], ["101", "102", "105"]])
+def test_names_typed_once_are_asked_about_and_can_be_filled_down(read, values, names):
+    first, second, third = names
+    text = column(first, "", " ", second, "", third, "")
+    with pytest.raises(UserError, match=r'line 3, column "y" is empty under .*`blanks: as_above`'):
+        values(read(text), "y", "factor")
+    filled = read(text, columns={"y": {"blanks": "as_above"}})
+    assert values(filled, "y", "factor") == [first] * 3 + [second] * 2 + [third] * 2
+    assert 'Empty cells in "y" took the value above them.' in filled.reading
+    kept = read(text, columns={"y": {"blanks": "missing"}})
+    assert values(kept, "y", "factor") == [first, None, None, second, None, third, None]
+
+
+def test_filling_down_leaves_leading_and_spelt_gaps_missing(read, values):
+    table = read(column("", "a", "", "NA", "", "b"), columns={"y": {"blanks": "as_above"}})
+    assert values(table, "y") == [None, "a", "a", None, None, "b"]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ("yes", "", "", "yes", ""),
+        ("", "a", "", "b", ""),
+        ("a", "b", "", "", "c", ""),
+        ("a", "NA", "b", "NA"),
+        ("4.2", "", "5.1", ""),
+        ("40", "", "31", "", "52", ""),
+    ],
+)
+def test_other_sparse_columns_are_only_missing(read, values, cells):
+    found = values(read(column(*cells)), "y")
+    assert [value is None for value in found] == [cell in ("", "NA") for cell in cells]

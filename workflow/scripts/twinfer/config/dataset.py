@@ -21,6 +21,8 @@ class ColumnSettings(Block):
     """The unit shown beside its values."""
     missing: OneOrMore[str] | None = None
     """Values that mean missing in this column alone."""
+    blanks: Literal["missing", "as_above"] | None = None
+    """`as_above` gives each empty cell the value above it, for names that are typed only once."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark in this column alone."""
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -21,6 +21,7 @@ from twinfer.tables.cells import (
     values_of,
     with_values,
 )
+from twinfer.tables.ditto import ditto_problem, filled_down
 from twinfer.tables.gaps import without_gaps
 from twinfer.tables.levels import match_levels, spelling_problem
 from twinfer.tables.marks import Marks
@@ -46,7 +47,7 @@ class _Work:
     cells: pa.Array
     missing: list[str]
     marks: Marks
-    remarks: list[str] = field(default_factory=list)
+    remarks: list[str]
 
 
 def column_settings(names: list[str], settings: DatasetSettings) -> dict[str, ColumnSettings]:
@@ -87,11 +88,14 @@ def type_table(raw: RawTable, settings: DatasetSettings) -> TypedTable:
 
 def _prepare(raw: RawTable, name: str, own: ColumnSettings) -> _Work:
     levels = None if own.type == "number" else own.levels or raw.orders.get(name)
-    cells, missing = without_gaps(compact(raw.columns[name]), own.missing or [], levels or [])
+    cells, remarks = compact(raw.columns[name]), []
+    if own.blanks == "as_above":
+        cells, remarks = filled_down(cells), ["Empty cells in {} took the value above them."]
+    cells, missing = without_gaps(cells, own.missing or [], levels or [])
     values = values_of(cells)
     may_be_numbers = is_text(values) and not levels and own.type != "factor"
     marks = Marks.of(typed_by_hand(raw, name, values)) if may_be_numbers else Marks()
-    return _Work(name, own, levels, cells, missing, marks)
+    return _Work(name, own, levels, cells, missing, marks, remarks)
 
 
 def _typed(raw: RawTable, work: _Work, file: Marks) -> Column:
@@ -108,7 +112,10 @@ def _typed(raw: RawTable, work: _Work, file: Marks) -> Column:
         column = _factor(raw.source, work)
     if name in raw.unusable:
         return replace(column, problem=Problem(raw.unusable[name]))
-    return replace(column, problem=_failed_cell(raw.source, name, cells) or column.problem)
+    problem = _failed_cell(raw.source, name, cells) or column.problem
+    if not (problem or own.blanks or work.missing):
+        problem = ditto_problem(raw.source, column)
+    return replace(column, problem=problem)
 
 
 def _failed_cell(source: Source, name: str, cells: pa.Array) -> Problem | None:
