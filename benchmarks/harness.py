@@ -28,6 +28,8 @@ PEER_SCRIPTS = ROOT / "benchmarks" / "peers"
 PEERS = Path(os.environ.get("TWINFER_PEERS", ROOT / ".peers")).absolute()
 TOOLS = Path(sys.executable).parent
 SEED = int(os.environ.get("TWINFER_BENCHMARK_SEED", secrets.randbelow(10_000)))
+CORES = len(os.sched_getaffinity(0))
+SNAKEMAKE = ("snakemake", "--cores", "all", "--snakefile", ROOT / "Snakefile")
 MOST_MB = 2048
 MOST_GROWTH = 12
 
@@ -148,6 +150,13 @@ class _Watcher(threading.Thread):
 def _peak_mb(process: psutil.Process) -> float:
     found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
     return int(found[1]) / 1024 if found else 0
+
+
+def from_nothing(command: Sequence[str | Path], folder: Path) -> Finished:
+    """Run a command in a study, with nothing left of any earlier run."""
+    for made in ("results", ".snakemake"):
+        shutil.rmtree(folder / made, ignore_errors=True)
+    return run(command, folder)
 
 
 def median_run(work: Callable[[], Finished], repeats: int = 5) -> Finished:

@@ -19,7 +19,7 @@ from pathlib import Path
 
 import psutil
 
-from harness import MOST_GROWTH, MOST_MB, PEERS, ROOT, SEED, Comparison
+from harness import CORES, MOST_GROWTH, MOST_MB, PEERS, ROOT, SEED, Comparison
 
 CASES = sorted(path.stem for path in (ROOT / "benchmarks/cases").glob("*.py"))
 ONE_THREAD = dict.fromkeys(["OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS"], "1")
@@ -68,7 +68,7 @@ def describe_machine() -> str:
         *(f"{label} {installed[name]}" for name, label in PEER_NAMES.items() if name in installed),
     ]
     return (
-        f"{model[1] if model else platform.machine()}, {len(os.sched_getaffinity(0))} cores, "
+        f"{model[1] if model else platform.machine()}, {CORES} cores, "
         f"{psutil.virtual_memory().total / 2**30:.0f} GB, {platform.system()}.\n"
         f"{', '.join(versions)}."
     )

@@ -4,8 +4,8 @@ The peer's plots are simpler than twinfer's, its report is bare tables and figur
 only the mixture that BIC chooses.
 """
 
-import os
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 import stan
-from harness import Comparison, example_study, run, run_r
+from harness import CORES, SNAKEMAKE, Comparison, example_study, from_nothing, median_run, run_r
 
 FEWER_RESAMPLES = 1000
 CLASSICAL = {
@@ -42,8 +42,12 @@ def compare() -> Iterator[Comparison]:
     # CmdStan builds its own libraries with its first model, which is a cost of installing it.
     stan.compiled("two_groups.stan")
     with example_study() as folder:
-        ours = run(["twinfer", "run", folder])
-        theirs = run_r("example/study.R", folder, len(os.sched_getaffinity(0)), FEWER_RESAMPLES)
+        commands = {"twinfer run": ["twinfer", "run"], "snakemake": SNAKEMAKE}
+        ours = {
+            label: median_run(partial(from_nothing, command, folder), 3)
+            for label, command in commands.items()
+        }
+        theirs = run_r("example/study.R", folder, CORES, FEWER_RESAMPLES)
         _require_agreement(folder / "results", theirs["answers"])
         figures = len(list(folder.glob("results/*/figures/*.png")))
         plots = len(list(folder.glob("peer/*.png")))
@@ -54,7 +58,12 @@ def compare() -> Iterator[Comparison]:
         f"{FEWER_RESAMPLES:,} of stability's resamples)"
     )
     seconds = theirs["process_seconds"] + theirs["unspent"]
-    yield Comparison(work, peer, ours.seconds, seconds, 5, 10, ours.peak_mb)
+    for label, done in ours.items():
+        yield Comparison(f"{work}: `{label}`", peer, done.seconds, seconds, 5, 10, done.peak_mb)
+    unscaled = "only what the peer ran, with nothing scaled"
+    yield Comparison(
+        f"{work}: `twinfer run`", unscaled, ours["twinfer run"].seconds, theirs["process_seconds"]
+    )
 
 
 def _require_agreement(results: Path, answers: dict[str, dict[str, Any]]) -> None:

@@ -1,12 +1,13 @@
 """Linear models: effective draws beside compiled CmdStan, and a million rows beside R."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 import stan
-from harness import Comparison, cpu_seconds, fresh_rng, run, run_r, study
+from harness import Comparison, cpu_seconds, fresh_rng, from_nothing, median_run, run_r, study
 from twinfer.kinds.linear_model import classical, posterior
 from twinfer.kinds.linear_model.compression import Compressed, Observations
 from twinfer.kinds.linear_model.fit import Fit
@@ -59,7 +60,7 @@ def _compress(formula: str, data: Data) -> Fit:
 
 
 def two_way_anova(n: int) -> Comparison:
-    """Wall time of whole processes, from a CSV file of 20 columns."""
+    """The median wall time of whole processes, from a CSV file of 20 columns."""
     rng = fresh_rng()
     site, arm = rng.integers(5, size=n), rng.integers(3, size=n)
     table = pd.DataFrame(rng.normal(50, 10, (n, 17)).round(2)).add_prefix("x")
@@ -70,8 +71,9 @@ def two_way_anova(n: int) -> Comparison:
     )
     analysis = {"kind": "linear_model", "formula": "y ~ site * arm", "bayes": False}
     with study(table, {"model": analysis}) as folder:
-        ours = run(["twinfer", "run", folder, "tables"])
-        theirs = run_r("anova.R", folder / "data/raw/table.csv")
+        ours = median_run(partial(from_nothing, ["twinfer", "run", folder, "tables"], folder), 3)
+        in_r = [run_r("anova.R", folder / "data/raw/table.csv") for _ in range(3)]
+        theirs = sorted(in_r, key=lambda found: found["process_seconds"])[1]
         anova = pd.read_csv(folder / "results/model/anova.csv").query("type == 2")
         contrasts = pd.read_csv(folder / "results/model/contrasts.csv")
     np.testing.assert_allclose(anova["statistic"][:3], theirs["statistic"], rtol=1e-6)

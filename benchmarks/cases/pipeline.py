@@ -1,6 +1,5 @@
 """What the workflow itself costs, in wall time. Short runs are medians of five."""
 
-import os
 import pickle
 import shutil
 import tempfile
@@ -15,12 +14,14 @@ import pandas as pd
 import yaml
 
 from harness import (
+    CORES,
     PEER_SCRIPTS,
-    ROOT,
+    SNAKEMAKE,
     Comparison,
     Finished,
     example_study,
     fresh_rng,
+    from_nothing,
     median_run,
     run,
     study,
@@ -46,12 +47,24 @@ def _example() -> Iterator[Comparison]:
     with example_study() as folder:
         check = median_run(partial(run, ["twinfer", "check", folder]))
         yield Comparison("Checking the example", "", check.seconds, None, peak_mb=check.peak_mb)
-        whole = run(["twinfer", "run", folder])
+        whole = median_run(partial(from_nothing, ["twinfer", "run", folder], folder), 3)
         yield from _idle("the example", folder, "all", most=1.5)
         sizes = iter([10, 11, 12])
         restyled = median_run(lambda: _restyle(folder, next(sizes)), 3)
-    work, peer = "Restyling all the example's figures", "the run from nothing"
-    yield Comparison(work, peer, restyled.seconds, whole.seconds, 2, 3, restyled.peak_mb)
+        figures = len(list(folder.glob("results/*/figures/*.png")))
+    row = partial(Comparison, "Restyling all the example's figures", ours=restyled.seconds)
+    yield row(
+        "the run from nothing", theirs=whole.seconds, floor=2, goal=3, peak_mb=restyled.peak_mb
+    )
+    yield row(f"plain matplotlib saving {figures} empty figures", theirs=_empty_figures(figures))
+
+
+def _empty_figures(count: int) -> float:
+    """Shared among all cores."""
+    shares = np.array_split(np.arange(count), CORES)
+    commands = [["python", PEER_SCRIPTS / "empty_figures.py", str(len(own))] for own in shares]
+    with ThreadPoolExecutor(CORES) as pool:
+        return max(done.seconds for done in pool.map(run, commands))
 
 
 def _restyle(folder: Path, font_size: int) -> Finished:
@@ -71,7 +84,7 @@ def _idle(name: str, folder: Path, target: str, most: float) -> Iterator[Compari
     version = median_run(partial(run, ["snakemake", "--version"])).seconds
     commands = {
         "twinfer run": ["twinfer", "run", folder, target],
-        "snakemake": ["snakemake", target, "--snakefile", ROOT / "Snakefile", "--cores", "all"],
+        "snakemake": [*SNAKEMAKE, target],
     }
     written = _write_times(folder)
     for label, command in commands.items():
@@ -129,10 +142,9 @@ def _process_per_job(folder: Path) -> float:
     _run_jobs(folder, list(plan.ingestion.values()))
     plan.refresh()
     chains = [plan.chain(name)[:-1] for name in plan.study.analyses]
-    cores = len(os.sched_getaffinity(0))
-    with ThreadPoolExecutor(cores) as pool:
+    with ThreadPoolExecutor(CORES) as pool:
         seconds = sum(pool.map(partial(_run_jobs, folder), chains))
-    return seconds / len(chains) * ANALYSES / cores
+    return seconds / len(chains) * ANALYSES / CORES
 
 
 def _run_jobs(folder: Path, steps: list[Step]) -> float:
