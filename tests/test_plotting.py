@@ -1,4 +1,5 @@
 import re
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -27,7 +28,8 @@ def varied_figure():
     bars.bar([0, 1], [3, 5], hatch="////", facecolor="white", edgecolor="black")
     bars.fill_between([0, 1], [1, 2], alpha=0.4)
     bars.text(0.5, 4, "Two\n\nlines", rotation=30, ha="center")
-    bars.text(0.5, 3, " ")
+    for invisible in (" ", "\N{ZERO WIDTH SPACE}", "\N{SOFT HYPHEN}"):
+        bars.text(0.5, 3, invisible)
     legend(figure, handles, [plain("_first")])
     return figure
 
@@ -82,3 +84,12 @@ def test_pillow_reads_back_every_pixel_and_the_resolution(tmp_path, shape):
     Image.open(path).verify()
     np.testing.assert_array_equal(Image.open(path), pixels)
     assert Image.open(path).info["dpi"] == pytest.approx((600, 600), abs=0.1)
+
+
+def test_control_characters_in_a_label_leave_the_svg_readable(tmp_path):
+    paths = {ending: tmp_path / f"figure.{ending}" for ending in ("svg", "png")}
+    with house_style():
+        figure = new_figure("Dose\x07", "n = 3 \x1b--> <b>")
+        label_axes(figure.add_subplot(), "\x00", "a\x0bb")
+        save_figure(figure, paths, 50)
+    assert ElementTree.parse(paths["svg"]).getroot().tag.endswith("svg")

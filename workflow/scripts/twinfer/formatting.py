@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 ABSENT = "–"
 _PLAIN_WORD = re.compile(r"(a |[a-z][a-zà-ÿ]+\b)")
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -173,3 +174,8 @@ def listing(items: Sequence[str], conjunction: str = "and", most: int = 12) -> s
 def capital(text: str) -> str:
     """Text that starts a sentence. A name such as `pH`, `x` or `dose_mg` keeps its spelling."""
     return text[0].upper() + text[1:] if _PLAIN_WORD.match(text) else text
+
+
+def without_controls(text: str) -> str:
+    """Without the characters that would make an SVG or Word file unreadable."""
+    return _NOT_IN_XML.sub("", text)

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
-from twinfer.formatting import capital
+from twinfer.formatting import capital, without_controls
 from twinfer.plotting.lettering import Ruler
 from twinfer.plotting.style import MUTED, POINTS_PER_INCH
 
@@ -34,7 +34,7 @@ def _cells(text: str) -> int:
 
 def plain(text: str, width: int | None = None, lines: int = 3) -> str:
     """Users' text as matplotlib must get it: never read as mathematics, and wrapped if long."""
-    text = " ".join(text.split())
+    text = without_controls(" ".join(text.split()))
     if width and _cells(text) > width:
         text = _UNBROKEN.sub(lambda found: found[0].replace(" ", "\N{NO-BREAK SPACE}"), text)
         room = max(4, width * len(text) // _cells(text))

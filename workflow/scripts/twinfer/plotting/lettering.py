@@ -24,15 +24,17 @@ class Line:
 
     @cached_property
     def outline(self) -> Path:
+        if not self.places:
+            return Path(np.empty((0, 2)))
         vertices = [self.glyphs[name][0] + (x, y) for name, x, y, _ in self.places]
         codes = [self.glyphs[name][1] for name, *_ in self.places]
         return Path(np.concatenate(vertices), np.concatenate(codes))
 
     @cached_property
     def size(self) -> np.ndarray:
-        """The width, height and descent of its ink."""
-        ink = self.outline.vertices if len(self.outline) else np.zeros((1, 2))
-        low, high = ink.min(axis=0), ink.max(axis=0)
+        """Its width, height and descent."""
+        points = np.asarray(self.outline.vertices)
+        low, high = points.min(axis=0, initial=0), points.max(axis=0, initial=0)
         return np.append(high - low, -low[1])
 
 

@@ -35,7 +35,7 @@ class _Both(Ruler):
         self.to_pixels = Affine2D().scale(self.scale)
         self.raster = RendererAgg(int(width * self.scale), int(height * self.scale), dpi)
         self.vector = RendererSVG(width, height, svg, metadata={"Date": None, "Creator": None})
-        self.vector._text2path = LETTERING  # type: ignore[attr-defined]
+        self.vector._text2path = LETTERING
 
     def get_canvas_width_height(self) -> tuple[float, float]:
         return self.width, self.height
@@ -51,8 +51,9 @@ class _Both(Ruler):
         scaled.copy_properties(gc)
         if box := gc.get_clip_rectangle():
             scaled.set_clip_rectangle(Bbox(box.get_points() * self.scale))
-        path, transform = gc.get_clip_path()
-        if path is not None and transform is not None:
+        clip: Any = gc.get_clip_path()
+        path, transform = clip
+        if path is not None:
             scaled.set_clip_path(TransformedPath(path, transform + self.to_pixels))
         return scaled
 
@@ -75,7 +76,7 @@ class _Both(Ruler):
         shape, place = marker_trans + self.to_pixels, trans + self.to_pixels
         self.raster.draw_markers(self._in_pixels(gc), marker_path, shape, path, place, rgbFace)
 
-    def draw_path_collection(self, gc: GraphicsContextBase, *parts: Any, **named: Any) -> None:  # type: ignore[override]
+    def draw_path_collection(self, gc: GraphicsContextBase, *parts: Any, **named: Any) -> None:
         self.vector.draw_path_collection(gc, *parts, **named)
         shape, paths, sizes, offsets, place, *looks = parts
         shape, place = shape + self.to_pixels, place + self.to_pixels
@@ -83,7 +84,7 @@ class _Both(Ruler):
             self._in_pixels(gc), shape, paths, sizes, offsets, place, *looks, **named
         )
 
-    def draw_quad_mesh(self, gc: GraphicsContextBase, *parts: Any) -> None:  # type: ignore[override]
+    def draw_quad_mesh(self, gc: GraphicsContextBase, *parts: Any) -> None:
         self.vector.draw_quad_mesh(gc, *parts)
         shape, across, down, corners, offsets, place, *looks = parts
         shape, place = shape + self.to_pixels, place + self.to_pixels
@@ -103,13 +104,11 @@ class _Both(Ruler):
         mtext: Any = None,
     ) -> None:
         self.vector.draw_text(gc, x, y, s, prop, angle, ismath, mtext)
-        if not s:
-            return
-        outline = (
-            Path(*LETTERING.get_text_path(prop, s, ismath))
-            if ismath
-            else LETTERING.line(s, prop).outline
-        )
+        if ismath:
+            vertices, codes = LETTERING.get_text_path(prop, s, ismath)
+            outline = Path(vertices, codes)
+        else:
+            outline = LETTERING.line(s, prop).outline
         place = Affine2D().scale(prop.get_size_in_points() / LETTERING.FONT_SCALE)
         place.rotate_deg(angle).translate(x, self.height - y).scale(self.scale)
         ink = self._in_pixels(gc)

@@ -1,7 +1,6 @@
 """The report's text, tables and figures as a Word document, to paste from into a manuscript."""
 
 import io
-import re
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -15,13 +14,13 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls, qn
 from docx.shared import Inches, Mm, Pt, RGBColor
 
+from twinfer.formatting import without_controls
 from twinfer.report.document import Document, Entry, Picture, with_roles
 from twinfer.report.section import Section, Table
 
 _TEXT_INCHES = (6.69, 8.6)
 _ROWS_KEPT_TOGETHER = 20
 _PAGE_NUMBER = f'<w:fldSimple {nsdecls("w")} w:instr="PAGE"><w:r><w:t>1</w:t></w:r></w:fldSimple>'
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def write_word(document: Document, path: Path) -> None:
@@ -97,7 +96,7 @@ class _Word:
     def __init__(self, title: str) -> None:
         self.file: Any = docx.Document()
         properties = self.file.core_properties
-        properties.title = _NOT_IN_XML.sub("", title)[:255]
+        properties.title = without_controls(title)[:255]
         properties.author = properties.comments = ""
         page = self.file.sections[0]
         page.page_width, page.page_height = Mm(210), Mm(297)
@@ -124,8 +123,8 @@ class _Word:
     def text(self, text: str, style: str | None = None, lead: str = "") -> None:
         paragraph = self.file.add_paragraph()
         if lead:
-            paragraph.add_run(_NOT_IN_XML.sub("", f"{lead} ")).bold = True
-        paragraph.add_run(_NOT_IN_XML.sub("", text))
+            paragraph.add_run(without_controls(f"{lead} ")).bold = True
+        paragraph.add_run(without_controls(text))
         # By identifier, because python-docx searches every style to set one by name.
         paragraph._p.style = style and style.replace(" ", "")
 
@@ -174,7 +173,7 @@ def _table_xml(table: Table) -> str:
             f'<w:p><w:pPr><w:pStyle w:val="Cell"/>{keep}{indent * (index == 0)}'
             f'<w:jc w:val="{"left" if index < table.text_columns else "right"}"/></w:pPr>'
             f"<w:r>{'<w:rPr><w:b/></w:rPr>' * (head or (bold and index == 0))}"
-            f"<w:t>{escape(_NOT_IN_XML.sub('', cell).strip())}</w:t></w:r></w:p></w:tc>"
+            f"<w:t>{escape(without_controls(cell).strip())}</w:t></w:r></w:p></w:tc>"
             for index, cell in enumerate(cells)
         )
         return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * head}</w:trPr>{written}</w:tr>"
