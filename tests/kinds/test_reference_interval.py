@@ -11,6 +11,7 @@ from twinfer.kinds.reference_interval.group import establish
 from twinfer.kinds.reference_interval.methods import estimate
 from twinfer.kinds.reference_interval.outliers import Screen
 from twinfer.kinds.reference_interval.resample import estimator
+from twinfer.kinds.reference_interval.robust import Biweight
 from twinfer.kinds.reference_interval.settings import METHODS, Settings
 from twinfer.kinds.reference_interval.tally import Tally
 
@@ -111,6 +112,19 @@ def test_each_resample_gets_the_limits_that_it_would_as_a_sample(sample, removin
         values = values[~screen.outside(values, screen.fences())] if removing else values
         for method, limits in estimate(values, SETTINGS).items():
             np.testing.assert_allclose(batched[method][:, index], limits.estimates, rtol=3e-3)
+
+
+@pytest.mark.parametrize(
+    "sample",
+    [np.exp(scores(200)), stats.cauchy.ppf(special.ndtr(scores(90))), np.r_[scores(40), 1e7]],
+    ids=["skewed", "heavy", "typo"],
+)
+def test_nodes_give_a_batch_the_robust_limits_that_its_values_give_each_resample(sample):
+    own = Tally.of(sample)
+    counts = np.random.default_rng(1).multinomial(own.n, own.sizes / own.n, 50)
+    limits = Biweight(own, np.array([0.025, 0.975]), rough=False)
+    singly = np.hstack([limits(row[None]) for row in counts])
+    np.testing.assert_allclose(limits(counts), singly, rtol=1e-9)
 
 
 @pytest.mark.parametrize("outliers", ["flag", "remove"])

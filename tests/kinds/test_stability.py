@@ -10,7 +10,7 @@ from twinfer.errors import UserError
 from twinfer.kinds.stability import figures, wording
 from twinfer.kinds.stability.settings import Settings
 from twinfer.plotting.style import house_style
-from twinfer.stats import cross_products
+from twinfer.stats import totals
 from twinfer.view import View
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -151,8 +151,8 @@ def test_a_scheme_that_cannot_be_fitted_has_no_frequencies():
 def test_units_origins_and_blocks_of_rows_change_no_selection(monkeypatch):
     frame, settings = normal_table(600).eval("y = y + a / 10"), {"outliers": {"threshold": 2.5}}
     plain = run(frame, "y ~ a * b + c", 200, **settings)
-    monkeypatch.setattr(cross_products, "_KEPT_CELLS", 0)
-    monkeypatch.setattr(cross_products, "_BLOCK_CELLS", 0)
+    monkeypatch.setattr(totals, "_TILE_ROWS", 250)
+    monkeypatch.setattr(totals, "_TILE_CELLS", 1000)
     moved = frame.eval("a = 1.7e12 + 1e6 * a\nb = b * 1e-30\ny = 1e9 + y")
     pd.testing.assert_frame_equal(
         run(moved, "y ~ a * b + c", 200, **settings)["terms"], plain["terms"]

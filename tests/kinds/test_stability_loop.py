@@ -11,7 +11,7 @@ from statsmodels.genmod.generalized_linear_model import GLM
 from statsmodels.regression.linear_model import OLS
 
 from twinfer.kinds.stability.model import build_model
-from twinfer.kinds.stability.procedure import repeat
+from twinfer.kinds.stability.procedure import full_fit, repeat
 from twinfer.kinds.stability.settings import Settings
 from twinfer.stats.resampling import Units, count_batches
 from twinfer.tables.data import Data
@@ -138,3 +138,23 @@ def test_logistic_models(selection, rare):
     batched = compare(frame, 4, family="binomial", **given)
     assert batched.dropped.any()
     assert len(np.unique(batched.selected, axis=1).T) > 1
+
+
+@pytest.mark.parametrize("n", [60, 400, 20_000])
+def test_a_logistic_refit_is_spared_only_within_true_bounds(n):
+    frame = table("binomial", n, n // 3)
+    settings = Settings(kind="stability", data="d", formula="y ~ g + x + noise", family="binomial")
+    model = build_model(Data(frame, "d", n), settings)
+    counts = next(count_batches(Units.rows(n), 40, np.random.SeedSequence(1), batch=40))
+    fits, bounds = full_fit(model, settings).refitted(counts), []
+
+    def all_needed(least, most, df):
+        bounds[:] = least, most
+        return df > 0
+
+    for term in range(3):
+        rise = fits.without(np.flatnonzero(model.owner == term), all_needed)[0] - fits.loss
+        least, most = bounds
+        assert (least - 1e-6 <= rise).all()
+        assert (rise <= most + 1e-6).all()
+    assert (most < 1.5 * least).all() == (n == 20_000)

@@ -1,10 +1,13 @@
+import math
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
 from twinfer.errors import UserError
-from twinfer.stats.resampling import Units, count_batches
+from twinfer.stats import count_draws
+from twinfer.stats.resampling import Units, count_batches, generator
 
 SCHEMES = ["ordinary", "balanced", "subsample"]
 DESIGN = pd.DataFrame({"site": list("abcabcaabbaacc"), "person": list("pqrpstuvqwxxyz")})
@@ -47,6 +50,44 @@ def test_counts_are_multinomial(scheme, n):
     assert (counts.sum(axis=1) == n).all()
     shares = np.bincount(counts.astype(int).ravel())[:5] / counts.size
     np.testing.assert_allclose(shares, stats.binom.pmf(range(5), n, 1 / n), atol=0.004)
+
+
+def rng():
+    return generator(np.random.SeedSequence(1))
+
+
+def test_every_resample_of_a_few_rows_has_its_multinomial_chance():
+    found, times = np.unique(draw(Units.rows(5), 100_000), axis=0, return_counts=True)
+    assert len(found) == math.comb(9, 4)
+    expected = 100_000 * stats.multinomial.pmf(found, 5, [0.2] * 5)
+    assert stats.chisquare(times, expected).pvalue > 0.001
+
+
+def test_rare_counts_of_many_rows_have_their_binomial_chance():
+    n = 100_001
+    counts = draw(Units.rows(n), 200)
+    assert (counts.sum(axis=1) == n).all()
+    chances = np.r_[stats.binom.pmf(range(9), n, 1 / n), stats.binom.sf(8, n, 1 / n)]
+    times = np.bincount(counts.clip(0, 9).ravel())
+    assert stats.chisquare(times, counts.size * chances).pvalue > 0.001
+
+
+@pytest.mark.parametrize(("size", "chosen"), [(2, 1), (10, 5), (11, 5), (14, 3)])
+def test_every_subset_is_equally_likely(size, chosen):
+    marks = count_draws.without_replacement(50_000, size, chosen, rng())
+    assert (marks.sum(axis=1) == chosen).all()
+    times = np.unique(marks @ 2 ** np.arange(size), return_counts=True)[1]
+    assert len(times) == math.comb(size, chosen)
+    assert stats.chisquare(times).pvalue > 0.001
+
+
+def test_balanced_resamples_share_out_each_row_hypergeometrically():
+    strata, size, resamples = 500, 100, 3
+    counts = next(count_draws.balanced(strata, size, resamples, rng())).reshape(resamples, -1, size)
+    assert (counts.sum(axis=2) == size).all()
+    chances = stats.hypergeom.pmf(range(4), size * resamples, resamples, size)
+    for hand in counts:
+        assert stats.chisquare(np.bincount(hand.ravel()), hand.size * chances).pvalue > 0.001
 
 
 def test_balanced_draws_every_row_equally_often():

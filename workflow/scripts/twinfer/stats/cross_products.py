@@ -1,12 +1,10 @@
 """Weighted cross-products of one set of columns, for many sets of weights in one multiplication."""
 
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable
 
 import numpy as np
 
-_KEPT_CELLS = 50_000_000
-_BLOCK_CELLS = 2**18
+from twinfer.stats.totals import tiles
 
 
 class CrossProducts:
@@ -17,13 +15,17 @@ class CrossProducts:
         self._pair = np.empty((len(columns),) * 2, dtype=np.intp)
         pairs = np.arange(len(self._first))
         self._pair[self._first, self._second] = self._pair[self._second, self._first] = pairs
+        self._latest_rows, self._latest = slice(0), np.empty(0)
 
     def weighted(self, weights: np.ndarray) -> np.ndarray:
         """From weights (problems, rows) to matrices (columns, columns, problems)."""
-        parts = (products @ weights[:, rows].T for rows, products in self._blocks())
-        sums = next(parts)
-        for part in parts:
-            sums += part
+        return self.weighted_by(lambda some, rows: weights[some, rows], len(weights))
+
+    def weighted_by(self, weights: Callable[[slice, slice], np.ndarray], count: int) -> np.ndarray:
+        """The same, asking once for each tile of the weights of `count` problems."""
+        sums = np.zeros((len(self._first), count))
+        for some, rows in tiles((count, self.columns.shape[1]), len(sums)):
+            sums[:, some] += self._products(rows) @ weights(some, rows).astype(float, copy=False).T
         return sums[self._pair]
 
     def quadratic_forms(self, matrices: np.ndarray) -> np.ndarray:
@@ -31,24 +33,17 @@ class CrossProducts:
         pairs = len(matrices) * (len(matrices) + 1) // 2
         first, second = self._first[:pairs], self._second[:pairs]
         packed = matrices[first, second] * np.where(first == second, 1.0, 2.0)[:, None]
-        return np.concatenate([products[:pairs].T @ packed for _, products in self._blocks()])
+        forms = np.empty((self.columns.shape[1], packed.shape[1]))
+        for some, rows in tiles(forms.shape[::-1], pairs):
+            forms[rows, some] = self._products(rows)[:pairs].T @ packed[:, some]
+        return forms
 
     def _products(self, rows: slice) -> np.ndarray:
-        some = self.columns[:, rows]
-        products = np.empty((len(self._first), some.shape[1]))
-        for index, start in enumerate(self._pair[:, 0]):
-            np.multiply(some[: index + 1], some[index], out=products[start : start + index + 1])
-        return products
-
-    @cached_property
-    def _all_products(self) -> np.ndarray:
-        return self._products(slice(None))
-
-    def _blocks(self) -> Iterator[tuple[slice, np.ndarray]]:
-        rows = self.columns.shape[1]
-        if rows * len(self._first) <= _KEPT_CELLS:
-            yield slice(None), self._all_products
-            return
-        step = max(_BLOCK_CELLS // len(self._first), 256)
-        for start in range(0, rows, step):
-            yield slice(start, start + step), self._products(slice(start, start + step))
+        """Only the latest are kept: making them again is as fast as reading them from memory."""
+        if rows != self._latest_rows:
+            some = self.columns[:, rows]
+            self._latest_rows, self._latest = rows, np.empty((len(self._first), some.shape[1]))
+            for index, start in enumerate(self._pair[:, 0]):
+                out = self._latest[start : start + index + 1]
+                np.multiply(some[: index + 1], some[index], out=out)
+        return self._latest

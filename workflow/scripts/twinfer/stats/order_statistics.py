@@ -11,8 +11,8 @@ def interpolate(at_rank: Callable[[np.ndarray], np.ndarray], position: ArrayLike
     # 0.025 × 40 is rank 1, though not in floating point.
     position = np.round(np.asarray(position, dtype=float), 8)
     below = np.floor(position)
-    low, high = at_rank(below.astype(np.intp)), at_rank(np.ceil(position).astype(np.intp))
-    share = position - below
+    low, share = at_rank(below.astype(np.intp)), position - below
+    high = at_rank(np.ceil(position).astype(np.intp)) if share.any() else low
     with np.errstate(invalid="ignore"):
         return np.where(low == high, low, (1 - share) * low + share * high)
 
@@ -27,11 +27,13 @@ class Ranked:
 
     def __init__(self, values: np.ndarray, counts: np.ndarray) -> None:
         self._values, width = values, len(values)
-        self._running = counts.astype(np.intp).ravel()
-        self._running.cumsum(out=self._running)
-        ends = self._running[width - 1 :: width]
-        self._before = np.concatenate([[0], ends[:-1]])
-        self.n = ends - self._before
+        narrow = counts.size * float(counts.max()) < 2**31
+        # Before each value of each resample, how many have been counted in the whole batch.
+        self._running = np.empty(counts.size + 1, np.int32 if narrow else np.int64)
+        self._running[0], self._running[1:] = 0, counts.ravel()
+        np.add.accumulate(self._running, out=self._running, dtype=self._running.dtype)
+        self._before = self._running[:-1:width].copy()
+        self.n = (self._running[width::width] - self._before).astype(np.intp)
 
     def at(self, position: ArrayLike) -> np.ndarray:
         """Values at fractional ranks, whose last axis runs over the resamples."""
@@ -43,25 +45,29 @@ class Ranked:
         return self.at(1 + (self.n - 1) * np.asarray(p))
 
     def median_distance(self, centre: np.ndarray) -> np.ndarray:
-        """The values nearest a centre have consecutive ranks, so bisect for where they start."""
-        half = (self.n + 1) // 2
-        first, last = np.ones_like(half), self.n - half + 1
-        while (undecided := first < last).any():
-            middle = (first + last) // 2
-            later = centre - self._at_rank(middle) > self._at_rank(middle + half) - centre
-            first, last = (
-                np.where(later & undecided, middle + 1, first),
-                np.where(later, last, middle),
-            )
-        ranks = np.array([first, first + half - 1, first - 1, first + half])
-        distances = np.where(
-            (ranks >= 1) & (ranks <= self.n), self._at_rank(ranks) - centre, np.inf
-        )
-        inner, outer = np.abs(distances[:2]).max(axis=0), np.abs(distances[2:]).min(axis=0)
-        return np.where(self.n % 2, inner, (inner + outer) / 2)
+        """The values nearest a centre are neighbours, so bisect for how many of them hold half."""
+        width = len(self._values)
+        # Resamples share a few centres, and each of those has one order of nearness.
+        centres, which = np.unique(centre, return_inverse=True)
+        distances = np.abs(self._values - centres[:, None])
+        nearest = distances.argsort(axis=1, kind="stable")
+        above = self._values.searchsorted(centres)[:, None]
+        lowest = above - (nearest < above).cumsum(axis=1)
+        row, own = which * width, np.arange(len(centre)) * width
+        ranks = np.array([(self.n + 1) // 2, self.n // 2 + 1])
+        too_few, undecided = np.zeros_like(ranks), width
+        while undecided > 1:
+            step = undecided // 2
+            tried = too_few + step
+            start = lowest.take(row - 1 + tried) + own
+            held = self._running.take(start + tried) - self._running.take(start)
+            too_few += step * (held < ranks)
+            undecided -= step
+        return distances.take(row + nearest.take(row + too_few)).mean(axis=0)
 
     def _at_rank(self, rank: np.ndarray) -> np.ndarray:
-        return self._values[self._running.searchsorted(self._before + rank) % len(self._values)]
+        sought = (self._before + rank).astype(self._running.dtype)
+        return self._values[self._running[1:].searchsorted(sought) % len(self._values)]
 
 
 def resampled_at(

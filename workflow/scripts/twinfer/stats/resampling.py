@@ -8,15 +8,16 @@ import numpy as np
 import pandas as pd
 
 from twinfer.errors import UserError
+from twinfer.stats import count_draws
 from twinfer.stats.seeds import named_stream
 
 Scheme = Literal["ordinary", "balanced", "subsample"]
 
 # A batch of this many counts stays in the processor's cache.
 _BATCH_CELLS = 1 << 16
-_DEALT_CELLS = 1 << 21
+_DRAWN_CELLS = 1 << 19
 # One binomial draw costs as much as picking this many rows.
-_ROWS_PER_BINOMIAL = 16
+_ROWS_PER_BINOMIAL = 50
 
 
 def generator(seed: np.random.SeedSequence, *labels: str) -> np.random.Generator:
@@ -85,7 +86,7 @@ def count_batches(
     *,
     batch: int | None = None,
 ) -> Iterator[np.ndarray]:
-    """Yield new float arrays of counts, of shape (at most `batch` resamples, rows).
+    """Yield counts as bytes, of shape (at most `batch` resamples, rows).
 
     `ordinary` draws as many units as each stratum has, with replacement. `balanced` does so
     such that every unit is drawn `resamples` times in all (Davison, Hinkley and Schechtman 1986).
@@ -95,36 +96,36 @@ def count_batches(
     """
     rows = len(units if units.of_row is None else units.of_row)
     batch = batch or default_batch(rows)
-    draw = {"ordinary": _ordinary, "balanced": _balanced, "subsample": _subsample}[scheme]
     # With units sorted by their stratum's size, equal strata are drawn in a single call.
     sizes = np.bincount(units.stratum)
     order = np.lexsort((units.stratum, sizes[units.stratum]))
     sizes, repeats = np.unique(sizes[sizes > 0], return_counts=True)
     parts = [
-        draw(int(strata), int(size), resamples, batch, generator(seed, scheme, str(size)))
+        _drawn(scheme, int(strata), int(size), resamples, generator(seed, scheme, str(size)))
         for size, strata in zip(sizes, repeats, strict=True)
     ]
     place = units.by_row(np.argsort(order))
     in_place = np.array_equal(place, np.arange(rows))
-    for drawn in zip(*parts, strict=True):
-        counts = drawn[0] if len(drawn) == 1 else np.hstack(drawn)
+    for counts in _side_by_side(parts, batch):
         yield counts if in_place else counts.take(place, axis=1)
 
 
 def pooled_batches(
-    strata: Sequence[np.ndarray], resamples: int, seed: np.random.SeedSequence
+    strata: Sequence[np.ndarray],
+    resamples: int,
+    seed: np.random.SeedSequence,
+    *,
+    batch: int | None = None,
 ) -> Iterator[np.ndarray]:
     """Ordinary resamples of pools of interchangeable rows, such as ties, as counts per pool.
 
     `strata` holds the sizes of each stratum's pools. The cost does not grow with those sizes.
     """
-    batch = default_batch(sum(map(len, strata)))
     parts = [
-        _pooled(sizes, resamples, batch, generator(seed, "pooled", str(index)))
+        _pooled(sizes, resamples, generator(seed, "pooled", str(index)))
         for index, sizes in enumerate(strata)
     ]
-    for drawn in zip(*parts, strict=True):
-        yield drawn[0] if len(drawn) == 1 else np.hstack(drawn)
+    return _side_by_side(parts, batch or default_batch(sum(map(len, strata))))
 
 
 def default_batch(width: int) -> int:
@@ -135,73 +136,49 @@ def batch_sizes(resamples: int, batch: int) -> Iterator[int]:
     return (min(batch, resamples - start) for start in range(0, resamples, batch))
 
 
-def _tally(picks: np.ndarray, size: int) -> np.ndarray:
-    """Count picks among `size` units, of shape (resamples, strata, picks), overwriting them."""
-    resamples, strata, _ = picks.shape
-    counts = np.zeros(resamples * strata * size)
-    if resamples * strata > 1:
-        picks += np.arange(0, counts.size, size).reshape(resamples, strata, 1)
-    np.add.at(counts, picks.ravel(), 1.0)
-    return counts.reshape(resamples, -1)
+def _side_by_side(parts: list[Iterator[np.ndarray]], batch: int) -> Iterator[np.ndarray]:
+    for drawn in zip(*(_in_batches(part, batch) for part in parts), strict=True):
+        yield drawn[0] if len(drawn) == 1 else np.hstack(drawn)
 
 
-def _ordinary(
-    strata: int, size: int, resamples: int, batch: int, rng: np.random.Generator
+def _in_batches(draws: Iterator[np.ndarray], batch: int) -> Iterator[np.ndarray]:
+    """Regroup resamples, so that the size of a batch has no say in how they are drawn."""
+    filled = 0
+    for counts in draws:
+        while len(counts):
+            if not filled:
+                gathered = np.empty((batch, counts.shape[1]), counts.dtype)
+            taken, counts = counts[: batch - filled], counts[batch - filled :]
+            gathered[filled : filled + len(taken)] = taken
+            if not (filled := (filled + len(taken)) % batch):
+                yield gathered
+    if filled:
+        yield gathered[:filled]
+
+
+def _drawn(
+    scheme: Scheme, strata: int, size: int, resamples: int, rng: np.random.Generator
 ) -> Iterator[np.ndarray]:
-    for count in batch_sizes(resamples, batch):
-        yield _tally(rng.integers(size, size=(count, strata, size)), size)
+    """Resamples of strata of one size, as many at a time as are drawn fastest."""
+    if scheme == "balanced":
+        yield from count_draws.balanced(strata, size, resamples, rng)
+        return
+    for count in batch_sizes(resamples, max(1, _DRAWN_CELLS // (strata * size))):
+        if scheme == "ordinary":
+            counts = count_draws.with_replacement(count * strata, size, rng)
+        else:
+            counts = count_draws.without_replacement(count * strata, size, size // 2, rng)
+        yield counts.reshape(count, -1)
 
 
-def _pooled(
-    sizes: np.ndarray, resamples: int, batch: int, rng: np.random.Generator
-) -> Iterator[np.ndarray]:
+def _pooled(sizes: np.ndarray, resamples: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
     n, pools = int(sizes.sum()), len(sizes)
     if n == pools:
-        yield from _ordinary(1, n, resamples, batch, rng)
+        yield from _drawn("ordinary", 1, n, resamples, rng)
     elif n > _ROWS_PER_BINOMIAL * pools:
-        for count in batch_sizes(resamples, batch):
-            yield rng.multinomial(n, sizes / n, count).astype(float)
+        for count in batch_sizes(resamples, default_batch(pools)):
+            yield rng.multinomial(n, sizes / n, count)
     else:
-        pool_of_row = np.repeat(np.arange(pools), sizes)
-        for count in batch_sizes(resamples, batch):
-            yield _tally(pool_of_row.take(rng.integers(n, size=(count, 1, n))), pools)
-
-
-def _subsample(
-    strata: int, size: int, resamples: int, batch: int, rng: np.random.Generator
-) -> Iterator[np.ndarray]:
-    for count in batch_sizes(resamples, batch):
-        keys = rng.random((count, strata, size))
-        first_left_out = np.partition(keys, size // 2)[..., size // 2, None]
-        yield np.less(keys, first_left_out, out=keys).reshape(count, -1)
-
-
-def _balanced(
-    strata: int, size: int, resamples: int, batch: int, rng: np.random.Generator
-) -> Iterator[np.ndarray]:
-    """Deal from a shuffled pack of `resamples` copies of each unit, a part at a time."""
-    pack = np.full((strata, size), resamples)
-    part = max(1, min(64, _DEALT_CELLS // pack.size))
-    dealt = np.empty((0, strata, size), dtype=np.intp)
-    for count in batch_sizes(resamples, batch):
-        while len(dealt) < count:
-            hands = min(part, int(pack[0].sum()) // size)
-            taken = _take_from(pack, hands * size, rng)
-            pack -= taken
-            picks = np.repeat(np.tile(np.arange(size), strata), taken.ravel()).reshape(strata, -1)
-            rng.permuted(picks, axis=1, out=picks)
-            dealt = np.concatenate([dealt, picks.reshape(strata, hands, size).swapaxes(0, 1)])
-        yield _tally(dealt[:count], size)
-        dealt = dealt[count:]
-
-
-def _take_from(pack: np.ndarray, cards: int, rng: np.random.Generator) -> np.ndarray:
-    """Multivariate hypergeometric draws by row. NumPy's own stop at a pack of 10⁹."""
-    taken = rng.binomial(pack, cards / pack[0].sum())
-    # Tossing a coin for each card gives nearly the right number: add or return the rest at random.
-    for held, hand in zip(pack, taken, strict=True):
-        short = cards - hand.sum()
-        ends = np.cumsum(held - hand if short > 0 else hand)
-        chosen = rng.choice(ends[-1], abs(short), replace=False)
-        np.add.at(hand, np.searchsorted(ends, chosen, side="right"), np.sign(short))
-    return taken
+        for counts in _drawn("ordinary", 1, n, resamples, rng):
+            running = counts.cumsum(axis=1, dtype=np.int32)
+            yield np.diff(running.take(sizes.cumsum() - 1, axis=1), prepend=np.int32(0))

@@ -13,7 +13,8 @@ import numpy as np
 # A pivot below this is zero. The columns must have sums of squares near 1.
 TOLERANCE = 1e-11
 
-_Index = int | slice | np.ndarray
+_Pivots = int | np.ndarray
+_Problems = slice | np.ndarray
 
 
 @dataclass
@@ -69,6 +70,8 @@ class Sweeps:
             self._sweep(pivot, problems, adds, 1.0)
             self.swept[pivot, problems] |= adds
         self.aliased = columns & ~self.swept
+        for row in range(1, len(self.matrix)):
+            self.matrix[:row, row] = self.matrix[row, :row]
 
     def without(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The residual sums of squares and ranks if the listed columns left every problem.
@@ -99,21 +102,25 @@ class Sweeps:
             estimable &= ~(moved & self.aliased[column])
         return estimable
 
-    def _sweep(self, pivot: _Index, problems: _Index, asked: np.ndarray, sign: float) -> None:
+    def _sweep(self, pivot: _Pivots, problems: _Problems, asked: np.ndarray, sign: float) -> None:
+        """Reads and writes only the lower triangle."""
         if not asked.any():
             return
-        column = self.matrix[:, pivot, problems].copy()
+        across = np.arange(len(self.matrix))
+        across = across if isinstance(pivot, int) else across[:, None]
+        line = np.maximum(across, pivot), np.minimum(across, pivot), problems
+        column = self.matrix[line]
         diagonal = column[pivot, problems]
         reciprocal = np.divide(1, diagonal, out=np.zeros(len(asked)), where=asked)
         scaled = column * reciprocal
         # Row by row, the temporary stays in the processor's cache.
-        for row, factor in zip(self.matrix, column, strict=True):
-            row -= scaled * factor
+        for end, (row, factor) in enumerate(zip(self.matrix, column, strict=True), 1):
+            row[:end] -= scaled[:end] * factor
         scaled *= sign
         scaled[pivot, problems] = -reciprocal
         if not asked.all():
             scaled += column * ~asked
-        self.matrix[:, pivot, problems] = self.matrix.swapaxes(0, 1)[:, pivot, problems] = scaled
+        self.matrix[line] = scaled
 
 
 def _count(mask: np.ndarray) -> np.ndarray:
@@ -121,7 +128,7 @@ def _count(mask: np.ndarray) -> np.ndarray:
     return mask.view(np.uint8).sum(axis=0, dtype=np.uint8)
 
 
-def _rounds(pending: np.ndarray) -> Iterator[tuple[_Index, _Index, np.ndarray]]:
+def _rounds(pending: np.ndarray) -> Iterator[tuple[_Pivots, _Problems, np.ndarray]]:
     """The sweeps to make: the pivots, an index of the problems, and which of them take part."""
     columns = np.flatnonzero(pending.any(axis=1))
     depth = int(_count(pending).max(initial=0))

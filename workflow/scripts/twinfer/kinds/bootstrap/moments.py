@@ -128,6 +128,7 @@ def resample(sample: Sample, settings: Settings, seed: np.random.SeedSequence) -
 def _of_counts(
     statistic: _Statistic, powers: np.ndarray, strata: _Strata, counts: np.ndarray
 ) -> np.ndarray:
+    counts = counts.astype(float)
     estimates, gradient = statistic.with_gradient(powers @ counts.T)
     return np.stack([estimates, strata.error(gradient.T @ powers, counts)])
 

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from scipy import optimize, special
 
 from twinfer.kinds.reference_interval.tally import Tally
+from twinfer.stats.totals import totals
 
 # Far beyond the bend of any analyte: at 0.5 the scale already ends 2 SDs from the centre.
 _MOST_BEND = 5.0
@@ -38,7 +39,11 @@ class Scale:
 
 
 def _bent(logs: np.ndarray, bend: ArrayLike) -> np.ndarray:
-    return logs * special.exprel(np.minimum(logs * np.asarray(bend), 200))
+    # So small a bend is as good as none, and can be divided by.
+    bend = np.where(np.abs(bend) < 1e-100, 1e-100, bend)
+    bent = np.asarray(logs * bend)
+    np.expm1(bent.clip(max=200, out=bent), out=bent)
+    return np.divide(bent, bend, out=bent)
 
 
 class Fit:
@@ -64,7 +69,8 @@ class Fit:
         """The transformed values' mean and maximum-likelihood SD."""
         transformed = _bent(self._logs, bend)
         mean = self._shares @ transformed
-        return mean, np.sqrt(self._shares @ (transformed - mean) ** 2)
+        transformed -= mean
+        return mean, np.sqrt(self._shares @ np.square(transformed, out=transformed))
 
     def _cost(self, bend: float) -> float:
         """Minus the profile log likelihood, per value."""
@@ -119,8 +125,9 @@ class Refits:
 
     def __call__(self, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each resample's bend, and the mean and SD of its transformed values."""
-        totals = self._powers @ counts.T
-        n, averages = totals[0], totals[1:] / totals[0]
+        sums = totals(self._powers, counts)
+        n, averages = sums[0], sums[1:]
+        averages *= 1 / n
         means, squares = averages[1 : _NODES + 1], averages[_NODES + 1 :]
         variances = squares - means**2
         log_sds = np.log(np.where(variances > 1e-11 * squares, variances, np.inf)) / 2

@@ -15,8 +15,11 @@ from twinfer.kinds.reference_interval.tally import Tally
 from twinfer.stats.bootstrap_intervals import acceleration
 from twinfer.stats.order_statistics import Ranked, resampled_at
 from twinfer.stats.resampling import generator, pooled_batches
+from twinfer.stats.totals import totals
 
 Estimator = Callable[[np.ndarray], np.ndarray]
+
+_BATCH_CELLS = 1 << 19
 
 
 @dataclass(frozen=True)
@@ -68,9 +71,11 @@ def _from_counts(
 
     own = np.concatenate([own.estimates for own in limits.values()])[:, None]
     batches, moves = [], np.zeros((len(own), len(tally.values)))
-    for counts in pooled_batches([tally.sizes], settings.resamples, seed):
+    batch = _BATCH_CELLS // len(tally.values)
+    for counts in pooled_batches([tally.sizes], settings.resamples, seed, batch=min(batch, 4096)):
         batches.append(all_limits(counts))
-        moves += np.nan_to_num(batches[-1] - own, posinf=0, neginf=0) @ (counts - tally.sizes)
+        shifts = np.nan_to_num(batches[-1] - own, posinf=0, neginf=0)
+        moves += totals(shifts, counts.T) - shifts.sum(axis=1, keepdims=True) * tally.sizes
     values = np.hstack(batches)
     if len(tally.values) < len(Tally.of(ordered).values):
         # Pooling moves a limit a little, and by as much in each resample.
@@ -112,7 +117,7 @@ def estimator(method: str, tally: Tally, shares: np.ndarray, fit: box_cox.Fit | 
     powers = (tally.values - median) ** np.arange(3)[:, None]
 
     def by_moments(counts: np.ndarray) -> np.ndarray:
-        n, total, squares = powers @ counts.T
+        n, total, squares = totals(powers, counts)
         return median + total / n + z * np.sqrt(np.maximum(squares - total**2 / n, 0) / (n - 1))
 
     return by_moments

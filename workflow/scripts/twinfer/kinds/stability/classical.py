@@ -10,7 +10,7 @@ from twinfer.errors import UserError
 from twinfer.kinds.stability import summaries
 from twinfer.kinds.stability.fits import Fits
 from twinfer.kinds.stability.model import Model, build_model
-from twinfer.kinds.stability.procedure import Repeats, full_fits, printed, repeat
+from twinfer.kinds.stability.procedure import Repeats, batch_size, full_fit, printed, repeat
 from twinfer.kinds.stability.rivals import find_rivals
 from twinfer.kinds.stability.selection import select, type_2
 from twinfer.kinds.stability.settings import Settings
@@ -24,11 +24,11 @@ _DRAWS: dict[str, Scheme] = {"bootstrap": "ordinary", "subsample": "subsample"}
 
 def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Results:
     model, lines = build_model(data, settings), data.frame.index.to_numpy()
-    everything = fits = full_fits(model, np.ones((1, len(lines))), settings)
+    everything = fits = full_fit(model, settings)
     if settings.outliers:
         studentized = fits.studentized(np.arange(len(lines)))[:, 0]
         outlying = np.flatnonzero(np.abs(studentized) > settings.outliers.threshold)
-        fits = fits.dropping(outlying, np.ones((len(outlying), 1)))
+        fits = fits.dropping(outlying, np.ones((len(outlying), 1), np.uint8))
         _require_usable(fits, len(outlying))
     runs = _resample(model, data, settings, seed)
     full, level = _full_model(fits), settings.confidence
@@ -65,7 +65,7 @@ def _resample(
     units = Units.of(data.frame, settings.strata, settings.cluster)
     runs = {}
     for scheme, draw in _DRAWS.items():
-        batches = count_batches(units, settings.resamples, seed, draw)
+        batches = count_batches(units, settings.resamples, seed, draw, batch=batch_size(model))
         runs[scheme] = repeat(model, batches, settings)
     if not runs["bootstrap"].selected.size:
         raise UserError(

@@ -1,11 +1,15 @@
 """What selection needs from a batch of fitted models, whatever their family."""
 
+from collections.abc import Callable
 from typing import Protocol, Self
 
 import numpy as np
 
 from twinfer.kinds.stability.model import Model
 from twinfer.stats.sweep import Sweeps
+
+# From bounds on each fit's rise in loss, and its degrees of freedom, to where the rise is needed.
+Needed = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 
 class Fits(Protocol):
@@ -19,6 +23,9 @@ class Fits(Protocol):
     @classmethod
     def full(cls, model: Model, counts: np.ndarray) -> Self:
         """Fit every term, given counts of shape (resamples, rows)."""
+
+    def refitted(self, counts: np.ndarray) -> Self:
+        """The same, starting from these full fits: a single one, or one for each resample."""
 
     @property
     def loss(self) -> np.ndarray:
@@ -43,8 +50,8 @@ class Fits(Protocol):
     def hold(self, columns: np.ndarray) -> None:
         """Refit each resample on the columns of its mask, all of which it holds now."""
 
-    def without(self, columns: np.ndarray, among: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The loss and the rank if the listed columns left. Both hold only `among` the fits."""
+    def without(self, columns: np.ndarray, needed: Needed | None) -> tuple[np.ndarray, np.ndarray]:
+        """The loss and the rank if these columns left. A loss not `needed` may be a lower bound."""
 
     def misfit(self, loss: np.ndarray) -> np.ndarray:
         """Minus twice the log likelihood, up to a constant."""

@@ -6,10 +6,12 @@ from typing import Self
 import numpy as np
 from scipy.special import fdtrc, fdtri
 
+from twinfer.kinds.stability.fits import Needed
 from twinfer.kinds.stability.model import Model
 from twinfer.stats.cross_products import CrossProducts
 from twinfer.stats.f_tail import f_log10_p
 from twinfer.stats.sweep import Sweeps
+from twinfer.stats.totals import runs, sample_sizes
 
 _ROUNDING = 1e-13
 
@@ -23,9 +25,10 @@ class GaussianFits:
 
     @classmethod
     def full(cls, model: Model, counts: np.ndarray) -> Self:
-        return cls._solved(
-            model, counts @ np.ones(counts.shape[1]), model.products.weighted(counts)
-        )
+        return cls._solved(model, sample_sizes(counts), model.products.weighted(counts))
+
+    def refitted(self, counts: np.ndarray) -> Self:
+        return self.full(self.model, counts)
 
     @classmethod
     def _solved(cls, model: Model, n: np.ndarray, cross_products: np.ndarray) -> Self:
@@ -63,7 +66,7 @@ class GaussianFits:
     def hold(self, columns: np.ndarray) -> None:
         self.sweeps.hold(columns)
 
-    def without(self, columns: np.ndarray, among: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def without(self, columns: np.ndarray, needed: Needed | None) -> tuple[np.ndarray, np.ndarray]:
         return self.sweeps.without(columns)
 
     def misfit(self, loss: np.ndarray) -> np.ndarray:
@@ -100,8 +103,12 @@ class GaussianFits:
         stray = np.sqrt(model.leverages * (model.gram @ shifts * shifts).sum(axis=0).max())
         typical = np.abs(np.append(-mean, 1) @ model.columns) / cut.min()
         rows = np.flatnonzero(typical + stray >= least)
-        residuals = self._residuals(rows, cut)
-        return rows[np.abs(residuals, out=residuals).max(axis=1) >= least[rows]]
+        return np.concatenate(
+            [
+                run[np.abs(self._residuals(run, cut)).max(axis=1) >= least[run]]
+                for run in runs(rows, len(cut))
+            ]
+        )
 
     def studentized(self, rows: np.ndarray) -> np.ndarray:
         products = CrossProducts(self.model.columns[:-1, rows])

@@ -1,6 +1,6 @@
 """The whole procedure, in every resample: drop outliers, select terms, and fit what is left."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +11,7 @@ from twinfer.kinds.stability.gaussian import GaussianFits
 from twinfer.kinds.stability.model import Model
 from twinfer.kinds.stability.selection import select
 from twinfer.kinds.stability.settings import Settings
+from twinfer.stats.totals import runs
 
 
 @dataclass(frozen=True)
@@ -32,27 +33,16 @@ class Repeats:
     """For each row, how many of those dropped it."""
 
 
-def full_fits(model: Model, counts: np.ndarray, settings: Settings) -> Fits:
+def full_fit(model: Model, settings: Settings) -> Fits:
+    """To the data themselves."""
     family = BinomialFits if settings.family == "binomial" else GaussianFits
-    return family.full(model, counts)
+    return family.full(model, np.ones((1, model.columns.shape[1]), np.uint8))
 
 
-def _gathered(model: Model, batches: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
-    """Counts are drawn fastest a few at a time, and fitted fastest many at a time.
-
-    Each batch overwrites the last, which bounds memory and spares the system fresh pages.
-    """
+def batch_size(model: Model) -> int:
+    """Enough resamples to share the cost of reading the rows, and few enough for the cache."""
     width, rows = model.columns.shape
-    size = max(8, min(2**23 // rows, max(2**17 // width**2, 64), 1250))
-    gathered, filled = np.empty((size, rows)), 0
-    for counts in batches:
-        while len(counts):
-            taken, counts = counts[: size - filled], counts[size - filled :]
-            gathered[filled : filled + len(taken)] = taken
-            if not (filled := (filled + len(taken)) % size):
-                yield gathered
-    if filled:
-        yield gathered[:filled]
+    return max(8, min(2**26 // rows, max(2**17 // width**2, 64), 1250))
 
 
 def repeat(model: Model, batches: Iterable[np.ndarray], settings: Settings) -> Repeats:
@@ -60,19 +50,18 @@ def repeat(model: Model, batches: Iterable[np.ndarray], settings: Settings) -> R
     drawn, dropped = np.zeros((2, model.columns.shape[1]))
     nothing = np.empty((len(model.contains), 0), dtype=bool)
     parts = [(nothing, nothing, np.empty((len(model.origin), 0)), nothing[0], nothing[0])]
-    for counts in _gathered(model, batches):
-        fits = everything = full_fits(model, counts, settings)
+    own = full_fit(model, settings)
+    for counts in batches:
+        fits = everything = own.refitted(counts)
         if not (usable := fits.usable).all():
             fits = everything = fits.take(np.flatnonzero(usable))
             counts = counts[usable]
         if settings.outliers and len(counts):
-            rows = fits.suspects(settings.outliers.threshold)
-            copies = counts.T[rows]
-            copies *= np.abs(fits.studentized(rows)) > settings.outliers.threshold
+            rows, copies = _outliers(fits, counts, settings.outliers.threshold)
             drawn += (counts > 0).view(np.uint8).sum(axis=0, dtype=np.uint16)
             dropped[rows] += np.count_nonzero(copies, axis=1)
-            if (outlying := copies.any(axis=1)).any():
-                fits = fits.dropping(rows[outlying], copies[outlying])
+            if len(rows):
+                fits = fits.dropping(rows, copies)
                 if not (usable := fits.usable).all():
                     fits, everything = (f.take(np.flatnonzero(usable)) for f in (fits, everything))
         if len(fits.n):
@@ -84,6 +73,18 @@ def repeat(model: Model, batches: Iterable[np.ndarray], settings: Settings) -> R
     joined = zip(*parts, strict=True)
     selected, undropped, coefficients, lost_level, separated = map(np.hstack, joined)
     return Repeats(selected, undropped, coefficients, lost_level, separated, drawn, dropped)
+
+
+def _outliers(fits: Fits, counts: np.ndarray, threshold: float) -> tuple[np.ndarray, np.ndarray]:
+    """The rows that some resample drops, and how many copies each does, as (rows, resamples)."""
+    found = []
+    for rows in runs(fits.suspects(threshold), len(counts)):
+        copies = counts.T[rows]
+        copies *= np.abs(fits.studentized(rows)) > threshold
+        outlying = copies.any(axis=1)
+        found.append((rows[outlying], copies[outlying]))
+    rows, copies = map(np.concatenate, zip(*found, strict=True))
+    return rows, copies
 
 
 def printed(fits: Fits) -> np.ndarray:

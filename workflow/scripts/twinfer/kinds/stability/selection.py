@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from twinfer.kinds.stability.fits import Fits
+from twinfer.kinds.stability.fits import Fits, Needed
 from twinfer.kinds.stability.settings import Settings
 
 
@@ -10,23 +10,30 @@ def select(fits: Fits, settings: Settings) -> np.ndarray:
     """The terms kept, as a mask of shape (terms, resamples). The fits are left as they are."""
     if settings.selection != "significance":
         return _backward(fits, settings)
-    rise, df = type_2(fits, np.eye(len(fits.model.contains), dtype=bool))
-    significant = (df > 0) & (rise > fits.critical_rise(settings.alpha, np.maximum(df, 1)))
+
+    def passes(rise: np.ndarray, df: np.ndarray) -> np.ndarray:
+        return (df > 0) & (rise > fits.critical_rise(settings.alpha, np.maximum(df, 1)))
+
+    terms = np.eye(len(fits.model.contains), dtype=bool)
+    significant = passes(*type_2(fits, terms, lambda a, b, df: passes(a, df) != passes(b, df)))
     return significant | fits.model.needed(significant)
 
 
-def type_2(fits: Fits, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def type_2(
+    fits: Fits, groups: np.ndarray, needed: Needed | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """The rise in loss, and its degrees of freedom, as each group of terms leaves the full model.
 
     `groups` holds masks over the terms. A group's interactions are left out on both sides.
     """
-    model, everywhere = fits.model, np.ones(len(fits.n), dtype=bool)
+    model = fits.model
     full = fits.loss, fits.sweeps.rank
     rises, dfs = [], []
     for group in groups:
         higher = model.contains[:, group].any(axis=1) & ~group
-        loss, rank = fits.without(model.columns_of(higher), everywhere) if higher.any() else full
-        reduced_loss, reduced_rank = fits.without(model.columns_of(higher | group), everywhere)
+        loss, rank = fits.without(model.columns_of(higher), None) if higher.any() else full
+        leaving = model.columns_of(higher | group)
+        reduced_loss, reduced_rank = fits.without(leaving, None if higher.any() else needed)
         rises.append(reduced_loss - loss)
         dfs.append(rank - reduced_rank)
     return np.array(rises), np.array(dfs)
@@ -50,16 +57,22 @@ def _backward(fits: Fits, settings: Settings) -> np.ndarray:
 
 def _urges_to_drop(fits: Fits, droppable: np.ndarray, settings: Settings) -> np.ndarray:
     """For each term, a number that is positive if the model is better without it."""
-    urges = np.zeros(droppable.shape)
     misfit, rank = fits.misfit(fits.loss), fits.sweeps.rank
     penalty = np.log(fits.n) if settings.selection == "backward_bic" else 2
-    for term in np.flatnonzero(droppable.any(axis=1)):
-        loss, reduced_rank = fits.without(np.flatnonzero(fits.model.owner == term), droppable[term])
-        df = rank - reduced_rank
+
+    def urge(rise: np.ndarray, df: np.ndarray) -> np.ndarray:
         if settings.selection == "backward_p":
-            urge = fits.p_values(loss - fits.loss, np.maximum(df, 1)) - settings.alpha
-        else:
-            urge = penalty * df - (fits.misfit(loss) - misfit)
+            return fits.p_values(rise, np.maximum(df, 1)) - settings.alpha
+        return penalty * df - (fits.misfit(fits.loss + rise) - misfit)
+
+    def urge_to_drop(term: int) -> np.ndarray:
+        columns, may = np.flatnonzero(fits.model.owner == term), droppable[term]
+        loss, reduced_rank = fits.without(columns, lambda least, _, df: may & (urge(least, df) > 0))
+        df = rank - reduced_rank
         # As in R, terms that add nothing go first, and the last of them first.
-        urges[term] = np.where(df > 0, urge, 1e9 + term) * droppable[term]
+        return np.where(df > 0, urge(loss - fits.loss, df), 1e9 + term) * may
+
+    urges = np.zeros(droppable.shape)
+    for term in np.flatnonzero(droppable.any(axis=1)):
+        urges[term] = urge_to_drop(int(term))
     return urges
