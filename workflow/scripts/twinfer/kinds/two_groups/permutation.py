@@ -11,13 +11,19 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize
 
+from twinfer.stats.count_draws import without_replacement
+from twinfer.stats.resampling import batch_sizes
 from twinfer.stats.t_tests import welch
+from twinfer.stats.totals import totals
 
 RESAMPLES = 9_999
 MAX_ENUMERATED = 50_000
 # With both groups larger than this the test is Welch's, at thousands of times the cost.
 MAX_SMALLER_GROUP = 2_500
-_SHUFFLE_UP_TO = 400
+# Marking every row is faster than picking the smaller group's, unless that is a small share.
+_MARKED_SHARE = 1 / 15
+_MARKED_UP_TO = 2_000
+_MARKED_CELLS = 1 << 19
 
 
 @dataclass(frozen=True)
@@ -44,13 +50,13 @@ def permutation_test(
     exact = m < 20 and math.comb(n, m) <= MAX_ENUMERATED
     sums = _all_sums(moments, m) if exact else _random_sums(moments, m, rng)
     rest = moments.sum(axis=1, keepdims=True) - sums
+    (mean_small, spread_small), (mean_large, spread_large) = _means(sums, m), _means(rest, n - m)
+    gap, spread = mean_small - mean_large, (spread_small + spread_large) * (1 - 1e-9)
 
     def p_value(t: float) -> float:
         """For the null under which the observed statistic is `t`."""
-        mean_small, spread_small = _mean_and_its_variance(sums, m, t)
-        mean_large, spread_large = _mean_and_its_variance(rest, n - m, t)
-        bar = t**2 * (spread_small + spread_large) * (1 - 1e-9) - 1e-20
-        return float(np.mean((mean_small - mean_large) ** 2 >= bar))
+        bar = t ** np.arange(2, 5) @ spread - 1e-20
+        return np.count_nonzero(np.square(gap[0] + t * gap[1]) >= bar) / len(bar)
 
     def limit(direction: int) -> float:
         far, tail = direction * sign * -1e3, 1 - level + 1e-9
@@ -63,12 +69,14 @@ def permutation_test(
     return PermutationTest(limit(-1), limit(1), found, sums.shape[1], exact)
 
 
-def _mean_and_its_variance(sums: np.ndarray, n: int, shift: float) -> tuple[np.ndarray, np.ndarray]:
-    """Of each relabelled group, once `shift` is added to the smaller group's values."""
-    values, squares, shifted, shifted_values = sums
-    mean = (values + shift * shifted) / n
-    mean_square = (squares + 2 * shift * shifted_values + shift**2 * shifted) / n
-    return mean, (mean_square - mean**2) / (n - 1)
+def _means(sums: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each relabelled group's mean and its variance.
+
+    Both are polynomials in a shift of the smaller group's values, with the constant first.
+    """
+    mean, square, shifted, cross = sums / n
+    variance = [square - mean**2, 2 * (cross - mean * shifted), shifted - shifted**2]
+    return np.array([mean, shifted]), np.array(variance) / (n - 1)
 
 
 def _all_sums(moments: np.ndarray, m: int) -> np.ndarray:
@@ -79,9 +87,9 @@ def _all_sums(moments: np.ndarray, m: int) -> np.ndarray:
 def _random_sums(moments: np.ndarray, m: int, rng: np.random.Generator) -> np.ndarray:
     """The observed labelling comes first and counts as one, so that p is never 0."""
     n = moments.shape[1]
-    if n <= _SHUFFLE_UP_TO:
-        keys = rng.random((RESAMPLES, n))
-        drawn = moments @ (keys <= np.partition(keys, m - 1)[:, [m - 1]]).T
+    if n <= _MARKED_UP_TO or m >= _MARKED_SHARE * n:
+        counts = batch_sizes(RESAMPLES, _MARKED_CELLS // n)
+        drawn = np.hstack([totals(moments, without_replacement(c, n, m, rng)) for c in counts])
     else:
         by_row, ones = np.ascontiguousarray(moments.T), np.ones(m)
         subsets = (rng.choice(n, m, replace=False, shuffle=False) for _ in range(RESAMPLES))

@@ -8,7 +8,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize, special
+from scipy import special
+
+from twinfer.kinds.two_groups.pairwise_sums import PairwiseSums
 
 EXACT_BELOW = 50
 
@@ -23,34 +25,9 @@ class RankTest:
     exact: bool
 
 
-class _Sums:
-    """All sums of one value of `a` and one of `b`, counted without being formed."""
-
-    def __init__(self, a: np.ndarray, b: np.ndarray) -> None:
-        self.a, self.a_counts = (part[::-1] for part in np.unique(a, return_counts=True))
-        self.b, self.b_counts = np.unique(b, return_counts=True)
-        self.b_up_to = np.r_[0, self.b_counts.cumsum()]
-
-    def up_to(self, bound: float) -> float:
-        return float(self.a_counts @ self.b_up_to[self.b.searchsorted(bound - self.a, "right")])
-
-    def where_count_reaches(self, rank: int, up_to: Callable[[float], float]) -> float:
-        low, high = self.a[-1] + self.b[0], self.a[0] + self.b[-1]
-        span = (high - low) or abs(high) or 1.0
-        root = optimize.brentq(
-            lambda bound: up_to(bound) - rank + 0.25,
-            low - span / 8,
-            high + span / 8,
-            xtol=span * 1e-14,
-            maxiter=500,
-        )
-        beside = self.b.searchsorted(root - self.a) + np.array([[-1], [0]])
-        sums = (self.a + self.b[beside.clip(0, len(self.b) - 1)]).ravel()
-        return float(sums[np.abs(sums - root).argmin()])
-
-
 def _tie_term(counts: np.ndarray) -> float:
-    return float((counts.astype(float) ** 3 - counts).sum())
+    tied = counts[counts > 1].astype(float)
+    return float((tied**3 - tied).sum())
 
 
 def _subset_sums(n: int) -> np.ndarray:
@@ -98,12 +75,10 @@ def mann_whitney(other: np.ndarray, reference: np.ndarray, level: float) -> Rank
     null = None
     if max(m, n) < EXACT_BELOW and ties.max() == 1:
         null = _subset_sums(m + n)[m, m * (m + 1) // 2 :][: m * n + 1]
-    shifts = _Sums(sorted_other, -sorted_reference[::-1])
+    shifts = PairwiseSums(other, -reference)
     # Once one group is shifted, only the ties within groups remain.
     shifted_sd = sd(_tie_term(shifts.a_counts) + _tie_term(shifts.b_counts))
-    located = _estimate_and_limits(
-        lambda rank: shifts.where_count_reaches(rank, shifts.up_to), m * n, shifted_sd, null, level
-    )
+    located = _estimate_and_limits(shifts.at, m * n, shifted_sd, null, level)
     p_value = _p_value(statistic, m * n, sd(_tie_term(ties)), null)
     return RankTest(*located, statistic, p_value, exact=null is not None)
 
@@ -120,14 +95,10 @@ def signed_rank(differences: np.ndarray, level: float) -> RankTest:
     n, used = len(differences), len(signed)
     null = _subset_sums(n).sum(axis=0) if len(ties) == n < EXACT_BELOW else None
     halves = np.sort(differences) / 2
-    averages = _Sums(halves, halves)
-
-    def up_to(bound: float) -> float:
-        # Each two differences make one Walsh average, and so does each with itself.
-        return (averages.up_to(bound) + float(halves.searchsorted(bound / 2, "right"))) / 2
-
+    # Each two differences make one Walsh average, as does each with itself. All come twice here.
+    averages = PairwiseSums(halves, halves, extra=2 * halves)
     located = _estimate_and_limits(
-        lambda rank: averages.where_count_reaches(rank, up_to),
+        lambda rank: averages.at(2 * rank),
         n * (n + 1) // 2,
         sd(n, averages.a_counts),
         null,
