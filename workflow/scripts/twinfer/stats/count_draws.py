@@ -17,7 +17,8 @@ _SHORTFALL = 1.2
 _POISSON_END = 20
 _SLOTS = 1 << 16
 _UNDECIDED = _SLOTS - 1
-_DEALT_CELLS = 1 << 24
+_DEALT_CELLS = 1 << 25
+_TALLIED_CELLS = 1 << 16
 
 
 def with_replacement(rows: int, size: int, rng: np.random.Generator) -> np.ndarray:
@@ -51,16 +52,25 @@ def balanced(
 ) -> Iterator[np.ndarray]:
     """Deal from a shuffled pack of `resamples` copies of each unit, some resamples at a time."""
     pack = np.full((strata, size), resamples)
-    part = max(1, min(256, _DEALT_CELLS // pack.size))
+    # With a power of two of hands, choosing among them wastes no random byte.
+    part = 1 << max(0, min(8, int(math.log2(_DEALT_CELLS / pack.size))))
     for left in range(resamples, 0, -part):
         hands = min(part, left)
         taken = _take_from(pack, hands * size, rng)
         pack -= taken
-        places = np.repeat(np.arange(0, hands * pack.size, hands, dtype=np.int32), taken.ravel())
-        places += np.concatenate([_holders(hands, size, rng) for _ in range(strata)])
-        counts = np.zeros(hands * pack.size, np.uint8)
-        np.add.at(counts, places, np.uint8(1))
-        yield counts.reshape(-1, hands).T.copy()
+        holders = np.concatenate([_holders(hands, size, rng) for _ in range(strata)])
+        yield np.hstack(list(_tallies(taken.ravel(), holders, hands)))
+
+
+def _tallies(cards: np.ndarray, holders: np.ndarray, hands: int) -> Iterator[np.ndarray]:
+    """Who holds how many of each unit's cards, for as many units at a time as fit the cache."""
+    for some in np.array_split(cards, 1 + len(holders) // _TALLIED_CELLS):
+        places = np.arange(len(some)).repeat(some)
+        places += holders[: len(places)].astype(np.intp) * len(some)
+        holders = holders[len(places) :]
+        counts = np.zeros((hands, len(some)), np.uint8)
+        np.add.at(counts.ravel(), places, np.uint8(1))
+        yield counts
 
 
 def _holders(hands: int, size: int, rng: np.random.Generator) -> np.ndarray:

@@ -10,7 +10,7 @@ from twinfer.kinds.bootstrap.settings import Settings
 from twinfer.kinds.bootstrap.smoothing import Model
 from twinfer.stats.bootstrap_intervals import acceleration
 from twinfer.stats.order_statistics import Ranked, at_position, resampled_at
-from twinfer.stats.resampling import count_batches, generator
+from twinfer.stats.resampling import Units, count_batches, generator
 
 _Z = NormalDist().inv_cdf(0.975)
 
@@ -62,9 +62,13 @@ def _of_counts(
     seed: np.random.SeedSequence,
     orders: list[np.ndarray],
 ) -> Iterator[list[np.ndarray]]:
-    groups = [(sample.values[0, order], order) for order in orders]
-    for counts in count_batches(sample.units, settings.resamples, seed, settings.count_scheme):
-        ranked = [Ranked(values, counts.take(order, axis=1)) for values, order in groups]
+    groups = [sample.values[0, order] for order in orders]
+    # Listing the rows by rank has their counts come in that order.
+    unit_of_row = sample.units.by_row(np.arange(len(sample.units)))
+    units = Units(sample.units.stratum, unit_of_row[np.concatenate(orders)])
+    for counts in count_batches(units, settings.resamples, seed, settings.count_scheme):
+        parts = np.split(counts, [len(group) for group in groups[:-1]], axis=1)
+        ranked = map(Ranked, groups, parts)
         yield [group.at(_positions(p, group.n)) for group in ranked]
 
 

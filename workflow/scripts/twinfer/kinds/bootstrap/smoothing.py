@@ -6,7 +6,7 @@ import numpy as np
 from scipy import optimize, special
 
 from twinfer.kinds.bootstrap.sample import Sample
-from twinfer.stats.resampling import batch_sizes, count_batches, default_batch, generator
+from twinfer.stats.resampling import batch_sizes, default_batch, generator
 
 
 class Model:
@@ -35,25 +35,19 @@ class Model:
 
     def batches(self, resamples: int, seed: np.random.SeedSequence) -> Iterator[np.ndarray]:
         """New values, of shape (columns, resamples, rows), with rows in the sample's strata."""
-        rng = generator(seed, "noise")
+        rng, picker = generator(seed, "noise"), generator(seed, "rows")
         columns, n = self._centres.shape
-        for count, values in self._centre_batches(resamples, seed):
+        sizes, stratum = self._sample.stratum_sizes, self._sample.units.stratum
+        first, size = (sizes.cumsum() - sizes)[stratum], sizes.astype(float)[stratum]
+        for count in batch_sizes(resamples, default_batch(n)):
+            values = self._centres[:, None]
+            if not self._parametric:
+                picks = first + (picker.random((count, n)) * size).astype(np.intp)
+                values = self._centres.take(picks, axis=1)
             noise = rng.standard_normal((count, columns, n))
             for column in range(columns):
                 values = values + self._roots[:, column, None] * noise[:, column]
             yield values
-
-    def _centre_batches(
-        self, resamples: int, seed: np.random.SeedSequence
-    ) -> Iterator[tuple[int, np.ndarray]]:
-        n = self._centres.shape[1]
-        if self._parametric:
-            for count in batch_sizes(resamples, default_batch(n)):
-                yield count, self._centres[:, None]
-            return
-        for counts in count_batches(self._sample.units, resamples, seed):
-            picks = np.repeat(np.tile(np.arange(n), len(counts)), counts.ravel().astype(np.intp))
-            yield len(counts), self._centres.take(picks.reshape(counts.shape), axis=1)
 
     def quantile(self, rows: np.ndarray, p: float) -> float:
         """The quantile of the population that these rows' resamples come from."""

@@ -19,7 +19,8 @@ from twinfer.stats.totals import totals
 
 Estimator = Callable[[np.ndarray], np.ndarray]
 
-_BATCH_CELLS = 1 << 19
+# Enough resamples to share each call's overhead, and the tables behind median distances.
+_BATCH = 2500
 
 
 @dataclass(frozen=True)
@@ -71,8 +72,7 @@ def _from_counts(
 
     own = np.concatenate([own.estimates for own in limits.values()])[:, None]
     batches, moves = [], np.zeros((len(own), len(tally.values)))
-    batch = _BATCH_CELLS // len(tally.values)
-    for counts in pooled_batches([tally.sizes], settings.resamples, seed, batch=min(batch, 4096)):
+    for counts in pooled_batches([tally.sizes], settings.resamples, seed, batch=_BATCH):
         batches.append(all_limits(counts))
         shifts = np.nan_to_num(batches[-1] - own, posinf=0, neginf=0)
         moves += totals(shifts, counts.T) - shifts.sum(axis=1, keepdims=True) * tally.sizes
