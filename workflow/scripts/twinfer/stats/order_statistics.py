@@ -29,7 +29,7 @@ class Ranked:
         self._values, width = values, len(values)
         narrow = counts.size * float(counts.max()) < 2**31
         # Before each value of each resample, how many have been counted in the whole batch.
-        self._running = np.empty(counts.size + 1, np.int32 if narrow else np.int64)
+        self._running: np.ndarray = np.empty(counts.size + 1, np.int32 if narrow else np.int64)
         self._running[0], self._running[1:] = 0, counts.ravel()
         np.add.accumulate(self._running, out=self._running, dtype=self._running.dtype)
         self._before = self._running[:-1:width].copy()

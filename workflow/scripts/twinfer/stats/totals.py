@@ -1,5 +1,6 @@
 """Weighted totals for many sets of weights, which may be counts held as bytes."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -15,6 +16,8 @@ def tiles(shape: tuple[int, ...], columns: int = 0) -> Iterator[tuple[slice, sli
     """
     problems, rows = shape
     step = max(_TILE_CELLS // min(rows or 1, _TILE_ROWS), min(2 * columns, 256))
+    # Equal parts leave no sliver at the end.
+    step = math.ceil(problems / max(1, round(problems / step))) or 1
     for row in range(0, rows, _TILE_ROWS):
         for start in range(0, problems, step):
             yield slice(start, start + step), slice(row, row + _TILE_ROWS)

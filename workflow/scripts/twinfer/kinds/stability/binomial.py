@@ -101,9 +101,8 @@ class BinomialFits:
         A row's weight changes by at most the exponential of the move in its log odds, and that by
         at most `reach` for each standard error that the coefficients move.
         """
-        spread = np.tensordot(self.model.gram, self.solution.inverse, 1)
-        reach = np.sqrt(self.model.leverages.max() * np.einsum("ijk,jik->k", spread, spread) ** 0.5)
         with np.errstate(all="ignore"):
+            reach = np.sqrt(self.model.leverages.max() * self.model.growth(self.solution.inverse))
             move = reach * np.sqrt(self._quadratic().without(columns)[0])
             stale = np.exp(2 * reach * np.sqrt(LAST_GAIN))
             least = 2 * (np.expm1(-move) + move) / reach**2 / stale

@@ -93,9 +93,9 @@ class GaussianFits:
 
     def suspects(self, threshold: float) -> np.ndarray:
         model = self.model
-        # An outlier has |e| / √(1 − h) above the cut, and a trace bounds how far any h has grown.
+        # An outlier has |e| / √(1 − h) above the cut, and no h has grown by more than `growth`.
         cut = threshold * np.sqrt(self.loss / (self.residual_df - 1 + threshold**2))
-        growth = np.tensordot(model.gram, self.sweeps.inverse()).max()
+        growth = model.growth(self.sweeps.inverse()).max()
         least = np.sqrt(np.maximum(1 - growth * model.leverages, 0))
         # By Cauchy-Schwarz, no fit strays further from the mean fit than this allows.
         mean = self.coefficients.mean(axis=1)

@@ -58,6 +58,12 @@ class Model:
         terms = self.design.formula.terms
         return np.array([[higher.contains(lower) for lower in terms] for higher in terms])
 
+    def growth(self, inverses: np.ndarray) -> np.ndarray:
+        """For each problem's matrix M, a bound on x'Mx over the leverage of any row x."""
+        # No eigenvalue exceeds the root of the sum of their squares.
+        relative = np.tensordot(self.gram, inverses, 1)
+        return np.sqrt(np.einsum("ijk,jik->k", relative, relative))
+
     def needed(self, held: np.ndarray) -> np.ndarray:
         """The margins of the terms held. Both are masks, (terms, problems)."""
         needed = np.zeros_like(held)
