@@ -15,7 +15,9 @@ Scheme = Literal["ordinary", "balanced", "subsample"]
 
 # A batch of this many counts stays in the processor's cache.
 _BATCH_CELLS = 1 << 16
+# Drawn at a time for strata of one size, and for all sizes together.
 _DRAWN_CELLS = 1 << 19
+_ALL_DRAWN_CELLS = 1 << 26
 # One binomial draw costs as much as picking this many rows.
 _ROWS_PER_BINOMIAL = 50
 
@@ -100,8 +102,9 @@ def count_batches(
     sizes = np.bincount(units.stratum)
     order = np.lexsort((units.stratum, sizes[units.stratum]))
     sizes, repeats = np.unique(sizes[sizes > 0], return_counts=True)
+    cells = min(_DRAWN_CELLS, _ALL_DRAWN_CELLS // len(sizes))
     parts = [
-        _drawn(scheme, int(strata), int(size), resamples, generator(seed, scheme, str(size)))
+        _drawn(scheme, int(strata), int(size), resamples, generator(seed, scheme, str(size)), cells)
         for size, strata in zip(sizes, repeats, strict=True)
     ]
     place = units.by_row(np.argsort(order))
@@ -157,13 +160,18 @@ def _in_batches(draws: Iterator[np.ndarray], batch: int) -> Iterator[np.ndarray]
 
 
 def _drawn(
-    scheme: Scheme, strata: int, size: int, resamples: int, rng: np.random.Generator
+    scheme: Scheme,
+    strata: int,
+    size: int,
+    resamples: int,
+    rng: np.random.Generator,
+    cells: int = _DRAWN_CELLS,
 ) -> Iterator[np.ndarray]:
-    """Resamples of strata of one size, as many at a time as are drawn fastest."""
+    """Resamples of strata of one size, about `cells` counts at a time."""
     if scheme == "balanced":
         yield from count_draws.balanced(strata, size, resamples, rng)
         return
-    for count in batch_sizes(resamples, max(1, _DRAWN_CELLS // (strata * size))):
+    for count in batch_sizes(resamples, max(1, cells // (strata * size))):
         if scheme == "ordinary":
             counts = count_draws.with_replacement(count * strata, size, rng)
         else:
