@@ -203,6 +203,21 @@ def test_a_rarely_empty_component_widens_the_posterior_as_in_jags():
     assert list(table["sd"]) == pytest.approx([0.687, 0.546, 0.434, 0.351, 0.172, 0.172], rel=0.1)
 
 
+def test_moments_count_an_empty_component_too_rare_for_the_chains():
+    rng = np.random.default_rng(55)
+    y = np.append(rng.normal(-2.07, 1.18, 80), rng.normal(1.5, 1.13, 120))
+    means = ["normal(-1, 10)", "normal(1, 10)"]
+    priors = {"mean": means, "precision": "gamma(0.5, 0.5)", "weight": "dirichlet(1)"}
+    view = viewed(y, components=2, priors={"given": priors})
+    table = view.results["posterior"].set_index("term").loc[["mean[1]", "mean[2]", "weight[1]"]]
+    # 8 million steps of random-walk Metropolis, with umbrella sampling of the smaller weight.
+    # Without the empty component, the means' SDs are 0.82 and 0.47.
+    assert view.results.facts["rarely_empty"]["given"] == pytest.approx(0.0030, rel=0.15)
+    assert list(table["estimate"]) == pytest.approx([-1.416, 1.474, 0.487], abs=0.04)
+    assert list(table["sd"]) == pytest.approx([0.918, 0.611, 0.207], rel=0.06)
+    assert "probability of 0.3%" in wording.write(view).tables[-1].note
+
+
 def test_vague_priors_are_refused_only_where_a_component_may_be_empty():
     priors = {"vague": {"mean": "normal(0, 100)", "precision": "gamma(0.01, 0.01)"}}
     means = estimates(fit(APART, components=2, priors=priors), "mean")

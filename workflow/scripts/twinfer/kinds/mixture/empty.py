@@ -6,7 +6,8 @@ So that mass is the smaller mixture's own, times constants of the priors.
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, fields, replace
+from typing import cast
 
 import numpy as np
 
@@ -24,6 +25,16 @@ from twinfer.stats.sampler import Posterior
 _NEGLIGIBLE = 1e-4
 # Enough to move a 95% limit by its Monte Carlo error.
 _MATERIAL = 3e-3
+_EMPTY_DRAWS = 20_000
+
+
+@dataclass(frozen=True)
+class RarelyEmpty(Posterior):
+    """Draws that leave out empty components, which are too rare to move a limit."""
+
+    chance: float
+    moments: dict[str, tuple[float, float]]
+    """The mean and SD of each term, with empty components counted where it then has them."""
 
 
 def with_empty_components(
@@ -33,23 +44,28 @@ def with_empty_components(
     sample_in_full: Callable[[MixtureModel], Posterior],
     name: str,
 ) -> Posterior:
-    """Sample again if mass on empty components was missed, and refuse if that cannot be mended."""
+    """Make up for mass on empty components that was missed, and refuse if that cannot be done."""
     mass, smaller = _empty_mass(model, posterior.log_mass, sample_roughly)
     if mass < _NEGLIGIBLE:
         return posterior
-    seen = _share_empty(model, posterior)
+    seen = _chances_empty(model, posterior).mean()
     chance = mass / (1 - seen + mass)
     # A few draws from a prior that is much wider than the posterior carry much of its variance.
     spread = max(posterior.draws[f"mean[{index + 1}]"].std() for index in range(model.size))
     sway = max(chance / _MATERIAL, chance * (_widest(model).parameters[-1] / spread) ** 2)
-    if _has_no_variance(model):
+    if _lack_variance(model.priors.mean or []):
         if sway < 1:
             return posterior
+    elif _sd_lacks_variance(model):
+        if chance < _MATERIAL:
+            moments = _moments(model, posterior, smaller[0], chance)
+            sampled = {field.name: getattr(posterior, field.name) for field in fields(posterior)}
+            return RarelyEmpty(**sampled, chance=chance, moments=moments)
     elif sway < 0.1 or (posterior.converged and abs(seen - chance) < 0.2 * chance):
         return posterior
     else:
         again = sample_in_full(replace(model, more_modes=_modes_with_one_empty(model, smaller)))
-        if again.converged and (sway < 1 or _share_empty(model, again) > chance / 2):
+        if again.converged and (sway < 1 or _chances_empty(model, again).mean() > chance / 2):
             return again
     odds = "over 95%" if chance > 0.95 else f"about {fmt.number(100 * chance, digits=1)}%"
     raise UserError(
@@ -103,6 +119,48 @@ def _modes_with_one_empty(model: MixtureModel, smaller: list[Mixtures]) -> tuple
     return tuple(Mode(own.mean(axis=0), np.cov(own.T)) for own in groups if len(own) > 100)
 
 
+def _moments(
+    model: MixtureModel, posterior: Posterior, smaller: Mixtures, chance: float
+) -> dict[str, tuple[float, float]]:
+    """Pool the draws in which every component holds rows with draws in which one is empty.
+
+    An empty component's SD has no variance, so the SDs' moments come from the first kind alone.
+    """
+    full = 1 - _chances_empty(model, posterior)
+    full *= (1 - chance) / full.sum()
+    empty, weights = _draws_with_one_empty(model, smaller)
+    moments = {}
+    for term, draws in posterior.draws.items():
+        values, mass = draws.ravel(), full
+        if term in empty:
+            values, mass = np.append(values, empty[term]), np.append(full, chance * weights)
+        mean = np.average(values, weights=mass)
+        moments[term] = mean, math.sqrt(np.average(np.square(values - mean), weights=mass))
+    return moments
+
+
+def _draws_with_one_empty(
+    model: MixtureModel, smaller: Mixtures
+) -> tuple[dict[str, np.ndarray], np.ndarray]:
+    """Means and weights, with each draw's share. Each place in the order has its own prior."""
+    rng, nodes, priors = np.random.default_rng(model.size), model.nodes, model.priors.mean or []
+    means, weights = [], []
+    for place in range(model.size):
+        *df, centre, scale = priors[place % len(priors)].parameters
+        z = rng.standard_t(df[0], _EMPTY_DRAWS) if df else rng.standard_normal(_EMPTY_DRAWS)
+        picks = rng.integers(smaller.means.shape[1], size=_EMPTY_DRAWS)
+        others, own = nodes.origin + nodes.unit * smaller.means[:, picks], centre + scale * z
+        in_place = (others < own).sum(axis=0) == place
+        means.append(np.insert(others, place, own, axis=0)[:, in_place])
+        weights.append(np.insert(np.exp(smaller.log_weights[:, picks[in_place]]), place, 0, axis=0))
+    draws = {
+        f"{name}[{index}]": row
+        for name, parts in (("mean", means), ("weight", weights))
+        for index, row in enumerate(np.hstack(parts), 1)
+    }
+    return draws, np.full(len(draws["mean[1]"]), 1 / _EMPTY_DRAWS)
+
+
 def _widest(model: MixtureModel) -> Prior:
     return max(model.priors.mean or [], key=lambda prior: prior.parameters[-1])
 
@@ -118,21 +176,25 @@ def _log_component_area(model: MixtureModel) -> float:
     return area
 
 
-def _has_no_variance(model: MixtureModel) -> bool:
-    """An SD has one only if the prior on its precision vanishes at zero."""
-    precision = model.priors.precision
-    if precision and (precision.family != "gamma" or precision.parameters[0] <= 1):
-        return True
-    priors = [*(model.priors.mean or []), model.priors.sd]
-    return any(prior.tail_power <= 3 for prior in priors if prior)
+def _lack_variance(priors: list[Prior]) -> bool:
+    return any(prior.tail_power <= 3 for prior in priors)
 
 
-def _share_empty(model: MixtureModel, posterior: Posterior) -> float:
-    """The chance, over the draws, that some component is given no row."""
-    nodes, step = model.nodes, math.ceil(posterior.draws["mean[1]"].size / 20_000)
-    fits = model.mixtures({term: draws.ravel()[::step] for term, draws in posterior.draws.items()})
-    basis, total = features(nodes.values, nodes.widths), 0.0
-    for block in np.array_split(fits.coefficients, 20, axis=1):
-        empty = np.exp(np.log(np.maximum(1 - shares(block @ basis), 1e-300)) @ nodes.counts)
-        total += (1 - np.prod(1 - empty, axis=0)).sum()
-    return total / fits.means.shape[1]
+def _sd_lacks_variance(model: MixtureModel) -> bool:
+    """Under a prior on its precision, it has one only if that prior vanishes at zero."""
+    if precision := model.priors.precision:
+        return precision.family != "gamma" or precision.parameters[0] <= 1
+    return _lack_variance([cast(Prior, model.priors.sd)])
+
+
+def _chances_empty(model: MixtureModel, posterior: Posterior) -> np.ndarray:
+    """At each draw, the chance that some component is given no row."""
+    nodes, fits = model.nodes, model.mixtures(posterior.draws)
+    basis, chances = features(nodes.values, nodes.widths), np.zeros(fits.means.shape[1])
+    # A component that is due many rows is never given none.
+    slight = np.flatnonzero(nodes.n * np.exp(fits.log_weights.min(axis=0)) < 25)
+    for block in np.array_split(slight, 1 + len(slight) // 1000):
+        held = shares(fits.coefficients[:, block] @ basis)
+        empty = np.exp(np.log(np.maximum(1 - held, 1e-300)) @ nodes.counts)
+        chances[block] = 1 - np.prod(1 - empty, axis=0)
+    return chances

@@ -13,7 +13,7 @@ from twinfer.formatting import listing
 from twinfer.kinds.mixture import choice
 from twinfer.kinds.mixture.choice import SKEWED, components_of
 from twinfer.kinds.mixture.curves import mixture_curves, skewed_curves
-from twinfer.kinds.mixture.empty import with_empty_components
+from twinfer.kinds.mixture.empty import RarelyEmpty, with_empty_components
 from twinfer.kinds.mixture.membership import assign
 from twinfer.kinds.mixture.model import MixtureModel, with_defaults
 from twinfer.kinds.mixture.nodes import Nodes
@@ -104,6 +104,7 @@ def sample(
         loo[chosen] = replace(loo[chosen], pareto_k=steadier.pareto_k)
     used = {name: _described(priors, int(reported), settings) for name, priors in sets.items()}
     results = summarise(used, posteriors, settings.confidence)
+    _count_empty_components(results, posteriors)
     fits = fitter.mixture(reported, lead).mixtures(_thinned(posteriors[lead]))
     if chosen == SKEWED:
         curves = skewed_curves(_thinned(tried[SKEWED]), nodes, settings.confidence)
@@ -130,6 +131,15 @@ def _choose(
         tried[chosen] = posterior
         del loo[chosen]
     raise _unresolved({model: tried[model] for model in tried if model != SKEWED}, prior)
+
+
+def _count_empty_components(results: Results, posteriors: dict[str, Posterior]) -> None:
+    table, chances = results["posterior"], {}
+    for name, posterior in posteriors.items():
+        if isinstance(posterior, RarelyEmpty):
+            table.loc[table["prior"] == name, ["estimate", "sd"]] = [*posterior.moments.values()]
+            chances[name] = float(posterior.chance)
+    results.facts["rarely_empty"] = chances
 
 
 def _thinned(posterior: Posterior) -> dict[str, np.ndarray]:

@@ -90,7 +90,13 @@ def _tables(r: Reading) -> Iterator[Table]:
     if r.settings.sampled:
         table = bayes.posterior_table(r.view.results, r.settings.confidence)
         whole = " With one component weight[1] is 1, so posterior.csv gives it no diagnostics."
-        yield replace(table, note=table.note + whole * (r.size == 1))
+        rare = "".join(
+            f" {fmt.capital(bayes.under(prior))}, a component holds no rows with a probability of "
+            f"{fmt.number(100 * chance, digits=1)}%. The means and weights allow for that. An "
+            "empty component's SD has no finite variance, so the SDs' means and SDs leave it out."
+            for prior, chance in r.view.results.facts["rarely_empty"].items()
+        )
+        yield replace(table, note=table.note + whole * (r.size == 1) + rare)
 
 
 def _components(r: Reading) -> Table:
