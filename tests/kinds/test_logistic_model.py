@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import special, stats
+from statsmodels.discrete.discrete_model import Logit
 
 import twinfer
 from studies import ROOT
@@ -200,3 +201,26 @@ def test_narrow_student_priors_give_the_moments_of_quadrature():
 def test_one_column_may_be_spelt_two_ways():
     mixed, plain = (fit(TITANIC, f"Survived ~ Sex + {s}:Age", bayes=False) for s in ("sex", "Sex"))
     assert mixed["coefficients"]["estimate"].equals(plain["coefficients"]["estimate"])
+
+
+def test_a_far_out_row_that_is_fitted_perfectly_adds_no_information():
+    rng = np.random.default_rng(1)
+    x = rng.normal(size=60)
+    frame = pd.DataFrame({"x": [*x, 1e8], "y": np.append(x > rng.logistic(size=60), 1)})
+    with_it, without = (
+        twinfer.analyse(rows, "logistic_model", formula="y ~ x", bayes=False)["coefficients"]
+        for rows in (frame, frame[:-1])
+    )
+    assert list(with_it["std_error"]) == pytest.approx(list(without["std_error"]), rel=1e-5)
+
+
+@pytest.mark.parametrize("copies", [1, 2])
+def test_many_rows_fit_alike_whether_or_not_repeats_are_sought(copies):
+    rng = np.random.default_rng(2)
+    x = rng.normal(size=120_000 // copies)
+    frame = pd.DataFrame({"x": x, "y": (x > rng.logistic(size=len(x))).astype(int)})
+    frame = frame.loc[frame.index.repeat(copies)]
+    found = twinfer.analyse(frame, "logistic_model", formula="y ~ x", bayes=False)["coefficients"]
+    expected = Logit(frame["y"].to_numpy(), np.c_[np.ones(len(frame)), frame["x"]]).fit(disp=0)
+    assert list(found["estimate"]) == pytest.approx(expected.params, abs=1e-8)
+    assert list(found["std_error"]) == pytest.approx(expected.bse, rel=1e-7)

@@ -3,11 +3,13 @@
 import numpy as np
 import pytest
 from scipy import optimize, special, stats
+from statsmodels.discrete.discrete_model import Logit
 
 from twinfer.stats.logistic import Likelihood, maximise
 from twinfer.stats.poisson_estimator import cheapest_log_likelihood
 from twinfer.stats.profile_limits import profile_limits
 from twinfer.stats.separation import separated_rows
+from twinfer.stats.submodels import submodel_maxima
 
 
 def likelihood_of(x, events, counts=None):
@@ -24,6 +26,18 @@ def test_values_are_exact_far_into_the_tails(repeated):
     expected = special.log_expit(points @ likelihood.rows.T) @ counts
     assert likelihood.values(points) == pytest.approx(expected, rel=1e-12)
     assert likelihood.slopes(points)[0] == pytest.approx(expected, rel=1e-12)
+
+
+@pytest.mark.parametrize(("n", "slope"), [(3000, 0.3), (3000, 6), (40, 2)])
+def test_submodels_reach_the_maxima_that_statsmodels_finds(n, slope):
+    rng = np.random.default_rng(2)
+    x = rng.standard_t(4, (n, 3))
+    events = slope * x[:, 0] + 0.2 * x[:, 1] > rng.logistic(size=n)
+    likelihood, kept = likelihood_of(x, events), [[0, 2, 3], [0, 1, 3], [1], [0]]
+    spans = [np.eye(4)[:, columns] for columns in kept]
+    found = submodel_maxima(likelihood, maximise(likelihood, np.zeros(4)), spans)
+    expected = [Logit(events, np.c_[np.ones(n), x][:, own]).fit(disp=0).llf for own in kept]
+    assert found == pytest.approx(expected, abs=1e-7)
 
 
 def test_separated_rows_are_those_that_one_whole_linear_program_finds():

@@ -57,6 +57,11 @@ class Likelihood:
                 sums -= np.log(work.prod(axis=0)) if self._unrepeated else counts @ np.log(work)
         return values
 
+    def squared_lengths(self, basis: np.ndarray) -> np.ndarray:
+        """Of each row on this basis, where a unit step moves its log odds by at most its length."""
+        blocks = (basis.T @ rows.T for rows, _ in self._blocks(len(basis)))
+        return np.concatenate([np.einsum("ij,ij->j", block, block) for block in blocks])
+
     def slopes(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The log likelihood and its gradient at each row of `points`."""
         values, gradients = np.zeros(len(points)), np.zeros(points.shape)
@@ -64,7 +69,8 @@ class Likelihood:
             log_odds = points @ rows.T
             fitted = log_sigmoid(log_odds)
             values += fitted @ counts
-            gradients += (np.exp(fitted - log_odds) * counts) @ rows
+            missed = np.exp(np.subtract(fitted, log_odds, out=fitted), out=fitted)
+            gradients += (missed if self._unrepeated else missed * counts) @ rows
         return values, gradients
 
     def expansion(self, point: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
@@ -76,7 +82,9 @@ class Likelihood:
             missed = np.exp(fitted - log_odds) * counts
             value += fitted @ counts
             gradient += missed @ rows
-            information += (rows.T * (missed * np.exp(fitted))) @ rows
+            # A matrix times its own transpose takes half the work of any other product.
+            weighted = rows.T * np.sqrt(missed * np.exp(fitted))
+            information += weighted @ weighted.T
         return value, gradient, information
 
 

@@ -33,8 +33,7 @@ def cheapest_log_likelihood(
     `centre` and `covariance` say where the posterior is. They affect only the cost.
     """
     root = np.linalg.cholesky(covariance)
-    whitened = likelihood.rows @ root
-    bounds = _CUBIC * np.einsum("ij,ij->i", whitened, whitened) ** 1.5
+    bounds = _CUBIC * likelihood.squared_lengths(root) ** 1.5
     # Rows that would be drawn often, as those of a rare or separated level would, are summed.
     typical_cube = (len(centre) + 1) ** 1.5
     summed = likelihood.counts * bounds * typical_cube * _COST_OF_A_DRAW > 1
@@ -61,7 +60,7 @@ class _Estimator:
         self._log_odds = likelihood.rows @ centre
         self._ends = np.cumsum(drawn.counts * bounds)
         pilot = rng.standard_normal((2000, len(centre))) @ root.T
-        self._mean_square = np.mean(np.square(self._drawn_remainders(pilot)))
+        self._mean_square = np.mean(np.square(self._drawn_remainders(pilot) / self._cubes(pilot)))
 
     def values(self, points: np.ndarray) -> np.ndarray:
         shifts = points - self._centre
@@ -75,7 +74,7 @@ class _Estimator:
         blocks = np.cumsum(draws) * points.shape[1] // _BLOCK_CELLS
         for block in np.split(np.arange(len(points)), np.flatnonzero(np.diff(blocks)) + 1):
             owners = np.repeat(block, draws[block])
-            shares = self._drawn_remainders(shifts[owners]) * bounds[owners] / rates[owners]
+            shares = self._drawn_remainders(shifts[owners]) * self._ends[-1] / rates[owners]
             values += np.bincount(owners, np.log1p(shares), len(points))
         return values
 
@@ -92,4 +91,4 @@ class _Estimator:
         hit = np.exp(before)
         quadratic = before + (1 - hit) * move * (1 - hit * move / 2)
         remainder = log_sigmoid(self._log_odds[rows] + move) - quadratic
-        return remainder / (self._bounds[rows] * self._cubes(shifts))
+        return remainder / self._bounds[rows]

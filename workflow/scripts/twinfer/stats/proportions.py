@@ -1,14 +1,15 @@
 """Score intervals for proportions, and for their difference and ratio, over whole arrays."""
 
+from statistics import NormalDist
+
 import numpy as np
-from scipy.special import ndtri
 
 Limits = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 def wilson(events: np.ndarray, n: np.ndarray, confidence: float) -> tuple[np.ndarray, np.ndarray]:
     """Wilson's lower and upper limits for events / n."""
-    z = ndtri((1 + confidence) / 2)
+    z = NormalDist().inv_cdf((1 + confidence) / 2)
     centre = (events + z**2 / 2) / (n + z**2)
     reach = z * np.sqrt(events / n * (n - events) + z**2 / 4) / (n + z**2)
     return np.where(events > 0, centre - reach, 0.0), np.where(events < n, centre + reach, 1.0)
@@ -41,7 +42,7 @@ def risk_ratio(events: np.ndarray, n: np.ndarray, confidence: float) -> Limits:
     """
     risks = events / n
     estimate = np.divide(risks[1], risks[0], out=np.full(len(n[0]), np.inf), where=events[0] > 0)
-    targets = ndtri((1 + confidence) / 2) * np.array([[1], [-1]])
+    targets = NormalDist().inv_cdf((1 + confidence) / 2) * np.array([[1], [-1]])
     # The score falls as the ratio rises, so bisection on the log ratio finds both limits.
     logs, step = np.zeros((2, len(estimate))), 16.0
     while step > 1e-12:

@@ -17,6 +17,7 @@ from twinfer.stats.aliasing import column_span
 from twinfer.stats.formula import Term
 from twinfer.stats.logistic import maximise
 from twinfer.stats.steps import round_steps
+from twinfer.stats.submodels import submodel_maxima
 from twinfer.stats.tails import chi_square_log10_p
 from twinfer.tables.data import Data
 
@@ -83,19 +84,27 @@ def _coefficients(model: Model, fit: Fit) -> pd.DataFrame:
     )
 
 
-def _without(model: Model, fit: Fit, terms: frozenset[Term]) -> tuple[float, int]:
-    """The least deviance of the model that lacks these terms' columns, and its rank."""
-    if not terms:
-        return -2 * fit.top.value, len(model.kept)
+def _span_without(model: Model, terms: frozenset[Term]) -> np.ndarray:
+    """An orthonormal basis of the model that lacks these terms' columns."""
     columns = [c.term not in terms for c in model.design.coefficients]
-    free = column_span(model.coordinates[:, columns], model.sizes[columns]).basis
-    start, likelihood = np.zeros(len(free)), model.likelihood
-    if not fit.separated.any():
-        weighted = free.T @ fit.top.information
-        guess = free @ np.linalg.solve(weighted @ free, weighted @ fit.top.point)
-        start = max([start, guess], key=lambda point: likelihood.values(point[None])[0])
-    top = maximise(likelihood, start, free, known_finite=not fit.separated.any())
-    return -2 * top.value, free.shape[1]
+    if len(model.kept) == model.design.width:  # none is aliased
+        return np.linalg.qr(model.coordinates[:, columns])[0]
+    return column_span(model.coordinates[:, columns], model.sizes[columns]).basis
+
+
+def _without(
+    model: Model, fit: Fit, omissions: list[frozenset[Term]]
+) -> dict[frozenset[Term], np.ndarray]:
+    """The least deviance and the rank of the whole model, and of it without each set of terms."""
+    spans = [_span_without(model, terms) for terms in omissions]
+    if fit.separated.any():
+        maxima = [maximise(model.likelihood, np.zeros(len(span)), span).value for span in spans]
+    else:
+        maxima = submodel_maxima(model.likelihood, fit.top, spans)
+    return {frozenset(): np.array([-2 * fit.top.value, len(model.kept)])} | {
+        terms: np.array([-2 * value, span.shape[1]])
+        for terms, value, span in zip(omissions, maxima, spans, strict=True)
+    }
 
 
 def _anova(model: Model, fit: Fit) -> pd.DataFrame:
@@ -103,7 +112,7 @@ def _anova(model: Model, fit: Fit) -> pd.DataFrame:
     formula = model.design.formula
     above = {term: frozenset(formula.containing(term)) for term in formula.terms}
     needed = dict.fromkeys(s for term, higher in above.items() for s in (higher, higher | {term}))
-    fits = {terms: np.array(_without(model, fit, terms)) for terms in needed}
+    fits = _without(model, fit, [terms for terms in needed if terms])
     changes = [fits[higher | {term}] - fits[higher] for term, higher in above.items()]
     rise, rank_change = np.reshape(changes, (-1, 2)).T
     df = (-rank_change).astype(int)

@@ -1,10 +1,8 @@
 """The maximum-likelihood fit, or under separation as much of it as exists."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from statsmodels.genmod.families import Binomial
-from statsmodels.genmod.generalized_linear_model import GLM
 
 from twinfer.kinds.logistic_model.model import Model
 from twinfer.stats.aliasing import triangular_factor
@@ -49,12 +47,11 @@ def fit_model(model: Model, confidence: float) -> Fit:
     log_odds = np.where(separated, _CERTAIN, 0.0)
     found = np.full((4, len(sizes)), np.nan)
     if span.size:
-        point, covariance = _glm(likelihood, model.signs[~separated], inner)
-        log_odds[~separated] = likelihood.rows @ point
+        log_odds[~separated] = likelihood.rows @ inner.point
         wanted = functionals[finite] @ span
-        errors = np.sqrt((wanted @ covariance * wanted).sum(axis=1))
+        errors = _standard_errors(likelihood, inner.point, wanted)
         limits = profile_limits(likelihood, inner, wanted, confidence)
-        found[:, finite] = np.array([wanted @ point, errors, *limits]) * sizes[finite]
+        found[:, finite] = np.array([wanted @ inner.point, errors, *limits]) * sizes[finite]
     return Fit(separated, log_odds * model.signs, top if separated.any() else inner, *found)
 
 
@@ -68,7 +65,19 @@ def _fit_the_rest(
         span = _row_space(rows)
         likelihood = Likelihood(rows @ span, likelihood.counts[~separated])
         start = np.zeros(span.shape[1])
-    return span, likelihood, maximise(likelihood, start, known_finite=True)
+    if separated.any() or not top.proven_finite:
+        top = maximise(likelihood, start, known_finite=True)
+    # The climb stops 10⁻⁵ standard errors short, and one more step gives all the digits.
+    point = top.point + np.linalg.lstsq(top.information, top.gradient, rcond=1e-10)[0]
+    return span, likelihood, replace(top, point=point)
+
+
+def _standard_errors(likelihood: Likelihood, point: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """From the weighted rows, since beside a far-out row the information loses too many digits."""
+    tails = np.exp(-np.abs(likelihood.rows @ point))
+    roots = np.sqrt(likelihood.counts * tails) / (1 + tails)
+    factor = triangular_factor(likelihood.rows * roots[:, None])
+    return np.linalg.norm(np.linalg.solve(factor.T, wanted.T), axis=0)
 
 
 def _beyond_precision(likelihood: Likelihood, top: Maximum) -> np.ndarray:
@@ -91,23 +100,3 @@ def _row_space(rows: np.ndarray) -> np.ndarray:
     """An orthonormal basis, as columns. The rows come from a matrix with orthonormal columns."""
     _, lengths, axes = np.linalg.svd(triangular_factor(rows), full_matrices=False)
     return axes[lengths > 1e-9].T
-
-
-def _glm(
-    likelihood: Likelihood, signs: np.ndarray, start: Maximum
-) -> tuple[np.ndarray, np.ndarray]:
-    """statsmodels's estimate and its covariance.
-
-    Its Newton steps are never halved and can diverge, so it starts where the search for separation
-    ended, on a basis in which the information is the identity.
-    """
-    root = np.linalg.cholesky(start.information)
-    whiten = np.linalg.inv(root).T
-    predictors = likelihood.rows @ whiten
-    predictors *= signs[:, None]
-    glm = GLM(
-        (signs + 1) / 2, predictors, Binomial(), freq_weights=likelihood.counts, hasconst=False
-    )
-    with np.errstate(over="ignore"):
-        fitted = glm.fit(start.point @ root, method="newton", cov_type="eim", optim_hessian="eim")
-    return whiten @ fitted.params, whiten @ fitted.cov_params() @ whiten.T

@@ -1,4 +1,4 @@
-"""The data of a logistic model, as distinct rows on an orthonormal basis."""
+"""The data of a logistic model, as counted rows on an orthonormal basis."""
 
 from dataclasses import dataclass
 
@@ -14,13 +14,15 @@ from twinfer.stats.formula import parse_formula
 from twinfer.stats.logistic import Likelihood
 from twinfer.tables.data import Data
 
+_SAMPLED_ROWS = 20_000
+
 
 @dataclass(frozen=True)
 class Model:
     design: Design
     event: str
     patterns: pd.DataFrame
-    """The distinct rows of the data. The likelihood's rows are in the same order."""
+    """The data's rows, each once if many repeat. The likelihood's are in the same order."""
     signs: np.ndarray
     """1 where the event occurred, and −1 elsewhere."""
     likelihood: Likelihood
@@ -57,15 +59,15 @@ def build_model(data: Data, settings: Settings) -> Model:
     design = build_design(settings.formula, data.frame, data.source)
     formula, outcome = design.formula, outcome_column(design.formula)
     event = find_event(data, settings)
-    patterns, counts = _distinct_rows(
-        data.frame[list(dict.fromkeys([*formula.predictors, outcome]))]
-    )
+    used = data.frame[list(dict.fromkeys([*formula.predictors, outcome]))]
+    patterns, counts = _distinct_rows(used) if _may_repeat(used) else (used, np.ones(len(used)))
     signs = np.where(patterns[outcome] == event, 1.0, -1.0)
     centred = Centred.of(design.matrix(patterns), intercept=formula.intercept)
     basis = centred.basis(np.arange(design.width))
     if not len(basis.kept):
         raise UserError("Every term is zero in every row. Add an intercept or a term.", "formula")
-    rows = centred.matrix @ basis.weights
+    # Held column by column, so that a narrow model's loops run along the rows.
+    rows = (basis.weights.T @ centred.matrix.T).T
     rows *= signs[:, None]
     return Model(
         design,
@@ -78,6 +80,16 @@ def build_model(data: Data, settings: Settings) -> Model:
         basis.coordinates.T @ centred.factor,
         centred.sizes,
     )
+
+
+def _may_repeat(frame: pd.DataFrame) -> bool:
+    """False if a sample of many rows shows too few repeats to repay the search for them all."""
+    if len(frame) < 5 * _SAMPLED_ROWS:
+        return True
+    sample = frame.iloc[np.random.default_rng(0).choice(len(frame), _SAMPLED_ROWS, replace=False)]
+    repeats = _SAMPLED_ROWS - len(_distinct_rows(sample)[1])
+    # A pair of equal rows is seen only if both are drawn.
+    return repeats * (len(frame) / _SAMPLED_ROWS) ** 2 > len(frame) / 10
 
 
 def _distinct_rows(frame: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:

@@ -72,7 +72,7 @@ def calibration(found: Predictions, confidence: float) -> pd.DataFrame:
     group = np.arange(len(sizes))
     if len(sizes) > _GROUPS:
         groups = np.clip(sizes.sum() // 10, 3, _GROUPS)
-        group = pd.factorize(groups * (np.cumsum(sizes) - sizes / 2) // sizes.sum())[0]
+        group = pd.factorize((groups * (np.cumsum(sizes) - sizes / 2) / sizes.sum()).astype(int))[0]
     n, events, expected = (
         np.bincount(group, values) for values in (sizes, found.events, sizes * found.probability)
     )

@@ -67,7 +67,8 @@ def _typical(column: pd.Series) -> str | float:
     """The commonest level, or a median that is an observed value, where transforms exist."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         return column.value_counts(sort=False).idxmax()
-    return float(np.quantile(column, 0.5, method="lower"))
+    middle = (len(column) - 1) // 2
+    return float(np.partition(column.to_numpy(), middle)[middle])
 
 
 def _values(values: np.ndarray) -> np.ndarray:

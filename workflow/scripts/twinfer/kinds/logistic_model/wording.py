@@ -248,8 +248,8 @@ def _methods(r: Reading) -> str:
     coding = f" {reference_levels(r.design, view)}" if r.design.levels else ""
     text = (
         f"The odds of {r.event} were modelled by logistic regression ({view.settings.formula}, "
-        f"with “{view.results.facts['event']}” as the event), fitted by maximum likelihood with "
-        f"statsmodels.{coding} Odds ratios have "
+        f"with “{view.results.facts['event']}” as the event), fitted by maximum "
+        f"likelihood.{coding} Odds ratios have "
         f"{fmt.level_percent(view.settings.confidence)} profile-likelihood confidence intervals "
         "(CI), and p-values in the text are from type 2 likelihood-ratio tests. The data were "
         "checked exactly for separation. The AUC's interval uses DeLong's variance on the logit "
