@@ -10,7 +10,8 @@ from scipy import special, stats
 
 from twinfer import UserError, analyse
 from twinfer.kinds.mixture import figures, posterior, skewed, wording
-from twinfer.kinds.mixture.likelihood import Mixtures, log_likelihood
+from twinfer.kinds.mixture.derivatives import derivatives
+from twinfer.kinds.mixture.likelihood import Mixtures, log_likelihood, pointwise
 from twinfer.kinds.mixture.nodes import condense
 from twinfer.kinds.mixture.settings import Settings
 from twinfer.kinds.mixture.ties import distinct_values
@@ -54,6 +55,19 @@ def test_maximum_likelihood_matches_mclust():
     expected = [0.000075, 3.495832, 0.985358, 1.393318, 0.374263, 0.625737]
     found = results.rows("maximum_likelihood", components=2)["estimate"]
     assert list(found) == pytest.approx(expected, abs=1e-3)
+
+
+def test_derivatives_are_those_of_the_likelihood():
+    nodes = condense(distinct_values(OVERLAPPING.round(1)))
+    point, steps = np.array([-1, 0.2, 1, -0.5, -3.2, -0.8, -1, 0.4]), 1e-5 * np.eye(8)
+
+    def height(points):
+        return pointwise(Mixtures.from_points(points), nodes) @ nodes.counts
+
+    [gradient], [hessian] = derivatives(nodes, point[None])
+    assert gradient == pytest.approx((height(point + steps) - height(point - steps)) / 2e-5, 1e-5)
+    rise = derivatives(nodes, point + steps)[0] - derivatives(nodes, point - steps)[0]
+    assert hessian == pytest.approx(rise / 2e-5, rel=1e-5, abs=1e-5)
 
 
 def test_wald_errors_of_separate_populations_are_the_textbook_ones():

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 LogDensity = Callable[[np.ndarray], np.ndarray]
+Derivatives = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 _STEP = 0.05
 _LINE = 2.0 ** np.arange(3, -13, -1)
@@ -27,8 +28,7 @@ def find_modes(log_density: LogDensity, starts: np.ndarray) -> list[Mode]:
     Derivatives are finite differences, about d² points a step, so this suits up to about 30
     parameters. Their posterior SDs should be within a few powers of ten of 0.1.
     """
-    with np.errstate(all="ignore"):
-        centres, roots, heights = _climb(log_density, np.array(starts, dtype=float, ndmin=2))
+    centres, roots, heights = climb(log_density, np.array(starts, dtype=float, ndmin=2))
     log_masses = heights + np.linalg.slogdet(roots)[1]
     kept: list[int] = []
     for index in np.argsort(-log_masses, kind="stable"):
@@ -38,8 +38,15 @@ def find_modes(log_density: LogDensity, starts: np.ndarray) -> list[Mode]:
     return [Mode(centres[index], roots[index] @ roots[index].T) for index in kept]
 
 
-def _climb(log_density: LogDensity, centres: np.ndarray) -> tuple[np.ndarray, ...]:
-    """All starts at once. Each `root` whitens its neighbourhood, and so sets the step sizes."""
+@np.errstate(all="ignore")
+def climb(
+    log_density: LogDensity, centres: np.ndarray, derivatives: Derivatives | None = None
+) -> tuple[np.ndarray, ...]:
+    """Move all the starts at once, in place, and give each one's centre, root and height.
+
+    A root whitens its neighbourhood, and so sets the step sizes. `derivatives` gives each point's
+    gradient and Hessian, in place of finite differences. A climb ends where they are not finite.
+    """
 
     def evaluate(points: np.ndarray) -> np.ndarray:
         values = log_density(points.reshape(-1, points.shape[-1])).reshape(points.shape[:-1])
@@ -52,7 +59,16 @@ def _climb(log_density: LogDensity, centres: np.ndarray) -> tuple[np.ndarray, ..
     for _ in range(60):
         if not len(moving):
             break
-        slope, curvature = _derivatives(evaluate, centres[moving], roots[moving], heights[moving])
+        here, root = centres[moving], roots[moving]
+        if derivatives:
+            gradient, hessian = derivatives(here)
+            slope, curvature = (gradient[:, None] @ root)[:, 0], root.mT @ hessian @ root
+            finite = np.isfinite(curvature).all(axis=(1, 2))
+            moving, slope, curvature = moving[finite], slope[finite], curvature[finite]
+            if not len(moving):
+                break
+        else:
+            slope, curvature = _differences(evaluate, here, root, heights[moving])
         values, axes = np.linalg.eigh(-curvature)
         stretch = np.clip(np.abs(values), 1e-2, 1e6)[:, None, :] ** -0.5
         whiten = axes * stretch
@@ -68,7 +84,7 @@ def _climb(log_density: LogDensity, centres: np.ndarray) -> tuple[np.ndarray, ..
     return centres, roots, heights
 
 
-def _derivatives(
+def _differences(
     evaluate: LogDensity, centres: np.ndarray, roots: np.ndarray, heights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     size = centres.shape[1]

@@ -13,6 +13,10 @@ ROWS_PER_COMPONENT = 5
 def check(data: Data, settings: Settings) -> None:
     if settings.log:
         require_positive(data, settings.outcome)
+    # No two neighbours are both piles, so enough different values in the first rows settle it.
+    first = distinct_values(data.frame[settings.outcome].to_numpy()[:1000])
+    if len(first.values) > 2 * ROWS_PER_COMPONENT * settings.components[0]:
+        return
     distinct = distinct_outcome(data, settings)
     if not candidates(distinct, settings):
         size, counts = settings.components[0], distinct.counts[~distinct.piled]

@@ -1,6 +1,7 @@
 """Maximum likelihood for each number of components, compared by BIC."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from twinfer.kinds.mixture import skewed
 from twinfer.kinds.mixture.checks import candidates, distinct_outcome
 from twinfer.kinds.mixture.choice import SKEWED, choose_by_bic, components_of, verdict_tables
 from twinfer.kinds.mixture.curves import histogram, mixture_curves, skewed_curves
+from twinfer.kinds.mixture.derivatives import derivatives
 from twinfer.kinds.mixture.em import local_maxima
 from twinfer.kinds.mixture.likelihood import Mixtures, pointwise
 from twinfer.kinds.mixture.membership import assign
@@ -19,12 +21,13 @@ from twinfer.kinds.mixture.nodes import Nodes, condense
 from twinfer.kinds.mixture.settings import Settings
 from twinfer.kinds.mixture.ties import Distinct
 from twinfer.results import Results
-from twinfer.stats.modes import Mode, find_modes
+from twinfer.stats.modes import Mode, climb
 from twinfer.stats.seeds import named_stream
 from twinfer.tables.data import Data
 
 # A component on one or two rows can make the likelihood as large as it likes.
 _FEWEST_ROWS = 2.9
+_COLLAPSED_ROWS = 2.1
 _ESTIMATES = ["components", "term", "estimate", "std_error", "lower", "upper"]
 
 
@@ -84,21 +87,33 @@ def _height(nodes: Nodes, points: np.ndarray) -> np.ndarray:
     return pointwise(Mixtures.from_points(points), nodes) @ nodes.counts
 
 
-def _regular(nodes: Nodes, points: np.ndarray) -> np.ndarray:
-    return nodes.n * np.exp(Mixtures.from_points(points).log_weights.min(axis=0)) >= _FEWEST_ROWS
+def _fewest_rows(nodes: Nodes, points: np.ndarray) -> np.ndarray:
+    return nodes.n * np.exp(Mixtures.from_points(points).log_weights.min(axis=0))
 
 
 def _maximum(nodes: Nodes, starts: np.ndarray) -> Mode | None:
     """EM crawls where components overlap, so Newton's method finishes the best starts."""
-    points = starts[_regular(nodes, starts)][:10]
-    for _ in range(2):  # again with the components in order, since means may have crossed
-        if not len(points):
-            return None
-        modes = find_modes(lambda points: _height(nodes, points), points)
-        modes = [mode for mode in modes if _regular(nodes, mode.centre[None])[0]]
-        modes.sort(key=lambda mode: -_height(nodes, mode.centre[None])[0])
-        points = Mixtures.from_points(modes[0].centre[None]).points() if modes else points[:0]
-    return modes[0] if modes else None
+    for summit in _summits(nodes, starts[_fewest_rows(nodes, starts) >= _FEWEST_ROWS][:10]):
+        # Again with the components in order, since means may have crossed.
+        if found := _summits(nodes, Mixtures.from_points(summit.centre[None]).points()):
+            return found[0]
+    return None
+
+
+def _summits(nodes: Nodes, starts: np.ndarray) -> list[Mode]:
+    """Highest first, without those at which a component holds too few rows."""
+
+    def until_collapse(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        gradients, hessians = derivatives(nodes, points)
+        hessians[_fewest_rows(nodes, points) < _COLLAPSED_ROWS] = np.nan
+        return gradients, hessians
+
+    if not len(starts):
+        return []
+    centres, roots, heights = climb(partial(_height, nodes), starts, until_collapse)
+    regular = _fewest_rows(nodes, centres) >= _FEWEST_ROWS
+    order = np.argsort(-heights, kind="stable")
+    return [Mode(centres[at], roots[at] @ roots[at].T) for at in order[regular[order]]]
 
 
 def _bic(heights: dict[str, float], offset: float, n: int) -> pd.DataFrame:

@@ -44,11 +44,11 @@ def _starts(nodes: Nodes, size: int, rng: np.random.Generator) -> Mixtures:
 
 def iterate(mixtures: Mixtures, nodes: Nodes, steps: int) -> Mixtures:
     basis = features(nodes.values, nodes.widths)
-    weighted = (basis * nodes.counts).T
+    weighted = np.ascontiguousarray((basis * nodes.counts).T)
     # A component on one untied value has unbounded likelihood. This much spread keeps it finite.
     least = np.square(np.median(np.diff(nodes.values)) / 2)
     for _ in range(steps):
-        sums = np.moveaxis(shares(mixtures.coefficients @ basis) @ weighted, 2, 0)
+        sums = (shares(mixtures.coefficients @ basis) @ weighted).transpose(2, 0, 1)
         rows = sums[0] + 1e-9
         means = sums[1] / rows
         spread = np.maximum(sums[2] / rows - means * means, 0) + least / rows**2

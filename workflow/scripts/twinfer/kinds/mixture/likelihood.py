@@ -13,6 +13,7 @@ from twinfer.kinds.mixture.nodes import Nodes
 # 1 / width, as for a rounded value it must be, and moves an SD of one width by 0.04%.
 TIE_PENALTY = 1e-4
 _CACHE_VALUES = 32_000
+_LOG_TAU = math.log(math.tau)
 
 
 @dataclass(frozen=True)
@@ -43,9 +44,11 @@ class Mixtures:
         """Times `features`, they give each component's log density plus its log weight."""
         precisions = np.exp(-2 * self.log_sds)
         slopes = self.means * precisions
-        constants = self.log_weights - self.log_sds - (self.means * slopes + math.log(math.tau)) / 2
-        penalties = -TIE_PENALTY * np.square(precisions * precisions)
-        return np.stack([constants, slopes, -precisions / 2, penalties], axis=2)
+        found = np.empty((*slopes.shape, 4))
+        found[..., 0] = self.log_weights - self.log_sds - (self.means * slopes + _LOG_TAU) / 2
+        found[..., 1], found[..., 2] = slopes, precisions / -2
+        found[..., 3] = -TIE_PENALTY * np.square(precisions * precisions)
+        return found
 
 
 def features(values: np.ndarray, widths: np.ndarray | float = 0.0) -> np.ndarray:
@@ -55,13 +58,19 @@ def features(values: np.ndarray, widths: np.ndarray | float = 0.0) -> np.ndarray
 
 def log_sum_exp(parts: np.ndarray) -> np.ndarray:
     top = parts.max(axis=0)
-    return top + np.log(np.exp(parts - top).sum(axis=0))
+    return top + np.log(_exp(parts - top).sum(axis=0))
 
 
 def shares(parts: np.ndarray) -> np.ndarray:
-    """Each component's share of the density, from their weighted log densities."""
-    scaled = np.exp(parts - parts.max(axis=0))
-    return scaled / scaled.sum(axis=0)
+    """Each component's share of the density, in place of their weighted log densities."""
+    parts -= parts.max(axis=0)
+    parts *= 1 / _exp(parts).sum(axis=0)
+    return parts
+
+
+def _exp(logs: np.ndarray) -> np.ndarray:
+    """In place, and clear of underflow, which is many times slower."""
+    return np.exp(np.maximum(logs, -300, out=logs), out=logs)
 
 
 def pointwise(mixtures: Mixtures, nodes: Nodes) -> np.ndarray:

@@ -23,7 +23,7 @@ from twinfer.results import Results
 from twinfer.stats.convergence import diagnose
 from twinfer.stats.loo import Loo, psis_loo
 from twinfer.stats.prior_spec import Prior
-from twinfer.stats.sampler import REPORTED, Goal, Posterior, sample_posterior
+from twinfer.stats.sampler import REPORTED, Goal, Posterior, Target, sample_posterior
 from twinfer.stats.seeds import named_stream
 from twinfer.tables.data import Data
 
@@ -54,7 +54,11 @@ class _Fitter:
     ) -> Posterior:
         name = str(model.size) if isinstance(model, MixtureModel) else SKEWED
         starts, chains = named_stream(self.seed, prior, name).spawn(2)
-        return sample_posterior(model.target(budget, np.random.default_rng(starts)), chains, goal)
+        if isinstance(model, MixtureModel):
+            target = model.target(budget, np.random.default_rng(starts))
+        else:
+            target = Target(model.log_density, model.modes, model.terms, budget)
+        return sample_posterior(target, chains, goal)
 
     def candidate(self, model: str, prior: str) -> Posterior:
         """A model that BIC gives a chance is worth more sampling than one it rules out."""

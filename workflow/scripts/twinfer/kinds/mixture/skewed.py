@@ -13,8 +13,7 @@ from scipy.special import expit, log_expit, log_ndtr
 
 from twinfer.kinds.mixture.likelihood import TIE_PENALTY
 from twinfer.kinds.mixture.nodes import Nodes
-from twinfer.stats.modes import find_modes
-from twinfer.stats.sampler import Target
+from twinfer.stats.modes import Mode, find_modes
 
 PARAMETERS = 4
 # A long tail is wider than the middle, and its coarser rounding should not count against it.
@@ -75,8 +74,9 @@ class SkewedModel:
         sd = fit["sd"] * np.sqrt(n / rng.chisquare(n - 1, len(points)))
         return fit | {"mean": rng.normal(fit["mean"], sd / math.sqrt(n)), "sd": sd}
 
-    def target(self, budget: int, _: np.random.Generator) -> Target:
-        return Target(self.log_density, find_modes(self.log_density, _STARTS), self.terms, budget)
+    @property
+    def modes(self) -> list[Mode]:
+        return find_modes(self.log_density, _STARTS)
 
     def pointwise(self, draws: dict[str, np.ndarray]) -> np.ndarray:
         """Ties cost as much as under a normal of the same width, or rounding would favour this."""

@@ -46,11 +46,14 @@ def distinct_values(sample: np.ndarray) -> Distinct:
     tied = np.flatnonzero(counts > 1)
     if len(values) == 1 or not len(tied):
         return Distinct(values, counts, widths, tall, piled)
-    steps = np.diff(_around(values, tied))
-    nearest = np.fmin.reduce(steps[:, _NEIGHBOURS - 1 : _NEIGHBOURS + 1], axis=1)
-    widths[tied] = np.minimum(nearest, _median(steps))
+    strides = np.append(np.diff(values), np.nan)
+    steps = _around(strides, tied)[:, :-1]
+    typical = _median(steps)
+    widths[tied] = np.minimum(np.fmin(strides[tied - 1], strides[tied]), typical)
     preferred = preferred_steps(values, counts)
     if len(values) >= _FEWEST_DISTINCT:
+        common = counts[tied] > 3
+        tied, steps, typical = tied[common], steps[common], typical[common]
         finest = np.fmin.reduce(steps, axis=1)
         quartiles = values[[len(values) // 4, 3 * len(values) // 4]]
         fine = _FINE_STEPS * finest < np.ptp(quartiles)
@@ -65,10 +68,8 @@ def distinct_values(sample: np.ndarray) -> Distinct:
         fine_pile = fine & (counts[tied] >= _FEWEST_PILED)
         piled[tied] = tall[tied] & np.where(at_end, fine_pile | cuts_off, fine_pile & only)
         # Among untied values, a tie stands for the room that as many untied rows would take.
-        room = np.minimum(counts[tied], _NEIGHBOURS) * _median(steps)
-        widths[tied] = np.where(
-            fine & (counts[tied] > 3) & (_median(others) == 1), room, widths[tied]
-        )
+        room = np.minimum(counts[tied], _NEIGHBOURS) * typical
+        widths[tied] = np.where(fine & (_median(others) == 1), room, widths[tied])
     return Distinct(values, counts, np.where(preferred > 0, preferred, widths), tall, piled)
 
 
