@@ -43,11 +43,12 @@ def risk_ratio(events: np.ndarray, n: np.ndarray, confidence: float) -> Limits:
     risks = events / n
     estimate = np.divide(risks[1], risks[0], out=np.full(len(n[0]), np.inf), where=events[0] > 0)
     targets = NormalDist().inv_cdf((1 + confidence) / 2) * np.array([[1], [-1]])
-    # The score falls as the ratio rises, so bisection on the log ratio finds both limits.
-    logs, step = np.zeros((2, len(estimate))), 16.0
-    while step > 1e-12:
-        logs += np.where(_ratio_score(events, n, np.exp(logs)) > targets, step, -step)
-        step /= 2
+    # The score falls as the ratio rises, so each pass narrows both limits to one of eight parts.
+    logs, step = np.full((2, len(estimate)), -32.0), 8.0
+    while step > 1e-13:
+        trials = np.exp(logs + step * np.arange(1, 8)[:, None, None])
+        logs += step * (_ratio_score(events, n, trials) > targets).sum(axis=0)
+        step /= 8
     lower, upper = np.exp(logs)
     return estimate, np.where(events[1] > 0, lower, 0.0), np.where(events[0] > 0, upper, np.inf)
 

@@ -128,13 +128,12 @@ def _test(
 
 
 def _ranked(rows: list[dict[str, Any]]) -> pd.DataFrame:
-    tests = pd.DataFrame(rows, columns=_TESTS)
+    tests = {name: np.array([row.get(name, math.nan) for row in rows]) for name in _TESTS}
     chosen = np.array([row[f"log10_{row['adjusted_from']}"] for row in rows])
     tests["log10_p_adjusted"] = benjamini_hochberg(chosen)
-    for name in _P_VALUES:
-        tests[name] = 10.0 ** tests[f"log10_{name}"]
+    tests |= {name: 10.0 ** tests[f"log10_{name}"] for name in _P_VALUES}
     order = np.lexsort((tests["log10_p_value"], -tests["cramers_v"]))
-    return tests.iloc[order].reset_index(drop=True)
+    return pd.DataFrame({name: values[order] for name, values in tests.items()})
 
 
 def _cells(
@@ -160,15 +159,21 @@ def _cells(
         np.concatenate(parts, axis=None) for parts in zip(*arrays, strict=True)
     )
     lower, upper = wilson(observed, n, confidence)
-    return pd.DataFrame(keys, columns=["feature", "level", "outcome"]).assign(
-        observed=observed,
-        expected=expected,
-        residual=residual,
-        n=n,
-        rate=observed / n,
-        lower=lower,
-        upper=upper,
-        expected_conditional=conditional,
+    names, levels, outcomes = map(list, zip(*keys, strict=True))
+    return pd.DataFrame(
+        {
+            "feature": names,
+            "level": levels,
+            "outcome": outcomes,
+            "observed": observed,
+            "expected": expected,
+            "residual": residual,
+            "n": n,
+            "rate": observed / n,
+            "lower": lower,
+            "upper": upper,
+            "expected_conditional": conditional,
+        }
     )
 
 

@@ -43,7 +43,8 @@ def sample(
         sampled = [
             row | summarise_draws(values, settings.confidence) for row, values in differences
         ]
-        table = pd.DataFrame(_exact(shapes, settings.confidence).to_dict("records") + sampled)
+        exact = _exact(shapes, settings.confidence)
+        table = pd.concat([exact, pd.DataFrame(sampled)], ignore_index=True)
         tables.append(_with_diagnostics(table, draws[name]).assign(prior=name))
     return Results(
         tables={"posterior": pd.concat(tables, ignore_index=True)[_COLUMNS]},
