@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import signal, special, stats
 
-from twinfer.bayes.summary import summarise_draws
+from twinfer.bayes.estimates import summarise_draws
 from twinfer.errors import UserError
 from twinfer.stats.convergence import diagnose
 from twinfer.stats.loo import psis_loo

@@ -31,11 +31,3 @@ def correct_moments(sampled: Results, name: str, terms: Sequence[str], moments: 
         )
     table.loc[own, ["estimate", "sd", "mcse"]] = np.c_[means, sds, moments.error * sds]
     sampled.facts["importance_sampled"] = True
-
-
-def moments_method(results: Results) -> str:
-    """A sentence for the methods, with a space before it, if any moments were replaced."""
-    return (
-        " Under narrow Student t priors, the coefficients' means and SDs came from importance "
-        "sampling, which also counts excursions too rare for the chains."
-    ) * results.facts.get("importance_sampled", False)

@@ -1,12 +1,12 @@
 """Sampling under each named set of priors, and building `posterior.csv`."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from twinfer.bayes.estimates import summarise_draws
 from twinfer.errors import UserError
 from twinfer.results import Results
 from twinfer.stats.prior_spec import Prior
@@ -54,22 +54,6 @@ def summarise(
         facts={"priors": used, "sampling": sampling},
         draws={name: posterior.draws for name, posterior in posteriors.items()},
     )
-
-
-def summarise_draws(draws: np.ndarray, confidence: float) -> dict[str, float]:
-    """The mean, the SD and the equal-tailed interval."""
-    values, mean = draws.flatten(), float(draws.mean())
-    lower, upper = (_quantile(values, (1 + side * confidence) / 2) for side in (-1, 1))
-    values -= mean
-    sd = math.sqrt(values @ values / (len(values) - 1))
-    return {"estimate": mean, "sd": sd, "lower": lower, "upper": upper}
-
-
-def _quantile(values: np.ndarray, share: float) -> float:
-    """R's type 7, in a tenth of the time of `np.quantile`. It reorders the values."""
-    fraction, below = math.modf((len(values) - 1) * share)
-    values.partition(at := int(below))
-    return float(values[at] + fraction * (values[at + 1 :].min() - values[at]))
 
 
 def _fact(prior: Prior | str) -> str | list:

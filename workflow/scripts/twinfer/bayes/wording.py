@@ -116,12 +116,18 @@ def methods(results: Results) -> str:
     """The priors, the sampler and its convergence, to follow a sentence that gives the model."""
     runs = results.facts["sampling"].values()
     draws = fmt.count(min(run["draws"] for run in runs))
-    return (
+    text = (
         f"{priors_used(results)} The posterior was sampled with emcee, by Metropolis–Hastings "
         f"steps from a fitted proposal ({min(run['chains'] for run in runs)} independent chains; "
         f"{'at least ' if len(runs) > 1 else ''}{draws} draws kept). {_convergence(results)}. "
         "Estimates are posterior means with equal-tailed credible intervals (CrI)."
     )
+    if results.facts.get("importance_sampled"):
+        text += (
+            " Under narrow Student t priors, the coefficients' means and SDs came from importance "
+            "sampling, which also counts excursions too rare for the chains."
+        )
+    return text
 
 
 def _errors(row: pd.Series) -> dict[str, float]:

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from twinfer.stats.design import Design, evaluate
+from twinfer.stats.quantiles import quantiles
 
 
 def typical_spread(values: np.ndarray) -> float:
     """The SD, or the IQR's estimate of it where a few far values make the SD larger."""
-    first, third = np.quantile(values, [0.25, 0.75])
+    first, third = quantiles(values, [0.25, 0.75])
     return min(values.std(), (third - first) / 1.35 or np.inf)
 
 

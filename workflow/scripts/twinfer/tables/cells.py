@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 _SAMPLE = 2000
+_CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
 SPACES = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\u200b\ufeff\0"
 
 
@@ -20,8 +21,9 @@ def encoded(cells: pa.Array) -> pa.DictionaryArray:
 
 def compact(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
     """Hold each text once, unless most seem to differ, when that would only cost time."""
-    if is_text(cells) and len(cells[:_SAMPLE].unique()) <= 0.9 * _SAMPLE:
-        cells = encoded(cells)
+    if is_text(cells) or pa.types.is_large_string(cells.type):
+        few = len(cells[:_SAMPLE].unique()) <= 0.9 * _SAMPLE
+        cells = encoded(cells).cast(_CODED_TEXT) if few else cells.cast(pa.string())
     return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
 
 

@@ -34,7 +34,7 @@ def frame_cells(frame: pd.DataFrame, path: str) -> RawTable:
     columns, orders = {}, {}
     for name, (_, series) in zip(names, frame.items(), strict=True):
         if isinstance(series.dtype, pd.CategoricalDtype):
-            levels, codes = _text(series.dtype.categories), series.array.codes
+            levels, codes = _text(series.dtype.categories).cast(pa.string()), series.array.codes
             orders[name] = list(dict.fromkeys(trimmed(levels).to_pylist()))
             cells = from_codes(codes, levels)
             whole = len(orders[name]) == len(levels) and occurring(codes, len(levels)).all()
@@ -61,4 +61,4 @@ def _numbers(series: pd.Series | pd.Index) -> pa.Array:
 def _text(series: pd.Series | pd.Index) -> pa.Array:
     if series.dtype.kind in "iuf":
         return as_text(_numbers(series))
-    return _whole(pa.array(series.astype("str"), from_pandas=True)).cast(pa.string())
+    return _whole(pa.array(series.astype("str"), from_pandas=True))

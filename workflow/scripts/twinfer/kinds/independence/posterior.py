@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincinv
 
-from twinfer.bayes.summary import summarise_draws
+from twinfer.bayes.estimates import summarise_draws
 from twinfer.kinds.independence.checks import MAX_OUTCOMES
 from twinfer.kinds.independence.settings import Priors, Settings
 from twinfer.results import Results

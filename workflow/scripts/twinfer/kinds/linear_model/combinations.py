@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from twinfer.bayes.summary import summarise_draws
+from twinfer.bayes.estimates import summarise_draws
 from twinfer.results import Results
 from twinfer.stats.excursions import Moments
 

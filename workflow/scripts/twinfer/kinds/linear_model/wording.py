@@ -6,7 +6,6 @@ import numpy as np
 
 from twinfer import formatting as fmt
 from twinfer.bayes import wording as bayes
-from twinfer.bayes.excursions import moments_method
 from twinfer.kinds.linear_model.assumptions import checks
 from twinfer.kinds.linear_model.reading import Effect, Reading
 from twinfer.kinds.linear_model.report_tables import tables
@@ -192,6 +191,6 @@ def _methods(model: Reading) -> Iterator[str]:
     yield f"Tests are two-sided, and confidence intervals (CI) are at {model.level}."
     if model.settings.sampled:
         yield "The same model, with normal errors of one variance, was fitted by Bayesian methods."
-        yield bayes.methods(model.results) + moments_method(model.results)
+        yield bayes.methods(model.results)
         if model.log_base:
             yield "Posterior ratios were converted from posterior means on the log scale."

@@ -6,7 +6,6 @@ import pandas as pd
 
 from twinfer import formatting as fmt
 from twinfer.bayes import wording as bayes
-from twinfer.bayes.excursions import moments_method
 from twinfer.kinds.logistic_model import assumptions, tables
 from twinfer.kinds.logistic_model.phrases import Reading, odds_ratio
 from twinfer.kinds.logistic_model.settings import Settings
@@ -258,4 +257,4 @@ def _methods(r: Reading) -> str:
     if not view.settings.sampled:
         return text
     ratios = "A Bayesian odds ratio is the exponential of the posterior mean of its logarithm."
-    return f"{text} {bayes.methods(view.results)}{moments_method(view.results)} {ratios}"
+    return f"{text} {bayes.methods(view.results)} {ratios}"
