@@ -44,7 +44,7 @@ def _screen() -> Iterator[Comparison]:
         ("text", table.astype("str"), False, peer["text_seconds"], None),
     ]:
         work = partial(twinfer.analyse, frame, "independence", outcome="outcome", bayes=bayes)
-        seconds, results = cpu_seconds(work)
+        seconds, results = cpu_seconds(work, 5)
         adjusted = results["tests"].set_index("feature")["p_adjusted"][table.columns[1:]]
         np.testing.assert_allclose(adjusted, peer["answer"], rtol=1e-8)
         title = f"Screening 500 features over 100,000 rows, held as {columns}"

@@ -47,7 +47,7 @@ class Workers:
         with self._lock:
             worker = self._idle.pop(0) if self._idle else self._start()
         try:
-            worker.submit(function, *arguments).result()
+            worker.submit(_then_collect, function, *arguments).result()
         except BrokenProcessPool as death:
             raise WorkerDied(str(death)) from None
         self._idle.insert(0, worker)
@@ -74,6 +74,12 @@ def _prepare(parent: int) -> None:
     # A figure is tens of thousands of objects, none of which is garbage until it is saved.
     gc.set_threshold(50_000)
     threading.Thread(target=_leave_with, args=(parent,), daemon=True).start()
+
+
+def _then_collect(function: Callable[..., None], *arguments: Any) -> None:
+    """Garbage may hold a step's large arrays, which the next step should not have to carry."""
+    function(*arguments)
+    gc.collect()
 
 
 def _leave_with(parent: int) -> None:
