@@ -10,9 +10,14 @@ from xml.sax.saxutils import escape
 
 import docx
 from docx.enum.text import WD_ALIGN_PARAGRAPH
-from docx.oxml import parse_xml
+from docx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
+from docx.opc.packuri import PackURI
+from docx.opc.part import Part
+from docx.oxml import OxmlElement, parse_xml
 from docx.oxml.ns import nsdecls, qn
+from docx.oxml.shape import CT_Inline
 from docx.shared import Inches, Mm, Pt, RGBColor
+from docx.text.paragraph import Paragraph
 
 from twinfer.formatting import without_controls
 from twinfer.report.document import Document, Entry, Picture, with_roles
@@ -119,9 +124,16 @@ class _Word:
         styles["Caption"].paragraph_format.space_before = Pt(10)
         self.series = ""
         self.counts: Counter[str] = Counter()
+        self.images: dict[str, Path] = {}
+        self.end = self.file.element.body.sectPr
+
+    def _paragraph(self) -> Any:
+        # python-docx's own methods search the whole document for each paragraph and picture.
+        self.end.addprevious(element := OxmlElement("w:p"))
+        return Paragraph(element, self.file)  # type: ignore[arg-type]
 
     def text(self, text: str, style: str | None = None, lead: str = "") -> None:
-        paragraph = self.file.add_paragraph()
+        paragraph = self._paragraph()
         if lead:
             paragraph.add_run(without_controls(f"{lead} ")).bold = True
         paragraph.add_run(without_controls(text))
@@ -136,24 +148,34 @@ class _Word:
         scale = min(
             1, *(room / size for room, size in zip(_TEXT_INCHES, picture.inches, strict=True))
         )
-        paragraph = self.file.add_paragraph()
+        paragraph = self._paragraph()
         paragraph.paragraph_format.keep_with_next = True
-        with picture.png.open("rb") as image:
-            paragraph.add_run().add_picture(image, width=Inches(scale * picture.inches[0]))
+        number = len(self.images) + 1
+        name = PackURI(f"/word/media/image{number}.png")
+        self.images[name.membername] = picture.png
+        link = self.file.part.relate_to(Part(name, CONTENT_TYPE.PNG), RELATIONSHIP_TYPE.IMAGE)
+        width, height = (Inches(scale * size) for size in picture.inches)
+        inline = CT_Inline.new_pic_inline(number, link, picture.png.name, width, height)
+        paragraph.add_run().element.add_drawing(inline)
         self.text(self._numbered("Figure", picture.caption), "Note")
 
     def table(self, table: Table) -> None:
         self.text(self._numbered("Table", table.title), "Caption")
-        self.file.element.body.sectPr.addprevious(parse_xml(_table_xml(table)))
+        self.end.addprevious(parse_xml(_table_xml(table)))
         self.text(table.note, "Note")
 
     def save(self, path: Path) -> None:
-        """python-docx stamps each part with the time, so the parts are packed again without."""
+        """python-docx stamps each part with the time, so the parts are packed again without.
+
+        The pictures, which it would try to compress, go in only then.
+        """
         self.file.save(stamped := io.BytesIO())
         with zipfile.ZipFile(stamped) as source, zipfile.ZipFile(path, "w") as target:
             for name in source.namelist():
-                method = zipfile.ZIP_STORED if name.endswith(".png") else zipfile.ZIP_DEFLATED
-                target.writestr(zipfile.ZipInfo(name), source.read(name), method)
+                if image := self.images.get(name):
+                    target.writestr(zipfile.ZipInfo(name), image.read_bytes())
+                else:
+                    target.writestr(zipfile.ZipInfo(name), source.read(name), zipfile.ZIP_DEFLATED)
 
 
 def _table_xml(table: Table) -> str:
