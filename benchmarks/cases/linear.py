@@ -39,7 +39,9 @@ def effective_draws(n: int, coefficients: int, floor: float, goal: float) -> Ite
     settings = Settings(kind="linear_model", data="table", formula=formula, priors={"weak": PRIORS})
     seed = np.random.SeedSequence()
     fitted = classical.analyse(data, settings, seed)
-    seconds, results = cpu_seconds(lambda: posterior.sample(data, settings, seed, fitted), 5)
+    seconds, results = cpu_seconds(
+        lambda: posterior.sample(lambda: data, settings, seed, fitted), 5
+    )
     seconds += cpu_seconds(lambda: _compress(formula, data), 5)[0]
     table = results["posterior"]
     ours = seconds / table["ess_bulk"].min()

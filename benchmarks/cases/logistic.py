@@ -38,7 +38,7 @@ def _posterior(table: pd.DataFrame) -> Comparison:
     data = Data(table.astype({"y": str}).astype({"y": "category"}), "table", len(table))
     fitted = compute.classical(data, settings, 1, "model")
     seconds, results = cpu_seconds(
-        partial(compute.posterior, data, settings, 1, "model", fitted), 5
+        partial(compute.posterior, lambda: data, settings, 1, "model", fitted), 5
     )
     inputs = {"x": table[PREDICTORS].to_numpy(), "y": table["y"].to_numpy()}
     fit = stan.sample("logistic.stan", {"n": len(table), "k": len(SLOPES), **inputs})

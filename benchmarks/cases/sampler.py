@@ -35,7 +35,9 @@ def _two_groups(n: int, floor: float | None = None, goal: float | None = None) -
     data = Data(pd.DataFrame({"y": np.append(reference, other), "arm": arm}), "table", n)
     settings = Settings(kind="two_groups", data="table", outcome="y", group="arm", priors=PRIORS)
     seed = np.random.SeedSequence()
-    seconds, results = cpu_seconds(lambda: posterior.sample(data, settings, seed, Results()), 5)
+    seconds, results = cpu_seconds(
+        lambda: posterior.sample(lambda: data, settings, seed, Results()), 5
+    )
     values = {"n_reference": half, "n_other": half, "reference": reference, "other": other}
     fit = stan.sample("two_groups.stan", values)
     stan.require_agreement(results["posterior"], fit, NAMES)

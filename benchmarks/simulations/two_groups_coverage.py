@@ -19,7 +19,9 @@ def covers(first: int, second: int, ratio: float, seed: np.random.SeedSequence) 
     y = np.append(rng.normal(0, 1, first), rng.normal(0, ratio, second))
     arm = pd.Categorical(np.repeat(["a", "b"], [first, second]))
     data = Data(pd.DataFrame({"y": y, "arm": arm}), "table", len(y))
-    row = posterior.sample(data, SETTINGS, seed, Results()).row("posterior", term="difference")
+    row = posterior.sample(lambda: data, SETTINGS, seed, Results()).row(
+        "posterior", term="difference"
+    )
     return row["lower"] <= 0 <= row["upper"]
 
 

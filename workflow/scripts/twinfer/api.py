@@ -48,5 +48,5 @@ def analyse(
     data = select(table, analysis.uses(table.names), analysis.where)
     results = compute.classical(data, analysis, seed, name)
     if analysis.sampled:
-        results |= compute.posterior(data, analysis, seed, name, results)
+        results |= compute.posterior(lambda: data, analysis, seed, name, results)
     return results

@@ -9,7 +9,7 @@ from twinfer import kinds
 from twinfer.config.analysis import AnalysisSettings
 from twinfer.results import Results
 from twinfer.stats.seeds import named_stream
-from twinfer.tables.data import Data
+from twinfer.tables.data import Data, LoadData
 
 
 def check(data: Data, settings: AnalysisSettings) -> None:
@@ -37,7 +37,7 @@ def classical(data: Data, settings: AnalysisSettings, seed: int, name: str) -> R
 
 
 def posterior(
-    data: Data, settings: AnalysisSettings, seed: int, name: str, fitted: Results
+    load: LoadData, settings: AnalysisSettings, seed: int, name: str, fitted: Results
 ) -> Results:
     stream = named_stream(np.random.SeedSequence(seed), name, "posterior")
-    return kinds.load(settings.kind, "posterior").sample(data, settings, stream, fitted)
+    return kinds.load(settings.kind, "posterior").sample(load, settings, stream, fitted)

@@ -1,6 +1,5 @@
 """What figures and wording are given."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Generic, TypeVar
@@ -9,7 +8,7 @@ from twinfer.config.analysis import AnalysisSettings
 from twinfer.formatting import capital, count
 from twinfer.names import fold
 from twinfer.results import Results
-from twinfer.tables.data import Data
+from twinfer.tables.data import Data, LoadData
 
 Settings = TypeVar("Settings", bound=AnalysisSettings)
 
@@ -22,7 +21,7 @@ class View(Generic[Settings]):
     settings: Settings
     results: Results
     """Those of the classical step and, if the analysis is sampled, of the posterior too."""
-    load_data: Callable[[], Data]
+    load_data: LoadData
     labels: dict[str, str] = field(default_factory=dict)
     """By folded column name, as are the units."""
     units: dict[str, str] = field(default_factory=dict)

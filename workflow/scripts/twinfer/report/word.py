@@ -130,7 +130,7 @@ class _Word:
     def _paragraph(self) -> Any:
         # python-docx's own methods search the whole document for each paragraph and picture.
         self.end.addprevious(element := OxmlElement("w:p"))
-        return Paragraph(element, self.file)  # type: ignore[arg-type]
+        return Paragraph(element, self.file)
 
     def text(self, text: str, style: str | None = None, lead: str = "") -> None:
         paragraph = self._paragraph()

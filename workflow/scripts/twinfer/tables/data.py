@@ -1,5 +1,6 @@
 """The rows and columns that one analysis works on."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -31,3 +32,7 @@ class Data:
     """Optional columns left out of `frame`, each with the reason."""
     below_limit: dict[str, np.ndarray] = field(default_factory=dict)
     """For each `censored_number` column, the rows where `frame` holds 5 for a cell's `<5`."""
+
+
+LoadData = Callable[[], Data]
+"""For a step that may not need the rows, which take a while to load when there are millions."""

@@ -13,7 +13,7 @@ from twinfer.results import Results
 from twinfer.stats.convergence import diagnose
 from twinfer.stats.prior_spec import Prior
 from twinfer.stats.seeds import named_stream
-from twinfer.tables.data import Data
+from twinfer.tables.data import LoadData
 
 JEFFREYS = Prior("dirichlet", (0.5,))
 # Enough for every outcome at one level, so that there are always some draws.
@@ -26,7 +26,7 @@ _COLUMNS = [
 
 
 def sample(
-    data: Data, settings: Settings, seed: np.random.SeedSequence, classical: Results
+    load: LoadData, settings: Settings, seed: np.random.SeedSequence, classical: Results
 ) -> Results:
     priors = {name: own.rate or JEFFREYS for name, own in settings.prior_sets(Priors()).items()}
     cells = _terms(classical)

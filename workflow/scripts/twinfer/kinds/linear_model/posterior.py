@@ -19,7 +19,7 @@ from twinfer.stats.prior_spec import Prior
 from twinfer.stats.priors import default_sd_prior, log_scale_prior
 from twinfer.stats.sampler import Target
 from twinfer.stats.seeds import named_stream
-from twinfer.tables.data import Data
+from twinfer.tables.data import LoadData
 
 # The default prior's SD for the effect of one SD of a predictor, in SDs of the outcome.
 _DEFAULT_WIDTH = 10
@@ -56,7 +56,7 @@ class _LeastSquares:
 
 
 def sample(
-    data: Data, settings: Settings, seed: np.random.SeedSequence, classical: Results
+    load: LoadData, settings: Settings, seed: np.random.SeedSequence, classical: Results
 ) -> Results:
     fit = _LeastSquares.of(classical)
     if not fit.sigma:

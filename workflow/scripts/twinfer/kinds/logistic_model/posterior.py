@@ -18,13 +18,13 @@ from twinfer.stats.poisson_estimator import cheapest_log_likelihood
 from twinfer.stats.priors import log_prior
 from twinfer.stats.sampler import Target
 from twinfer.stats.seeds import named_stream
-from twinfer.tables.data import Data
+from twinfer.tables.data import LoadData
 
 
 def sample(
-    data: Data, settings: Settings, seed: np.random.SeedSequence, classical: Results
+    load: LoadData, settings: Settings, seed: np.random.SeedSequence, classical: Results
 ) -> Results:
-    model, sets = build_model(data, settings), settings.prior_sets(Priors())
+    model, sets = build_model(load(), settings), settings.prior_sets(Priors())
     if classical.facts["separated"]:
         sets = {"default": Priors()} | sets
     models, parts_of = {}, {}

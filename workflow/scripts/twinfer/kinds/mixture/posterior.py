@@ -25,7 +25,7 @@ from twinfer.stats.loo import Loo, psis_loo
 from twinfer.stats.prior_spec import Prior
 from twinfer.stats.sampler import REPORTED, Goal, Posterior, Target, sample_posterior
 from twinfer.stats.seeds import named_stream
-from twinfer.tables.data import Data
+from twinfer.tables.data import LoadData
 
 # Enough for a Monte Carlo error in elpd near 0.1, where a lead must pass 4.
 _COMPARED = Goal(ess=400, r_hat=1.05, chains=12)
@@ -80,7 +80,7 @@ class _Fitter:
 
 
 def sample(
-    data: Data, settings: Settings, seed: np.random.SeedSequence, classical: Results
+    load: LoadData, settings: Settings, seed: np.random.SeedSequence, classical: Results
 ) -> Results:
     """The first set of priors makes the choice, and the chosen model is sampled under them all."""
     values, counts, widths = classical.arrays["nodes"]
@@ -117,7 +117,7 @@ def sample(
     tables = choice.verdict_tables(_comparison(classical, tried, loo, chosen, nodes), chosen)
     if reported == "1":
         tables["posterior"] = _with_whole_weight(results["posterior"])
-    members = assign(fits, nodes, data, settings, classical.facts["piles"])
+    members = assign(fits, nodes, load(), settings, classical.facts["piles"])
     return results | Results(tables, arrays=curves) | members
 
 

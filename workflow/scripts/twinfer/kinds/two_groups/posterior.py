@@ -18,16 +18,16 @@ from twinfer.stats.normal_sample import NormalSample
 from twinfer.stats.prior_spec import Prior
 from twinfer.stats.priors import default_sd_prior
 from twinfer.stats.sampler import Target
-from twinfer.tables.data import Data
+from twinfer.tables.data import LoadData
 
 _Summary = tuple[int, float, float]
 
 
 def sample(
-    data: Data, settings: Settings, seed: np.random.SeedSequence, classical: Results
+    load: LoadData, settings: Settings, seed: np.random.SeedSequence, classical: Results
 ) -> Results:
     """With `scale: log`, `difference` is the ratio, and means and SDs are of the logarithms."""
-    samples = split(data, settings)
+    samples = split(load(), settings)
     require_usable_priors(samples, settings)
     summaries = [_summarise(values, samples) for values in modelled(samples).values()]
     parts = {

@@ -10,7 +10,7 @@ from twinfer.pipeline.task import Task
 def run(task: Task) -> None:
     settings, seed, name = task.arguments["settings"], task.arguments["seed"], task.slot.name
     fitted = load_results(task.store, Slot("classical", name))
-    results = compute.posterior(load_data(task), settings, seed, name, fitted)
+    results = compute.posterior(lambda: load_data(task), settings, seed, name, fitted)
     save_results(task, results)
     if results.draws:
         save_draws(results.draws, task.public("draws.nc"))
