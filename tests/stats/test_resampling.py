@@ -83,7 +83,8 @@ def test_every_subset_is_equally_likely(size, chosen):
 
 def test_balanced_resamples_share_out_each_row_hypergeometrically():
     strata, size, resamples = 500, 100, 3
-    counts = next(count_draws.balanced(strata, size, resamples, rng())).reshape(resamples, -1, size)
+    dealt = count_draws.balanced(strata, size, resamples, rng())
+    counts = np.vstack(list(dealt)).reshape(resamples, -1, size)
     assert (counts.sum(axis=2) == size).all()
     chances = stats.hypergeom.pmf(range(4), size * resamples, resamples, size)
     for hand in counts:

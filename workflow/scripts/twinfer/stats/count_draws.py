@@ -17,7 +17,7 @@ _SHORTFALL = 1.2
 _POISSON_END = 20
 _SLOTS = 1 << 16
 _UNDECIDED = _SLOTS - 1
-_DEALT_CELLS = 1 << 25
+_DEALT_CELLS = 1 << 26
 _TALLIED_CELLS = 1 << 16
 
 
@@ -52,10 +52,11 @@ def balanced(
 ) -> Iterator[np.ndarray]:
     """Deal from a shuffled pack of `resamples` copies of each unit, some resamples at a time."""
     pack = np.full((strata, size), resamples)
-    # With a power of two of hands, choosing among them wastes no random byte.
-    part = 1 << max(0, min(8, int(math.log2(_DEALT_CELLS / pack.size))))
-    for left in range(resamples, 0, -part):
-        hands = min(part, left)
+    most, left = max(1, min(256, _DEALT_CELLS // pack.size)), resamples
+    while left:
+        # With a power of two of hands, a random byte's last bits choose among them.
+        hands = 1 << (min(most, left).bit_length() - 1)
+        left -= hands
         taken = _take_from(pack, hands * size, rng)
         pack -= taken
         holders = np.concatenate([_holders(hands, size, rng) for _ in range(strata)])
@@ -75,7 +76,8 @@ def _tallies(cards: np.ndarray, holders: np.ndarray, hands: int) -> Iterator[np.
 
 def _holders(hands: int, size: int, rng: np.random.Generator) -> np.ndarray:
     """Which hand gets each card, `size` cards to a hand. A shuffle would miss the cache."""
-    holders = rng.integers(hands, size=hands * size, dtype=np.uint8)
+    holders = _bytes(hands * size, rng)
+    holders &= hands - 1
     # Take back enough cards that hardly ever a hand has too many, and deal just those in turn.
     back = rng.choice(len(holders), hands * min(size, int(4 * math.sqrt(size))), replace=False)
     short = size + np.bincount(holders[back], minlength=hands)
