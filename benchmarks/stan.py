@@ -16,6 +16,8 @@ import pandas as pd
 from harness import PEER_SCRIPTS, PEERS, run
 from twinfer.stats.convergence import diagnose
 
+DRAWS = 2500
+
 
 @dataclass(frozen=True)
 class Fit:
@@ -25,8 +27,12 @@ class Fit:
     """Warm-up and sampling over all chains, without compilation."""
 
     @property
+    def ess(self) -> float:
+        return min(diagnose(draws).ess_bulk for draws in self.draws.values())
+
+    @property
     def seconds_per_draw(self) -> float:
-        return self.cpu_seconds / min(diagnose(draws).ess_bulk for draws in self.draws.values())
+        return self.cpu_seconds / self.ess
 
 
 def compiled(script: str) -> tuple[Path, float]:
@@ -44,7 +50,7 @@ def compiled(script: str) -> tuple[Path, float]:
 
 
 def sample(
-    script: str, data: Mapping[str, Any], *, chains: int = 4, warmup: int = 1000, draws: int = 2500
+    script: str, data: Mapping[str, Any], *, chains: int = 4, warmup: int = 1000, draws: int = DRAWS
 ) -> Fit:
     """Run NUTS with its default settings, one chain after another."""
     model, _ = compiled(script)

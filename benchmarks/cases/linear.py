@@ -44,16 +44,21 @@ def effective_draws(n: int, coefficients: int, floor: float, goal: float) -> Ite
     )
     seconds += cpu_seconds(lambda: _compress(formula, data), 5)[0]
     table = results["posterior"]
-    ours = seconds / table["ess_bulk"].min()
+    ess = table["ess_bulk"].min()
+    ours = seconds / ess
     names = {name: f"beta.{name[1:]}" for name in columns} | {
         "Intercept": "alpha",
         "sigma": "sigma",
     }
     work = f"Effective draws, regression, {n:,} rows and {coefficients} coefficients"
+    given = {"n": n, "k": k, "x": x, "y": y}
     for script, peer in STAN_MODELS.items():
-        fit = stan.sample(script, {"n": n, "k": k, "x": x, "y": y})
+        fit = stan.sample(script, given)
         stan.require_agreement(table, fit, names)
         yield Comparison(work, peer, ours, fit.seconds_per_draw, floor, goal)
+    # Warm-up is spread over however many draws follow it, so the length of a run matters.
+    matched = stan.sample(script, given, draws=round(stan.DRAWS * ess / fit.ess))
+    yield Comparison(work, f"{peer}, run to about our ESS", ours, matched.seconds_per_draw)
 
 
 def _compress(formula: str, data: Data) -> Fit:
