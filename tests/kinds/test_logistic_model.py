@@ -224,3 +224,22 @@ def test_many_rows_fit_alike_whether_or_not_repeats_are_sought(copies):
     expected = Logit(frame["y"].to_numpy(), np.c_[np.ones(len(frame)), frame["x"]]).fit(disp=0)
     assert list(found["estimate"]) == pytest.approx(expected.params, abs=1e-8)
     assert list(found["std_error"]) == pytest.approx(expected.bse, rel=1e-7)
+
+
+@pytest.mark.parametrize("seed", [35, 54, 74, 108, 116])
+def test_a_far_off_origin_leaves_separated_slopes_as_they_are_or_is_refused(seed):
+    rng = np.random.default_rng(seed)
+    n = rng.choice([25, 60, 300])
+    frame = pd.DataFrame({"h": rng.choice([*"pqrs"], n), "x": rng.normal(0, 3, n).round()})
+    frame["y"] = rng.choice([0, 1], n) * (frame["h"] != "s")
+
+    def slopes(origin, formula="y ~ h / x"):
+        found = fit(frame.assign(x=frame["x"] + origin), formula, bayes=False)["coefficients"]
+        return found["estimate"].to_numpy()[4:]
+
+    same = pytest.approx(slopes(0), abs=1e-4, nan_ok=True)
+    assert slopes(1e5) == same
+    for origin in (1e7, 1e8, 1e9):
+        with pytest.raises(UserError, match="subtract a typical value"):
+            slopes(origin)
+        assert slopes(origin, f"y ~ h / I(x - {origin:.0f})") == same

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from twinfer.errors import UserError
 from twinfer.kinds.logistic_model.model import Model
 from twinfer.stats.aliasing import triangular_factor
 from twinfer.stats.logistic import Likelihood, Maximum, maximise
@@ -12,6 +13,8 @@ from twinfer.stats.separation import separated_rows
 
 # Log odds at which a probability is 0 or 1 to the last digit.
 _CERTAIN = 750.0
+_NEARLY_CERTAIN = 15.0
+_MOST_BLUR = 5e-10
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ def fit_model(model: Model, confidence: float) -> Fit:
     A coefficient has a finite estimate exactly if those other rows determine it.
     """
     top = maximise(model.likelihood, np.zeros(len(model.kept)))
+    _refuse_if_rounding_decides(model, top)
     separated = separated_rows(model.likelihood, top)
     while True:
         span, likelihood, inner = _fit_the_rest(model.likelihood, separated, top)
@@ -53,6 +57,22 @@ def fit_model(model: Model, confidence: float) -> Fit:
         limits = profile_limits(likelihood, inner, wanted, confidence)
         found[:, finite] = np.array([wanted @ inner.point, errors, *limits]) * sizes[finite]
     return Fit(separated, log_odds * model.signs, top if separated.any() else inner, *found)
+
+
+def _refuse_if_rounding_decides(model: Model, top: Maximum) -> None:
+    """Nearly collinear columns blur the rows by more than the search for separation allows."""
+    lengths = np.linalg.norm(model.coordinates[:, model.kept], axis=0)
+    first = int(model.design.formula.intercept)
+    blur = np.finfo(float).eps * (lengths * np.abs(model.functionals).max(axis=1))[first:]
+    if blur.sum() > _MOST_BLUR and not (
+        top.proven_finite and np.abs(model.likelihood.rows @ top.point).max() < _NEARLY_CERTAIN
+    ):
+        raise UserError(
+            f'"{model.names[first + blur.argmax()]}" is so nearly a combination of other terms that '
+            "rounding error would decide the fit. If it uses a column that lies far from zero, "
+            "subtract a typical value, as in `I(year - 2020)`. Otherwise remove it.",
+            "formula",
+        )
 
 
 def _fit_the_rest(
