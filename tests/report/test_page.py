@@ -115,3 +115,7 @@ def test_the_workbook_and_the_word_document_hold_the_results(example):
     rows = [[cell.text for cell in row.cells] for table in document.tables for row in table.rows]
     assert ["Welch's t test", "1.9", "−3.7 to 7.4", "t = 0.682", "45.7", "0.50"] in rows
     assert len(document.inline_shapes) >= len(list(example.results.glob("*/figures")))
+    embedded = [part.blob for part in document.part.package.image_parts]
+    figures = {path.read_bytes() for path in example.results.glob("*/figures/*.png")}
+    assert len(embedded) == len(document.inline_shapes)
+    assert figures.issuperset(embedded)

@@ -68,9 +68,9 @@ def _refuse_if_rounding_decides(model: Model, top: Maximum) -> None:
         top.proven_finite and np.abs(model.likelihood.rows @ top.point).max() < _NEARLY_CERTAIN
     ):
         raise UserError(
-            f'"{model.names[first + blur.argmax()]}" is so nearly a combination of other terms that '
-            "rounding error would decide the fit. If it uses a column that lies far from zero, "
-            "subtract a typical value, as in `I(year - 2020)`. Otherwise remove it.",
+            f'"{model.names[first + blur.argmax()]}" is so nearly a combination of other terms '
+            "that rounding error would decide the fit. If it uses a column that lies far from "
+            "zero, subtract a typical value, as in `I(year - 2020)`. Otherwise remove it.",
             "formula",
         )
 
