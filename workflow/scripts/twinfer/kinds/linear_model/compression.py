@@ -9,6 +9,7 @@ import pandas as pd
 
 from twinfer.stats.aliasing import triangular_factor
 from twinfer.stats.design import Coding, Design
+from twinfer.stats.patterns import row_patterns
 
 _CHUNK_CELLS = 2**20
 _ROWS_FOR_CENTRE = 1000
@@ -29,12 +30,8 @@ class Observations:
         self.index = np.arange(self.n)
         self.distinct = frame
         if design.levels and len(design.levels) == len(design.formula.variables):
-            self.index = np.zeros(self.n, dtype=int)
-            for factor, levels in design.levels.items():
-                self.index = pd.factorize(self.index * len(levels) + frame[factor].array.codes)[0]
-            examples = np.empty(self.index.max() + 1, dtype=int)
-            examples[self.index] = np.arange(self.n)
-            self.distinct = frame.iloc[examples]
+            self.index, first = row_patterns(frame[list(design.levels)])
+            self.distinct = frame.iloc[first]
         self.counts = np.bincount(self.index)
 
     def totals(self, values: np.ndarray) -> np.ndarray:

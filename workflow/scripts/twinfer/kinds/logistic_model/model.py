@@ -12,6 +12,7 @@ from twinfer.stats.binary_outcome import evident_event, named_event, outcome_col
 from twinfer.stats.design import Design, build_design
 from twinfer.stats.formula import parse_formula
 from twinfer.stats.logistic import Likelihood
+from twinfer.stats.patterns import row_patterns
 from twinfer.tables.data import Data
 
 _SAMPLED_ROWS = 20_000
@@ -94,11 +95,5 @@ def _may_repeat(frame: pd.DataFrame) -> bool:
 
 def _distinct_rows(frame: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
     """In order of first appearance, with how often each occurs."""
-    pattern = np.zeros(len(frame), dtype=np.intp)
-    for _, column in frame.items():
-        codes, values = pd.factorize(column)
-        pattern, distinct = pd.factorize(pattern * len(values) + codes)
-        if len(distinct) == len(frame):
-            return frame, np.ones(len(frame))
-    first = np.flatnonzero(np.diff(np.maximum.accumulate(pattern), prepend=-1))
+    pattern, first = row_patterns(frame)
     return frame.iloc[first], np.bincount(pattern).astype(float)
