@@ -98,7 +98,7 @@ def compare(frame, resamples, **given):
     seed, units = np.random.SeedSequence(1), Units.rows(len(frame))
     draws = (count_batches(units, resamples, seed, s) for s in ("ordinary", "subsample"))
     counts = np.vstack([batch for batches in draws for batch in batches])
-    batched = repeat(model, [counts], settings)
+    batched = repeat(full_fit(model, settings), [counts], settings)
     dropped = np.zeros(len(frame))
     assert batched.selected.shape[1] == len(counts)
     for at, weights in enumerate(counts):

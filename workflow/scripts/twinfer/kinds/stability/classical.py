@@ -9,7 +9,7 @@ import pandas as pd
 from twinfer.errors import UserError
 from twinfer.kinds.stability import summaries
 from twinfer.kinds.stability.fits import Fits
-from twinfer.kinds.stability.model import Model, build_model
+from twinfer.kinds.stability.model import build_model
 from twinfer.kinds.stability.procedure import Repeats, batch_size, full_fit, printed, repeat
 from twinfer.kinds.stability.rivals import find_rivals
 from twinfer.kinds.stability.selection import select, type_2
@@ -30,7 +30,7 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
         outlying = np.flatnonzero(np.abs(studentized) > settings.outliers.threshold)
         fits = fits.dropping(outlying, np.ones((len(outlying), 1), np.uint8))
         _require_usable(fits, len(outlying))
-    runs = _resample(model, data, settings, seed)
+    runs = _resample(everything, data, settings, seed)
     full, level = _full_model(fits), settings.confidence
     parts = {
         "terms": {s: summaries.terms(model, run) for s, run in runs.items()},
@@ -60,13 +60,13 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
 
 
 def _resample(
-    model: Model, data: Data, settings: Settings, seed: np.random.SeedSequence
+    own: Fits, data: Data, settings: Settings, seed: np.random.SeedSequence
 ) -> dict[str, Repeats]:
     units = Units.of(data.frame, settings.strata, settings.cluster)
     runs = {}
     for scheme, draw in _DRAWS.items():
-        batches = count_batches(units, settings.resamples, seed, draw, batch=batch_size(model))
-        runs[scheme] = repeat(model, batches, settings)
+        batches = count_batches(units, settings.resamples, seed, draw, batch=batch_size(own.model))
+        runs[scheme] = repeat(own, batches, settings)
     if not runs["bootstrap"].selected.size:
         raise UserError(
             f"The model could be fitted to none of the resamples of these {len(data.frame):,} "

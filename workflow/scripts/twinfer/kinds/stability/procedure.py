@@ -45,12 +45,12 @@ def batch_size(model: Model) -> int:
     return max(8, min(2**26 // rows, max(2**17 // width**2, 64), 1250))
 
 
-def repeat(model: Model, batches: Iterable[np.ndarray], settings: Settings) -> Repeats:
-    """Run the procedure on batches of counts, each of shape (resamples, rows)."""
+def repeat(own: Fits, batches: Iterable[np.ndarray], settings: Settings) -> Repeats:
+    """From the data's own full fit, run the procedure on batches of counts (resamples, rows)."""
+    model = own.model
     drawn, dropped = np.zeros((2, model.columns.shape[1]))
     nothing = np.empty((len(model.contains), 0), dtype=bool)
     parts = [(nothing, nothing, np.empty((len(model.origin), 0)), nothing[0], nothing[0])]
-    own = full_fit(model, settings)
     for counts in batches:
         fits = everything = own.refitted(counts)
         if not (usable := fits.usable).all():
