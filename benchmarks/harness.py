@@ -152,10 +152,14 @@ def _peak_mb(process: psutil.Process) -> float:
     return int(found[1]) / 1024 if found else 0
 
 
-def from_nothing(command: Sequence[str | Path], folder: Path) -> Finished:
-    """Run a command in a study, with nothing left of any earlier run."""
+def forget_runs(folder: Path) -> None:
     for made in ("results", ".snakemake"):
         shutil.rmtree(folder / made, ignore_errors=True)
+
+
+def from_nothing(command: Sequence[str | Path], folder: Path) -> Finished:
+    """Run a command in a study, with nothing left of any earlier run."""
+    forget_runs(folder)
     return run(command, folder)
 
 

@@ -10,14 +10,23 @@ import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from shutil import rmtree
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import twinfer
-from harness import ROOT, Comparison, cpu_seconds, fresh_rng, run, run_r, study, write_config
+from harness import (
+    ROOT,
+    Comparison,
+    cpu_seconds,
+    forget_runs,
+    fresh_rng,
+    run,
+    run_r,
+    study,
+    write_config,
+)
 
 SIZES = (100, 10_000, 1_000_000)
 TIMEOUT = 60
@@ -160,8 +169,7 @@ def _measure(name: str, rows: int) -> list[Comparison]:
             answers.append(timed["answer"])
         if not tables.stopped:
             answers.append(kind.answer(pd.read_csv(folder / f"results/timed/{kind.table}.csv")))
-        for made in ("results", ".snakemake"):
-            rmtree(folder / made)
+        forget_runs(folder)
         write_config(folder, {"timed": {"kind": name, **kind.settings}})
         whole, _ = _cell(f"{work}: everything, command", ["twinfer", "run", folder])
     if not found:
