@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from harness import PEER_SCRIPTS, PEERS, run
-from twinfer.stats.convergence import diagnose
+from twinfer.bayes.convergence import diagnose
 
 DRAWS = 2500
 

@@ -4,9 +4,9 @@ import twinfer
 from twinfer import kinds
 from twinfer.config.dataset import DatasetSettings
 from twinfer.names import fold
+from twinfer.present.view import View
 from twinfer.tables.frames import from_frame
 from twinfer.tables.select import select
-from twinfer.view import View
 
 
 def view_of(frame, kind, labels=None, **given):

@@ -11,8 +11,8 @@ import stan
 import twinfer
 from harness import Comparison, cpu_seconds, fresh_rng, run_r
 from twinfer import compute
+from twinfer.data import Data
 from twinfer.kinds.logistic_model.settings import Settings
-from twinfer.tables.data import Data
 
 SLOPES = np.array([0.8, -0.5, 0.3, 0.1, 0])
 PREDICTORS = [f"x{index}" for index in range(1, len(SLOPES) + 1)]

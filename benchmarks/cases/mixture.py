@@ -13,13 +13,13 @@ import pandas as pd
 import stan
 import twinfer
 from harness import Comparison, cpu_seconds, fresh_rng, run_r
+from twinfer.bayes.sampler import Posterior, sample_posterior
 from twinfer.kinds.mixture.em import local_maxima
 from twinfer.kinds.mixture.model import MixtureModel
 from twinfer.kinds.mixture.nodes import condense
 from twinfer.kinds.mixture.settings import Priors
 from twinfer.kinds.mixture.ties import distinct_values
 from twinfer.results import Results
-from twinfer.stats.sampler import Posterior, sample_posterior
 
 PRIORS = {
     "mean": ["normal(-1, 10)", "normal(1, 10)"],

@@ -7,10 +7,10 @@ import pandas as pd
 
 import stan
 from harness import Comparison, cpu_seconds
+from twinfer.data import Data
 from twinfer.kinds.two_groups import posterior
 from twinfer.kinds.two_groups.settings import Settings
 from twinfer.results import Results
-from twinfer.tables.data import Data
 
 PRIORS = {"weak": {"mean": "normal(0, 10000)", "sd": "half_cauchy(5)"}}
 NAMES = {

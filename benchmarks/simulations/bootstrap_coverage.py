@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from twinfer.data import Data
 from twinfer.kinds.bootstrap.classical import analyse
 from twinfer.kinds.bootstrap.settings import Settings
-from twinfer.tables.data import Data
 
 RESAMPLES = 1000
 SIZES = (20, 100)

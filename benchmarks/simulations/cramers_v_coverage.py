@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from twinfer.stats.contingency import associate, cramers_v
+from twinfer.kinds.independence.contingency import associate, cramers_v
 
 SAMPLES = 4000
 SIZES = (50, 200, 2000)

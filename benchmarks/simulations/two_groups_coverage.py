@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from twinfer.data import Data
 from twinfer.kinds.two_groups import posterior
 from twinfer.kinds.two_groups.settings import Settings
 from twinfer.results import Results
-from twinfer.tables.data import Data
 
 SAMPLES = 500
 # The sizes of the groups, and the second group's SD as a multiple of the first's.

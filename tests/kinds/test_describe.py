@@ -7,8 +7,8 @@ import pytest
 import twinfer
 from twinfer.config.problems import ConfigError
 from twinfer.errors import UserError
-from twinfer.stats.descriptive import share_differences, summarise
-from twinfer.stats.identifiers import identifier_reason
+from twinfer.kinds.describe.summaries import share_differences, summarise
+from twinfer.tables.identifiers import identifier_reason
 
 TITANIC = pd.read_csv(Path(__file__).parents[2] / "data/raw/titanic.csv")
 

@@ -11,16 +11,16 @@ from scipy import stats
 import twinfer
 from twinfer.config.dataset import DatasetSettings
 from twinfer.errors import UserError
+from twinfer.formula.design import evaluate
+from twinfer.formula.terms import parse_formula
 from twinfer.kinds.linear_model import figures, wording
 from twinfer.kinds.linear_model.original_unit import in_original_unit
 from twinfer.kinds.linear_model.settings import Settings
 from twinfer.plotting.style import house_style
-from twinfer.stats.design import evaluate
+from twinfer.present.view import View
 from twinfer.stats.f_tail import f_log10_p
-from twinfer.stats.formula import parse_formula
 from twinfer.tables.frames import from_frame
 from twinfer.tables.select import select
-from twinfer.view import View
 
 pytestmark = pytest.mark.filterwarnings("error")
 # expected.R there holds the calls to lm, anova, car, sandwich and emmeans.

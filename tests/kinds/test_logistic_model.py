@@ -12,7 +12,7 @@ from twinfer.errors import UserError
 from twinfer.kinds.logistic_model import figures, wording
 from twinfer.kinds.logistic_model.settings import Settings
 from twinfer.plotting.style import house_style
-from twinfer.view import View
+from twinfer.present.view import View
 
 pytestmark = pytest.mark.filterwarnings("error")
 

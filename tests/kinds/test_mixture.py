@@ -16,7 +16,7 @@ from twinfer.kinds.mixture.nodes import condense
 from twinfer.kinds.mixture.settings import Settings
 from twinfer.kinds.mixture.ties import distinct_values
 from twinfer.plotting.style import house_style
-from twinfer.view import View
+from twinfer.present.view import View
 
 
 def ideal(n, mean=0, sd=1):

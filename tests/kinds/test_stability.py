@@ -10,8 +10,8 @@ from twinfer.errors import UserError
 from twinfer.kinds.stability import figures, wording
 from twinfer.kinds.stability.settings import Settings
 from twinfer.plotting.style import house_style
-from twinfer.stats import totals
-from twinfer.view import View
+from twinfer.present.view import View
+from twinfer.resampling import totals
 
 pytestmark = pytest.mark.filterwarnings("error")
 

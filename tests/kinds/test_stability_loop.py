@@ -10,11 +10,11 @@ from statsmodels.genmod.families import Binomial
 from statsmodels.genmod.generalized_linear_model import GLM
 from statsmodels.regression.linear_model import OLS
 
+from twinfer.data import Data
 from twinfer.kinds.stability.model import build_model
 from twinfer.kinds.stability.procedure import full_fit, repeat
 from twinfer.kinds.stability.settings import Settings
-from twinfer.stats.resampling import Units, count_batches
-from twinfer.tables.data import Data
+from twinfer.resampling.engine import Units, count_batches
 
 SELECTIONS = ["significance", "backward_aic", "backward_bic", "backward_p"]
 

@@ -14,7 +14,7 @@ from twinfer.kinds.two_groups.permutation import permutation_test
 from twinfer.kinds.two_groups.samples import Samples
 from twinfer.kinds.two_groups.settings import Settings
 from twinfer.kinds.two_groups.wording import write
-from twinfer.view import View
+from twinfer.present.view import View
 
 OLD = [10.2, 9.4, 11.7, 8.9, 10.8, 12.6, 9.9, 10.45]
 NEW = [12.1, 15.3, 9.1, 13.85, 11.05, 16.9, 14.4, 12.9]

@@ -8,11 +8,11 @@ import pytest
 from scipy import stats
 
 from twinfer import UserError, analyse
-from twinfer.bayes import wording
 from twinfer.bayes.draws import load_draws, save_draws
-from twinfer.stats.normal_sample import NormalSample
-from twinfer.stats.prior_spec import parse_prior
-from twinfer.stats.sampler import Goal, Target, sample_posterior
+from twinfer.bayes.prior_spec import parse_prior
+from twinfer.bayes.sampler import Goal, Target, sample_posterior
+from twinfer.kinds.two_groups.normal_sample import NormalSample
+from twinfer.present import posterior as wording
 
 OLD = np.array([10.2, 9.4, 11.7, 8.9, 10.8, 12.6, 9.9, 10.45])
 NEW = np.array([12.1, 15.3, 9.1, 13.85, 11.05, 16.9, 14.4, 12.9])

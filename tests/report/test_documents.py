@@ -5,9 +5,9 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from twinfer.present.section import Check, Section, Table
 from twinfer.report.document import Document, Entry
 from twinfer.report.page import write_page
-from twinfer.report.section import Check, Section, Table
 from twinfer.report.word import write_word
 from twinfer.report.workbook import write_workbook
 

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
-from twinfer.stats import fisher as fisher_module
-from twinfer.stats.binning import cut
-from twinfer.stats.contingency import associate, cramers_v
-from twinfer.stats.fisher import fisher
-from twinfer.stats.odds_ratio import conditional_odds_ratio
+from twinfer.kinds.independence import fisher as fisher_module
+from twinfer.kinds.independence.binning import cut
+from twinfer.kinds.independence.contingency import associate, cramers_v
+from twinfer.kinds.independence.fisher import fisher
+from twinfer.kinds.independence.odds_ratio import conditional_odds_ratio
+from twinfer.kinds.independence.stratified import general_association
 from twinfer.stats.proportions import risk_difference, risk_ratio
-from twinfer.stats.stratified import general_association
 from twinfer.stats.tails import benjamini_hochberg, chi_square_log10_p
 
 SEED = np.random.SeedSequence(1)

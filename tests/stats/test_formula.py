@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from twinfer.config.formula import formula_uses
 from twinfer.errors import UserError
-from twinfer.stats.aliasing import independent_columns
-from twinfer.stats.design import build_design, evaluate
-from twinfer.stats.formula import parse_formula
+from twinfer.formula.aliasing import independent_columns
+from twinfer.formula.design import build_design, evaluate
+from twinfer.formula.terms import parse_formula
 
 FRAME = pd.DataFrame(
     {

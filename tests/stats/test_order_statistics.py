@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from twinfer.resampling.engine import generator, pooled_batches
+from twinfer.resampling.pools import pool, pool_starts
 from twinfer.stats.order_statistics import Ranked, at_position, recording_step, resampled_at
-from twinfer.stats.pooling import pool, pool_starts
-from twinfer.stats.resampling import generator, pooled_batches
 
 SEED = np.random.SeedSequence(1)
 

@@ -6,8 +6,8 @@ import pytest
 from scipy import stats
 
 from twinfer.errors import UserError
-from twinfer.stats import count_draws
-from twinfer.stats.resampling import Units, count_batches, generator
+from twinfer.resampling import count_draws
+from twinfer.resampling.engine import Units, count_batches, generator
 
 SCHEMES = ["ordinary", "balanced", "subsample"]
 DESIGN = pd.DataFrame({"site": list("abcabcaabbaacc"), "person": list("pqrpstuvqwxxyz")})

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from scipy import signal, special, stats
 
+from twinfer.bayes.convergence import diagnose
 from twinfer.bayes.estimates import summarise_draws
+from twinfer.bayes.modes import Mode, find_modes
+from twinfer.bayes.prior_spec import parse_prior
+from twinfer.bayes.priors import log_prior
+from twinfer.bayes.sampler import Target, sample_posterior
 from twinfer.errors import UserError
-from twinfer.stats.convergence import diagnose
-from twinfer.stats.loo import psis_loo
-from twinfer.stats.modes import Mode, find_modes
-from twinfer.stats.prior_spec import parse_prior
-from twinfer.stats.priors import log_prior
-from twinfer.stats.sampler import Target, sample_posterior
+from twinfer.kinds.mixture.loo import psis_loo
 
 INDEX = np.arange(1200)
 # In R: qnorm(((i * i * 7919 + i * 104729) %% 10007 + 0.5) / 10007), for i in 0:1199.

@@ -7,15 +7,15 @@ import pandas as pd
 
 from twinfer import kinds
 from twinfer.config.analysis import AnalysisSettings
+from twinfer.data import Data, LoadData
 from twinfer.results import Results
 from twinfer.stats.seeds import named_stream
-from twinfer.tables.data import Data, LoadData
 
 
 def check(data: Data, settings: AnalysisSettings) -> None:
     """Refuse data that the kind cannot use, without fitting anything."""
-    if kinds.has(settings.kind, "checks"):
-        kinds.load(settings.kind, "checks").check(data, settings)
+    if kinds.has(settings.kind, "refusals"):
+        kinds.load(settings.kind, "refusals").check(data, settings)
 
 
 def classical(data: Data, settings: AnalysisSettings, seed: int, name: str) -> Results:

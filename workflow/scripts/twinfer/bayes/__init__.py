@@ -1,1 +1,1 @@
-"""What the Bayesian kinds share: the posterior table, saved draws, wording and figures."""
+"""Priors, the sampler, its diagnostics, and the draws that it saves."""

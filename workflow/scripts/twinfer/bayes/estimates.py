@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from twinfer.stats.quantiles import quantiles
+from twinfer.bayes.quantiles import quantiles
 
 
 def summarise_draws(draws: np.ndarray, confidence: float) -> dict[str, float]:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from twinfer.bayes.heavy_tails import Moments
 from twinfer.errors import UserError
 from twinfer.results import Results
-from twinfer.stats.excursions import Moments
 
 _LARGEST_ERROR = 0.03
 # Draws whose mean is off by this many SDs have missed 1% of the posterior, which moves the limits.

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from twinfer.bayes.estimates import summarise_draws
+from twinfer.bayes.prior_spec import Prior
+from twinfer.bayes.sampler import Posterior, Target, sample_posterior
 from twinfer.errors import UserError
 from twinfer.results import Results
-from twinfer.stats.prior_spec import Prior
-from twinfer.stats.sampler import Posterior, Target, sample_posterior
 from twinfer.stats.seeds import named_stream
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator
 
 from twinfer.config.analysis import Use
-from twinfer.stats.formula import parse_formula
+from twinfer.formula.terms import parse_formula
 
 
 def _check(text: str) -> str:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import PlainSerializer, PlainValidator, WithJsonSchema
 
-from twinfer.stats.prior_spec import Prior, parse_prior, signature
+from twinfer.bayes.prior_spec import Prior, parse_prior, signature
 
 _LOCATION = ("flat", "normal", "student_t")
 _SCALE = (*_LOCATION, "half_normal", "half_cauchy", "gamma")

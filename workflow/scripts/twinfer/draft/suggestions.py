@@ -9,8 +9,8 @@ import pandas as pd
 
 from twinfer.draft.declarations import control_level
 from twinfer.draft.survey import Survey
+from twinfer.formula.binary_outcome import evident_event
 from twinfer.names import fold
-from twinfer.stats.binary_outcome import evident_event
 
 Analysis = tuple[str, dict[str, Any]]
 _LEAST_PER_LEVEL = 3

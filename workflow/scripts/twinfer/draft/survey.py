@@ -8,7 +8,7 @@ import pandas as pd
 from twinfer.config.analysis import Use
 from twinfer.config.dataset import DatasetSettings
 from twinfer.errors import UserError
-from twinfer.stats.identifiers import identifier_reason
+from twinfer.tables.identifiers import identifier_reason
 from twinfer.tables.select import select
 from twinfer.tables.table import TypedTable
 

@@ -20,7 +20,7 @@ from twinfer.tables.match import find_column
 Summary = dict[str, Any]
 
 _STAGE_PARTS: dict[str, tuple[kinds.Part, ...]] = {
-    "classical": ("checks", "classical"),
+    "classical": ("refusals", "classical"),
     "posterior": ("posterior",),
     "figures": ("figures", "wording"),
 }

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from twinfer.data import Data
 from twinfer.pipeline.step import Slot
 from twinfer.pipeline.store import Store
 from twinfer.pipeline.task import Task
 from twinfer.results import Results
 from twinfer.tables import store as table_store
-from twinfer.tables.data import Data
 from twinfer.tables.select import select
 from twinfer.tidy_csv import write_csv
 

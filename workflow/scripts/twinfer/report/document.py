@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from twinfer.report.section import Check, Section
+from twinfer.present.section import Check, Section
 
 
 @dataclass(frozen=True)

@@ -20,8 +20,8 @@ from docx.shared import Inches, Mm, Pt, RGBColor
 from docx.text.paragraph import Paragraph
 
 from twinfer.formatting import without_controls
+from twinfer.present.section import Section, Table
 from twinfer.report.document import Document, Entry, Picture, with_roles
-from twinfer.report.section import Section, Table
 
 _TEXT_INCHES = (6.69, 8.6)
 _ROWS_KEPT_TOGETHER = 20

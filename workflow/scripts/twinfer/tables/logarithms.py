@@ -1,8 +1,8 @@
 """What `scale: log` asks of a column."""
 
+from twinfer.data import Data
 from twinfer.errors import UserError
 from twinfer.formatting import count, exact
-from twinfer.tables.data import Data
 
 
 def require_positive(data: Data, column: str) -> None:

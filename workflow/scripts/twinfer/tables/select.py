@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from twinfer.config.analysis import Range, Use
+from twinfer.data import Data
 from twinfer.errors import UserError, quoted, suggestion
 from twinfer.formatting import count, exact
 from twinfer.tables.cells import (
@@ -22,7 +23,6 @@ from twinfer.tables.cells import (
     values_of,
     with_values,
 )
-from twinfer.tables.data import Data
 from twinfer.tables.levels import match_levels, sorted_positions, spelling_problem
 from twinfer.tables.match import find_column
 from twinfer.tables.numbers import BELOW_LIMIT, as_text, to_float, to_floats

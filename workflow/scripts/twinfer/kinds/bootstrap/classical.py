@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from twinfer.data import Data
 from twinfer.errors import UserError
 from twinfer.kinds.bootstrap import moments, quantiles
 from twinfer.kinds.bootstrap.sample import Replicates, Sample, arrange, groups_are_strata
 from twinfer.kinds.bootstrap.settings import WIDEST_STUDENTIZED, Settings
+from twinfer.resampling.intervals import Bounds, Distribution
 from twinfer.results import Results
 from twinfer.stats import normality
-from twinfer.stats.bootstrap_intervals import Bounds, Distribution
 from twinfer.stats.order_statistics import recording_step
-from twinfer.tables.data import Data
 
 
 def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Results:

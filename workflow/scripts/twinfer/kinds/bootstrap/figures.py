@@ -13,7 +13,7 @@ from twinfer.plotting.chart import Chart
 from twinfer.plotting.histogram import bin_edges
 from twinfer.plotting.intervals import Interval, draw_intervals
 from twinfer.plotting.style import CLASSICAL, colour
-from twinfer.view import View
+from twinfer.present.view import View
 
 
 def draw(view: View[Settings]) -> Iterator[Chart]:

@@ -7,10 +7,10 @@ import numpy as np
 from twinfer.kinds.bootstrap.sample import Replicates, Sample
 from twinfer.kinds.bootstrap.settings import Settings
 from twinfer.kinds.bootstrap.smoothing import Model
-from twinfer.stats.bootstrap_intervals import acceleration
+from twinfer.resampling.engine import Units, count_batches, pooled_batches
+from twinfer.resampling.intervals import acceleration
+from twinfer.resampling.pools import pool, pool_starts
 from twinfer.stats.normality import skewness
-from twinfer.stats.pooling import pool, pool_starts
-from twinfer.stats.resampling import Units, count_batches, pooled_batches
 
 POOLED_ABOVE = 10_000
 _OUTLYING = 300

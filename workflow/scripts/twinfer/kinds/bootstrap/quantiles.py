@@ -8,9 +8,9 @@ import numpy as np
 from twinfer.kinds.bootstrap.sample import Replicates, Sample
 from twinfer.kinds.bootstrap.settings import Settings
 from twinfer.kinds.bootstrap.smoothing import Model
-from twinfer.stats.bootstrap_intervals import acceleration
+from twinfer.resampling.engine import Units, count_batches, generator
+from twinfer.resampling.intervals import acceleration
 from twinfer.stats.order_statistics import Ranked, at_position, resampled_at
-from twinfer.stats.resampling import Units, count_batches, generator
 
 _Z = NormalDist().inv_cdf(0.975)
 

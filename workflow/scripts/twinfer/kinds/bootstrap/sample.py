@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from twinfer.kinds.bootstrap.settings import Settings
-from twinfer.stats.resampling import Units
+from twinfer.resampling.engine import Units
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import optimize, special
 
 from twinfer.kinds.bootstrap.sample import Sample
-from twinfer.stats.resampling import batch_sizes, default_batch, generator
+from twinfer.resampling.engine import batch_sizes, default_batch, generator
 
 
 class Model:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from twinfer import formatting as fmt
 from twinfer.kinds.bootstrap import phrases
 from twinfer.kinds.bootstrap.settings import WIDEST_STUDENTIZED, Settings
-from twinfer.report.section import Check, Section, Table
-from twinfer.view import View
+from twinfer.present.section import Check, Section, Table
+from twinfer.present.view import View
 
 _FEW_UNITS = 10
 _SMALL_STRATUM = 5

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from twinfer.data import Data
 from twinfer.formatting import count
 from twinfer.kinds.describe.settings import EVERYONE, Settings
+from twinfer.kinds.describe.summaries import Summary, mean_differences, share_differences, summarise
 from twinfer.results import Results
-from twinfer.stats.descriptive import Summary, mean_differences, share_differences, summarise
-from twinfer.stats.identifiers import identifier_reason
-from twinfer.tables.data import Data
+from twinfer.tables.identifiers import identifier_reason
 
 MAX_LEVELS = 1000
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([ T][\d:.+Z-]+)?")

@@ -24,7 +24,7 @@ from twinfer.plotting.chart import Chart
 from twinfer.plotting.histogram import bin_edges
 from twinfer.plotting.points import draw_strip
 from twinfer.plotting.style import INK, MUTED, colour
-from twinfer.view import View
+from twinfer.present.view import View
 
 _MAX_PAGES = 2
 _PAGE_LINES = 48

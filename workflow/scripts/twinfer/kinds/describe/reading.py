@@ -8,8 +8,8 @@ import pandas as pd
 
 from twinfer.formatting import count, number
 from twinfer.kinds.describe.settings import Settings
-from twinfer.level_names import named
-from twinfer.view import View
+from twinfer.present.levels import named
+from twinfer.present.view import View
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ from twinfer.kinds.describe.reading import (
     group_names,
 )
 from twinfer.kinds.describe.settings import EVERYONE, Settings
-from twinfer.level_names import named
 from twinfer.names import fold
-from twinfer.report.section import Check, Section, Table
-from twinfer.view import View
+from twinfer.present.levels import named
+from twinfer.present.section import Check, Section, Table
+from twinfer.present.view import View
 
 _INDENT = "\u2003"
 _GROUPS_PER_TABLE = 5

@@ -6,21 +6,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from twinfer.data import Data
 from twinfer.errors import UserError
 from twinfer.formatting import listing
-from twinfer.kinds.independence.checks import event_of
+from twinfer.formula.binary_outcome import evident_event
+from twinfer.kinds.independence.contingency import Association, associate, cramers_v
+from twinfer.kinds.independence.fisher import SIMULATIONS, fisher
+from twinfer.kinds.independence.odds_ratio import conditional_odds_ratio
+from twinfer.kinds.independence.refusals import event_of
 from twinfer.kinds.independence.settings import SPARSE_BELOW, Settings
+from twinfer.kinds.independence.stratified import common_odds_ratio
 from twinfer.kinds.independence.tabulate import Feature, Rows, tabulate
 from twinfer.results import Results
-from twinfer.stats.binary_outcome import evident_event
-from twinfer.stats.contingency import Association, associate, cramers_v
-from twinfer.stats.fisher import SIMULATIONS, fisher
-from twinfer.stats.odds_ratio import conditional_odds_ratio
 from twinfer.stats.proportions import risk_difference, risk_ratio, wilson
 from twinfer.stats.seeds import named_stream
-from twinfer.stats.stratified import common_odds_ratio
 from twinfer.stats.tails import benjamini_hochberg, chi_square_log10_p
-from twinfer.tables.data import Data
 
 # A 2 × 2 table gets Fisher's test up to this size even if it is not sparse.
 _EXACT_UP_TO = 10_000

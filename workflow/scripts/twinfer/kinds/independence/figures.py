@@ -11,7 +11,6 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from twinfer import formatting as fmt
-from twinfer.bayes.wording import prior_names
 from twinfer.kinds.independence.reading import Screen, expected_text
 from twinfer.kinds.independence.settings import Settings
 from twinfer.plotting.canvas import characters, label_axes, legend, new_figure, plain
@@ -19,7 +18,8 @@ from twinfer.plotting.chart import Chart
 from twinfer.plotting.intervals import Interval, draw_intervals, lines_needed
 from twinfer.plotting.points import label_groups
 from twinfer.plotting.style import FAINT, INK, MUTED, colour
-from twinfer.view import View
+from twinfer.present.posterior import prior_names
+from twinfer.present.view import View
 
 _MOST_FEATURES = 20
 _RESIDUAL_EDGES = (-4, -2, 2, 4)

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincinv
 
+from twinfer.bayes.convergence import diagnose
 from twinfer.bayes.estimates import summarise_draws
-from twinfer.kinds.independence.checks import MAX_OUTCOMES
+from twinfer.bayes.prior_spec import Prior
+from twinfer.data import LoadData
+from twinfer.kinds.independence.refusals import MAX_OUTCOMES
 from twinfer.kinds.independence.settings import Priors, Settings
 from twinfer.results import Results
-from twinfer.stats.convergence import diagnose
-from twinfer.stats.prior_spec import Prior
 from twinfer.stats.seeds import named_stream
-from twinfer.tables.data import LoadData
 
 JEFFREYS = Prior("dirichlet", (0.5,))
 # Enough for every outcome at one level, so that there are always some draws.

@@ -6,9 +6,9 @@ from itertools import combinations
 import pandas as pd
 
 from twinfer import formatting as fmt
-from twinfer.bayes.wording import prior_names, under
 from twinfer.kinds.independence.reading import Screen, percentage
-from twinfer.report.section import Check
+from twinfer.present.posterior import prior_names, under
+from twinfer.present.section import Check
 
 # A gap matters once it is this share of the interval's width.
 _MATERIAL = 0.1

@@ -8,9 +8,9 @@ import pandas as pd
 
 from twinfer import formatting as fmt
 from twinfer.kinds.independence.settings import SPARSE_BELOW, Settings
-from twinfer.level_names import named
 from twinfer.names import fold
-from twinfer.view import View
+from twinfer.present.levels import named
+from twinfer.present.view import View
 
 _MOST_LEVELS = 12
 _MOST_LEADING = 6

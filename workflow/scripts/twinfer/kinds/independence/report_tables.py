@@ -7,7 +7,6 @@ from typing import Any
 import pandas as pd
 
 from twinfer import formatting as fmt
-from twinfer.bayes.wording import prior_names
 from twinfer.kinds.independence.reading import (
     Screen,
     expected_text,
@@ -15,7 +14,8 @@ from twinfer.kinds.independence.reading import (
     percentage,
     v_text,
 )
-from twinfer.report.section import Table
+from twinfer.present.posterior import prior_names
+from twinfer.present.section import Table
 
 _MOST_FEATURES = 25
 _MOST_CELLS = 60

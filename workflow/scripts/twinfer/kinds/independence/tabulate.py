@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from twinfer.formatting import count
+from twinfer.kinds.independence.binning import Bins, cut
+from twinfer.kinds.independence.contingency import correlation, table_correlation
 from twinfer.kinds.independence.settings import SPARSE_BELOW, Settings
-from twinfer.stats.binning import Bins, cut
-from twinfer.stats.contingency import correlation, table_correlation
-from twinfer.stats.identifiers import identifier_reason
-from twinfer.stats.stratified import Conditional, general_association
+from twinfer.kinds.independence.stratified import Conditional, general_association
+from twinfer.tables.identifiers import identifier_reason
 
 MAX_LEVELS = 1000
 MAX_CELLS = 3000

@@ -11,8 +11,8 @@ from twinfer.kinds.independence.posterior_wording import bayesian, sensitivity
 from twinfer.kinds.independence.reading import Screen, own_p_column, percentage
 from twinfer.kinds.independence.report_tables import tables
 from twinfer.kinds.independence.settings import SPARSE_BELOW, Settings
-from twinfer.report.section import Check, Section
-from twinfer.view import View
+from twinfer.present.section import Check, Section
+from twinfer.present.view import View
 
 
 def write(view: View[Settings]) -> Section:

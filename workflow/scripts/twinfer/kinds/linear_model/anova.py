@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy import linalg, optimize, special
 
+from twinfer.formula.terms import RESIDUALS, Term
 from twinfer.kinds.linear_model.compression import Compressed
 from twinfer.kinds.linear_model.fit import NEGLIGIBLE, Fit
 from twinfer.kinds.linear_model.inference import Inference
 from twinfer.kinds.linear_model.residuals import find_residuals
-from twinfer.stats.formula import RESIDUALS, Term
 
 _COLUMNS = [
     *("type", "term", "sum_sq", "df", "mean_sq", "statistic", "p_value", "log10_p_value"),

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from twinfer import formatting as fmt
-from twinfer.bayes import wording as bayes
 from twinfer.kinds.linear_model.reading import Reading
-from twinfer.report.section import Check
+from twinfer.present import posterior as bayes
+from twinfer.present.section import Check
 
 _CLEAR_P = 0.01
 _MATERIAL_SE_CHANGE = 0.2

@@ -5,6 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from twinfer.data import Data
+from twinfer.formula.design import build_design
+from twinfer.formula.steps import round_steps
 from twinfer.kinds.linear_model.anova import anova_table
 from twinfer.kinds.linear_model.compression import Compressed, Observations
 from twinfer.kinds.linear_model.diagnostics import diagnose
@@ -16,9 +19,6 @@ from twinfer.kinds.linear_model.means import Comparisons, compare
 from twinfer.kinds.linear_model.residuals import Residuals, find_residuals
 from twinfer.kinds.linear_model.settings import Settings
 from twinfer.results import Results
-from twinfer.stats.design import build_design
-from twinfer.stats.steps import round_steps
-from twinfer.tables.data import Data
 
 _MOST_LINES_NAMED = 20
 

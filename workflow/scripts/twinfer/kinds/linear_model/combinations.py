@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from twinfer.bayes.estimates import summarise_draws
+from twinfer.bayes.heavy_tails import Moments
 from twinfer.results import Results
-from twinfer.stats.excursions import Moments
 
 _SUMMARY = ["estimate", "sd", "lower", "upper", "probability_positive"]
 

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from twinfer.stats.aliasing import triangular_factor
-from twinfer.stats.design import Coding, Design
+from twinfer.formula.aliasing import triangular_factor
+from twinfer.formula.design import Coding, Design
 from twinfer.stats.patterns import row_patterns
 
 _CHUNK_CELLS = 2**20

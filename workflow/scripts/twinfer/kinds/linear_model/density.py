@@ -11,10 +11,10 @@ from functools import cached_property
 import numpy as np
 from scipy import linalg
 
-from twinfer.stats.excursions import Excursions
-from twinfer.stats.modes import Mode, find_modes
-from twinfer.stats.prior_spec import Prior
-from twinfer.stats.priors import log_scale_prior
+from twinfer.bayes.heavy_tails import Excursions
+from twinfer.bayes.modes import Mode, find_modes
+from twinfer.bayes.prior_spec import Prior
+from twinfer.bayes.priors import log_scale_prior
 
 _LOG_SIGMA_GRID = np.arange(-60, 60, 0.25)
 _MOST_REWEIGHTINGS = 30

@@ -7,8 +7,6 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from twinfer import formatting as fmt
-from twinfer.bayes import figures as bayes
-from twinfer.bayes.wording import prior_names
 from twinfer.kinds.linear_model.fitted_figures import fitted_charts
 from twinfer.kinds.linear_model.reading import Reading
 from twinfer.kinds.linear_model.settings import Settings
@@ -17,8 +15,10 @@ from twinfer.plotting.chart import Chart
 from twinfer.plotting.intervals import Interval, draw_intervals, lines_needed
 from twinfer.plotting.points import draw_points
 from twinfer.plotting.style import ALERT, BAYESIAN, MUTED
-from twinfer.report.coefficients import reference_levels, step_size, stepped_label
-from twinfer.view import View
+from twinfer.present import posterior_figures as bayes
+from twinfer.present.posterior import prior_names
+from twinfer.present.terms import reference_levels, step_size, stepped_label
+from twinfer.present.view import View
 
 _MOST_COEFFICIENTS = 30
 

@@ -11,8 +11,8 @@ from statsmodels.regression.linear_model import OLS
 
 from twinfer.errors import UserError
 from twinfer.formatting import count
+from twinfer.formula.aliasing import column_span
 from twinfer.kinds.linear_model.compression import Compressed
-from twinfer.stats.aliasing import column_span
 
 NEGLIGIBLE = 1e-7
 # Residuals this small beside the values that they come from are rounding error.

@@ -7,8 +7,8 @@ from math import prod
 import numpy as np
 import pandas as pd
 
-from twinfer.stats.design import Design, evaluate
-from twinfer.stats.formula import Term, Variable
+from twinfer.formula.design import Design, evaluate
+from twinfer.formula.terms import Term, Variable
 
 
 class Grid:

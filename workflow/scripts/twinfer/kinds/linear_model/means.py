@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from twinfer.formula.terms import Variable
 from twinfer.kinds.linear_model.grid import Grid
 from twinfer.kinds.linear_model.inference import Inference
 from twinfer.stats import studentized_range
-from twinfer.stats.formula import Variable
 
 MAX_CONTRASTS = 5000
 _MAX_ADDITIVE_CELLS = 60

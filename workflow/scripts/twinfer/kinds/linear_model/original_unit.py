@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from twinfer.stats.design import evaluate
-from twinfer.stats.expressions import Node
-from twinfer.stats.formula import Variable
+from twinfer.formula.design import evaluate
+from twinfer.formula.syntax import Node
+from twinfer.formula.terms import Variable
 
 LOG_BASES = {"log": np.e, "log2": 2.0, "log10": 10.0}
 

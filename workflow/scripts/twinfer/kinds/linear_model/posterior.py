@@ -6,20 +6,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from twinfer.bayes.excursions import correct_moments
+from twinfer.bayes.heavy_tails import Excursions, Moments
+from twinfer.bayes.prior_spec import Prior
+from twinfer.bayes.priors import default_sd_prior, log_scale_prior
+from twinfer.bayes.sampler import Target
 from twinfer.bayes.summary import Model, sample_models
+from twinfer.data import LoadData
 from twinfer.errors import UserError
+from twinfer.formula.terms import INTERCEPT
 from twinfer.kinds.linear_model.combinations import combine
 from twinfer.kinds.linear_model.density import NormalPriors, StudentPriors
 from twinfer.kinds.linear_model.priors import given_priors, require_proper
 from twinfer.kinds.linear_model.settings import Priors, Settings
 from twinfer.results import Results
-from twinfer.stats.excursions import Excursions, Moments
-from twinfer.stats.formula import INTERCEPT
-from twinfer.stats.prior_spec import Prior
-from twinfer.stats.priors import default_sd_prior, log_scale_prior
-from twinfer.stats.sampler import Target
 from twinfer.stats.seeds import named_stream
-from twinfer.tables.data import LoadData
 
 # The default prior's SD for the effect of one SD of a predictor, in SDs of the outcome.
 _DEFAULT_WIDTH = 10

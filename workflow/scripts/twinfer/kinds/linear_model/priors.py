@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+from twinfer.bayes.prior_spec import Prior
 from twinfer.errors import UserError, suggestion
 from twinfer.formatting import count
+from twinfer.formula.terms import INTERCEPT
 from twinfer.kinds.linear_model.settings import Priors, Settings
 from twinfer.names import fold
-from twinfer.stats.formula import INTERCEPT
-from twinfer.stats.prior_spec import Prior
 
 
 def _spelt(typed: str, names: Sequence[str]) -> str | None:

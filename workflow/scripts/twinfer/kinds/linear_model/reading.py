@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 
 from twinfer import formatting as fmt
+from twinfer.formula.design import Design
+from twinfer.formula.terms import Term, Variable
 from twinfer.kinds.linear_model.original_unit import LOG_BASES
 from twinfer.kinds.linear_model.settings import Settings
-from twinfer.report.coefficients import (
+from twinfer.present.terms import (
     coefficient_label,
     level_name,
     p_text,
@@ -19,9 +21,7 @@ from twinfer.report.coefficients import (
     variable_label,
     versus,
 )
-from twinfer.stats.design import Design
-from twinfer.stats.formula import Term, Variable
-from twinfer.view import View
+from twinfer.present.view import View
 
 Effect = dict[str, Any]
 

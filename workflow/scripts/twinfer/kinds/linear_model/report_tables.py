@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from twinfer import formatting as fmt
-from twinfer.bayes import wording as bayes
+from twinfer.formula.terms import RESIDUALS
 from twinfer.kinds.linear_model.original_unit import in_original_unit
 from twinfer.kinds.linear_model.reading import Reading
-from twinfer.report.coefficients import coefficient_meanings, p_cell, step_of
-from twinfer.report.section import Table
-from twinfer.stats.formula import RESIDUALS
+from twinfer.present import posterior as bayes
+from twinfer.present.section import Table
+from twinfer.present.terms import coefficient_meanings, p_cell, step_of
 
 _MOST_OPEN_ROWS = 25
 _MOST_ROWS = 200

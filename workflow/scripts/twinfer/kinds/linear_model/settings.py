@@ -10,8 +10,8 @@ from twinfer.config.base import Block, Name
 from twinfer.config.formula import FormulaText, formula_uses
 from twinfer.config.priors import LocationPrior, ScalePrior
 from twinfer.errors import UserError, suggestion
+from twinfer.formula.terms import parse_formula
 from twinfer.names import fold
-from twinfer.stats.formula import parse_formula
 
 
 def _prior_form(value: Any) -> str:

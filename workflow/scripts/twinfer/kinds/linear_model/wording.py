@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from twinfer import formatting as fmt
-from twinfer.bayes import wording as bayes
 from twinfer.kinds.linear_model.assumptions import checks
 from twinfer.kinds.linear_model.reading import Effect, Reading
 from twinfer.kinds.linear_model.report_tables import tables
 from twinfer.kinds.linear_model.settings import Settings
-from twinfer.report.coefficients import p_text, reference_levels
-from twinfer.report.section import Section
-from twinfer.view import View
+from twinfer.present import posterior as bayes
+from twinfer.present.section import Section
+from twinfer.present.terms import p_text, reference_levels
+from twinfer.present.view import View
 
 _MOST_INTERACTIONS = 4
 _ANOVA_TYPES = {

@@ -6,7 +6,7 @@ import numpy as np
 
 from twinfer import formatting as fmt
 from twinfer.kinds.logistic_model.phrases import Reading
-from twinfer.report.section import Check
+from twinfer.present.section import Check
 
 # Vittinghoff and McCulloch (2007) found problems to be common below this, and uncommon above.
 _FEWEST_PER_COEFFICIENT = 5

@@ -7,19 +7,19 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
+from twinfer.data import Data
+from twinfer.formula.aliasing import column_span
+from twinfer.formula.steps import round_steps
+from twinfer.formula.terms import Term
 from twinfer.kinds.logistic_model import performance
 from twinfer.kinds.logistic_model.fit import Fit, fit_model
 from twinfer.kinds.logistic_model.model import Model, build_model
 from twinfer.kinds.logistic_model.predictions import predict
 from twinfer.kinds.logistic_model.settings import Settings
 from twinfer.results import Results
-from twinfer.stats.aliasing import column_span
-from twinfer.stats.formula import Term
 from twinfer.stats.logistic import maximise
-from twinfer.stats.steps import round_steps
 from twinfer.stats.submodels import submodel_maxima
 from twinfer.stats.tails import chi_square_log10_p
-from twinfer.tables.data import Data
 
 
 def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Results:

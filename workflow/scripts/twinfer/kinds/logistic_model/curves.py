@@ -8,7 +8,7 @@ from twinfer.plotting.canvas import label_axes, legend, new_figure
 from twinfer.plotting.chart import Chart
 from twinfer.plotting.intervals import Interval, draw_intervals, lines_needed
 from twinfer.plotting.style import colour, dash
-from twinfer.report.coefficients import level_name
+from twinfer.present.terms import level_name
 
 _MOST_ROWS = 60
 

@@ -6,8 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from twinfer import formatting as fmt
-from twinfer.bayes.figures import traces
-from twinfer.bayes.wording import prior_names
+from twinfer.formula.design import Coefficient
 from twinfer.kinds.logistic_model.curves import probabilities
 from twinfer.kinds.logistic_model.phrases import LARGEST_LOG_ODDS, Reading
 from twinfer.kinds.logistic_model.settings import Settings
@@ -15,10 +14,11 @@ from twinfer.plotting.canvas import characters, label_axes, new_figure
 from twinfer.plotting.chart import Chart
 from twinfer.plotting.intervals import Interval, draw_intervals, lines_needed
 from twinfer.plotting.style import FAINT, INK, MUTED
-from twinfer.report.coefficients import p_text, reference_levels
-from twinfer.stats.design import Coefficient
+from twinfer.present.posterior import prior_names
+from twinfer.present.posterior_figures import traces
+from twinfer.present.terms import p_text, reference_levels
+from twinfer.present.view import View
 from twinfer.stats.proportions import wilson
-from twinfer.view import View
 
 _MOST_ROWS = 40
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from twinfer.errors import UserError
+from twinfer.formula.aliasing import triangular_factor
 from twinfer.kinds.logistic_model.model import Model
-from twinfer.stats.aliasing import triangular_factor
 from twinfer.stats.logistic import Likelihood, Maximum, maximise
 from twinfer.stats.profile_limits import profile_limits
 from twinfer.stats.separation import separated_rows

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from twinfer.data import Data
 from twinfer.errors import UserError
+from twinfer.formula.basis import Centred
+from twinfer.formula.binary_outcome import evident_event, named_event, outcome_column
+from twinfer.formula.design import Design, build_design
+from twinfer.formula.terms import parse_formula
 from twinfer.kinds.logistic_model.settings import Settings
-from twinfer.stats.basis import Centred
-from twinfer.stats.binary_outcome import evident_event, named_event, outcome_column
-from twinfer.stats.design import Design, build_design
-from twinfer.stats.formula import parse_formula
 from twinfer.stats.logistic import Likelihood
 from twinfer.stats.patterns import row_patterns
-from twinfer.tables.data import Data
 
 _SAMPLED_ROWS = 20_000
 

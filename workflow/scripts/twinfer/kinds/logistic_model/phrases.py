@@ -7,17 +7,17 @@ from functools import cached_property
 import pandas as pd
 
 from twinfer import formatting as fmt
+from twinfer.formula.design import Coefficient, Design
+from twinfer.formula.terms import Variable
 from twinfer.kinds.logistic_model.settings import Settings
-from twinfer.report.coefficients import (
+from twinfer.present.terms import (
     coefficient_label,
     event_name,
     step_size,
     stepped_label,
     term_label,
 )
-from twinfer.stats.design import Coefficient, Design
-from twinfer.stats.formula import Variable
-from twinfer.view import View
+from twinfer.present.view import View
 
 # Log odds beyond this are no longer read as odds.
 LARGEST_LOG_ODDS = 30

@@ -6,19 +6,19 @@ import numpy as np
 
 from twinfer.bayes import summary
 from twinfer.bayes.excursions import correct_moments
+from twinfer.bayes.heavy_tails import Excursions, Moments
+from twinfer.bayes.modes import Mode
+from twinfer.bayes.priors import log_prior
+from twinfer.bayes.sampler import Target
+from twinfer.data import LoadData
 from twinfer.errors import UserError
 from twinfer.kinds.logistic_model.model import Model, build_model
 from twinfer.kinds.logistic_model.priors import Part, prior_parts, require_proper
 from twinfer.kinds.logistic_model.settings import Priors, Settings
 from twinfer.results import Results
-from twinfer.stats.excursions import Excursions, Moments
 from twinfer.stats.logistic import Likelihood, Maximum, maximise
-from twinfer.stats.modes import Mode
 from twinfer.stats.poisson_estimator import cheapest_log_likelihood
-from twinfer.stats.priors import log_prior
-from twinfer.stats.sampler import Target
 from twinfer.stats.seeds import named_stream
-from twinfer.tables.data import LoadData
 
 
 def sample(

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, ndtri
 
+from twinfer.data import Data
+from twinfer.formula.design import Design
 from twinfer.kinds.logistic_model.fit import Fit
 from twinfer.kinds.logistic_model.model import Model
 from twinfer.kinds.logistic_model.settings import Settings
-from twinfer.stats.design import Design
-from twinfer.tables.data import Data
 
 _POINTS = 60
 _MOST_CURVES = 5

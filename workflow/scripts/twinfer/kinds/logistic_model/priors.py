@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from twinfer.bayes.prior_spec import Prior
 from twinfer.errors import UserError, quoted
+from twinfer.formula.basis import Centred
+from twinfer.formula.design import evaluate
+from twinfer.formula.steps import typical_spread
+from twinfer.formula.terms import Term
 from twinfer.kinds.logistic_model.model import Model
 from twinfer.kinds.logistic_model.settings import Priors
-from twinfer.stats.basis import Centred
-from twinfer.stats.design import evaluate
-from twinfer.stats.formula import Term
 from twinfer.stats.logistic import Likelihood
-from twinfer.stats.prior_spec import Prior
 from twinfer.stats.separation import separated_rows
-from twinfer.stats.steps import typical_spread
 
 _DEFAULTS = {
     "the log odds at the predictors' means": Prior("normal", (0.0, 10.0)),

@@ -9,8 +9,8 @@ from twinfer.config.analysis import BayesianSettings, Use
 from twinfer.config.base import Block, Name
 from twinfer.config.formula import FormulaText, formula_uses
 from twinfer.config.priors import LocationPrior
-from twinfer.stats.binary_outcome import outcome_column
-from twinfer.stats.formula import parse_formula
+from twinfer.formula.binary_outcome import outcome_column
+from twinfer.formula.terms import parse_formula
 
 
 class Priors(Block):

@@ -3,10 +3,10 @@
 import math
 
 from twinfer import formatting as fmt
-from twinfer.bayes.wording import prior_names
 from twinfer.kinds.logistic_model.phrases import Reading, odds_ratio
-from twinfer.report.coefficients import coefficient_meanings, p_cell
-from twinfer.report.section import Table
+from twinfer.present.posterior import prior_names
+from twinfer.present.section import Table
+from twinfer.present.terms import coefficient_meanings, p_cell
 
 
 def _why_empty(r: Reading) -> str:

@@ -5,14 +5,14 @@ import math
 import pandas as pd
 
 from twinfer import formatting as fmt
-from twinfer.bayes import wording as bayes
+from twinfer.formula.design import Coefficient
 from twinfer.kinds.logistic_model import assumptions, tables
 from twinfer.kinds.logistic_model.phrases import Reading, odds_ratio
 from twinfer.kinds.logistic_model.settings import Settings
-from twinfer.report.coefficients import p_text, reference_levels, step_of, variable_label, versus
-from twinfer.report.section import Section
-from twinfer.stats.design import Coefficient
-from twinfer.view import View
+from twinfer.present import posterior as bayes
+from twinfer.present.section import Section
+from twinfer.present.terms import p_text, reference_levels, step_of, variable_label, versus
+from twinfer.present.view import View
 
 # More odds ratios than this read better in the table alone.
 _MOST_LISTED = 6

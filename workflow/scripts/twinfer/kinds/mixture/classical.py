@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, ndtri
 
+from twinfer.bayes.modes import Mode, climb
+from twinfer.data import Data
 from twinfer.errors import UserError
 from twinfer.kinds.mixture import skewed
-from twinfer.kinds.mixture.checks import candidates, distinct_outcome
 from twinfer.kinds.mixture.choice import SKEWED, choose_by_bic, components_of, verdict_tables
 from twinfer.kinds.mixture.curves import histogram, mixture_curves, skewed_curves
 from twinfer.kinds.mixture.derivatives import derivatives
@@ -18,12 +19,11 @@ from twinfer.kinds.mixture.em import local_maxima
 from twinfer.kinds.mixture.likelihood import Mixtures, pointwise
 from twinfer.kinds.mixture.membership import assign
 from twinfer.kinds.mixture.nodes import Nodes, condense
+from twinfer.kinds.mixture.refusals import candidates, distinct_outcome
 from twinfer.kinds.mixture.settings import Settings
 from twinfer.kinds.mixture.ties import Distinct
 from twinfer.results import Results
-from twinfer.stats.modes import Mode, climb
 from twinfer.stats.seeds import named_stream
-from twinfer.tables.data import Data
 
 # A component on one or two rows can make the likelihood as large as it likes.
 _FEWEST_ROWS = 2.9

@@ -12,14 +12,14 @@ from typing import cast
 import numpy as np
 
 from twinfer import formatting as fmt
+from twinfer.bayes.modes import Mode, find_modes
+from twinfer.bayes.prior_spec import Prior
+from twinfer.bayes.priors import log_area
+from twinfer.bayes.sampler import Posterior
 from twinfer.errors import UserError
 from twinfer.kinds.mixture.em import local_maxima
 from twinfer.kinds.mixture.likelihood import Mixtures, features, log_likelihood, shares
 from twinfer.kinds.mixture.model import MixtureModel
-from twinfer.stats.modes import Mode, find_modes
-from twinfer.stats.prior_spec import Prior
-from twinfer.stats.priors import log_area
-from twinfer.stats.sampler import Posterior
 
 # Less than one draw in all those reported.
 _NEGLIGIBLE = 1e-4

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import pandas as pd
 
 from twinfer import formatting as fmt
-from twinfer.bayes import wording as bayes
 from twinfer.kinds.mixture import choice
 from twinfer.kinds.mixture.choice import SKEWED
 from twinfer.kinds.mixture.reading import Reading
 from twinfer.kinds.mixture.settings import MOST_COMPONENTS
-from twinfer.report.section import Check
+from twinfer.present import posterior as bayes
+from twinfer.present.section import Check
 
 # Kass and Raftery's "very strong" evidence.
 _STRONG_BIC = 10

@@ -8,8 +8,6 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from twinfer import formatting as fmt
-from twinfer.bayes import figures as bayes_figures
-from twinfer.bayes import wording as bayes
 from twinfer.kinds.mixture.choice import CLEAR_ELPD, CLEAR_ERRORS
 from twinfer.kinds.mixture.evidence import fitted
 from twinfer.kinds.mixture.reading import Reading
@@ -19,7 +17,9 @@ from twinfer.plotting.chart import Chart
 from twinfer.plotting.intervals import Interval, draw_intervals, lines_needed, log_axis
 from twinfer.plotting.points import draw_points, thinned
 from twinfer.plotting.style import BAYESIAN, FAINT, INK, MUTED, PALETTE, dash
-from twinfer.view import View
+from twinfer.present import posterior as bayes
+from twinfer.present import posterior_figures as bayes_figures
+from twinfer.present.view import View
 
 _BAND = PALETTE[5]
 

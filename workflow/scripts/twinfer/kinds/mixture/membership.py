@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from twinfer.data import Data
 from twinfer.kinds.mixture.curves import grid
 from twinfer.kinds.mixture.likelihood import Mixtures, features, shares
 from twinfer.kinds.mixture.nodes import Nodes
 from twinfer.kinds.mixture.settings import Settings
 from twinfer.results import Results
-from twinfer.tables.data import Data
 
 _MOST_EXACT = 1500
 # A cut-point is reported only if the two components cross in at least this share of draws.

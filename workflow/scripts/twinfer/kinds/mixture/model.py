@@ -6,14 +6,14 @@ from typing import cast
 
 import numpy as np
 
+from twinfer.bayes.modes import Mode, find_modes
+from twinfer.bayes.prior_spec import Prior
+from twinfer.bayes.priors import log_prior, log_scale_prior
+from twinfer.bayes.sampler import Target
 from twinfer.kinds.mixture.em import iterate
 from twinfer.kinds.mixture.likelihood import Mixtures, features, log_likelihood, pointwise, shares
 from twinfer.kinds.mixture.nodes import Nodes
 from twinfer.kinds.mixture.settings import Priors
-from twinfer.stats.modes import Mode, find_modes
-from twinfer.stats.prior_spec import Prior
-from twinfer.stats.priors import log_prior, log_scale_prior
-from twinfer.stats.sampler import Target
 
 _MOST_STARTS = 10
 

@@ -7,25 +7,25 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from twinfer.bayes.convergence import diagnose
+from twinfer.bayes.prior_spec import Prior
+from twinfer.bayes.sampler import REPORTED, Goal, Posterior, Target, sample_posterior
 from twinfer.bayes.summary import shortfall, summarise
+from twinfer.data import LoadData
 from twinfer.errors import UserError
 from twinfer.formatting import listing
 from twinfer.kinds.mixture import choice
 from twinfer.kinds.mixture.choice import SKEWED, components_of
 from twinfer.kinds.mixture.curves import mixture_curves, skewed_curves
 from twinfer.kinds.mixture.empty import RarelyEmpty, with_empty_components
+from twinfer.kinds.mixture.loo import Loo, psis_loo
 from twinfer.kinds.mixture.membership import assign
 from twinfer.kinds.mixture.model import MixtureModel, with_defaults
 from twinfer.kinds.mixture.nodes import Nodes
 from twinfer.kinds.mixture.settings import Priors, Settings
 from twinfer.kinds.mixture.skewed import SkewedModel
 from twinfer.results import Results
-from twinfer.stats.convergence import diagnose
-from twinfer.stats.loo import Loo, psis_loo
-from twinfer.stats.prior_spec import Prior
-from twinfer.stats.sampler import REPORTED, Goal, Posterior, Target, sample_posterior
 from twinfer.stats.seeds import named_stream
-from twinfer.tables.data import LoadData
 
 # Enough for a Monte Carlo error in elpd near 0.1, where a lead must pass 4.
 _COMPARED = Goal(ess=400, r_hat=1.05, chains=12)

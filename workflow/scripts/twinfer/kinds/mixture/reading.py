@@ -10,7 +10,7 @@ import pandas as pd
 from twinfer import formatting as fmt
 from twinfer.kinds.mixture.choice import SKEWED
 from twinfer.kinds.mixture.settings import Settings
-from twinfer.view import View
+from twinfer.present.view import View
 
 _DIP = 0.9
 

@@ -11,9 +11,9 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit, log_expit, log_ndtr
 
+from twinfer.bayes.modes import Mode, find_modes
 from twinfer.kinds.mixture.likelihood import TIE_PENALTY
 from twinfer.kinds.mixture.nodes import Nodes
-from twinfer.stats.modes import Mode, find_modes
 
 PARAMETERS = 4
 # A long tail is wider than the middle, and its coarser rounding should not count against it.

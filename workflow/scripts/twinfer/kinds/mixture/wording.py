@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from twinfer import formatting as fmt
-from twinfer.bayes import wording as bayes
 from twinfer.kinds.mixture import evidence
 from twinfer.kinds.mixture.choice import CLEAR_BIC, CLEAR_ELPD, CLEAR_ERRORS, SKEWED
 from twinfer.kinds.mixture.reading import Reading
 from twinfer.kinds.mixture.settings import Settings
-from twinfer.report.section import Section, Table
-from twinfer.view import View
+from twinfer.present import posterior as bayes
+from twinfer.present.section import Section, Table
+from twinfer.present.view import View
 
 _MIXTURES = "McLachlan G, Peel D (2000). Finite Mixture Models. New York: Wiley."
 _LOO = (

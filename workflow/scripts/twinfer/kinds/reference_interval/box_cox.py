@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy import optimize, special
 
 from twinfer.kinds.reference_interval.tally import Tally
-from twinfer.stats.totals import totals
+from twinfer.resampling.totals import totals
 
 # Far beyond the bend of any analyte: at 0.5 the scale already ends 2 SDs from the centre.
 _MOST_BEND = 5.0

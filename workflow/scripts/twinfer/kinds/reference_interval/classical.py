@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from twinfer.data import Data
 from twinfer.kinds.reference_interval import partition, ranks
 from twinfer.kinds.reference_interval.group import Group, establish
 from twinfer.kinds.reference_interval.members import members
@@ -15,7 +16,6 @@ from twinfer.kinds.reference_interval.verification import verify
 from twinfer.results import Results
 from twinfer.stats.order_statistics import recording_step
 from twinfer.stats.seeds import named_stream
-from twinfer.tables.data import Data
 
 
 def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Results:

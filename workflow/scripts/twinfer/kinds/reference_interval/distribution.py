@@ -16,7 +16,7 @@ from twinfer.plotting.canvas import characters, label_axes, legend, new_figure, 
 from twinfer.plotting.chart import Chart
 from twinfer.plotting.histogram import bin_edges
 from twinfer.plotting.style import ALERT, INK, MUTED, colour
-from twinfer.view import View
+from twinfer.present.view import View
 
 _HEIGHT = 0.72
 _KEY: dict[str, dict[str, Any]] = {

@@ -18,7 +18,7 @@ from twinfer.plotting.chart import Chart
 from twinfer.plotting.intervals import Interval, draw_intervals, lines_needed
 from twinfer.plotting.points import draw_points
 from twinfer.plotting.style import MUTED, colour, marker
-from twinfer.view import View
+from twinfer.present.view import View
 
 _MOST_GROUPS = 41
 _MOST_COMPARED = 5

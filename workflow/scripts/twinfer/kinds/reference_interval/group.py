@@ -11,7 +11,7 @@ from twinfer.kinds.reference_interval.outliers import OUTER, Screen, dixon_reed
 from twinfer.kinds.reference_interval.resample import Replicates, resample
 from twinfer.kinds.reference_interval.settings import Settings
 from twinfer.kinds.reference_interval.tally import Tally
-from twinfer.stats.bootstrap_intervals import Bounds, Distribution
+from twinfer.resampling.intervals import Bounds, Distribution
 from twinfer.stats.order_statistics import recording_step
 
 Row = dict[str, Any]

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from twinfer.kinds.reference_interval import box_cox, ranks
-from twinfer.kinds.reference_interval.checks import FEWEST_VALUES
+from twinfer.kinds.reference_interval.refusals import FEWEST_VALUES
 from twinfer.kinds.reference_interval.robust import Biweight
 from twinfer.kinds.reference_interval.settings import METHODS, Settings
 from twinfer.kinds.reference_interval.tally import Tally

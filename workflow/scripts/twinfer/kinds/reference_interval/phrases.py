@@ -6,8 +6,8 @@ from typing import Any
 
 from twinfer import formatting as fmt
 from twinfer.kinds.reference_interval.settings import EVERYONE, Settings
-from twinfer.level_names import named
-from twinfer.view import View
+from twinfer.present.levels import named
+from twinfer.present.view import View
 
 METHODS = {
     "nonparametric": "nonparametric",

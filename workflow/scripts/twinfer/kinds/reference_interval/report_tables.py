@@ -7,8 +7,8 @@ import pandas as pd
 from twinfer import formatting as fmt
 from twinfer.kinds.reference_interval import phrases
 from twinfer.kinds.reference_interval.settings import Settings
-from twinfer.report.section import Table
-from twinfer.view import View
+from twinfer.present.section import Table
+from twinfer.present.view import View
 
 _MOST_ROWS = 50
 VERDICTS = {

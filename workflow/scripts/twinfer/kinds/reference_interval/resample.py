@@ -12,10 +12,10 @@ from twinfer.kinds.reference_interval.outliers import Screen
 from twinfer.kinds.reference_interval.robust import Biweight
 from twinfer.kinds.reference_interval.settings import Settings
 from twinfer.kinds.reference_interval.tally import Tally
-from twinfer.stats.bootstrap_intervals import acceleration
+from twinfer.resampling.engine import generator, pooled_batches
+from twinfer.resampling.intervals import acceleration
+from twinfer.resampling.totals import totals
 from twinfer.stats.order_statistics import Ranked, resampled_at
-from twinfer.stats.resampling import generator, pooled_batches
-from twinfer.stats.totals import totals
 
 Estimator = Callable[[np.ndarray], np.ndarray]
 

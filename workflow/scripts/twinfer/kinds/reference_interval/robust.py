@@ -4,8 +4,8 @@ import numpy as np
 from scipy import special
 
 from twinfer.kinds.reference_interval.tally import Tally
+from twinfer.resampling.totals import totals
 from twinfer.stats.order_statistics import Ranked
-from twinfer.stats.totals import totals
 
 _NARROW, _WIDE = 3.7, 205.6
 _MAD_PER_SD = 0.6745

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from twinfer.stats.pooling import pool, pool_starts
+from twinfer.resampling.pools import pool, pool_starts
 
 POOLED_ABOVE = 600
 

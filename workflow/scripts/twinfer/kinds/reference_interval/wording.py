@@ -5,11 +5,11 @@ from typing import Any
 
 from twinfer import formatting as fmt
 from twinfer.kinds.reference_interval import phrases
-from twinfer.kinds.reference_interval.report_checks import checks
+from twinfer.kinds.reference_interval.diagnostics import checks
 from twinfer.kinds.reference_interval.report_tables import VERDICTS, tables
 from twinfer.kinds.reference_interval.settings import SMALLEST_SAMPLE, Settings
-from twinfer.report.section import Section
-from twinfer.view import View
+from twinfer.present.section import Section
+from twinfer.present.view import View
 
 _REFERENCES = {
     "always": "Clinical and Laboratory Standards Institute (2010). Defining, Establishing, and "

@@ -6,14 +6,14 @@ from typing import Self
 import numpy as np
 from scipy.special import chdtrc, chdtri
 
+from twinfer.kinds.stability.cross_products import CrossProducts
 from twinfer.kinds.stability.fits import Needed
 from twinfer.kinds.stability.model import Model
 from twinfer.kinds.stability.newton import LAST_GAIN, Solution, climb
-from twinfer.stats.cross_products import CrossProducts
+from twinfer.kinds.stability.sweep import Sweeps
+from twinfer.resampling.totals import sample_sizes, totals
 from twinfer.stats.logistic import log_sigmoid
-from twinfer.stats.sweep import Sweeps
 from twinfer.stats.tails import chi_square_log10_p
-from twinfer.stats.totals import sample_sizes, totals
 
 
 @dataclass

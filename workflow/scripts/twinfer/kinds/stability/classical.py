@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from twinfer.data import Data
 from twinfer.errors import UserError
 from twinfer.kinds.stability import summaries
 from twinfer.kinds.stability.fits import Fits
@@ -15,9 +16,8 @@ from twinfer.kinds.stability.rivals import find_rivals
 from twinfer.kinds.stability.selection import select, type_2
 from twinfer.kinds.stability.settings import Settings
 from twinfer.kinds.stability.summaries import Columns
+from twinfer.resampling.engine import Scheme, Units, count_batches
 from twinfer.results import Results
-from twinfer.stats.resampling import Scheme, Units, count_batches
-from twinfer.tables.data import Data
 
 _DRAWS: dict[str, Scheme] = {"bootstrap": "ordinary", "subsample": "subsample"}
 

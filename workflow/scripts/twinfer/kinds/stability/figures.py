@@ -13,8 +13,8 @@ from twinfer.plotting.canvas import characters, label_axes, legend, new_figure, 
 from twinfer.plotting.chart import Chart
 from twinfer.plotting.intervals import Interval, draw_intervals, lines_needed
 from twinfer.plotting.style import FAINT, INK, colour
-from twinfer.report.coefficients import coefficient_label
-from twinfer.view import View
+from twinfer.present.terms import coefficient_label
+from twinfer.present.view import View
 
 _MOST_ROWS = 30
 

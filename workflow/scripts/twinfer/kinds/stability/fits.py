@@ -6,7 +6,7 @@ from typing import Protocol, Self
 import numpy as np
 
 from twinfer.kinds.stability.model import Model
-from twinfer.stats.sweep import Sweeps
+from twinfer.kinds.stability.sweep import Sweeps
 
 # From bounds on each fit's rise in loss, and its degrees of freedom, to where the rise is needed.
 Needed = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]

@@ -6,12 +6,12 @@ from typing import Self
 import numpy as np
 from scipy.special import fdtrc, fdtri
 
+from twinfer.kinds.stability.cross_products import CrossProducts
 from twinfer.kinds.stability.fits import Needed
 from twinfer.kinds.stability.model import Model
-from twinfer.stats.cross_products import CrossProducts
+from twinfer.kinds.stability.sweep import Sweeps
+from twinfer.resampling.totals import runs, sample_sizes
 from twinfer.stats.f_tail import f_log10_p
-from twinfer.stats.sweep import Sweeps
-from twinfer.stats.totals import runs, sample_sizes
 
 _ROUNDING = 1e-13
 

@@ -6,14 +6,14 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from twinfer.data import Data
 from twinfer.errors import UserError
+from twinfer.formula.aliasing import triangular_factor
+from twinfer.formula.basis import Centred
+from twinfer.formula.binary_outcome import evident_event, named_event, outcome_column
+from twinfer.formula.design import Design, build_design
+from twinfer.kinds.stability.cross_products import CrossProducts
 from twinfer.kinds.stability.settings import Settings
-from twinfer.stats.aliasing import triangular_factor
-from twinfer.stats.basis import Centred
-from twinfer.stats.binary_outcome import evident_event, named_event, outcome_column
-from twinfer.stats.cross_products import CrossProducts
-from twinfer.stats.design import Design, build_design
-from twinfer.tables.data import Data
 
 MOST_COEFFICIENTS = 200
 # The least share of a term's variation that the terms before it must leave unexplained.

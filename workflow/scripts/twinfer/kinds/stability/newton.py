@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from twinfer.kinds.stability.model import Model
+from twinfer.kinds.stability.sweep import Sweeps
+from twinfer.resampling.totals import sample_sizes, tiles
 from twinfer.stats.logistic import log_sigmoid
-from twinfer.stats.sweep import Sweeps
-from twinfer.stats.totals import sample_sizes, tiles
 
 _MOST_STEPS = 100
 # A fit has settled once its last step lowers the deviance by less.

@@ -6,10 +6,10 @@ from functools import cached_property
 import pandas as pd
 
 from twinfer import formatting as fmt
+from twinfer.formula.design import Design
 from twinfer.kinds.stability.settings import Settings
-from twinfer.report.coefficients import coefficient_label, event_name, term_label, variable_label
-from twinfer.stats.design import Design
-from twinfer.view import View
+from twinfer.present.terms import coefficient_label, event_name, term_label, variable_label
+from twinfer.present.view import View
 
 SCHEME_NAMES = {"bootstrap": "Bootstrap resamples", "subsample": "Half-subsamples"}
 OUTCOMES = ("both", "first_only", "second_only", "neither")

@@ -11,7 +11,7 @@ from twinfer.kinds.stability.gaussian import GaussianFits
 from twinfer.kinds.stability.model import Model
 from twinfer.kinds.stability.selection import select
 from twinfer.kinds.stability.settings import Settings
-from twinfer.stats.totals import runs
+from twinfer.resampling.totals import runs
 
 
 @dataclass(frozen=True)

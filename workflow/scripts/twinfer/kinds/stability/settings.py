@@ -10,8 +10,8 @@ from twinfer.config.base import Block, Name, Share
 from twinfer.config.formula import FormulaText, formula_uses
 from twinfer.config.resampling import Resamples, design_uses
 from twinfer.errors import UserError
-from twinfer.stats.binary_outcome import outcome_column
-from twinfer.stats.formula import parse_formula
+from twinfer.formula.binary_outcome import outcome_column
+from twinfer.formula.terms import parse_formula
 
 SCHEMES = ("bootstrap", "subsample")
 

@@ -2,8 +2,8 @@
 
 from twinfer import formatting as fmt
 from twinfer.kinds.stability.phrases import OUTCOMES, SCHEME_NAMES, Reading
-from twinfer.report.coefficients import p_cell
-from twinfer.report.section import Table
+from twinfer.present.section import Table
+from twinfer.present.terms import p_cell
 
 _MOST_ROWS = 10
 

@@ -7,9 +7,9 @@ from twinfer import formatting as fmt
 from twinfer.kinds.stability import tables
 from twinfer.kinds.stability.phrases import SCHEME_NAMES, Reading
 from twinfer.kinds.stability.settings import Settings
-from twinfer.report.coefficients import p_text
-from twinfer.report.section import Check, Section
-from twinfer.view import View
+from twinfer.present.section import Check, Section
+from twinfer.present.terms import p_text
+from twinfer.present.view import View
 
 # Past this share of resamples, what is left out of a summary could change it.
 _TOO_MANY = 0.05

@@ -6,15 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from twinfer.data import Data
 from twinfer.formatting import count
-from twinfer.kinds.two_groups import permutation, ranks
+from twinfer.kinds.two_groups import permutation, ranks, t_tests
 from twinfer.kinds.two_groups.effect_size import standardised_differences
 from twinfer.kinds.two_groups.samples import Samples, split
 from twinfer.kinds.two_groups.settings import Settings
 from twinfer.kinds.two_groups.shape import describe_shape
 from twinfer.results import Results
-from twinfer.stats import t_tests
-from twinfer.tables.data import Data
 
 Row = dict[str, Any]
 

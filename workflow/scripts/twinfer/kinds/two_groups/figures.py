@@ -8,8 +8,6 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from twinfer import formatting as fmt
-from twinfer.bayes import figures as posterior_figures
-from twinfer.bayes import wording as bayes
 from twinfer.kinds.two_groups.phrases import METHODS, Comparison
 from twinfer.kinds.two_groups.predictive import predictive_check
 from twinfer.kinds.two_groups.samples import Samples, split
@@ -19,7 +17,9 @@ from twinfer.plotting.canvas import label_axes, new_figure
 from twinfer.plotting.chart import Chart
 from twinfer.plotting.intervals import Interval, draw_intervals, lines_needed, log_axis
 from twinfer.plotting.style import ALERT, INK, MUTED, colour
-from twinfer.view import View
+from twinfer.present import posterior as bayes
+from twinfer.present import posterior_figures
+from twinfer.present.view import View
 
 _MOST_PAIRS = 200
 

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize
 
-from twinfer.stats.count_draws import without_replacement
-from twinfer.stats.resampling import batch_sizes
-from twinfer.stats.t_tests import welch
-from twinfer.stats.totals import totals
+from twinfer.kinds.two_groups.t_tests import welch
+from twinfer.resampling.count_draws import without_replacement
+from twinfer.resampling.engine import batch_sizes
+from twinfer.resampling.totals import totals
 
 RESAMPLES = 9_999
 MAX_ENUMERATED = 50_000

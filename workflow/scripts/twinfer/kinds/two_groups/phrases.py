@@ -7,8 +7,8 @@ import pandas as pd
 
 from twinfer import formatting as fmt
 from twinfer.kinds.two_groups.settings import Settings
-from twinfer.level_names import named
-from twinfer.view import View
+from twinfer.present.levels import named
+from twinfer.present.view import View
 
 METHODS = {
     "welch": "Welch's t test",

@@ -8,17 +8,17 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import block_diag
 
+from twinfer.bayes.modes import Mode
+from twinfer.bayes.prior_spec import Prior
+from twinfer.bayes.priors import default_sd_prior
+from twinfer.bayes.sampler import Target
 from twinfer.bayes.summary import Model, sample_models
+from twinfer.data import LoadData
+from twinfer.kinds.two_groups.normal_sample import NormalSample
 from twinfer.kinds.two_groups.priors import is_constant, modelled, require_usable_priors
 from twinfer.kinds.two_groups.samples import Samples, split
 from twinfer.kinds.two_groups.settings import Priors, Settings
 from twinfer.results import Results
-from twinfer.stats.modes import Mode
-from twinfer.stats.normal_sample import NormalSample
-from twinfer.stats.prior_spec import Prior
-from twinfer.stats.priors import default_sd_prior
-from twinfer.stats.sampler import Target
-from twinfer.tables.data import LoadData
 
 _Summary = tuple[int, float, float]
 

@@ -5,12 +5,12 @@ from statistics import NormalDist
 import numpy as np
 
 from twinfer import formatting as fmt
-from twinfer.bayes import wording as bayes
 from twinfer.kinds.two_groups.phrases import Comparison
 from twinfer.kinds.two_groups.samples import Samples
 from twinfer.plotting.canvas import characters, label_axes, legend, new_figure, plain
 from twinfer.plotting.chart import Chart
 from twinfer.plotting.style import BAYESIAN, INK
+from twinfer.present import posterior as bayes
 
 _REPLICATES = 400
 _RANKS = 80

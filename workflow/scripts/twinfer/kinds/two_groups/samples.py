@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from twinfer.data import Data
 from twinfer.errors import UserError
 from twinfer.kinds.two_groups.settings import Settings
-from twinfer.tables.data import Data
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from twinfer.kinds.two_groups.samples import Samples
-from twinfer.stats.t_tests import Difference
+from twinfer.kinds.two_groups.t_tests import Difference
 
 _SHOWN_LINES = 10
 

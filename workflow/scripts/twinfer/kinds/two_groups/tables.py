@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from twinfer import formatting as fmt
-from twinfer.bayes import wording as bayes
 from twinfer.kinds.two_groups.phrases import METHODS, Comparison
-from twinfer.report.section import Table
+from twinfer.present import posterior as bayes
+from twinfer.present.section import Table
 
 _STATISTICS = {"mann_whitney": "U", "wilcoxon": "V"}
 

@@ -1,14 +1,14 @@
 """A comparison of two groups in words and tables."""
 
 from twinfer import formatting as fmt
-from twinfer.bayes import wording as bayes
-from twinfer.kinds.two_groups.assumptions import assumptions
+from twinfer.kinds.two_groups.diagnostics import assumptions
 from twinfer.kinds.two_groups.phrases import METHODS, Comparison
 from twinfer.kinds.two_groups.settings import Settings
 from twinfer.kinds.two_groups.tables import tables
 from twinfer.kinds.two_groups.verdicts import verdicts
-from twinfer.report.section import Section
-from twinfer.view import View
+from twinfer.present import posterior as bayes
+from twinfer.present.section import Section
+from twinfer.present.view import View
 
 _BONETT = (
     "Bonett DG (2008). Confidence intervals for standardized linear contrasts of means. "

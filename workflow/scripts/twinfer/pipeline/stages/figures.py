@@ -10,8 +10,8 @@ from twinfer.pipeline.task import Task
 from twinfer.plotting.chart import Chart
 from twinfer.plotting.save import file_stem, save_figure
 from twinfer.plotting.style import house_style
-from twinfer.report.rows import rows_sentence
-from twinfer.view import View
+from twinfer.present.rows import rows_sentence
+from twinfer.present.view import View
 
 # The page embeds SVG and the Word document PNG, whichever formats the user keeps.
 _EMBEDDED = ("svg", "png")

@@ -9,9 +9,9 @@ from twinfer.pipeline.saved import load_analysis
 from twinfer.pipeline.step import ANALYSIS_STAGES, Slot
 from twinfer.pipeline.store import Store
 from twinfer.pipeline.task import Task
+from twinfer.present.section import Check, Section, Table
 from twinfer.report.document import Document, Entry, Picture, Source
 from twinfer.report.page import write_page
-from twinfer.report.section import Check, Section, Table
 from twinfer.report.word import write_word
 from twinfer.report.workbook import write_workbook
 

@@ -1,0 +1,1 @@
+"""Model formulas: their syntax, their terms, and the design matrix that they give."""

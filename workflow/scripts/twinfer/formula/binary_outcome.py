@@ -1,0 +1,60 @@
+"""Which of an outcome's two values is the event. Settings import this, so it stays light."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from twinfer.errors import UserError, quoted, suggestion
+from twinfer.formula.terms import Formula
+from twinfer.names import fold
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_EVIDENT = (("0", "1"), ("no", "yes"), ("false", "true"))
+
+
+def outcome_column(formula: Formula) -> str:
+    if formula.response.column is None:
+        raise UserError(
+            f"A binary outcome is a column with two values, and {formula.response.name} is a "
+            "computed number. Put the bare column before ~.",
+            "formula",
+        )
+    return formula.response.column
+
+
+def evident_event(outcome: pd.Series) -> str | None:
+    """The event, if the values themselves say which it is."""
+    levels = {fold(level): level for level in _two_levels(outcome)}
+    return next((levels[yes] for no, yes in _EVIDENT if levels.keys() == {no, yes}), None)
+
+
+def named_event(outcome: pd.Series, event: str) -> str:
+    """The level that `event` names, as the data spell it."""
+    levels = _two_levels(outcome)
+    alike = [level for level in levels if fold(level) == fold(event)]
+    if event not in levels and len(alike) != 1:
+        raise UserError(
+            f'"{event}" is not a value of "{outcome.name}", which has {quoted(levels)}. '
+            f"{suggestion(event, levels)}",
+            "event",
+        )
+    return event if event in levels else alike[0]
+
+
+def _two_levels(outcome: pd.Series) -> list[str]:
+    levels = list(outcome.cat.categories)
+    if len(levels) != 2:
+        advice = (
+            "Check `where` and the predictors' missing values."
+            if len(levels) < 2
+            else "Correct any typo, or keep two of them with `where`. For a quantity, use a "
+            "linear model."
+        )
+        raise UserError(
+            f'A binary outcome has two values, but among the usable rows "{outcome.name}" has '
+            f"{len(levels):,}: {quoted(levels, most=6)}. {advice}",
+            "formula",
+        )
+    return levels

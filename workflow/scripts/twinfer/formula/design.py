@@ -1,0 +1,277 @@
+"""The design matrix of a formula, coded as R codes it."""
+
+import itertools
+import math
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from twinfer.errors import UserError, quoted
+from twinfer.formula.syntax import Node
+from twinfer.formula.terms import INTERCEPT, Formula, Term, Variable, parse_formula
+from twinfer.names import fold
+
+MAX_COEFFICIENTS = 1000
+# Squares of values beyond this, or of their reciprocals, leave the range of a float.
+_LARGEST = 1e100
+
+Coding = Literal["treatment", "sum"]
+
+_OPERATIONS: dict[str, Callable[..., np.ndarray]] = {
+    **{"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.power},
+    **{"log": np.log, "log2": np.log2, "log10": np.log10, "sqrt": np.sqrt, "I": np.positive},
+}
+
+
+def evaluate(variable: Variable, frame: pd.DataFrame) -> np.ndarray:
+    """A numeric variable's values. One that does not exist is NaN or infinite."""
+
+    def value(node: Node) -> np.ndarray:
+        if node.kind == "column":
+            return frame[node.text].to_numpy(dtype=float)
+        if node.kind == "number":
+            return np.array(float(node.text))
+        result = value(node.operands[0])
+        for operator, operand in zip(node.operators, node.operands[1:], strict=True):
+            result = _OPERATIONS[operator](result, value(operand))
+        if node.kind == "call":
+            return _OPERATIONS[node.text](result)
+        return -result if node.text == "-" else result
+
+    with np.errstate(all="ignore"):
+        return value(variable.node)
+
+
+@dataclass(frozen=True)
+class Coefficient:
+    """One column of the matrix."""
+
+    name: str
+    term: Term | None
+    """None for the intercept."""
+    levels: dict[str, str]
+    """The level of each factor in the term."""
+
+
+@dataclass(frozen=True)
+class Design:
+    """A formula and its factors' levels, which together fix the columns of the matrix."""
+
+    formula: Formula
+    levels: Mapping[str, Sequence[str]]
+    """By factor, the reference first."""
+    spellings: Mapping[str, str]
+    """From a later spelling of a column to the formula's first."""
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """Plain JSON, from which a later step can rebuild the design."""
+        return {"levels": self.levels, "spellings": self.spellings}
+
+    @classmethod
+    def rebuilt(cls, text: str, facts: Mapping[str, Any]) -> "Design":
+        spellings = facts["spellings"]
+        return cls(parse_formula(text, *spellings.items()), facts["levels"], spellings)
+
+    def factors(self, term: Term) -> list[str]:
+        return [v.column for v in term.variables if v.column and v.column in self.levels]
+
+    def covariates(self, term: Term) -> list[Variable]:
+        return [v for v in term.variables if v.column not in self.levels]
+
+    def sharing(self, variable: Variable) -> list[Variable]:
+        """The other variables that read one of its columns, as `I(x^2)` does of `x`."""
+        others = (v for v in self.formula.variables if v != variable)
+        return [v for v in others if set(v.columns) & set(variable.columns)]
+
+    def has_slope(self, variable: Variable) -> bool:
+        """Whether it is a covariate that can change while all the others stay as they are."""
+        return variable.column not in self.levels and not self.sharing(variable)
+
+    @cached_property
+    def contrasted(self) -> dict[Term, set[str]]:
+        """The factors that each term compares with their reference; its others keep every level.
+
+        R's rule: a factor is contrasted if the term without it lies within an earlier term.
+        With no intercept, the first factor keeps every level.
+        """
+        terms = self.formula.terms
+        contrasted: dict[Term, set[str]] = {term: set() for term in terms}
+        for index, term in enumerate(terms):
+            for factor in self.factors(term):
+                rest = {v for v in term.variables if v.column != factor}
+                if not rest or any(rest <= earlier.members for earlier in terms[:index]):
+                    contrasted[term].add(factor)
+        first = next((term for term in terms if self.factors(term)), None)
+        if first and not self.formula.intercept:
+            contrasted[first].discard(self.factors(first)[0])
+        return contrasted
+
+    def _coded_levels(self, term: Term) -> dict[str, Sequence[str]]:
+        contrasted = self.contrasted[term]
+        return {f: self.levels[f][int(f in contrasted) :] for f in self.factors(term)}
+
+    @cached_property
+    def columns(self) -> dict[Term, range]:
+        """Each term's columns. The intercept, if there is one, is column 0."""
+        columns, start = {}, int(self.formula.intercept)
+        for term in self.formula.terms:
+            width = math.prod(map(len, self._coded_levels(term).values()))
+            columns[term] = range(start, start + width)
+            start += width
+        return columns
+
+    @cached_property
+    def width(self) -> int:
+        return max((span.stop for span in self.columns.values()), default=1)
+
+    @cached_property
+    def coefficients(self) -> list[Coefficient]:
+        """Under treatment coding. A term's first factor varies fastest, as in R."""
+        found = [Coefficient(INTERCEPT, None, {})] if self.formula.intercept else []
+        for term in self.formula.terms:
+            coded = self._coded_levels(term)
+            for backwards in itertools.product(*reversed(coded.values())):
+                levels = dict(zip(coded, reversed(backwards), strict=True))
+                parts = (
+                    f"{v.name}[{levels[v.column]}]" if v.column in levels else v.name
+                    for v in term.variables
+                )
+                found.append(Coefficient(":".join(parts), term, levels))
+        return found
+
+    @property
+    def names(self) -> list[str]:
+        return [coefficient.name for coefficient in self.coefficients]
+
+    def response(self, frame: pd.DataFrame) -> np.ndarray:
+        """The values of a numeric response."""
+        return evaluate(self.formula.response, frame)
+
+    def matrix(self, frame: pd.DataFrame, coding: Coding = "treatment") -> np.ndarray:
+        """One row for each row of `frame`: the data, a slice of it, or a grid to predict at.
+
+        Factors are categoricals with the design's levels. Type 3 tests need `sum` coding.
+        """
+        matrix = np.empty((len(frame), self.width), order="F")
+        matrix[:, 0] = 1
+        for term, span in self.columns.items():
+            matrix[:, span.start : span.stop] = self.block(term, frame, coding)
+        return matrix
+
+    def block(self, term: Term, frame: pd.DataFrame, coding: Coding = "treatment") -> np.ndarray:
+        """One term's columns. `frame` needs only the columns that the term reads."""
+        product = self.product(term, frame)[:, None]
+        return self.indicators(term, frame, coding) * product if self.factors(term) else product
+
+    def product(self, term: Term, frame: pd.DataFrame) -> np.ndarray:
+        """The product of a term's covariates, which is 1 where it has none."""
+        values = [evaluate(variable, frame) for variable in self.covariates(term)]
+        with np.errstate(all="ignore"):
+            return reduce(np.multiply, values) if values else np.ones(len(frame))
+
+    def indicators(self, term: Term, frame: pd.DataFrame, coding: Coding) -> np.ndarray:
+        """The coding of a term's factors."""
+        block = np.ones((1, len(frame)))
+        for factor in self.factors(term):
+            codes = np.eye(len(self.levels[factor]))
+            if factor in self.contrasted[term]:
+                codes = codes[1:] if coding == "treatment" else codes[:-1] - codes[-1]
+            coded = codes.take(frame[factor].array.codes, axis=1)
+            block = (coded[:, None] * block).reshape(len(coded) * len(block), len(frame))
+        return block.T
+
+    def grid(self, factors: Sequence[str], at: Mapping[str, float]) -> pd.DataFrame:
+        """Every combination of these factors' levels, the last fastest, at fixed covariates."""
+        sizes = [len(self.levels[factor]) for factor in factors]
+        codes = np.indices(sizes).reshape(len(sizes), math.prod(sizes))
+        columns = {
+            factor: pd.Categorical.from_codes(code, self.levels[factor])
+            for factor, code in zip(factors, codes, strict=True)
+        }
+        return pd.DataFrame({**at, **columns}, index=range(math.prod(sizes)))
+
+
+def build_design(text: str, frame: pd.DataFrame, source: str = "the data") -> Design:
+    """Check a formula against complete rows, indexed by their lines in `source`.
+
+    Raises `UserError` for a factor with one level, a transform with no value, or too large a model.
+    """
+    spellings = _spellings(parse_formula(text), frame)
+    formula = parse_formula(text, *spellings.items())
+    factors = {n: t for n, t in frame.dtypes.items() if isinstance(t, pd.CategoricalDtype)}
+    levels = {n: list(factors[n].categories) for n in formula.predictors if n in factors}
+    for name, found in levels.items():
+        if len(found) < 2:
+            raise UserError(
+                f'"{name}" has only the level {quoted(found)} in the rows analysed, so there is '
+                "nothing to compare. Remove it from the formula, or keep more rows.",
+                "formula",
+            )
+    design = Design(formula, levels, spellings)
+    _check_size(design)
+    for variable in (formula.response, *formula.variables):
+        if variable.columns[0] not in factors:
+            _check_values(variable, frame, source)
+    for term in formula.terms:
+        if len(design.covariates(term)) > 1:
+            _check_magnitude(term.name, design.product(term, frame))
+    return design
+
+
+def _spellings(formula: Formula, frame: pd.DataFrame) -> dict[str, str]:
+    """`t` and `T` may be two columns, or one column spelt two ways."""
+    names = dict.fromkeys((*formula.response.columns, *formula.predictors))
+    pairs = itertools.combinations([(name, fold(name)) for name in names], 2)
+    spellings: dict[str, str] = {}
+    for (first, one), (later, other) in pairs:
+        if one == other and frame[first].equals(frame[later]):
+            spellings.setdefault(later, first)
+    return spellings
+
+
+def _check_size(design: Design) -> None:
+    if design.width > MAX_COEFFICIENTS:
+        most = max(design.levels, key=lambda name: len(design.levels[name]))
+        raise UserError(
+            f"The model has {design.width:,} coefficients, and the limit is {MAX_COEFFICIENTS:,}. "
+            f'"{most}" has {len(design.levels[most]):,} levels. Merge levels, or remove terms.',
+            "formula",
+        )
+    names = Counter(design.names), Counter(term.name for term in design.formula.terms)
+    if repeated := [name for counts in names for name, times in counts.items() if times > 1]:
+        raise UserError(f'Two terms are both called "{repeated[0]}". Rename a column.', "formula")
+
+
+def _check_values(variable: Variable, frame: pd.DataFrame, source: str) -> None:
+    values = evaluate(variable, frame)
+    bad = np.flatnonzero(~np.isfinite(values))
+    if len(bad):
+        cells = (f'"{name}" is {frame[name].iloc[bad[0]]:g}' for name in variable.columns)
+        lines = frame.index[bad].nunique()
+        others = f" (the first of {lines:,} such lines)" if lines > 1 else ""
+        rule = {"sqrt": "A square root needs values of 0 or more. "}.get(variable.node.text, "")
+        if variable.node.text.startswith("log"):
+            rule = "A logarithm needs values above 0. "
+        raise UserError(
+            f"{variable.name} has no finite value in {source}, line {frame.index[bad[0]]}{others}, "
+            f"where {' and '.join(cells)}. {rule}Correct the value, leave such rows out with "
+            "`where`, or change the transform.",
+            "formula",
+        )
+    _check_magnitude(variable.name, values)
+
+
+def _check_magnitude(name: str, values: np.ndarray) -> None:
+    largest = np.abs(values).max(initial=0)
+    if largest and not 1 / _LARGEST < largest < _LARGEST:
+        raise UserError(
+            f"The values of {name} reach {largest:.3g} in size, and must reach between "
+            f"{1 / _LARGEST:g} and {_LARGEST:g}. Change its unit.",
+            "formula",
+        )

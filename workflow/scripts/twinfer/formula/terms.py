@@ -1,0 +1,191 @@
+"""R's model formulas, expanded into terms. Standard library only: every start imports this."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from twinfer.errors import UserError
+from twinfer.formula.syntax import Node, parse_sides
+
+MAX_TERMS = 500
+INTERCEPT = "Intercept"
+RESIDUALS = "Residuals"
+# A column with one of these names keeps its backticks, so that the keys of tables stay unique.
+_RESERVED = (INTERCEPT, RESIDUALS, "sigma")
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A column, or a number computed from columns, such as `log(dose)`."""
+
+    node: Node
+
+    @cached_property
+    def name(self) -> str:
+        text = str(self.node)
+        return f"`{text}`" if text in _RESERVED else text
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(n.text for n in self.node.walk() if n.kind == "column"))
+
+    @property
+    def column(self) -> str | None:
+        """The column, if the variable is one as it stands."""
+        return self.node.text if self.node.kind == "column" else None
+
+    @property
+    def transform(self) -> str | None:
+        """`log`, `log2`, `log10` or `sqrt`, if the variable is that function of a bare column."""
+        node = self.node
+        simple = node.kind == "call" and node.text != "I" and node.operands[0].kind == "column"
+        return node.text if simple else None
+
+
+@dataclass(frozen=True)
+class Term:
+    """One variable, or the interaction of several."""
+
+    variables: tuple[Variable, ...]
+
+    @cached_property
+    def name(self) -> str:
+        return ":".join(variable.name for variable in self.variables)
+
+    @cached_property
+    def members(self) -> frozenset[Variable]:
+        return frozenset(self.variables)
+
+    def contains(self, other: "Term") -> bool:
+        """Whether this is a higher interaction of `other`, as `a:b` is of `a`."""
+        return self.members > other.members
+
+
+@dataclass(frozen=True)
+class Formula:
+    response: Variable
+    terms: tuple[Term, ...]
+    """In R's order: by degree, then as written. The intercept is not among them."""
+    intercept: bool
+
+    @cached_property
+    def variables(self) -> tuple[Variable, ...]:
+        """Those on the right-hand side."""
+        return tuple(dict.fromkeys(v for term in self.terms for v in term.variables))
+
+    @cached_property
+    def predictors(self) -> tuple[str, ...]:
+        """The columns on the right-hand side."""
+        return tuple(dict.fromkeys(name for v in self.variables for name in v.columns))
+
+    def containing(self, term: Term) -> list[Term]:
+        """The higher interactions of a term, which its type 2 test leaves out."""
+        return [other for other in self.terms if other.contains(term)]
+
+
+@lru_cache(maxsize=256)
+def parse_formula(text: str, *spellings: tuple[str, str]) -> Formula:
+    """Read a formula as R does, or raise `UserError`. It never runs code.
+
+    Each of the `spellings` pairs a later spelling of a column with its first.
+
+    >>> [term.name for term in parse_formula("y ~ a*b + log(x)").terms]
+    ['a', 'b', 'log(x)', 'a:b']
+    """
+    left, right = (side.respelt(dict(spellings)) for side in parse_sides(text))
+    while left.kind == "group":
+        left = left.operands[0]
+    response = _variable(left)
+    expansion = _Expansion()
+    sets = sorted(expansion.expand(right), key=len)
+    variables = list(expansion.variables)
+    terms = tuple(Term(tuple(variables[index] for index in sorted(found))) for found in sets)
+    formula = Formula(response, terms, expansion.intercept)
+    if response in formula.variables:
+        raise UserError(f'"{response.name}" is on both sides of ~. Remove it from the right.')
+    if not terms and not formula.intercept:
+        raise UserError("The formula leaves nothing to estimate. Add a term after ~.")
+    return formula
+
+
+def _variable(node: Node) -> Variable:
+    variable = Variable(node)
+    if not variable.columns:
+        raise UserError(f'"{node}" names no column. If it is a column, put it in backticks.')
+    if any(":" in part.operators for part in node.walk()):
+        raise UserError(f'"{node}" has ":" in arithmetic. Use * to multiply.')
+    return variable
+
+
+_Sets = list[frozenset[int]]
+
+
+def _distinct(sets: _Sets) -> _Sets:
+    distinct = list(dict.fromkeys(sets))
+    if len(distinct) > MAX_TERMS:
+        raise UserError(f"The formula expands to over {MAX_TERMS} terms. Use fewer interactions.")
+    return distinct
+
+
+def _interact(left: _Sets, right: _Sets) -> _Sets:
+    return _distinct([one | other for one in left for other in right])
+
+
+class _Expansion:
+    """Terms as sets of variables, which are numbered in order of first mention."""
+
+    def __init__(self) -> None:
+        self.variables: dict[Variable, int] = {}
+        self.intercept = True
+
+    def expand(self, node: Node, adding: bool = True) -> _Sets:
+        if node.kind == "number":
+            if float(node.text) not in (0, 1):
+                raise UserError(
+                    f"The number {node} is not a term. Put arithmetic inside I(), as in "
+                    f"I(x/{node}), or a column's name in backticks."
+                )
+            self.intercept = (float(node.text) == 1) == adding
+            return []
+        if node.kind in ("column", "call"):
+            return [frozenset({self.variables.setdefault(_variable(node), len(self.variables))})]
+        if node.text == "-":
+            self.expand(node.operands[0], not adding)
+            return []
+        if node.operators == ("^",):
+            return self._power(node, adding)
+        sets = self.expand(node.operands[0], adding)
+        for operator, operand in zip(node.operators, node.operands[1:], strict=True):
+            right = self.expand(operand, adding != (operator == "-"))
+            if operator in "*/:" and not (sets and right):
+                raise UserError(
+                    f'"{node}" needs a term on each side of "{operator}". Put arithmetic inside '
+                    "I(), and remove the intercept with 0 + at the start."
+                )
+            sets = _combine(operator, sets, right)
+        return sets
+
+    def _power(self, node: Node, adding: bool) -> _Sets:
+        base, exponent = node.operands
+        sets = single = self.expand(base, adding)
+        whole = exponent.kind == "number" and exponent.text.isdigit() and float(exponent.text) >= 1
+        # R reads x^2 as plain x, which is never what was meant.
+        if len(single) < 2 or not whole:
+            raise UserError(
+                f'Outside I(), "^" crosses terms, as in (a + b)^2. For a power, write I({node}).'
+            )
+        for _ in range(int(min(float(exponent.text), len(single))) - 1):
+            sets = _interact(single, sets)
+        return sets
+
+
+def _combine(operator: str, left: _Sets, right: _Sets) -> _Sets:
+    match operator:
+        case "+":
+            return _distinct(left + right)
+        case "-":
+            return [found for found in left if found not in right]
+        case "*":
+            return _distinct(left + right + _interact(left, right))
+        case "/":
+            return _distinct(left + _interact([frozenset().union(*left)], right))
+    return _interact(left, right)

@@ -1,0 +1,96 @@
+"""Data that cannot be bootstrapped."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from twinfer.data import Data
+from twinfer.errors import UserError
+from twinfer.formatting import count, exact, listing
+from twinfer.kinds.bootstrap.sample import arrange
+from twinfer.kinds.bootstrap.settings import Settings
+
+FEWEST_UNITS = 3
+MOST_STRATA = 1000
+
+
+def check(data: Data, settings: Settings) -> None:
+    parts = {"the data": data.frame}
+    if settings.group:
+        _require_two_groups(data.frame[settings.group])
+        groups = data.frame.groupby(settings.group, observed=True)
+        parts = {f'group "{level}"': rows for level, rows in groups}
+    for place, rows in parts.items():
+        _require_enough(rows, place, settings)
+        _require_spread(rows, place, settings)
+    if settings.statistic == "cv":
+        _require_positive(data, settings)
+    sample = arrange(data.frame, settings)
+    strata, stratum = len(sample.stratum_sizes), sample.units.by_row(sample.units.stratum)
+    if not np.diff(sample.values)[:, np.diff(stratum) == 0].any():
+        raise UserError(
+            f'"{settings.outcome}" does not vary within any level of "{settings.strata}", so every '
+            "resample would be the same. Remove `strata`.",
+            "strata",
+        )
+    if strata > MOST_STRATA and settings.scheme != "ordinary":
+        raise UserError(
+            f"The {settings.scheme} scheme takes up to {MOST_STRATA:,} strata, and there are "
+            f"{strata:,}. Use `scheme: ordinary`, or `cluster` if these are matched sets.",
+            "strata",
+        )
+
+
+def _require_two_groups(column: pd.Series) -> None:
+    sizes = column.value_counts(sort=False)
+    if len(sizes) == 2:
+        return
+    found = listing([f'"{level}" ({count(n, "row")})' for level, n in sizes.head(50).items()])
+    largest = ", ".join(sizes.nlargest(2).index)
+    advice = f"Choose two, for example `levels: [{largest}]`." if len(sizes) > 2 else ""
+    raise UserError(
+        f'A difference needs two groups, but among the usable rows column "{column.name}" has '
+        f"{len(sizes):,}: {found}. {advice or 'Check `where`, or remove `group`.'}",
+        "group",
+    )
+
+
+def _require_enough(rows: pd.DataFrame, place: str, settings: Settings) -> None:
+    units = rows[settings.cluster].nunique() if settings.cluster else len(rows)
+    if units < FEWEST_UNITS:
+        noun, key = ("cluster", "cluster") if settings.cluster else ("usable row", "outcome")
+        raise UserError(
+            f"Found {count(units, noun)} in {place}, and resampling needs at least {FEWEST_UNITS}. "
+            "Add data, or check `where` and the missing values.",
+            key,
+        )
+    if settings.p and len(rows) < (
+        needed := math.ceil(1 / min(settings.p, 1 - settings.p) - 1.001)
+    ):
+        raise UserError(
+            f"The {exact(settings.p)} quantile lies beyond the {len(rows):,} values in {place}: "
+            f"it needs at least {needed:,}. Add data, or choose a `p` nearer 0.5.",
+            "p",
+        )
+
+
+def _require_spread(rows: pd.DataFrame, place: str, settings: Settings) -> None:
+    for key, column in (("outcome", settings.outcome), ("second", settings.second)):
+        if column and np.ptp(values := rows[column].to_numpy()) <= 1e-15 * abs(values[0]):
+            raise UserError(
+                f'"{column}" is {exact(values[0])} throughout {place}, so resampling cannot show '
+                "its uncertainty. Check that this is the column you meant.",
+                key,
+            )
+
+
+def _require_positive(data: Data, settings: Settings) -> None:
+    values = data.frame[settings.outcome]
+    if len(negative := values[values < 0]):
+        raise UserError(
+            "A coefficient of variation needs a quantity that cannot be negative, but "
+            f'"{settings.outcome}" is {exact(negative.iloc[0])} in {data.source}, line '
+            f"{negative.index[0]}. Correct it, or use `statistic: sd`.",
+            "statistic",
+        )

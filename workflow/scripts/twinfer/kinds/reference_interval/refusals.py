@@ -1,0 +1,36 @@
+"""Data from which no reference interval can be set."""
+
+import numpy as np
+
+from twinfer.data import Data
+from twinfer.errors import UserError
+from twinfer.formatting import count, exact
+from twinfer.kinds.reference_interval.settings import Settings
+
+FEWEST_VALUES = 3
+MOST_GROUPS = 100
+
+
+def check(data: Data, settings: Settings) -> None:
+    values = data.frame[settings.outcome].to_numpy()
+    if len(values) < FEWEST_VALUES:
+        raise UserError(
+            f'"{settings.outcome}" has {count(len(values), "usable value")}, and no method works '
+            f"with fewer than {FEWEST_VALUES}. Add data, or check `where`.",
+            "outcome",
+        )
+    if not np.ptp(values) and not data.below_limit[settings.outcome].any():
+        raise UserError(
+            f'"{settings.outcome}" is {exact(values[0])} in every row, so it has no interval. '
+            "Check that this is the column you meant.",
+            "outcome",
+        )
+    if not settings.partition_by:
+        return
+    levels = data.frame[settings.partition_by].cat.categories
+    if len(levels) > MOST_GROUPS:
+        raise UserError(
+            f'"{settings.partition_by}" has {len(levels):,} levels, and the limit is '
+            f"{MOST_GROUPS}. If it is a quantity, such as age, group it into bands first.",
+            "partition_by",
+        )

@@ -1,0 +1,50 @@
+"""Data and amounts of work that an analysis of stability refuses."""
+
+import numpy as np
+
+from twinfer.config.resampling import FEWEST_RESAMPLES
+from twinfer.data import Data
+from twinfer.errors import UserError
+from twinfer.kinds.stability.model import Model, build_model
+from twinfer.kinds.stability.settings import Settings
+from twinfer.resampling.engine import Units
+
+# About an hour's arithmetic, and about a gigabyte of coefficients.
+_MOST_WORK = 3e13
+_MOST_COEFFICIENTS_KEPT = 3e7
+
+
+def check(data: Data, settings: Settings) -> None:
+    Units.of(data.frame, settings.strata, settings.cluster)
+    model = build_model(data, settings)
+    _require_bearable_work(model, settings)
+    if settings.family == "gaussian":
+        _require_residuals(model)
+
+
+def _require_bearable_work(model: Model, settings: Settings) -> None:
+    width, rows = model.columns.shape
+    terms, steps = len(model.contains), 1
+    if settings.family == "binomial":
+        steps = 4 * (terms + 2) if settings.selection == "significance" else 2 * (terms + 2) ** 2
+    work = steps * (rows * (100 + width**2) + 20 * width**3)
+    most = int(min(_MOST_WORK / work, _MOST_COEFFICIENTS_KEPT / width))
+    if settings.resamples > most:
+        fewer = f"set `resamples` to {most} or fewer, " if most >= FEWEST_RESAMPLES else ""
+        raise UserError(
+            f"{settings.resamples:,} resamples of {rows:,} rows and {width - 1} coefficients would "
+            f"take hours, or too much memory. To make it smaller, {fewer}remove terms, or keep "
+            "fewer rows with `where`.",
+            "resamples",
+        )
+
+
+def _require_residuals(model: Model) -> None:
+    basis, response = model.columns[:-1], model.columns[-1]
+    residuals = response - np.linalg.solve(model.gram, basis @ response) @ basis
+    if residuals @ residuals < 1e-12:
+        raise UserError(
+            f'"{model.design.formula.response.name}" is constant, or the terms predict it '
+            "exactly, so no term can be tested. Check that none of them is computed from it.",
+            "formula",
+        )

@@ -1,0 +1,83 @@
+"""Data on which two groups cannot be compared."""
+
+import math
+
+import numpy as np
+
+from twinfer.data import Data
+from twinfer.errors import UserError
+from twinfer.formatting import count, listing
+from twinfer.kinds.two_groups.priors import require_usable_priors
+from twinfer.kinds.two_groups.samples import Samples, split
+from twinfer.kinds.two_groups.settings import Settings
+from twinfer.tables.logarithms import require_positive
+
+
+def check(data: Data, settings: Settings) -> None:
+    _require_two_groups(data, settings)
+    _require_stated_reference(data, settings)
+    if settings.log:
+        require_positive(data, settings.outcome)
+    samples = split(data, settings)
+    _require_spread(samples, settings)
+    require_usable_priors(samples, settings)
+
+
+def _require_two_groups(data: Data, settings: Settings) -> None:
+    column = data.frame[settings.group]
+    sizes = column.value_counts(sort=False)
+    if len(sizes) == 2:
+        return
+    found = listing([f'"{level}" ({count(n, "row")})' for level, n in sizes.head(50).items()])
+    message = (
+        f'two_groups compares two groups, but among the usable rows column "{settings.group}" '
+        f"has {len(sizes):,}: {found}.\n"
+    )
+    if len(sizes) < 2:
+        raise UserError(message + "Check `where`, and the outcome's missing values.", "group")
+    if sizes.min() <= 2:
+        line = column.index[column == sizes.idxmin()][0]
+        message += f'If "{sizes.idxmin()}" is a typo, correct {data.source}, line {line}.\n'
+    first, second = sizes.nlargest(2).index
+    raise UserError(
+        f"{message}Choose two, for example `levels: [{first}, {second}]`, or compare them all "
+        "with a linear_model.",
+        "group",
+    )
+
+
+def _require_stated_reference(data: Data, settings: Settings) -> None:
+    bounds = settings.equivalence_bounds
+    lopsided = bounds is not None and not math.isclose(-bounds[0], bounds[1])
+    stated = settings.levels is not None or settings.group in data.declared
+    if (settings.margin is not None or lopsided) and not stated:
+        first, second = data.frame[settings.group].cat.categories
+        raise UserError(
+            "The verdict depends on which group is the reference, and the config does not say.\n"
+            f"Add `levels: [{first}, {second}]` or `levels: [{second}, {first}]`, with the "
+            "reference (the control or standard) first.",
+            "levels",
+        )
+
+
+def _require_spread(samples: Samples, settings: Settings) -> None:
+    if samples.paired and len(samples.other) < 2:
+        raise UserError(
+            f'Column "{settings.pair_by}" gives {count(len(samples.other), "complete pair")}, and '
+            "at least 2 are needed. Check that it has the same value in both rows of a pair.",
+            "pair_by",
+        )
+    groups = (samples.reference, samples.other)
+    for level, values in zip(samples.levels, groups, strict=True):
+        if len(values) < 2:
+            message = f'Group "{level}" has one value, so its spread is unknown. It needs 2.'
+            raise UserError(message, "group")
+    # Differences that vary by rounding error alone would give an absurdly small p.
+    noise = 8 * np.finfo(float).eps * max(settings.log, *(np.abs(v).max() for v in groups))
+    if all(np.ptp(v) <= noise for v in ([samples.differences] if samples.paired else groups)):
+        found = "differs equally in every pair" if samples.paired else "is constant in both groups"
+        raise UserError(
+            f'"{settings.outcome}" {found}, so no test or interval exists. '
+            "Check that this is the column you meant.",
+            "outcome",
+        )

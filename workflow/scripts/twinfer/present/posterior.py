@@ -1,0 +1,231 @@
+"""Tables, checks and sentences about a posterior, for any kind's section of the report."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+
+import pandas as pd
+
+from twinfer import formatting as fmt
+from twinfer.bayes.prior_spec import Prior
+from twinfer.present.section import Check, Table
+from twinfer.results import Results
+
+REFERENCES = (
+    "Foreman-Mackey D, Hogg DW, Lang D, Goodman J (2013). emcee: the MCMC hammer. Publications "
+    "of the Astronomical Society of the Pacific 125, 306–312.",
+    "Vehtari A, Gelman A, Simpson D, Carpenter B, Bürkner P-C (2021). Rank-normalization, "
+    "folding, and localization: an improved R-hat for assessing convergence of MCMC. Bayesian "
+    "Analysis 16, 667–718.",
+)
+# A gap counts as real beyond this many Monte Carlo standard errors: many gaps are looked at.
+_CHANCE = 4
+# It matters once it is this share of the interval's width, about 0.4 SD at 95%.
+_MATERIAL = 0.1
+
+
+def prior_names(results: Results) -> list[str]:
+    """In the order of the table. The first leads the report."""
+    return list(dict.fromkeys(results["posterior"]["prior"]))
+
+
+def under(prior: str) -> str:
+    """`under the default priors`, `under the “weak” priors`."""
+    return "under the default priors" if prior == "default" else f"under the “{prior}” priors"
+
+
+def is_ratio(results: Results, term: str) -> bool:
+    return term in results.facts.get("ratio_terms", ())
+
+
+def credible(row: pd.Series, confidence: float, unit: str = "", *, ratio: bool = False) -> str:
+    """`1.9 ms (95% CrI −3.9 to 7.6)`, from a row of the posterior table."""
+    limits = row["lower"], row["upper"]
+    return fmt.estimate(
+        row["estimate"], *limits, unit=unit, level=confidence, kind="CrI", ratio=ratio
+    )
+
+
+def posterior_table(
+    results: Results,
+    confidence: float,
+    labels: Mapping[str, str] | None = None,
+) -> Table:
+    """Every sampled term under every set of priors. `labels` renames terms for readers."""
+    rows = [
+        [
+            (labels or {}).get(row.term, row.term),
+            row.prior,
+            fmt.point(row.estimate, row.lower, row.upper, ratio=is_ratio(results, row.term)),
+            fmt.number(row.sd, digits=2),
+            fmt.interval(row.lower, row.upper, ratio=is_ratio(results, row.term)),
+            f"{row.r_hat:.3f}",
+            fmt.count(row.ess_bulk),
+        ]
+        for _, same_term in results["posterior"].dropna().groupby("term", sort=False)
+        for row in same_term.itertuples()
+    ]
+    interval = f"{fmt.level_percent(confidence)} CrI"
+    header = ["Term", "Priors", "Mean", "SD", interval, "R-hat", "Bulk ESS"]
+    note = "CrI: equal-tailed credible interval. ESS: effective sample size."
+    return Table("Posterior summary", header, rows, note, text_columns=2, folded=True)
+
+
+def largest_r_hat(table: pd.DataFrame) -> str:
+    """Rounded up, so that "at most" is true."""
+    return f"{math.ceil(1000 * table['r_hat'].max()) / 1000:.3f}"
+
+
+def _convergence(results: Results) -> str:
+    table = results["posterior"]
+    return (
+        f"R-hat was at most {largest_r_hat(table)}, and the effective "
+        f"sample size at least {fmt.count(table['ess_bulk'].min())} in the bulk and "
+        f"{fmt.count(table['ess_tail'].min())} in the tails"
+    )
+
+
+def convergence_check(results: Results) -> Check:
+    """It always passes, because a posterior that has not converged is never saved."""
+    return Check("Convergence", True, f"Over all terms, {_convergence(results)}.")
+
+
+def _prior_text(fact: str | list) -> str:
+    if isinstance(fact, str):
+        return fact
+    return Prior(fact[0], tuple(fact[1:])).text(_parameter_text)
+
+
+def _parameter_text(value: float) -> str:
+    """As typed if it is short, and with no thousands separator to mistake for the comma."""
+    text = fmt.exact(value) if float(f"{value:.6g}") == value else fmt.number(value, digits=4)
+    return text.replace(",", "")
+
+
+def priors_used(results: Results) -> str:
+    """A sentence for each set of priors, with the values that the defaults took."""
+    sentences = []
+    for name in prior_names(results):
+        used = [f"{_prior_text(fact)} for {on}" for on, fact in results.facts["priors"][name]]
+        lead = "The default priors, scaled to the data," if name == "default" else ""
+        sentences.append(f"{lead or f'The “{name}” priors'} were {fmt.listing(used)}.")
+    return " ".join(sentences)
+
+
+def methods(results: Results) -> str:
+    """The priors, the sampler and its convergence, to follow a sentence that gives the model."""
+    runs = results.facts["sampling"].values()
+    draws = fmt.count(min(run["draws"] for run in runs))
+    text = (
+        f"{priors_used(results)} The posterior was sampled with emcee, by Metropolis–Hastings "
+        f"steps from a fitted proposal ({min(run['chains'] for run in runs)} independent chains; "
+        f"{'at least ' if len(runs) > 1 else ''}{draws} draws kept). {_convergence(results)}. "
+        "Estimates are posterior means with equal-tailed credible intervals (CrI)."
+    )
+    if results.facts.get("importance_sampled"):
+        text += (
+            " Under narrow Student t priors, the coefficients' means and SDs came from importance "
+            "sampling, which also counts excursions too rare for the chains."
+        )
+    return text
+
+
+def _errors(row: pd.Series) -> dict[str, float]:
+    """Monte Carlo standard errors. A limit's grows with its distance from the centre."""
+    reach = {end: max(abs(row[end] - row["estimate"]), 2 * row["sd"]) for end in ("lower", "upper")}
+    limits = {end: 1.5 * far / math.sqrt(row["ess_tail"]) for end, far in reach.items()}
+    return {"estimate": row["mcse"], **limits}
+
+
+def gap(posterior: pd.Series, other: pd.Series) -> float:
+    """The largest gap in estimate or limit, as a share of the narrower interval's width.
+
+    It is zero if Monte Carlo error could explain every gap. `other` is another row of the
+    posterior table, or a classical row with `estimate`, `lower` and `upper`.
+    """
+    ours = _errors(posterior)
+    theirs = _errors(other) if "mcse" in other else dict.fromkeys(ours, 0.0)
+    gaps = {part: abs(posterior[part] - other[part]) for part in ours}
+    real = [
+        size for part, size in gaps.items() if size > _CHANCE * math.hypot(ours[part], theirs[part])
+    ]
+    width = min(posterior["upper"] - posterior["lower"], other["upper"] - other["lower"])
+    return max(real, default=0.0) / width
+
+
+def _excludes(row: pd.Series, null: float | None) -> bool:
+    return null is not None and not row["lower"] <= null <= row["upper"]
+
+
+def _judge(
+    pairs: Sequence[tuple[str, pd.Series, pd.Series]], subject: str, null: float | None
+) -> tuple[bool, str]:
+    """Whether the answers in each pair agree well enough, and a sentence that says so."""
+    gaps = [gap(first, second) for _, first, second in pairs]
+    crossing = [
+        name for name, first, second in pairs if _excludes(first, null) != _excludes(second, null)
+    ]
+    edge = ""
+    if crossing and null is not None:
+        listed = fmt.listing(list(dict.fromkeys(crossing)), most=4)
+        edge = f" For {listed}, one interval includes {fmt.exact(null)} and another does not."
+    if not max(gaps):
+        return True, f"{subject} agree within Monte Carlo error.{edge}"
+    if max(gaps) < _MATERIAL:
+        return True, (
+            f"{subject} differ by more than Monte Carlo error, but no estimate or limit moves by "
+            f"more than {fmt.percent(max(max(gaps), 0.01))} of the interval's width.{edge}"
+        )
+    ranked = sorted(zip(gaps, pairs, strict=True), key=lambda item: -item[0])
+    names = list(dict.fromkeys(pair[0] for size, pair in ranked if size >= _MATERIAL))
+    name, *rows = ranked[0][1]
+    first, second = (
+        f"{fmt.estimate(row['estimate'], row['lower'], row['upper'], ratio=null == 1)} "
+        + (under(row["prior"]) if "mcse" in row else "classically")
+        for row in rows
+    )
+    others = f" They also differ for {fmt.listing(names[1:], most=4)}." if names[1:] else ""
+    return False, (
+        f"{subject} differ by more than Monte Carlo error: {name} is {first} and {second}."
+        f"{others}{edge}"
+    )
+
+
+def _by_term(results: Results) -> dict[str, list[pd.Series]]:
+    rows: dict[str, list[pd.Series]] = {}
+    for _, row in results["posterior"].iterrows():
+        rows.setdefault(row["term"], []).append(row)
+    return rows
+
+
+def prior_sensitivity(
+    results: Results, terms: Mapping[str, str], null: float | None = None
+) -> Check | None:
+    """Compare the sets of priors, if there are several. `terms` maps terms to names in a sentence.
+
+    `null` is the value of no effect, if the terms have one.
+    """
+    if len(prior_names(results)) < 2:
+        return None
+    rows = _by_term(results)
+    pairs = [(name, *pair) for term, name in terms.items() for pair in combinations(rows[term], 2)]
+    agree, text = _judge(pairs, "The answers under the different priors", null)
+    advice = "" if agree else " The choice of priors matters here, so report each answer."
+    return Check("Sensitivity to the priors", agree, text + advice)
+
+
+def classical_agreement(
+    results: Results,
+    classical: Mapping[str, pd.Series],
+    labels: Mapping[str, str] | None = None,
+    null: float | None = None,
+) -> str:
+    """Compare each posterior with classical rows (`estimate`, `lower`, `upper`), given by term."""
+    rows = _by_term(results)
+    pairs = [
+        ((labels or {}).get(term, term), row, other)
+        for term, other in classical.items()
+        for row in rows.get(term, [])
+        if other["lower"] < other["upper"]
+    ]
+    return _judge(pairs, "The Bayesian and classical answers", null)[1] if pairs else ""

@@ -1,0 +1,1 @@
+"""Resamples as count weights, and the intervals that they give."""
