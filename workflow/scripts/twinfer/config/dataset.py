@@ -41,6 +41,8 @@ class DatasetSettings(Block):
 
     path: Name
     """The file, relative to the study, such as `data/raw/trial.csv`."""
+    id: Name | None = None
+    """The column that says whom a row belongs to, or `none` if every row is independent."""
     columns: dict[str, ColumnSettings] = {}
     """Levels, types, labels and units, by column."""
     names: OneOrMore[Name] | None = None

@@ -26,9 +26,14 @@ class Check:
     """An assumption or a diagnostic. One that failed is shown open, and in the overview."""
 
     name: str
-    passed: bool
+    passed: bool | None
+    """None where the check could not be made, which is neither a pass nor a warning."""
     text: str
     """What was found and, on failure, what it means for the answer and what to do."""
+
+    def __post_init__(self) -> None:
+        if self.passed is not None:
+            object.__setattr__(self, "passed", bool(self.passed))
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,11 @@ class Entry:
 
     @property
     def warnings(self) -> list[Check]:
-        return [check for check in self.section.checks if not check.passed] if self.section else []
+        return self.checks(False)
+
+    def checks(self, passed: bool | None) -> list[Check]:
+        made = self.section.checks if self.section else []
+        return [check for check in made if check.passed is passed]
 
     def pictures_of(self, role: str) -> list[Picture]:
         return [picture for picture in self.pictures if picture.role == role]

@@ -81,7 +81,7 @@ def _write_supplement(word: "_Word", document: Document) -> None:
         if not entry.section:
             continue
         tables = [table for table in entry.section.tables if table.folded]
-        passed = [check for check in entry.section.checks if check.passed]
+        passed = [*entry.checks(True), *entry.checks(None)]
         pictures = entry.pictures_of("diagnostic") if entry.warnings else []
         if not (tables or passed or pictures):
             continue
@@ -90,7 +90,8 @@ def _write_supplement(word: "_Word", document: Document) -> None:
             word.text("Supplement: checks and further tables", "Heading 1")
         word.text(f"{number}. {entry.heading}", "Heading 2")
         for check in passed:
-            word.text(check.text, "List Bullet", lead=f"{check.name}.")
+            outcome = "" if check.passed else " (not checked)"
+            word.text(check.text, "List Bullet", lead=f"{check.name}{outcome}.")
         for picture in pictures:
             word.picture(picture)
         for table in tables:
