@@ -4,15 +4,16 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from pydantic import Field, ValidationError
 
 from twinfer import kinds
 from twinfer.config import yaml_text
 from twinfer.config.analysis import AnalysisSettings
-from twinfer.config.base import Block, Confidence, Name, OneOrMore
+from twinfer.config.base import Block, Confidence, Name
 from twinfer.config.dataset import DatasetSettings
+from twinfer.config.figures import FigureSettings
 from twinfer.config.problems import CONFIG_PATH, ConfigError, Problem, explain, join_keys
 from twinfer.errors import suggestion
 from twinfer.names import fold, natural_order
@@ -22,19 +23,6 @@ SomeBlock = TypeVar("SomeBlock", bound=Block)
 MAX_NAME_BYTES = 120
 _UNSAFE_NAME = re.compile(r'[/\\:*?"<>|{}\x00-\x1f]|^[.\s-]|[.\s]$')
 STUDY_FILES = ("report.html", "report.docx", "tables.xlsx", "record.json")
-
-
-class FigureSettings(Block):
-    """How figures are saved."""
-
-    formats: OneOrMore[Literal["svg", "pdf", "png"]] = ["svg", "png"]
-    """The files written for each figure."""
-    dpi: Annotated[int, Field(ge=50, le=1200)] = 300
-    """The resolution of PNG files."""
-    width: Annotated[float, Field(ge=80, le=400)] = 170
-    """The width in millimetres. A journal's single column is about 85."""
-    font_size: Annotated[float, Field(ge=5, le=20)] = 9
-    """The size of text in points."""
 
 
 class StudySettings(Block):
