@@ -1,10 +1,11 @@
-"""The settings of one data file."""
+"""The settings of one dataset: how its file is read, and how it is prepared."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import PositiveInt, model_validator
+from pydantic import Field, PositiveInt, model_validator
 
 from twinfer.config.base import Block, Name, OneOrMore
+from twinfer.config.preparation import Average, Join, Keyworded, Named, Stack
 from twinfer.errors import UserError, quoted
 
 
@@ -13,22 +14,29 @@ class ColumnSettings(Block):
 
     type: Literal["factor", "number"] | None = None
     """`factor` for codes that are not quantities."""
-    levels: OneOrMore[Name] | None = None
-    """The values of a factor, in order. The first is the reference."""
+    levels: Named | None = None
+    """The values of a factor in order, or `code: name` for each. The first is the reference."""
     label: str | None = None
     """The column's name in figures and the report, as it reads within a sentence."""
     unit: str | None = None
     """The unit shown beside its values."""
     missing: OneOrMore[str] | None = None
     """Values that mean missing in this column alone."""
+    real: OneOrMore[float] | None = None
+    """Values such as 999 that were measured, although they look like codes for missing."""
     blanks: Literal["missing", "as_above"] | None = None
     """`as_above` gives each empty cell the value above it, for names that are typed only once."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark in this column alone."""
 
+    @property
+    def codes(self) -> list[str]:
+        """The levels as the cells spell them."""
+        return list(self.levels or [])
+
     @model_validator(mode="after")
     def _check_levels(self) -> Self:
-        levels = self.levels or []
+        levels = self.codes
         if repeated := sorted({level for level in levels if levels.count(level) > 1}):
             raise UserError(f"{quoted(repeated)} is listed twice. List each level once.", "levels")
         if levels and self.type == "number":
@@ -36,8 +44,8 @@ class ColumnSettings(Block):
         return self
 
 
-class DatasetSettings(Block):
-    """A table, and how to read it."""
+class DatasetSettings(Keyworded):
+    """A table, how to read it and how to prepare it."""
 
     path: Name
     """The file, relative to the study, such as `data/raw/trial.csv`."""
@@ -53,14 +61,20 @@ class DatasetSettings(Block):
     """Lines or rows to leave out, such as units, totals or a footnote."""
     keep: OneOrMore[PositiveInt] | None = None
     """Lines or rows that are data although they look like units or totals."""
+    range: (
+        Annotated[str, Field(pattern=r"^[A-Za-z]{1,3}[1-9]\d*:[A-Za-z]{1,3}([1-9]\d*)?$")] | None
+    ) = None
+    """The cells that hold the table, such as `B7:D30`, or `B7:D` down to the last row."""
+    hidden_rows: Literal["keep", "skip"] | None = None
+    """What to do with the rows that a sheet hides or filters out."""
     short_rows: Literal["refuse", "pad"] = "refuse"
     """`pad` takes the absent last fields of a short line as missing."""
     count: Name | None = None
-    """A column that says how many observations each row stands for."""
+    """A column that says how many observations each row stands for, or `none`."""
     missing: OneOrMore[str] | None = None
     """Values that mean missing, besides empty cells and `NA`."""
     sheet: Name | None = None
-    """The sheet of a workbook."""
+    """The sheet of a workbook, or the table of a SAS transport file."""
     separator: Name | None = None
     """The character between fields, or `tab` or `space`."""
     decimal: Literal[".", ","] | None = None
@@ -69,3 +83,11 @@ class DatasetSettings(Block):
     """The text encoding, such as `utf-8`, `cp1252` or `cp932`."""
     catalogue: Name | None = None
     """The `.sas7bcat` file that holds a SAS table's value labels, relative to the study."""
+    join: Join | None = None
+    """Add the columns of another dataset to each row."""
+    stack: Stack | None = None
+    """Put columns that stand side by side under one another."""
+    derive: dict[Name, Name] = {}
+    """New columns, each with its expression, such as `change: after - before`."""
+    average: Average | None = None
+    """Replace replicates by their mean."""

@@ -86,6 +86,6 @@ def _apply_labels(
 
 
 def _wants_codes(own: ColumnSettings, labels: dict) -> bool:
-    if own.levels and not set(own.levels) & set(labels.values()):
+    if own.codes and not set(own.codes) & set(labels.values()):
         return any(level in labels or to_float(level) in labels for level in own.levels)
     return own.type == "number"

@@ -17,7 +17,7 @@ from twinfer.tables.totals import refuse_totals
 from twinfer.tables.workbook import read_workbook
 
 MOST_BYTES = 2 * 10**9
-_GRID = {"names", "header", "skip", "keep"}
+_GRID = {"names", "header", "skip", "keep", "range"}
 _TEXT = {"separator", "short_rows", "encoding"}
 _OF_SOME_FORMATS = _GRID | _TEXT | {"sheet", "catalogue"}
 

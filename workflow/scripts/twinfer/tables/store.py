@@ -55,6 +55,7 @@ def save(table: TypedTable, path: Path) -> dict[str, Any]:
                 "type": column.type,
                 "missing": column.cells.null_count,
                 "label": table.labels.get(column.name),
+                "unit": table.units.get(column.name),
                 "problem": column.problem and column.problem.message,
             }
             for column, digest in zip(columns, digests, strict=True)
@@ -90,6 +91,7 @@ def _about(column: Column) -> dict[str, Any]:
         "type": column.type,
         "declared": column.declared,
         "levels": column.levels,
+        "limits": column.limits,
         "problem": column.problem and asdict(column.problem),
     }
 

@@ -60,8 +60,9 @@ class Problem:
     """Why a column cannot be used as it stands."""
 
     message: str
-    cause: Literal["detection_limit", "levels", "other"] = "other"
-    """An analysis may get past the first by reading limits, and the first two by naming levels."""
+    cause: Literal["detection_limit", "levels", "code", "other"] = "other"
+    """An analysis may get past the first by reading limits, and the first two by naming levels.
+    A `code`, such as 999, matters only where the column is used as a quantity."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,8 @@ class Column:
     levels: list[str] | None = None
     """The order of the levels, where the user or the file gives one."""
     problem: Problem | None = None
+    limits: dict[str, list[int]] = field(default_factory=dict)
+    """The rows of each cell such as `<5` that the user declared missing."""
 
 
 @dataclass(frozen=True)
@@ -91,3 +94,5 @@ class TypedTable:
     reading: list[str] = field(default_factory=list)
     """Sentences on how the file was read."""
     labels: dict[str, str] = field(default_factory=dict)
+    units: dict[str, str] = field(default_factory=dict)
+    """Those that the file implies, as of durations."""
