@@ -24,6 +24,9 @@ class ColumnSettings(Block):
     """Values that mean missing in this column alone."""
     real: OneOrMore[float] | None = None
     """Values such as 999 that were measured, although they look like codes for missing."""
+    identifier: bool | None = None
+    """Whether its values identify people or rows, and so stay out of the results. By default its
+    heading and values decide."""
     blanks: Literal["missing", "as_above"] | None = None
     """`as_above` gives each empty cell the value above it, for names that are typed only once."""
     decimal: Literal[".", ","] | None = None

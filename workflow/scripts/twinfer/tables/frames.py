@@ -9,15 +9,15 @@ import pyarrow as pa
 from twinfer.config.dataset import DatasetSettings
 from twinfer.errors import UserError, quoted
 from twinfer.tables.cells import from_codes, occurring, trimmed
-from twinfer.tables.columns import type_table
 from twinfer.tables.numbers import as_text
 from twinfer.tables.table import RawTable, Source, TypedTable
+from twinfer.tables.typed import typed
 
 
 def from_frame(frame: pd.DataFrame, settings: DatasetSettings) -> TypedTable:
     """Type a DataFrame's columns. A categorical's order counts as declared levels."""
     raw = frame_cells(frame, settings.path)
-    table = type_table(raw, settings)
+    table = typed(raw, settings)
     ordered = {
         name: replace(column, declared=True)
         for name, column in table.columns.items()

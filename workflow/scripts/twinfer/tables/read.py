@@ -7,13 +7,13 @@ import pyarrow as pa
 
 from twinfer.config.dataset import DatasetSettings
 from twinfer.errors import UserError, suggestion
-from twinfer.tables.columns import type_table
 from twinfer.tables.delimited import read_text
 from twinfer.tables.frames import frame_cells
 from twinfer.tables.labelled import LABELLED_SUFFIXES, read_labelled
 from twinfer.tables.layout import check_width
 from twinfer.tables.table import RawTable, TypedTable
 from twinfer.tables.totals import refuse_totals
+from twinfer.tables.typed import typed
 from twinfer.tables.workbook import read_workbook
 
 MOST_BYTES = 2 * 10**9
@@ -39,7 +39,7 @@ def read_table(root: Path, settings: DatasetSettings) -> TypedTable:
     else:
         _allow_only(settings, _GRID | _TEXT, "a text file")
         raw = read_text(path, settings)
-    table = type_table(raw, settings)
+    table = typed(raw, settings)
     refuse_totals(raw, table, settings)
     return table
 
@@ -91,4 +91,4 @@ def _type_stored(raw: RawTable, settings: DatasetSettings) -> TypedTable:
     check_width(settings.path, len(raw.columns))
     if not len(raw.source.lines):
         raise UserError(f"{settings.path} has no rows. Save the table again.", "path")
-    return type_table(raw, settings)
+    return typed(raw, settings)

@@ -32,6 +32,7 @@ def save(table: TypedTable, path: Path) -> dict[str, Any]:
         "path": source.path,
         "row_word": source.row_word,
         "count": table.count,
+        "id": table.id,
         "columns": [_about(column) for column in columns],
     }
     batch = pa.record_batch(
@@ -48,6 +49,7 @@ def save(table: TypedTable, path: Path) -> dict[str, Any]:
         "rows": len(source.lines),
         "reading": table.reading,
         "count": table.count,
+        "id": table.id,
         "columns": [
             {
                 "name": column.name,
@@ -82,6 +84,7 @@ def load(path: Path, columns: Sequence[str]) -> TypedTable:
         loaded,
         about["count"],
         batch[_COUNTS].to_numpy() if about["count"] else None,
+        id=about["id"],
     )
 
 
@@ -91,6 +94,7 @@ def _about(column: Column) -> dict[str, Any]:
         "type": column.type,
         "declared": column.declared,
         "levels": column.levels,
+        "identifier": column.identifier,
         "limits": column.limits,
         "problem": column.problem and asdict(column.problem),
     }

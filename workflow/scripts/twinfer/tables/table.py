@@ -79,6 +79,8 @@ class Column:
     problem: Problem | None = None
     limits: dict[str, list[int]] = field(default_factory=dict)
     """The rows of each cell such as `<5` that the user declared missing."""
+    identifier: bool | None = None
+    """Whether its values identify people or rows, if the user has said."""
 
 
 @dataclass(frozen=True)
@@ -96,3 +98,5 @@ class TypedTable:
     labels: dict[str, str] = field(default_factory=dict)
     units: dict[str, str] = field(default_factory=dict)
     """Those that the file implies, as of durations."""
+    id: str | None = None
+    """The dataset's `id` as typed, which may be `none`."""
