@@ -23,8 +23,14 @@ from twinfer import formatting as fmt
         (fmt.number(math.nan), "–"),
         (fmt.p_equals(0.0499), "p = 0.0499"),
         (fmt.p_equals(0.9999), "p > 0.99"),
-        (fmt.p_equals(0.0, log10=-748.44), "p = 3.6 × 10⁻⁷⁴⁹"),
-        (fmt.p_equals(1e-14, floor=1e-10), "p < 1 × 10⁻¹⁰"),
+        (fmt.p_equals(0.0, log10=-748.44), "p < 0.001"),
+        (fmt.p_equals(0.00468), "p = 0.005"),
+        (fmt.p_equals(0.0098), "p = 0.0098"),
+        (fmt.number(2.675, 0.1), "2.68"),
+        (fmt.number(-12.5, digits=2), "−13"),
+        (fmt.percent(0.125), "13%"),
+        (fmt.percent(-0.001), "0%"),
+        (fmt.percent(0.995), ">99%"),
         (fmt.percent(0.9999), ">99%"),
         (fmt.probability(0.0), "<0.1%"),
         (fmt.listing(["a", "b", "c"]), "a, b and c"),
@@ -32,6 +38,13 @@ from twinfer import formatting as fmt
 )
 def test_examples(found, expected):
     assert found == expected
+
+
+def test_a_p_can_be_given_in_full():
+    with fmt.smallest_p(0):
+        assert fmt.p_equals(0.0, log10=-748.44) == "p = 3.6 × 10⁻⁷⁴⁹"
+        assert fmt.p_equals(0.00468) == "p = 0.0047"
+    assert fmt.p_equals(1e-5) == "p < 0.001"
 
 
 def read_back(text):

@@ -8,7 +8,7 @@ import pandas as pd
 from twinfer import kinds
 from twinfer.config.analysis import AnalysisSettings
 from twinfer.data import Data, LoadData
-from twinfer.results import Results
+from twinfer.results import Losses, Results, as_facts
 from twinfer.stats.seeds import named_stream
 
 
@@ -32,7 +32,7 @@ def classical(data: Data, settings: AnalysisSettings, seed: int, name: str) -> R
     return replace(
         results,
         tables=results.tables | {"rows": rows},
-        facts=results.facts | {"missing_by_column": data.missing_by_column},
+        facts=results.facts | as_facts(Losses(data.missing_by_column)),
     )
 
 

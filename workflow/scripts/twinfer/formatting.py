@@ -2,12 +2,23 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from decimal import ROUND_HALF_UP, Context, Decimal
 
 ABSENT = "–"
 _PLAIN_WORD = re.compile(r"(a |[a-z][a-zà-ÿ]+\b)")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_SMALLEST_P = ContextVar("smallest_p", default=0.001)
+_HALF_UP = Context(prec=700, rounding=ROUND_HALF_UP)
+
+
+def _rounded(value: float, decimals: int) -> float:
+    """Halves go away from zero, as they do by hand: 12.5 is 13, and 2.675 is 2.68."""
+    typed = Decimal(f"{value:.15g}")
+    return float(typed.quantize(Decimal(1).scaleb(-decimals), context=_HALF_UP)) + 0.0
 
 
 def _power_of_ten(mantissa: str, exponent: int) -> str:
@@ -33,10 +44,10 @@ def number(value: float, precision: float | None = None, *, digits: int = 3) -> 
             decimals = min(decimals, 14 - _magnitude(value))
     else:
         decimals = digits - 1 - _magnitude(float(f"{value:.{digits}g}")) if value else 0
-    rounded = round(value, max(decimals, 0)) + 0.0
+    rounded = _rounded(value, max(decimals, 0))
     if rounded and not 1e-4 <= abs(rounded) < 1e15:
         places = max(_magnitude(rounded) + decimals, 0)
-        mantissa, exponent = f"{value:.{places}e}".split("e")
+        mantissa, exponent = f"{rounded:.{places}e}".split("e")
         return _power_of_ten(mantissa, int(exponent)).replace("-", "−")
     if not rounded and decimals > 6:
         return "0"
@@ -122,14 +133,14 @@ def level_percent(level: float) -> str:
 
 def percent(share: float, decimals: int = 0) -> str:
     """A share as a percentage that reads 0 or 100 only when it is."""
-    if math.isnan(share):
-        return ABSENT
+    if not math.isfinite(share):
+        return number(share)
     step = 10.0**-decimals
     if 0 < 100 * share < step / 2:
         return f"<{step:.{decimals}f}%"
-    if 0 < 100 * (1 - share) <= step / 2:
+    if share < 1 and _rounded(100 * share, decimals) == 100:
         return f">{100 - step:.{decimals}f}%"
-    return f"{100 * share:.{decimals}f}%".replace("-", "−")
+    return f"{_rounded(100 * share, decimals):,.{decimals}f}%".replace("-", "−")
 
 
 def probability(value: float) -> str:
@@ -141,33 +152,47 @@ def probability(value: float) -> str:
     return percent(value, 0 if 0.1 <= value <= 0.9 else 1)
 
 
+@contextmanager
+def smallest_p(smallest: float) -> Iterator[None]:
+    """Within this, a p below `smallest` reads `<` that. With 0, every p is given in full."""
+    token = _SMALLEST_P.set(smallest)
+    try:
+        yield
+    finally:
+        _SMALLEST_P.reset(token)
+
+
 def p_value(p: float, *, log10: float | None = None, floor: float = 1e-300) -> str:
-    """`0.083`, `3.7 × 10⁻⁵⁹`; below `floor`, the least that the method resolves, `<` that.
+    """`0.083`, `0.005`, `<0.001`. `floor` is the least p that the method resolves.
 
     Pass `log10` where it is known, for a p too small for a float.
     """
-    if log10 is not None and math.isfinite(log10) and log10 < -300:
-        exponent = math.floor(log10 + 0.002)
-        return _power_of_ten(f"{10 ** (log10 - exponent):.1f}", exponent)
     if p is None or math.isnan(p):
         return ABSENT
-    if p < floor:
+    smallest = _SMALLEST_P.get()
+    if not smallest and log10 is not None and -math.inf < log10 < -300:
+        exponent = math.floor(log10 + 0.002)
+        return _power_of_ten(f"{10 ** (log10 - exponent):.1f}", exponent)
+    if p < (floor := max(smallest, floor)):
         return f"<{number(floor, digits=1)}"
     if p > 0.995:
         return ">0.99"
-    # A third digit where two would land on a customary threshold.
-    return number(p, digits=3 if p != float(f"{p:.2g}") in (0.05, 0.025, 0.01) else 2)
+    digits = 1 if min(p, smallest) >= 0.001 and p < 0.0095 else 2
+    # A further digit where rounding would land on a customary threshold.
+    return number(p, digits=digits + (p != float(f"{p:.{digits}g}") in (0.05, 0.025, 0.01)))
 
 
 def p_equals(p: float, *, log10: float | None = None, floor: float = 1e-300) -> str:
-    """`p = 0.083`, `p < 1 × 10⁻¹⁰`."""
+    """`p = 0.083`, `p < 0.001`."""
     text = p_value(p, log10=log10, floor=floor)
     return f"p {text[0]} {text[1:]}" if text[0] in "<>" else f"p = {text}"
 
 
-def listing(items: Sequence[str], conjunction: str = "and", most: int = 12) -> str:
-    """`a, b and c`."""
-    shown = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most + 1 else list(items)
+def listing(items: Sequence[str], conjunction: str = "and", most: int | None = None) -> str:
+    """`a, b and c`. Methods name everything; elsewhere `most` cuts a long list short."""
+    shown = list(items)
+    if most and len(items) > most + 1:
+        shown[most:] = [f"{len(items) - most:,} others"]
     return f" {conjunction} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 

@@ -1,10 +1,37 @@
 """What a step of an analysis returns."""
 
-from dataclasses import dataclass, field
-from typing import Any
+import json
+from dataclasses import asdict, dataclass, field
+from functools import cache
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
+from pydantic import TypeAdapter
+
+Fact = TypeVar("Fact")
+
+_reader: Any = cache(TypeAdapter)
+
+
+def as_facts(*facts: Any) -> dict[str, Any]:
+    """Dataclasses as plain JSON under their names, so that saving them changes nothing."""
+    plain = {type(fact).__name__: asdict(fact) for fact in facts if fact is not None}
+    return json.loads(json.dumps(plain, default=lambda array: array.tolist()))
+
+
+@dataclass(frozen=True)
+class Losses:
+    """The rows left out for a missing value. Every analysis has this fact."""
+
+    by_column: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Gaps:
+    """For a kind that takes its columns one at a time: how many of the rows analysed lack each."""
+
+    by_column: dict[str, int]
 
 
 @dataclass(frozen=True)
@@ -14,7 +41,7 @@ class Results:
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     """Tidy tables, each saved as `results/ANALYSIS/NAME.csv`."""
     facts: dict[str, Any] = field(default_factory=dict)
-    """Plain JSON values for later steps, such as the names of empty cells."""
+    """What later steps need beyond the tables: written by `as_facts`, and read by `fact`."""
     arrays: dict[str, np.ndarray] = field(default_factory=dict)
     """Numeric arrays for later steps, such as residuals."""
     draws: dict[str, dict[str, np.ndarray]] = field(default_factory=dict)
@@ -27,6 +54,12 @@ class Results:
 
     def __getitem__(self, table: str) -> pd.DataFrame:
         return self.tables[table]
+
+    def has(self, kind: type) -> bool:
+        return kind.__name__ in self.facts
+
+    def fact(self, kind: type[Fact]) -> Fact:
+        return _reader(kind).validate_python(self.facts[kind.__name__])
 
     def rows(self, table: str, **keys: object) -> pd.DataFrame:
         """The rows of a table that have these values in its key columns."""

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from twinfer.bayes.facts import Reweighted
 from twinfer.bayes.heavy_tails import Moments
 from twinfer.errors import UserError
-from twinfer.results import Results
+from twinfer.results import Results, as_facts
 
 _LARGEST_ERROR = 0.03
 # Draws whose mean is off by this many SDs have missed 1% of the posterior, which moves the limits.
@@ -30,4 +31,4 @@ def correct_moments(sampled: Results, name: str, terms: Sequence[str], moments: 
             f"priors.{name}",
         )
     table.loc[own, ["estimate", "sd", "mcse"]] = np.c_[means, sds, moments.error * sds]
-    sampled.facts["importance_sampled"] = True
+    sampled.facts.update(as_facts(Reweighted()))

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from twinfer.errors import UserError, suggestion
@@ -32,10 +32,8 @@ class Prior:
     parameters: tuple[float, ...] = ()
 
     def __str__(self) -> str:
-        return self.text(lambda value: repr(float(value)).removesuffix(".0"))
-
-    def text(self, show: Callable[[float], str]) -> str:
-        return f"{self.family}({', '.join(map(show, self.parameters))})".removesuffix("()")
+        values = (repr(float(value)).removesuffix(".0") for value in self.parameters)
+        return f"{self.family}({', '.join(values)})".removesuffix("()")
 
     @property
     def proper(self) -> bool:

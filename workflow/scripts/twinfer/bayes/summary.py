@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from twinfer.bayes.estimates import summarise_draws
+from twinfer.bayes.facts import Sampling
 from twinfer.bayes.prior_spec import Prior
 from twinfer.bayes.sampler import Posterior, Target, sample_posterior
 from twinfer.errors import UserError
-from twinfer.results import Results
+from twinfer.results import Results, as_facts
 from twinfer.stats.seeds import named_stream
 
 
@@ -42,22 +43,18 @@ def summarise(
     confidence: float,
 ) -> Results:
     """The table `posterior`, the draws and the facts for the methods, of converged posteriors."""
-    rows, sampling = [], {}
-    for name, posterior in posteriors.items():
-        for term, draws in posterior.draws.items():
-            summary = summarise_draws(draws, confidence) | vars(posterior.diagnostics[term])
-            rows.append({"prior": name, "term": term, **summary})
-        sampling[name] = {"chains": len(draws), "draws": draws.size}
-    used = {name: [[on, _fact(prior)] for on, prior in own.items()] for name, own in priors.items()}
+    rows = [
+        {"prior": name, "term": term}
+        | summarise_draws(draws, confidence)
+        | vars(posterior.diagnostics[term])
+        for name, posterior in posteriors.items()
+        for term, draws in posterior.draws.items()
+    ]
     return Results(
         tables={"posterior": pd.DataFrame(rows)},
-        facts={"priors": used, "sampling": sampling},
+        facts=as_facts(Sampling({name: dict(own) for name, own in priors.items()})),
         draws={name: posterior.draws for name, posterior in posteriors.items()},
     )
-
-
-def _fact(prior: Prior | str) -> str | list:
-    return prior if isinstance(prior, str) else [prior.family, *map(float, prior.parameters)]
 
 
 def shortfall(posterior: Posterior) -> str:

@@ -7,17 +7,20 @@ from itertools import combinations
 import pandas as pd
 
 from twinfer import formatting as fmt
-from twinfer.bayes.prior_spec import Prior
+from twinfer.bayes.facts import Ratios, Reweighted, Sampling
+from twinfer.bayes.prior_spec import PARAMETERS, Prior
+from twinfer.present.references import EMCEE, R_HAT
 from twinfer.present.section import Check, Table
 from twinfer.results import Results
 
-REFERENCES = (
-    "Foreman-Mackey D, Hogg DW, Lang D, Goodman J (2013). emcee: the MCMC hammer. Publications "
-    "of the Astronomical Society of the Pacific 125, 306–312.",
-    "Vehtari A, Gelman A, Simpson D, Carpenter B, Bürkner P-C (2021). Rank-normalization, "
-    "folding, and localization: an improved R-hat for assessing convergence of MCMC. Bayesian "
-    "Analysis 16, 667–718.",
+REFERENCES = (EMCEE, R_HAT)
+SAMPLER = (
+    "Posteriors were sampled with emcee, by Metropolis–Hastings steps from a fitted proposal in "
+    "64 independent chains, until every term had an effective sample size of at least 10,000 and "
+    "an R-hat of at most 1.01."
 )
+SUMMARIES = "Bayesian estimates are posterior means with equal-tailed credible intervals (CrI)."
+_FAMILIES = {"student_t": "Student t", "half_normal": "half-normal", "half_cauchy": "half-Cauchy"}
 # A gap counts as real beyond this many Monte Carlo standard errors: many gaps are looked at.
 _CHANCE = 4
 # It matters once it is this share of the interval's width, about 0.4 SD at 95%.
@@ -35,6 +38,8 @@ def under(prior: str) -> str:
 
 
 def is_ratio(results: Results, term: str) -> bool:
+    if results.has(Ratios):
+        return term in results.fact(Ratios).terms
     return term in results.facts.get("ratio_terms", ())
 
 
@@ -68,7 +73,7 @@ def posterior_table(
     interval = f"{fmt.level_percent(confidence)} CrI"
     header = ["Term", "Priors", "Mean", "SD", interval, "R-hat", "Bulk ESS"]
     note = "CrI: equal-tailed credible interval. ESS: effective sample size."
-    return Table("Posterior summary", header, rows, note, text_columns=2, folded=True)
+    return Table("Posterior summary", header, rows, note, 2, folded=True, name="posterior")
 
 
 def largest_r_hat(table: pd.DataFrame) -> str:
@@ -90,44 +95,38 @@ def convergence_check(results: Results) -> Check:
     return Check("Convergence", True, f"Over all terms, {_convergence(results)}.")
 
 
-def _prior_text(fact: str | list) -> str:
-    if isinstance(fact, str):
-        return fact
-    return Prior(fact[0], tuple(fact[1:])).text(_parameter_text)
+def prior_words(prior: Prior | str) -> str:
+    """`normal (mean 0, SD 10)`, `half-Cauchy (scale 5)`."""
+    if isinstance(prior, str):
+        return prior
+    values = [
+        f"{'SD' if name == 'sd' else name} "
+        + (fmt.exact(value) if float(f"{value:.6g}") == value else fmt.number(value))
+        for name, value in zip(PARAMETERS[prior.family], prior.parameters, strict=True)
+    ]
+    family = _FAMILIES.get(prior.family, prior.family.replace("dirichlet", "Dirichlet"))
+    return f"{family} ({', '.join(values)})" if values else family
 
 
-def _parameter_text(value: float) -> str:
-    """As typed if it is short, and with no thousands separator to mistake for the comma."""
-    text = fmt.exact(value) if float(f"{value:.6g}") == value else fmt.number(value, digits=4)
-    return text.replace(",", "")
-
-
-def priors_used(results: Results) -> str:
+def priors_used(results: Results, labels: Mapping[str, str] | None = None) -> str:
     """A sentence for each set of priors, with the values that the defaults took."""
     sentences = []
-    for name in prior_names(results):
-        used = [f"{_prior_text(fact)} for {on}" for on, fact in results.facts["priors"][name]]
-        lead = "The default priors, scaled to the data," if name == "default" else ""
-        sentences.append(f"{lead or f'The “{name}” priors'} were {fmt.listing(used)}.")
+    for name, priors in results.fact(Sampling).priors.items():
+        used = [
+            f"{prior_words(own)} for {(labels or {}).get(on, on)}" for on, own in priors.items()
+        ]
+        lead = "default priors" if name == "default" else f"“{name}” priors"
+        sentences.append(f"The {lead} were {fmt.listing(used)}.")
+    if results.has(Reweighted):
+        sentences.append(
+            "Under narrow Student t priors, the coefficients' means and SDs came from importance "
+            "sampling, which also counts excursions too rare for the chains."
+        )
     return " ".join(sentences)
 
 
 def methods(results: Results) -> str:
-    """The priors, the sampler and its convergence, to follow a sentence that gives the model."""
-    runs = results.facts["sampling"].values()
-    draws = fmt.count(min(run["draws"] for run in runs))
-    text = (
-        f"{priors_used(results)} The posterior was sampled with emcee, by Metropolis–Hastings "
-        f"steps from a fitted proposal ({min(run['chains'] for run in runs)} independent chains; "
-        f"{'at least ' if len(runs) > 1 else ''}{draws} draws kept). {_convergence(results)}. "
-        "Estimates are posterior means with equal-tailed credible intervals (CrI)."
-    )
-    if results.facts.get("importance_sampled"):
-        text += (
-            " Under narrow Student t priors, the coefficients' means and SDs came from importance "
-            "sampling, which also counts excursions too rare for the chains."
-        )
-    return text
+    return f"{priors_used(results)} {SAMPLER} {SUMMARIES}"
 
 
 def _errors(row: pd.Series) -> dict[str, float]:

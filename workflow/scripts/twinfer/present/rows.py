@@ -1,42 +1,104 @@
-"""Which rows an analysis used, and why it left the others out."""
+"""Whom an analysis is about: which rows it used, and why it left the others out."""
 
 from twinfer import formatting as fmt
 from twinfer.config.analysis import Range
+from twinfer.names import fold
+from twinfer.present.section import Check
 from twinfer.present.view import View
+from twinfer.results import Gaps, Losses
+
+# Losses beyond this share can decide a result, whatever the method.
+_MANY_MISSING = 0.2
+_MOST_NAMED = 12
+_PRESENT = {"yes": "with", "true": "with", "no": "without", "false": "without"}
+
+
+def _counts(view: View) -> dict[str, int]:
+    rows = view.results["rows"]
+    return dict(zip(rows["step"], rows["rows"].tolist(), strict=True))
+
+
+def among(view: View, counted: str = "") -> str:
+    """`the 52 of 100 patients with diabetes who had complete data`.
+
+    `counted` replaces the number and its noun, as in `14 pairs`.
+    """
+    rows = _counts(view)
+    used, eligible = rows["analysed"], rows["analysed"] + rows["missing"]
+    chosen = fmt.listing([_condition(view, *pair) for pair in view.settings.where.items()])
+    whom = f"{view.subjects} {chosen}".strip()
+    if used == eligible:
+        return f"{counted} {chosen}".strip() if counted else f"{fmt.count(used)} {whom}"
+    whom = f"{fmt.count(used)} of {fmt.count(eligible)} {whom}"
+    why = (
+        "that could be analysed"
+        if any(view.results.excluded.values())
+        else "whose data were complete"
+    )
+    return f"{counted} ({whom})" if counted else f"the {whom} {why}"
 
 
 def rows_sentence(view: View) -> str:
-    rows = view.results["rows"].set_index("step")["rows"]
+    rows = _counts(view)
+    partial = _partial(view, rows["analysed"])
     if rows["analysed"] == rows["read"]:
-        return f"All {fmt.count(rows['read'], 'row')} were analysed."
+        return partial or f"All {fmt.count(rows['read'])} {view.subjects} were analysed."
     reasons = []
     if rows["filtered"]:
-        reasons.append(
-            f"{fmt.count(rows['filtered'])} not meeting the condition ({_selection(view)})"
-        )
+        chosen = {use.column: list(use.levels) for use in view.settings.uses([]) if use.levels}
+        conditions = [_condition(view, *pair) for pair in (view.settings.where | chosen).items()]
+        reasons.append(f"{fmt.count(rows['filtered'])} not among those {fmt.listing(conditions)}")
     if missing := rows["missing"] - sum(view.results.excluded.values()):
-        gaps = {column: n for column, n in view.results.facts["missing_by_column"].items() if n}
-        where = ", ".join(f"{view.label(column)}: {fmt.count(n)}" for column, n in gaps.items())
-        overlap = "; some lack several" if sum(gaps.values()) > missing else ""
-        reasons.append(f"{fmt.count(missing)} with a missing value ({where}{overlap})")
+        reasons.append(f"{fmt.count(missing)} with {_gaps(view, missing)}")
     reasons += [f"{fmt.count(n)} {why}" for why, n in view.results.excluded.items() if n]
     return (
-        f"Of {fmt.count(rows['read'], 'row')}, {fmt.count(rows['analysed'])} were analysed, "
-        f"leaving out {fmt.listing(reasons)}."
+        f"Of {fmt.count(rows['read'])} {view.subjects}, {fmt.count(rows['analysed'])} were "
+        f"analysed, leaving out {fmt.listing(reasons)}. {partial}"
+    ).rstrip()
+
+
+def _partial(view: View, analysed: int) -> str:
+    gaps = view.results.fact(Gaps).by_column if view.results.has(Gaps) else {}
+    used = {view.label(column): analysed - n for column, n in gaps.items() if n}
+    each = fmt.listing([f"{label} in {fmt.count(n)}" for label, n in used.items()])
+    if len(used) > _MOST_NAMED:
+        each = f"at least {fmt.count(min(used.values()))}"
+    return (
+        f"Each variable was analysed in those of the {fmt.count(analysed)} {view.subjects} that "
+        f"had a value of it ({each})."
+    ) * bool(used)
+
+
+def missing_check(view: View) -> Check | None:
+    rows = _counts(view)
+    lost, eligible = rows["missing"], rows["analysed"] + rows["missing"]
+    missing = lost - sum(view.results.excluded.values())
+    if missing <= _MANY_MISSING * eligible:
+        return None
+    text = (
+        f"{fmt.count(missing)} of {fmt.count(eligible)} {view.subjects} "
+        f"({fmt.percent(missing / eligible)}) were left out for {_gaps(view, missing)}. If they "
+        "differ from the rest, the answer does not hold for them and may be biased."
     )
+    return Check("Missing values", False, text)
 
 
-def _selection(view: View) -> str:
-    chosen = {use.column: list(use.levels) for use in view.settings.uses([]) if use.levels}
-    conditions = [*view.settings.where.items(), *chosen.items()]
-    return "; ".join(
-        f"{view.label(column)} {_condition(kept, view.unit(column))}" for column, kept in conditions
-    )
+def _gaps(view: View, missing: int) -> str:
+    gaps = view.results.fact(Losses).by_column
+    if len(gaps) == 1:
+        return f"no value of {view.label(*gaps)}"
+    each = [f"{view.label(column)} in {fmt.count(n)}" for column, n in gaps.items()]
+    overlap = "; some lacked several" * (sum(gaps.values()) > missing)
+    return f"a missing value ({fmt.listing(each)}{overlap})"
 
 
-def _condition(kept: Range | list[str], unit: str) -> str:
+def _condition(view: View, column: str, kept: Range | list[str]) -> str:
+    """`with diabetes`, `with species Gentoo`, `with age 20 to 60 years`."""
+    label = view.label(column)
     if not isinstance(kept, Range):
-        return f"is {fmt.listing(kept, 'or')}"
+        if len(kept) == 1 and fold(kept[0]) in _PRESENT:
+            return f"{_PRESENT[fold(kept[0])]} {label}"
+        return f"with {label} {fmt.listing(kept, 'or')}"
     low, high = (None if end is None else fmt.exact(end) for end in (kept.min, kept.max))
     span = f"{low} to {high}" if low and high else f"at least {low}" if low else f"at most {high}"
-    return fmt.with_unit(span, unit)
+    return f"with {label} {fmt.with_unit(span, view.unit(column))}"

@@ -19,6 +19,8 @@ class Table:
     """How many leading columns hold words; the rest are aligned as numbers."""
     folded: bool = False
     """Detail that most readers skip."""
+    name: str = ""
+    """What a setting calls it: the result table that it shows, such as `coefficients`."""
 
 
 @dataclass(frozen=True)
@@ -40,10 +42,13 @@ class Check:
 class Section:
     question: str
     answer: str
-    """One sentence with direction, estimate, unit and interval."""
+    """Whom it is about, and the estimates that answer the question."""
     methods: str
-    """A paragraph to paste. The report adds the rows used and the software's versions."""
+    """A paragraph on what is particular to this analysis."""
     paragraphs: Sequence[str] = field(default_factory=list)
     tables: Sequence[Table] = field(default_factory=list)
+    """The first is the one for the manuscript."""
     checks: Sequence[Check] = field(default_factory=list)
     references: Sequence[str] = field(default_factory=list)
+    conventions: Sequence[str] = field(default_factory=list)
+    """Sentences of the methods that other analyses may share, and that a paper gives once."""

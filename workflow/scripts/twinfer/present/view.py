@@ -1,11 +1,15 @@
 """What figures and wording are given."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
+
+import pandas as pd
 
 from twinfer.config.analysis import AnalysisSettings
 from twinfer.data import Data, LoadData
+from twinfer.estimates import Estimate, Measure
 from twinfer.formatting import capital, count
 from twinfer.names import fold
 from twinfer.results import Results
@@ -25,6 +29,10 @@ class View(Generic[Settings]):
     labels: dict[str, str] = field(default_factory=dict)
     """By folded column name, as are the units."""
     units: dict[str, str] = field(default_factory=dict)
+    subjects: str = "observations"
+    """What the dataset's rows are about, in the plural: `patients`."""
+    colour: pd.Series | None = None
+    """For each row of `data`, the level of the figure setting `colour`."""
 
     @cached_property
     def data(self) -> Data:
@@ -37,8 +45,21 @@ class View(Generic[Settings]):
 
     @property
     def sizes(self) -> str:
-        """`n = 50`, or as the kind's fact `sizes` puts it, such as `n = 14 pairs`."""
-        return f"n = {self.results.facts.get('sizes') or count(self.n)}"
+        return f"n = {count(self.n)}"
+
+    def estimates(
+        self,
+        table: str,
+        measure: Measure,
+        term: str | Callable[[dict[Any, Any]], str] = "term",
+        method: str = "",
+        **keys: object,
+    ) -> list[Estimate]:
+        """A table's rows with these keys. `term` is a column or a function of a row."""
+        name = term if callable(term) else lambda row: str(row.get(term, ""))
+        shared = {"measure": measure, "level": self.settings.confidence, "method": method}
+        rows = self.results.rows(table, **keys).to_dict("records")
+        return [Estimate.of(row, name(row), **shared) for row in rows]
 
     def label(self, column: str) -> str:
         return self.labels.get(fold(column), column)

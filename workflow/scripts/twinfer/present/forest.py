@@ -1,0 +1,53 @@
+"""Estimates as a forest plot."""
+
+from collections.abc import Callable, Sequence
+
+from matplotlib.axes import Axes
+
+from twinfer import formatting as fmt
+from twinfer.estimates import Estimate
+from twinfer.plotting.canvas import label_axes, new_figure
+from twinfer.plotting.chart import Chart
+from twinfer.plotting.intervals import Interval, draw_intervals, lines_needed
+from twinfer.present.sentences import in_unit
+from twinfer.present.tables import series_name
+
+_MOST_ROWS = 40
+
+
+def forest(
+    name: str,
+    title: str,
+    subtitle: str,
+    estimates: Sequence[Estimate],
+    caption: str = "",
+    *,
+    axis: str = "",
+    mark: Callable[[Axes], str] | None = None,
+) -> Chart:
+    """A row for each term, and a colour for each method or set of priors. All share one measure.
+
+    `mark` draws more, such as a margin, and returns its part of the caption.
+    """
+    terms = list(dict.fromkeys(found.term for found in estimates))
+    shown = [in_unit(found) for found in estimates if found.term in terms[:_MOST_ROWS]]
+    measure = shown[0].measure
+    intervals = [
+        Interval(fmt.capital(e.term), *e.span, series_name(e) or "Classical") for e in shown
+    ]
+    figure = new_figure(title, subtitle, lines=lines_needed(intervals))
+    axes = figure.add_subplot()
+    marked = mark(axes) if mark else ""
+    log, compared = measure.scale == "ratio", len(shown) > len(terms[:_MOST_ROWS])
+    draw_intervals(axes, intervals, null=measure.null, log=log, key=compared)
+    axis = axis or measure.name
+    label_axes(axes, f"{axis} ({measure.unit})" if measure.unit else axis, share=0.5)
+    kinds = dict.fromkeys("confidence" if e.prior is None else "credible" for e in shown)
+    sentences = [
+        f"Points are estimates, and bars are {fmt.level_percent(shown[0].level)} "
+        f"{' and '.join(kinds)} intervals.",
+        caption,
+        marked,
+        f"The first {_MOST_ROWS} of {len(terms):,} are shown." * (len(terms) > _MOST_ROWS),
+    ]
+    return Chart(name, figure, " ".join(part.strip() for part in sentences if part))

@@ -1,0 +1,15 @@
+"""Sources that several kinds cite. A study's list has each once."""
+
+EMCEE = (
+    "Foreman-Mackey D, Hogg DW, Lang D, Goodman J (2013). emcee: the MCMC hammer. Publications "
+    "of the Astronomical Society of the Pacific 125, 306–312."
+)
+R_HAT = (
+    "Vehtari A, Gelman A, Simpson D, Carpenter B, Bürkner P-C (2021). Rank-normalization, "
+    "folding, and localization: an improved R-hat for assessing convergence of MCMC. Bayesian "
+    "Analysis 16, 667–718."
+)
+STATSMODELS = (
+    "Seabold S, Perktold J (2010). Statsmodels: econometric and statistical modeling with Python. "
+    "Proceedings of the 9th Python in Science Conference, 92–96."
+)
