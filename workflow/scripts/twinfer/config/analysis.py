@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Generic, Literal, Self, TypeVar
 
-from pydantic import BaseModel, Discriminator, Tag, model_validator
+from pydantic import BaseModel, Discriminator, Field, Tag, model_validator
 
 from twinfer.config.base import Block, Confidence, Name, OneOrMore
+from twinfer.config.figures import FigureSettings
 from twinfer.errors import UserError
 from twinfer.names import natural_order
 
@@ -63,7 +64,7 @@ class AnalysisSettings(Block):
 
     rule: ClassVar[Literal["classical_test", "fit_model", "resample"]] = "classical_test"
     # Settings that no computation sees, so that changing one only redraws and rewords.
-    display_only: ClassVar[frozenset[str]] = frozenset({"title"})
+    display_only: ClassVar[frozenset[str]] = frozenset({"title", "figure"})
     posterior_only: ClassVar[frozenset[str]] = frozenset()
     follows_study_confidence: ClassVar[bool] = True
 
@@ -77,6 +78,8 @@ class AnalysisSettings(Block):
     """The level of every interval. The default is the study's."""
     where: dict[str, Condition] = {}
     """Rows to keep, such as `{sex: [f], age: {min: 20, max: 60}}`. Bounds are included."""
+    figure: FigureSettings = Field(default_factory=FigureSettings)
+    """The settings of `figures`, for this analysis alone."""
 
     def uses(self, columns: Sequence[str]) -> list[Use]:
         """The columns read, apart from those in `where`, given all that the table offers."""
