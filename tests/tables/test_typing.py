@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from twinfer.errors import UserError
+from twinfer.tables.faults import problem_among, with_limits
 
 
 def column(*cells, separator=","):
@@ -175,3 +176,93 @@ def test_filling_down_leaves_leading_and_spelt_gaps_missing(read, values):
 def test_other_sparse_columns_are_only_missing(read, values, cells):
     found = values(read(column(*cells)), "y")
     assert [value is None for value in found] == [cell in ("", "NA") for cell in cells]
+
+
+AGES = [26, 24, 57, 29, 38, 59, 60, 29, 53, 20, 66, 88]
+
+
+@pytest.mark.parametrize(
+    ("others", "codes"),
+    [
+        (AGES, [999]),
+        ([*AGES, 99], [888, 999]),
+        (AGES, [-1]),
+        ([age * 1000 for age in AGES], [-99]),
+        ([age / 10 for age in AGES], [99.9]),
+        ([1, 2, 3, 4, 5, 3], [98, 99]),
+        ([-2.5, 0.1, 3, -1, 2, 4], [-9999]),
+    ],
+)
+def test_far_code_is_missing_or_real_as_declared(read, values, others, codes):
+    content = column(*codes, *others)
+    with pytest.raises(UserError, match=rf"line 2.*`missing: \{codes}`.*`real: \{codes}`"):
+        values(read(content), "y")
+    assert values(read(content, missing=codes), "y") == [None] * len(codes) + others
+    assert values(read(content, columns={"y": {"real": codes}}), "y") == codes + others
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [[*AGES, 99], [*AGES, 1250], [3, 0, 1, 5, -1, 2, 0], [-1, 1] * 5, [120, 999, 640, 75, 810, 33]],
+)
+def test_values_within_reach_are_not_codes(read, values, cells):
+    assert values(read(column(*cells)), "y") == cells
+
+
+def test_dash_among_signed_grades_is_the_lowest_grade(read):
+    table = read(column("+2", "-", "+1", "±", "+1", "+3", ""))
+    assert table.columns["y"].levels == ["-", "±", "+1", "+2", "+3"]
+    assert table.columns["y"].cells.null_count == 1
+
+
+def test_dash_beside_grades_without_signs_is_asked_about(read, values):
+    content = column("-", "1", "-", "3", "2")
+    with pytest.raises(UserError, match=r"line 2.*negative result.*`levels`"):
+        values(read(content), "y")
+    assert values(read(content, missing="-"), "y") == [None, 1, None, 3, 2]
+    assert values(read(column("+1.5", "-", "-2", "+3")), "y") == [1.5, None, -2, 3]
+
+
+@pytest.mark.parametrize("cells", [("40", "35%", "55"), ("40", "35%", "55 %")])
+def test_percentage_among_plain_numbers_needs_the_type(read, values, cells):
+    with pytest.raises(UserError, match=r'line 3.*"35%".*percentage.*`type: number`'):
+        values(read(column(*cells)), "y")
+    assert values(read(column(*cells), columns={"y": {"type": "number"}}), "y") == [40, 35, 55]
+
+
+def test_percentage_among_fractions_is_never_read(read, values):
+    with pytest.raises(UserError, match="percentage"):
+        values(read(column("0.4", "35%", "0.5"), columns={"y": {"type": "number"}}), "y")
+
+
+@pytest.mark.parametrize(
+    ("limit", "restored", "cause"),
+    [
+        ("<5", "<5", "detection_limit"),
+        ("<0,5", "<0.5", "detection_limit"),
+        ("BLQ", "BLQ", "levels"),
+    ],
+)
+def test_limits_declared_missing_can_be_put_back(read, limit, restored, cause):
+    table = read(column("7", limit, "NA", "9", f" {limit}"), missing=limit)
+    assert table.columns["y"].cells.null_count == 3
+    found = with_limits(table.source, table.columns["y"])
+    assert found.cells.to_pylist() == ["7", restored, None, "9", restored]
+    assert found.problem.cause == cause
+
+
+@pytest.mark.parametrize(
+    ("bad", "settings"),
+    [(">500", {}), ("#REF!", {}), ("999", {}), ("x", {"levels": sorted(set(AGES))})],
+)
+def test_bad_cell_counts_only_in_kept_rows(read, bad, settings):
+    table = read(column(bad, *AGES, bad), columns={"y": settings})
+    kept = np.arange(len(AGES) + 2) > 0
+    assert "line 15" in problem_among(table.source, table.columns["y"], kept).message
+    kept[-1] = False
+    assert problem_among(table.source, table.columns["y"], kept) is None
+
+
+def test_doubt_about_a_whole_column_stands_in_any_rows(read):
+    table = read(column("1,234", "987"))
+    assert "decimal" in problem_among(table.source, table.columns["y"], np.r_[False, True]).message

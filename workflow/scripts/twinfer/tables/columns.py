@@ -11,18 +11,18 @@ import pyarrow.compute as pc
 from twinfer.config.dataset import ColumnSettings, DatasetSettings
 from twinfer.errors import UserError, quoted, suggestion
 from twinfer.tables.cells import (
-    among,
     compact,
     encoded,
-    flags,
-    holds,
     is_text,
     per_row,
     values_of,
     with_values,
 )
+from twinfer.tables.codes import code_problem, far_codes
 from twinfer.tables.ditto import ditto_problem, filled_down
-from twinfer.tables.gaps import without_gaps
+from twinfer.tables.faults import failed_cell, unlisted_cell
+from twinfer.tables.gaps import limit_rows, without_gaps
+from twinfer.tables.grades import dash_problem, signed_grades
 from twinfer.tables.levels import match_levels, spelling_problem
 from twinfer.tables.marks import Marks
 from twinfer.tables.match import find_column
@@ -31,10 +31,6 @@ from twinfer.tables.quantities import MANY_VALUES, read_quantities, typed_by_han
 from twinfer.tables.table import Column, Problem, RawTable, Source, TypedTable
 
 MOST_COUNT = 10**12
-_SPREADSHEET_ERRORS = [
-    *("#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#ERROR!"),
-    *("#GETTING_DATA", "#UNKNOWN!", "#FIELD!", "#CONNECT!", "#BUSY!", "#BLOCKED!", "#PYTHON!"),
-]
 
 
 @dataclass
@@ -46,6 +42,7 @@ class _Work:
     levels: list[str] | None
     cells: pa.Array
     missing: list[str]
+    limits: dict[str, list[int]]
     marks: Marks
     remarks: list[str]
 
@@ -87,15 +84,16 @@ def type_table(raw: RawTable, settings: DatasetSettings) -> TypedTable:
 
 
 def _prepare(raw: RawTable, name: str, own: ColumnSettings) -> _Work:
-    levels = None if own.type == "number" else own.levels or raw.orders.get(name)
+    levels = None if own.type == "number" else own.codes or raw.orders.get(name)
     cells, remarks = compact(raw.columns[name]), []
     if own.blanks == "as_above":
         cells, remarks = filled_down(cells), ["Empty cells in {} took the value above them."]
+    typed = cells
     cells, missing = without_gaps(cells, own.missing or [], levels or [])
     values = values_of(cells)
     may_be_numbers = is_text(values) and not levels and own.type != "factor"
     marks = Marks.of(typed_by_hand(raw, name, values)) if may_be_numbers else Marks()
-    return _Work(name, own, levels, cells, missing, marks, remarks)
+    return _Work(name, own, levels, cells, missing, limit_rows(typed, missing), marks, remarks)
 
 
 def _typed(raw: RawTable, work: _Work, file: Marks) -> Column:
@@ -104,34 +102,25 @@ def _typed(raw: RawTable, work: _Work, file: Marks) -> Column:
         column = _factor(raw.source, work)
     elif not is_text(values_of(cells)):
         column = Column(name, cells, "number", own.type == "number")
-    elif quantities := read_quantities(raw, name, cells, own, (work.marks, file)):
-        column = quantities.column
+        codes = far_codes(cells, to_floats(values_of(cells)), own.real or [])
+        column = replace(column, problem=code_problem(raw.source, column, codes))
+    elif not (quantities := read_quantities(raw, name, cells, own, (work.marks, file))):
+        column = _factor(raw.source, work)
+    elif not own.type and (grades := signed_grades(cells, quantities.missing)):
+        column = Column(name, encoded(cells), "factor", levels=grades)
+    else:
+        column = replace(quantities.column, limits=work.limits)
+        if not (own.type or column.problem):
+            doubt = dash_problem(raw.source, name, cells, quantities.missing)
+            column = replace(column, problem=doubt)
         work.missing += quantities.missing
         work.remarks += quantities.remarks
-    else:
-        column = _factor(raw.source, work)
     if name in raw.unusable:
         return replace(column, problem=Problem(raw.unusable[name]))
-    problem = _failed_cell(raw.source, name, cells) or column.problem
+    problem = failed_cell(raw.source, column) or column.problem
     if not (problem or own.blanks or work.missing):
         problem = ditto_problem(raw.source, column)
     return replace(column, problem=problem)
-
-
-def _failed_cell(source: Source, name: str, cells: pa.Array) -> Problem | None:
-    """The first cell in which a calculation went wrong."""
-    values = values_of(cells)
-    if pa.types.is_floating(values.type):
-        failed, what = flags(pc.is_inf(values)), "not a finite number"
-    elif is_text(values) and holds(values, "#"):
-        failed, what = among(values, _SPREADSHEET_ERRORS), "a spreadsheet's error"
-    else:
-        return None
-    if not failed.any():
-        return None
-    place, text = source.first(name, cells, failed)
-    missing = f', or add `missing: ["{text}"]` to the dataset' if is_text(values) else ""
-    return Problem(f'{place}: "{text}" is {what}. Correct the cell{missing}.')
 
 
 def _factor(source: Source, work: _Work) -> Column:
@@ -146,16 +135,10 @@ def _factor(source: Source, work: _Work) -> Column:
     if set(work.levels).issuperset(cells.dictionary.to_pylist()):
         return Column(name, cells, "factor", declared, work.levels)
     positions = match_levels(cells.dictionary, work.levels)
-    problem = None
-    if (positions < 0).any():
-        place, text = source.first(name, cells, positions < 0)
-        problem = Problem(
-            f'{place}: "{text}" is not among the column\'s `levels`, {quoted(work.levels)}. '
-            "Correct the cell, or add it to `levels` or to the dataset's `missing`."
-        )
     spelt = pa.array(work.levels, pa.string()).take(pa.array(positions, mask=positions < 0))
     cells = with_values(cells, pc.coalesce(spelt, cells.dictionary))
-    return Column(name, cells, "factor", declared, work.levels, problem)
+    column = Column(name, cells, "factor", declared, work.levels)
+    return replace(column, problem=unlisted_cell(source, column))
 
 
 def _unit_problem(source: Source, name: str, cells: pa.DictionaryArray) -> Problem | None:

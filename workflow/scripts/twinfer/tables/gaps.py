@@ -1,13 +1,23 @@
 """Which cells are missing."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from twinfer.tables.cells import among, blanked, is_text, matching, trimmed, values_of, with_values
-from twinfer.tables.numbers import in_ascii, to_float, to_floats
+from twinfer.tables.cells import (
+    among,
+    blanked,
+    is_text,
+    matching,
+    per_row,
+    trimmed,
+    values_of,
+    with_values,
+)
+from twinfer.tables.numbers import LIMIT, UNDETECTED, in_ascii, to_float, to_floats
 
 _ANYWHERE = ["NA", "N/A", "n/a", "#N/A", "n.a.", "N.A.", "NaN", "nan", "<NA>", "\\N", "."]
 # In a factor these may be levels: sodium, a null genotype, a negative test.
@@ -50,6 +60,18 @@ def without_gaps(
         equal[equal] = matching(plain.filter(equal), _CODE)
         gaps |= equal
     return blank(cells, gaps)
+
+
+def limit_rows(cells: pa.Array, missing: list[str]) -> dict[str, list[int]]:
+    """The rows of those spellings of missing that are results beyond a detection limit."""
+    rows: dict[str, list[int]] = {}
+    for text in missing:
+        plain = in_ascii(pa.array([text]))
+        if matching(plain, f"{LIMIT}.*[^>]|{UNDETECTED}")[0]:
+            found = per_row(cells, among(trimmed(values_of(cells)), [text]), False)
+            limit = re.sub(r",(?=\d\d?$)|(?<=\D0),", ".", plain[0].as_py())
+            rows.setdefault(limit, []).extend(np.flatnonzero(found).tolist())
+    return rows
 
 
 def missing_among_numbers(values: pa.Array) -> np.ndarray:

@@ -11,6 +11,7 @@ from twinfer.tables.cells import blanked, holds, is_ascii, matching
 PLAIN = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 BELOW_LIMIT = r"(?:<=?|≤) *"
 LIMIT = r"(?:[<>]=?|[≤≥]) *"
+UNDETECTED = r"(?i:b?l?lo[dq]|b(?:lq|ql|dl)|not detect\w+|undetect\w+|below .*)"
 OTHER_MARK = {".": ",", ",": "."}
 _SAMPLE = 64
 
@@ -51,6 +52,7 @@ def _pattern(decimal: str) -> str:
 
 
 WRITTEN = f"(?:{_pattern('.')}|{_pattern(',')})"
+PERCENTAGE = f"{WRITTEN} ?%"
 
 
 def written_with(values: pa.Array, decimal: str) -> np.ndarray:

@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from twinfer.config.dataset import ColumnSettings
-from twinfer.formatting import count
 from twinfer.tables.cells import (
     blanked,
     flags,
@@ -20,12 +19,14 @@ from twinfer.tables.cells import (
     values_of,
     with_values,
 )
+from twinfer.tables.codes import code_problem, far_codes
+from twinfer.tables.faults import stray_cell
 from twinfer.tables.gaps import missing_among_numbers
 from twinfer.tables.marks import Marks, decimal_mark
 from twinfer.tables.numbers import (
-    BELOW_LIMIT,
     LIMIT,
     OTHER_MARK,
+    PERCENTAGE,
     PLAIN,
     WRITTEN,
     in_ascii,
@@ -73,7 +74,7 @@ def read_quantities(
     """None if the column is not declared to hold numbers and mostly does not."""
     values = values_of(cells)
     typed, remarks = typed_by_hand(raw, name, values), []
-    if own.type == "number" and (unit := unit_of(typed)):
+    if own.type == "number" and (unit := unit_of(typed) or _some_percent(values)):
         beside = re.escape(unit).replace("\\ ", " ")
         typed = pc.replace_substring_regex(typed, f"^{beside} *| *{beside}$", "")
         marks = Marks.of(typed), Marks.pooled([Marks.of(typed), marks[1]])
@@ -85,23 +86,34 @@ def read_quantities(
     if name in raw.stored:
         plain = pc.if_else(typed.is_null(), values, plain)
 
-    words = np.isnan(to_floats(plain)) & present(values)
+    numbers = to_floats(plain)
+    words = np.isnan(numbers) & present(values)
     gaps = _within(words, missing_among_numbers(values.filter(words)))
     words &= ~gaps
     if own.type != "number" and not _mostly_numbers(cells, words, gaps):
         return None
 
-    if doubtful.any():
-        problem: Problem | None = _doubt(raw.source, name, cells, doubtful)
-    else:
-        problem = _stray(raw.source, name, cells, plain, words) if words.any() else None
-        remarks += _remarks_on_spelling(typed, mark)
     if words.any():
         limits = matching(plain, LIMIT + PLAIN)
         plain = pc.if_else(words & ~limits, values, plain)
-    cells = with_values(cells, blanked(plain, gaps))
-    column = Column(name, cells, "number", own.type == "number", problem=problem)
-    return Quantities(column, values.filter(gaps).unique().to_pylist(), remarks)
+    plain = blanked(plain, gaps)
+    column = Column(name, with_values(cells, plain), "number", own.type == "number")
+    if doubtful.any():
+        problem: Problem | None = _doubt(raw.source, name, cells, doubtful)
+    else:
+        if words.any():
+            # Values may have merged, and changed places.
+            words = flags(pc.is_in(values_of(column.cells), plain.filter(words)))
+        problem = code_problem(raw.source, column, far_codes(cells, numbers, own.real or []))
+        problem = problem or stray_cell(raw.source, column, words)
+        remarks += _remarks_on_spelling(typed, mark)
+    missing = values.filter(gaps).unique().to_pylist()
+    return Quantities(replace(column, problem=problem), missing, remarks)
+
+
+def _some_percent(values: pa.Array) -> str:
+    """The sign, if some cells have it and the others are not all fractions."""
+    return "%" if holds(values, "%") and (np.abs(to_floats(values)) > 1).any() else ""
 
 
 def _remarks_on_spelling(typed: pa.Array, mark: str) -> Iterator[str]:
@@ -127,7 +139,9 @@ def _mostly_numbers(cells: pa.Array, words: np.ndarray, gaps: np.ndarray) -> boo
     if not words.any():
         return bool(numbers.any() or not gaps.any())
     alike = _within(words, number_like(values.filter(words)))
-    if not numbers.any():
+    if numbers.any():
+        alike |= _within(words, matching(values.filter(words), PERCENTAGE))
+    else:
         # Bands such as <5 and >10 are levels.
         alike &= ~matching(values, f"{LIMIT}.*")
     numbers, words = numbers | alike, words & ~alike
@@ -147,35 +161,4 @@ def _doubt(source: Source, name: str, cells: pa.Array, doubtful: np.ndarray) -> 
         f'{place}: "{text}" may hold a decimal mark or a thousands separator. Give the dataset '
         f'or the column `decimal: "{mark}"` to read it as {text.replace(mark, ".")}, or '
         f'`decimal: "{OTHER_MARK[mark]}"` to read it as {text.replace(mark, "")}.'
-    )
-
-
-def _stray(
-    source: Source, name: str, cells: pa.Array, plain: pa.Array, words: np.ndarray
-) -> Problem:
-    below = words & matching(plain, BELOW_LIMIT + PLAIN)
-    others = words & ~below
-    place, text = source.first(name, cells, words)
-    found = f'{place}: "{text}" is not a number'
-    if re.match(LIMIT, text):
-        remedy = (
-            "Dropping values beyond a detection limit would bias the results, so put in the "
-            "number that your protocol gives them."
-        )
-    elif matching(in_ascii(pa.array([text])), WRITTEN)[0]:
-        found += ", as numbers are written in this column"
-        remedy = "Correct the cell, or check `decimal`."
-    else:
-        remedy = (
-            "Correct the cell, list it under the dataset's `missing`, or leave its "
-            f"{source.row_word} out with `skip`."
-        )
-    if (rows := per_row(cells, words, False).sum()) > 1:
-        other = source.first(name, cells, others)[1] if others.any() else text
-        example = "" if other == text else f', such as "{other}"'
-        found += f". Nor {'is' if rows == 2 else 'are'} {count(rows - 1, 'later cell')}{example}"
-    return Problem(
-        f"{found}. {remedy} If the values are categories, give the column `type: factor` under "
-        "the dataset's `columns`.",
-        "levels" if others.any() else "detection_limit",
     )

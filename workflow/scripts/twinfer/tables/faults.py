@@ -1,0 +1,150 @@
+"""Single cells that stop an analysis, unless it leaves their rows out."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from twinfer.errors import quoted
+from twinfer.formatting import count
+from twinfer.tables.cells import (
+    among,
+    blanked,
+    compact,
+    flags,
+    holds,
+    is_text,
+    matching,
+    per_row,
+    present,
+    values_of,
+)
+from twinfer.tables.codes import code_problem, far_codes
+from twinfer.tables.levels import spelling_problem
+from twinfer.tables.numbers import (
+    BELOW_LIMIT,
+    LIMIT,
+    PERCENTAGE,
+    PLAIN,
+    UNDETECTED,
+    WRITTEN,
+    as_text,
+    in_ascii,
+    to_floats,
+)
+from twinfer.tables.table import Column, Problem, Source
+
+_SPREADSHEET_ERRORS = [
+    *("#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#ERROR!"),
+    *("#GETTING_DATA", "#UNKNOWN!", "#FIELD!", "#CONNECT!", "#BUSY!", "#BLOCKED!", "#PYTHON!"),
+]
+
+
+def problem_among(source: Source, column: Column, kept: np.ndarray) -> Problem | None:
+    """A column's problem as it stands in the kept rows. One with the whole column always does."""
+    if not column.problem or kept.all():
+        return column.problem
+    codes = []
+    if column.problem.cause == "code":
+        codes = far_codes(column.cells, to_floats(values_of(column.cells)))
+    if _cell_problem(source, column, codes) != column.problem:
+        return column.problem
+    cells = compact(blanked(_decoded(column.cells), ~kept))
+    return _cell_problem(source, replace(column, cells=cells), codes)
+
+
+def with_limits(source: Source, column: Column) -> Column:
+    """With cells such as `<5` put back, for a method that their loss would bias."""
+    if not column.limits:
+        return column
+    limits = np.full(len(column.cells), None)
+    for text, rows in column.limits.items():
+        limits[rows] = text
+    texts = pc.coalesce(pa.array(limits, pa.string()), as_text(_decoded(column.cells)))
+    column = replace(column, cells=compact(texts), limits={})
+    if column.problem and column.problem.cause != "detection_limit":
+        return column
+    return replace(column, problem=_cell_problem(source, column, []))
+
+
+def _decoded(cells: pa.Array) -> pa.Array:
+    return cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells
+
+
+def _cell_problem(source: Source, column: Column, codes: list[float]) -> Problem | None:
+    if problem := failed_cell(source, column) or code_problem(source, column, codes):
+        return problem
+    if column.levels:
+        return unlisted_cell(source, column)
+    if column.type == "factor":
+        return spelling_problem(source, column.name, column.cells)
+    values = values_of(column.cells)
+    return stray_cell(source, column, np.isnan(to_floats(values)) & present(values))
+
+
+def failed_cell(source: Source, column: Column) -> Problem | None:
+    """The first cell in which a calculation went wrong."""
+    values = values_of(column.cells)
+    if pa.types.is_floating(values.type):
+        failed, what = flags(pc.is_inf(values)), "not a finite number"
+    elif is_text(values) and holds(values, "#"):
+        failed, what = among(values, _SPREADSHEET_ERRORS), "a spreadsheet's error"
+    else:
+        return None
+    if not failed.any():
+        return None
+    place, text = source.first(column.name, column.cells, failed)
+    missing = f', or add `missing: ["{text}"]` to the dataset' if is_text(values) else ""
+    return Problem(f'{place}: "{text}" is {what}. Correct the cell{missing}.')
+
+
+def unlisted_cell(source: Source, column: Column) -> Problem | None:
+    values, levels = values_of(column.cells), column.levels or []
+    if not (unlisted := present(values) & ~among(values, levels)).any():
+        return None
+    place, text = source.first(column.name, column.cells, unlisted)
+    return Problem(
+        f'{place}: "{text}" is not among the column\'s `levels`, {quoted(levels)}. '
+        "Correct the cell, or add it to `levels` or to the dataset's `missing`."
+    )
+
+
+def stray_cell(source: Source, column: Column, words: np.ndarray) -> Problem | None:
+    """The first of the `words` among a column's numbers."""
+    if not words.any():
+        return None
+    name, cells = column.name, column.cells
+    others = words & ~matching(values_of(cells), BELOW_LIMIT + PLAIN)
+    place, text = source.first(name, cells, words)
+    found = f'{place}: "{text}" is not a number'
+    plain = in_ascii(pa.array([text]))
+    if re.match(LIMIT, text) or matching(plain, UNDETECTED)[0]:
+        remedy = (
+            "Dropping values beyond a detection limit would bias the results, so put in the "
+            "number that your protocol gives them."
+        )
+    elif matching(plain, PERCENTAGE)[0]:
+        found += ", but a percentage among plain numbers"
+        remedy = (
+            "If those are percentages too, from 0 to 100, give the column `type: number` to drop "
+            "the sign. Otherwise write all its cells in one way."
+        )
+    elif matching(plain, WRITTEN)[0]:
+        found += ", as numbers are written in this column"
+        remedy = "Correct the cell, or check `decimal`."
+    else:
+        remedy = (
+            "Correct the cell, list it under the dataset's `missing`, or leave its "
+            f"{source.row_word} out with `skip`."
+        )
+    if (rows := per_row(cells, words, False).sum()) > 1:
+        other = source.first(name, cells, others)[1] if others.any() else text
+        example = "" if other == text else f', such as "{other}"'
+        found += f". Nor {'is' if rows == 2 else 'are'} {count(rows - 1, 'later cell')}{example}"
+    return Problem(
+        f"{found}. {remedy} If the values are categories, give the column `type: factor` under "
+        "the dataset's `columns`.",
+        "levels" if others.any() else "detection_limit",
+    )
