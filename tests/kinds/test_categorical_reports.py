@@ -53,7 +53,7 @@ def test_the_first_table_reads_as_in_a_paper():
 def test_a_column_of_many_rare_levels_is_shortened_and_does_not_lead():
     frame = TITANIC[["Survived", "Age"]].assign(site=[f"s{row % 200}" for row in range(891)])
     section = section_of(frame, "describe", group="Survived")
-    assert "differed most in Age" in section.answer
+    assert "For Age, the mean was" in section.answer
     assert section.tables[0].rows[-1][0].strip() == "190 others"
 
 
@@ -70,12 +70,57 @@ def test_codes_are_named_with_their_column(settings, words):
     assert words in section.answer
 
 
-def test_the_ports_shrinking_evidence_is_the_answer():
+def test_the_answer_is_the_adjusted_one_where_strata_are_given():
     settings = {"outcome": "Survived", "features": "Embarked", "adjust_for": ["Sex", "Pclass"]}
-    assert section_of(TITANIC, "independence", **settings).answer == (
-        "Embarked was associated with Survived (Cramér's V 0.17, 95% CI 0.10 to 0.24; "
-        "p = 1.8 × 10⁻⁶), but given Sex and Pclass the evidence shrank greatly (p = 0.0085)."
+    answer = section_of(TITANIC, "independence", **settings).answer
+    assert "Given Sex and Pclass, Embarked was associated with Survived (p = 0.008)" in answer
+    assert "reversed" not in answer
+
+
+def kidney_stones():
+    """Simpson's paradox: `b` does better for each size, and worse overall."""
+    cells = pd.MultiIndex.from_product(
+        [["small", "large"], ["a", "b"], ["yes", "no"]], names=["size", "x", "y"]
     )
+    counts = [936, 144, 324, 24, 220, 100, 768, 284]
+    return cells.repeat(counts).to_frame(index=False)
+
+
+@pytest.mark.parametrize("screened", [False, True])
+def test_a_reversal_is_named_and_the_adjusted_odds_ratio_leads(screened):
+    frame = kidney_stones()
+    if screened:
+        frame["noise"] = np.arange(len(frame)) % 2
+    answer = section_of(frame, "independence", outcome="y", adjust_for="size", bayes=False).answer
+    assert "within strata was 1.45" in answer  # mantelhaen.test
+    assert "Adjustment reversed the direction" in answer
+
+
+def test_a_small_panel_is_tested_whole_and_warned_about():
+    frame = pd.DataFrame(np.random.default_rng(1).normal(size=(10, 40))).add_prefix("m")
+    section = section_of(frame.assign(y=list("ab") * 5), "independence", outcome="y", bayes=False)
+    assert "None of 40 features" in section.answer
+    assert [(check.name, check.passed) for check in section.checks] == [("Few rows", False)]
+
+
+def test_rows_and_columns_that_were_not_tested_are_in_the_answer():
+    frame = counted(20, 30, 30, 20).assign(same=1)
+    frame = pd.concat([frame, frame[:60].assign(x=None)])
+    view = view_of(frame, "independence", outcome="y", bayes=False)
+    answer = kinds.load("independence", "wording").write(view).answer
+    assert view.n == 100
+    assert "1 other column could not be tested" in answer
+    assert "60 of 160 rows" in answer
+
+
+def test_groups_that_a_column_divides_wholly_do_not_differ_most_in_another():
+    frame = TITANIC[["Sex", "Age", "Fare"]].assign(
+        title=TITANIC["Sex"].map({"male": "Mr", "female": "Ms"})
+    )
+    answer = section_of(frame, "describe", group="Sex").answer
+    assert "no value in common for title" in answer
+    assert "Of the 2 characteristics that could be compared" in answer
+    assert "177 of 891" in answer
 
 
 @pytest.mark.parametrize(
@@ -83,7 +128,7 @@ def test_the_ports_shrinking_evidence_is_the_answer():
     [
         ((5, 5, 5, 5), "do not settle"),
         ((4, 0, 1, 4), "p = 0.048"),  # Fisher's, not Pearson's 0.016
-        ((2000, 0, 0, 2000), "p = 3.2 × 10⁻⁸⁷¹"),  # pchisq(4000, 1, lower = FALSE, log = TRUE)
+        ((2000, 0, 0, 2000), "p < 0.001"),
     ],
 )
 def test_the_answer_quotes_the_right_p(counts, words):

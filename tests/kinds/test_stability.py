@@ -104,7 +104,9 @@ def test_the_hormones_are_rivals():
     [rivals] = view.results.facts["rivals"]
     assert rivals["terms"] == ["FSH", "LH"]
     assert rivals["correlation"] == pytest.approx(HORMONES["FSH"].corr(HORMONES["LH"]))
-    assert "these data cannot say which" in wording.write(view).answer
+    answer = wording.write(view).answer
+    assert "SHBG was selected in 100% of bootstrap resamples, age in" in answer
+    assert "FSH and LH are correlated and stand in for each other" in answer
     with house_style():
         assert [c.name for c in figures.draw(view)] == ["frequencies", "rivals", "coefficients"]
 
@@ -173,3 +175,34 @@ def test_units_origins_and_blocks_of_rows_change_no_selection(monkeypatch):
 def test_refusals(formula, settings, words):
     with pytest.raises(UserError, match=words):
         run(normal_table(30), formula, **settings)
+
+
+def test_terms_that_each_add_to_the_other_are_no_rivals():
+    frame = normal_table(400, seed=7).eval("b = a + b")
+    # Noise that grows with the predictors makes resamples lose either one.
+    frame = frame.eval("y = 1.5 * a + b + y * (a * a + b * b) * 2")
+    results = run(frame, "y ~ a + b")
+    pair = results.row("pairs", scheme="bootstrap")
+    assert min(pair["first_only"], pair["second_only"]) > 0.025 and pair["phi"] < -0.1
+    assert results["original"]["selected"].all()
+    assert not results.facts["rivals"]
+
+
+def test_a_gross_response_is_an_outlier_like_any_other():
+    frame = normal_table(60).eval("y = y + a")
+    found, expected = (
+        run(frame.assign(y=[gross, *frame["y"][1:]]), "y ~ a + b", outliers={})
+        for gross in (999_999_999, 999)
+    )
+    assert not found["resamples"]["failed"].any()
+    assert found["terms"]["frequency"].tolist() == pytest.approx(
+        expected["terms"]["frequency"].tolist(), abs=0.01
+    )
+    kept = [results.rows("full_model", rows="kept")["estimate"] for results in (found, expected)]
+    assert kept[0].tolist() == pytest.approx(kept[1].tolist())
+
+
+def test_a_predictor_that_one_value_dwarfs_is_refused_by_its_line():
+    frame = normal_table(60)
+    with pytest.raises(UserError, match="line 1, is so far from the rest"):
+        run(frame.assign(a=[987_654_321, *frame["a"][1:]]), "y ~ a + b")

@@ -15,6 +15,7 @@ from twinfer.kinds.two_groups.samples import Samples
 from twinfer.kinds.two_groups.settings import Settings
 from twinfer.kinds.two_groups.wording import write
 from twinfer.present.view import View
+from views import view_of
 
 OLD = [10.2, 9.4, 11.7, 8.9, 10.8, 12.6, 9.9, 10.45]
 NEW = [12.1, 15.3, 9.1, 13.85, 11.05, 16.9, 14.4, 12.9]
@@ -178,7 +179,6 @@ def test_a_repeated_pair_and_a_third_group_are_named():
 
 def test_extreme_values_are_found_among_ties_and_by_both_lines_of_a_pair():
     assert compare([0] * 17 + [1, 2, 999], NEW).facts["shape"]["far_out_lines"] == [20]
-    assert compare([0] * 17 + [1], NEW).facts["shape"]["far_out_lines"] == []
     assert compare([102, *OLD[1:]], NEW, pair_by="id").facts["shape"]["far_out_lines"] == [1, 9]
 
 
@@ -196,3 +196,52 @@ def test_verdicts_follow_the_interval(claim, words):
     settings = Settings(kind="two_groups", data="d", outcome="y", group="arm", bayes=False, **claim)
     section = write(View("a", settings, compare(OLD, NEW, **claim), load_data=None))
     assert words in " ".join([section.answer, *section.paragraphs])
+
+
+def section_of(old, new, **settings):
+    frame = pd.DataFrame({"y": [*old, *new], "arm": ["old"] * len(old) + ["new"] * len(new)})
+    settings = {"outcome": "y", "group": "arm", "levels": ["old", "new"], "bayes": False} | settings
+    return write(view_of(frame, "two_groups", **settings))
+
+
+def outcomes(old, new):
+    return {check.name: check.passed for check in section_of(old, new).checks}
+
+
+def test_two_against_two_passes_no_check_and_says_so():
+    assert outcomes([4.1, 5.0], [7.9, 8.6]) == {
+        "Sample size": False,
+        "Skewness": None,
+        "Extreme values": None,
+        "Agreement of methods": None,
+    }
+    assert "too few to check" in section_of([4.1, 5.0, 4.4], [7.9, 8.6, 8.8]).answer
+
+
+def test_extreme_values_pass_only_where_sought_and_not_found():
+    assert outcomes(OLD, NEW)["Extreme values"] is True
+    assert outcomes([0] * 40 + [1, 2, 3], [0] * 40 + [1, 1])["Extreme values"] is None
+    # These two cancel, and move no estimate.
+    assert outcomes([*OLD, -40, 61], NEW)["Extreme values"] is False
+
+
+def test_clean_small_groups_seldom_raise_the_alarm_for_extreme_values():
+    groups = np.random.default_rng(3).normal(size=(100, 2, 6))
+    assert [outcomes(*pair)["Extreme values"] for pair in groups].count(False) <= 6
+
+
+def test_means_and_ranks_that_point_opposite_ways_do_not_agree():
+    rng = np.random.default_rng(4)
+    old, new = rng.normal(1, 0.1, 300), np.r_[rng.normal(0, 0.1, 240), rng.normal(12, 1, 60)]
+    [check] = [c for c in section_of(old, new).checks if c.name == "Agreement of methods"]
+    assert (check.passed, "opposite directions" in check.text) == (False, True)
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_values_whose_squares_overflow_are_refused_except_as_logarithms(unit):
+    old, new = np.multiply(OLD, unit), np.multiply(NEW, unit)
+    with pytest.raises(UserError, match="Change its unit"):
+        compare(old, new)
+    found, expected = (compare(*pair, scale="log") for pair in [(old, new), (OLD, NEW)])
+    assert values(found, "welch") == pytest.approx(values(expected, "welch"))
+    assert found["groups"]["sd"].to_numpy() / unit == pytest.approx(expected["groups"]["sd"])

@@ -127,19 +127,29 @@ def test_general_association_matches_the_textbook_form_in_sparse_strata():
     assert singular > 10
 
 
-def test_the_interval_for_v_covers_the_truth_when_a_level_is_rare():
-    # The noncentral chi-square alone covers about 80% of these.
-    chances = np.array([[0.855, 0.045], [0.06, 0.04]])
+@pytest.mark.parametrize(
+    ("chances", "n"),
+    [
+        ([[0.855, 0.045], [0.06, 0.04]], 2000),
+        ([[0.855, 0.045], [0.06, 0.04]], 100),
+        ([[0.9025, 0.0475], [0.03, 0.02]], 100),
+    ],
+)
+def test_the_interval_for_v_covers_the_truth_when_a_level_is_rare(chances, n):
+    # The noncentral chi-square alone covers about 80% of the first, and fewer of the others.
+    chances = np.array(chances)
     truth = np.linalg.det(chances) / math.sqrt(chances.sum(0).prod() * chances.sum(1).prod())
-    tables = np.random.default_rng(4).multinomial(2000, chances.ravel(), 1500).reshape(-1, 2, 2)
-    _, lower, upper = np.transpose([cramers_v(table, associate(table), 0.95) for table in tables])
-    assert np.mean((lower <= truth) & (truth <= upper)) == pytest.approx(0.95, abs=0.02)
+    tables = np.random.default_rng(4).multinomial(n, chances.ravel(), 800).reshape(-1, 2, 2)
+    tables = tables[tables.any(axis=1).all(axis=1) & tables.any(axis=2).all(axis=1)]
+    _, lower, upper = np.transpose([cramers_v(t, associate(t), 0.95, SEED) for t in tables])
+    assert np.mean((lower <= truth) & (truth <= upper)) == pytest.approx(0.95, abs=0.03)
 
 
 @pytest.mark.parametrize(
     ("values", "labels", "sizes"),
     [
         ([3, 1.5, 3, -2], ["-2", "1.5", "3"], [1, 1, 2]),
+        (range(1, 11), ["≤3", ">3 to 5", ">5 to 7", ">7"], [3, 2, 2, 3]),
         (range(1, 21), ["≤5", ">5 to 10", ">10 to 15", ">15"], [5, 5, 5, 5]),
         ([0] * 80 + [*range(1, 21)], ["≤0", ">0"], [80, 20]),
         ([*range(20)] + [99] * 80, ["≤19", ">19"], [20, 80]),

@@ -35,6 +35,16 @@ class Described:
         counts = self.by_group("n")[1:]
         return counts.shape[1] > 5 and bool(counts.sum() < 10 * counts.size)
 
+    @property
+    def divides_groups(self) -> bool:
+        """Whether two groups differ too completely to have a standardised difference."""
+        if self.type == "factor":
+            held = self.by_group("n")[1:] > 0
+            held = held[held.any(axis=1)]
+            return not self.thin and not (held @ held.T).all()
+        constants = self.by_group("mean")[1:][self.by_group("sd")[1:] == 0]
+        return len(set(constants)) > 1
+
     def levels(self, most: int, kept: int) -> tuple[list[str], np.ndarray]:
         """Names, and counts by group and level. Beyond `most`, all but `kept` levels are merged."""
         counts = self.by_group("n")

@@ -34,7 +34,7 @@ def write(view: View[Settings]) -> Section:
     return Section(
         question=f"What does the sample look like{f', by {view.label(group)}' if group else ''}?",
         answer=_answer(view, columns, smd),
-        paragraphs=list(filter(None, [_group_sizes(view), _gaps(view, columns)])),
+        paragraphs=list(filter(None, [_group_sizes(view)])),
         tables=[*_first_tables(view, columns, smd), *_left_out(view)],
         checks=_unreadable(view),
         methods=_methods(view),
@@ -43,19 +43,31 @@ def write(view: View[Settings]) -> Section:
 
 
 def _answer(view: View[Settings], columns: list[Described], smd: pd.Series) -> str:
-    thin = [column.name for column in columns if column.thin and column.name in smd]
-    smd = smd.drop(thin)
-    if smd.isna().all():
-        return _overview(view, columns)
-    widest = str(smd.abs().idxmax())
+    sentences = [_widest_gap(view, columns, smd) or _overview(view, columns)]
+    if apart := [view.label(column.name) for column in columns if column.divides_groups]:
+        sentences.insert(0, f"Two groups had no value in common for {listing(apart)}.")
+    if others := len(view.results["columns"]) - len(columns):
+        sentences.append(f"{count(others, 'column')} could not be summarised.")
+    return " ".join(filter(None, [*sentences, _gaps(view, columns)]))
+
+
+def _widest_gap(view: View[Settings], columns: list[Described], smd: pd.Series) -> str:
+    compared = smd.drop(
+        [column.name for column in columns if column.thin], errors="ignore"
+    ).dropna()
+    if compared.empty:
+        return ""
+    widest = str(compared.abs().idxmax())
     mean = "mean " if len(view.results.facts["levels"]) > 2 else ""
     groups = f"groups by {view.label(str(view.settings.group))}"
-    lead = f"Leaving aside {count(len(thin), 'column')} of rare levels, the" if thin else "The"
+    lead = "The"
+    if len(compared) < len(columns):
+        lead = f"Of the {count(len(compared), 'characteristic')} that could be compared, the"
     if not smd[widest]:
-        return f"{lead} {groups} had a {mean}standardised difference of 0 in every characteristic."
+        return f"{lead} {groups} had a {mean}standardised difference of 0 in each."
     contrast = _contrast(view, next(column for column in columns if column.name == widest))
     size = f"{mean}standardised difference {difference_text(smd[widest])}"
-    if len(columns) == 1:
+    if len(compared) == 1:
         return f"For {view.label(widest)}, {contrast} ({size})."
     return f"{lead} {groups} differed most in {view.label(widest)} ({size}): {contrast}."
 
@@ -66,9 +78,7 @@ def _overview(view: View[Settings], columns: list[Described]) -> str:
         return f"The table has {rows}, and no column that can be summarised."
     if len(columns) == 1:
         return f"In {rows}, {view.label(columns[0].name)} {_typical(view, columns[0])}."
-    incomplete = sum(column.by_group("missing")[0, 0] > 0 for column in columns)
-    gaps = f"{count(incomplete, 'column') if incomplete else 'no column'} had missing values"
-    return f"The table summarises {rows} and {count(len(columns), 'column')}; {gaps}."
+    return f"The table summarises {count(len(columns), 'column')} of {rows}."
 
 
 def _typical(view: View[Settings], column: Described) -> str:
@@ -113,12 +123,14 @@ def _group_sizes(view: View[Settings]) -> str:
 
 def _gaps(view: View[Settings], columns: list[Described]) -> str:
     missing = {column.name: column.by_group("missing")[0, 0] for column in columns}
-    gaps = [
-        f"{view.label(name)} ({count(missing[name], 'row')}, {percent(missing[name] / view.n, 1)})"
-        for name in sorted(missing, key=lambda name: -missing[name])
-        if missing[name]
-    ]
-    return f"Values were missing for {listing(gaps, most=6)}." if gaps else ""
+    if not (gapped := sum(map(bool, missing.values()))):
+        return ""
+    worst = max(missing, key=lambda name: missing[name])
+    several = f"{count(gapped)} characteristics, most for " if gapped > 1 else ""
+    return (
+        f"Values were missing for {several}{view.label(worst)} "
+        f"({count(missing[worst])} of {count(view.n, 'row')})."
+    )
 
 
 def _rounded(column: Described, statistic: str) -> list[str]:

@@ -23,7 +23,8 @@ def cut(values: np.ndarray, bins: int) -> Bins:
     """Cut at quantiles, never between equal values. A few distinct values are left as levels."""
     ordered = np.sort(values)
     distinct = ordered[np.r_[True, ordered[1:] > ordered[:-1]]]
-    if len(distinct) <= max(FEW_VALUES, bins):
+    # Ten measurements that all differ are no ten categories.
+    if len(distinct) <= max(min(FEW_VALUES, len(values) // 2), min(bins, len(values) - 1), 2):
         return Bins(_codes(values, distinct[:-1]), [*map(_text, distinct)], [], distinct)
     # The value at or below a type 7 quantile divides the rows as the quantile does.
     quantiles = ordered[(len(ordered) - 1) * np.arange(1, bins) // bins]

@@ -74,7 +74,11 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
         "unreadable": list(data.set_aside),
         "simulations": SIMULATIONS,
     }
-    return Results(tables, facts)
+    untested = (
+        int(data.frame[list(features)].isna().all(axis=1).sum()) if tests["missing"].all() else 0
+    )
+    lacking = "with no value of " + ("any feature" if len(features) > 1 else "the feature")
+    return Results(tables, facts, excluded={lacking: untested} if untested else {})
 
 
 def _why_no_features(reasons: dict[str, str], source: str) -> str:
@@ -93,7 +97,9 @@ def _test(
     seed: np.random.SeedSequence,
 ) -> dict[str, Any]:
     n, df, least = int(feature.counts.sum()), association.df, float(association.expected.min())
-    v, lower, upper = cramers_v(feature.counts, association, confidence)
+    v, lower, upper = cramers_v(
+        feature.counts, association, confidence, named_stream(seed, feature.name, "V")
+    )
     row = {
         "feature": feature.name,
         "n": n,

@@ -6,6 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc, chndtrinc, xlogy
 
+from twinfer.kinds.independence.settings import SPARSE_BELOW
+
+_DRAWS = 2000
+
 
 @dataclass(frozen=True)
 class Association:
@@ -35,13 +39,14 @@ def associate(counts: np.ndarray) -> Association:
 
 
 def cramers_v(
-    counts: np.ndarray, association: Association, confidence: float
+    counts: np.ndarray, association: Association, confidence: float, seed: np.random.SeedSequence
 ) -> tuple[float, float, float]:
     """Bias-corrected Cramér's V and its limits. The table must be smaller than n each way.
 
     The limits invert the noncentral chi-square distribution, which holds near independence. Rare
     levels make the statistic vary more than that, so they are widened by the delta method's ratio
-    of standard errors.
+    of standard errors. A sparse table cannot estimate that ratio, so there they also take in the
+    limits of a posterior.
 
     References
     ----------
@@ -54,10 +59,23 @@ def cramers_v(
     # A statistic below its df is luck, and no reason to rule more out.
     upper = math.sqrt(chndtrinc(max(statistic, df), df, tail))
     widening = _widening(counts, association)
-    roots = centre, centre - widening * (centre - lower), centre + widening * (upper - centre)
+    lower, upper = centre - widening * (centre - lower), centre + widening * (upper - centre)
+    if association.expected.min() < SPARSE_BELOW:
+        # Sampling adds about df to the statistic, and the posterior's own spread nearly as much.
+        ends = np.quantile(_drawn_statistics(counts, seed), [tail, 1 - tail]) - [df, 2 * df - 1]
+        low, high = np.sqrt(ends.clip(0))
+        lower, upper = min(lower, low), max(upper, high)
     largest = math.sqrt(n * min((k - 1) * (1 - (k - 1) / (n - 1)) for k in counts.shape))
-    estimate, lower, upper = (min(max(root / largest, 0.0), 1.0) for root in roots)
+    estimate, lower, upper = np.clip(np.divide([centre, lower, upper], largest), 0, 1).tolist()
     return estimate, min(lower, estimate), upper
+
+
+def _drawn_statistics(counts: np.ndarray, seed: np.random.SeedSequence) -> np.ndarray:
+    """Pearson's statistic at chances drawn from a Dirichlet posterior, which is flat for 2 × 2."""
+    shapes = counts + 2 / max(counts.shape)
+    cells = np.random.default_rng(seed).standard_gamma(shapes, (_DRAWS, *counts.shape))
+    margins = cells.sum(axis=2, keepdims=True) * cells.sum(axis=1, keepdims=True)
+    return counts.sum() * ((cells * cells / margins).sum(axis=(1, 2)) - 1)
 
 
 def _widening(counts: np.ndarray, association: Association) -> float:

@@ -61,7 +61,8 @@ def methods(screen: Screen) -> tuple[str, list[str]]:
             True,
             "Strength of association is given as bias-corrected Cramér's V (Bergsma 2013), with "
             "limits from the noncentral chi-square distribution, widened where the delta method "
-            "gives a larger variance. Rates have Wilson intervals.",
+            "gives a larger variance and, in sparse tables, to take in a Dirichlet posterior's. "
+            "Rates have Wilson intervals.",
         ),
         (
             len(results["effects"]),

@@ -24,7 +24,9 @@ class Screen:
     def tests(self) -> pd.DataFrame:
         """Ranked by V. `found` marks the features that pass the false discovery rate."""
         tests = self.view.results["tests"]
-        return tests.assign(found=tests["p_adjusted"] <= 1 - self.view.settings.confidence)
+        passes = tests["p_adjusted"] <= 1 - self.view.settings.confidence
+        # Where no stratum allows a comparison, the adjusted p ignores the strata.
+        return tests.assign(found=passes & (tests["n_conditional"] != 0))
 
     @cached_property
     def leading(self) -> pd.DataFrame:

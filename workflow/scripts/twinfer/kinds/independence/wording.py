@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
@@ -22,11 +23,12 @@ def write(view: View[Settings]) -> Section:
         subject = f"Is {view.label(screen.leader.feature)}"
     else:
         subject = f"Which of {fmt.count(len(screen.tests))} features are"
+    answer = _one_answer if len(screen.tests) == 1 else _screen_answer
     paragraphs = [_discoveries, _adjustment, _leader, bayesian, _gaps]
     text, references = methods(screen)
     return Section(
         question=f"{subject} associated with {screen.outcome}{given}?",
-        answer=_one_answer(screen) if len(screen.tests) == 1 else _screen_answer(screen),
+        answer=" ".join(filter(None, [answer(screen), _reversals(screen), _left_out(screen)])),
         paragraphs=[paragraph for write in paragraphs if (paragraph := write(screen))],
         tables=tables(screen),
         checks=list(_checks(screen)),
@@ -46,33 +48,67 @@ def _contrast(screen: Screen, feature: str) -> str:
     return f"{share} for {highest} and {fmt.percent(low.rate, 1)} for {lowest}"
 
 
+def _verdict(screen: Screen, p: float) -> str:
+    name = screen.view.label(screen.leader.feature)
+    if p <= 1 - screen.view.settings.confidence:
+        return f"{name} was associated with {screen.outcome}"
+    return f"the data do not settle whether {name} is associated with {screen.outcome}"
+
+
 def _one_answer(screen: Screen) -> str:
-    test, alpha = screen.leader, 1 - screen.view.settings.confidence
-    name, result = screen.view.label(test.feature), f"{screen.strength(test)}; {screen.own_p(test)}"
-    if test[own_p_column(test)] <= alpha:
-        alone = f"{fmt.capital(name)} was associated with {screen.outcome} ({result})"
-    else:
-        alone = (
-            f"The data do not settle whether {name} is associated with {screen.outcome} ({result})"
+    test = screen.leader
+    result = f"{screen.strength(test)}; {screen.own_p(test)}"
+    if screen.strata and test.n_conditional:
+        within = screen.p(test, "p_conditional", equals=True)
+        return (
+            f"Given {screen.strata}, {_verdict(screen, test.p_conditional)} ({within}): "
+            f"{_adjusted_contrast(screen, test.feature)}. Without adjustment, "
+            f"{_contrast(screen, test.feature)} ({result})."
         )
-    if not screen.strata:
-        return f"{alone}: {_contrast(screen, test.feature)}."
-    if not test.n_conditional:
-        return f"{alone}; this could not be tested within strata of {screen.strata}."
-    change = _change(test)
-    joint = "but" if change.startswith(("shrank", "grew")) else "and"
-    within = screen.p(test, "p_conditional", equals=True)
-    return f"{alone}, {joint} given {screen.strata} the evidence {change} ({within})."
+    alone = f"{_verdict(screen, test[own_p_column(test)])} ({result})"
+    if screen.strata:
+        return f"No stratum of {screen.strata} allowed a comparison. Without adjustment, {alone}."
+    return f"{fmt.capital(alone)}: {_contrast(screen, test.feature)}."
 
 
-def _change(test: pd.Series) -> str:
-    """How the evidence moves within strata, judged on the logarithm of p."""
-    before, after = -test.log10_p_value, -test.log10_p_conditional
-    if max(before, after) < 1.3:
-        return "stayed weak"
-    if after < 0.75 * before:
-        return "shrank greatly" if after < 0.5 * before and before > 3 else "shrank"
-    return "grew" if 0.75 * after > before else "was similar"
+def _adjusted_contrast(screen: Screen, feature: str) -> str:
+    """The odds ratio within strata, or else the rate that the strata explain worst."""
+    for row in screen.view.results.rows(
+        "effects", feature=feature, measure="common_odds_ratio"
+    ).itertuples():
+        level = screen.view.settings.confidence
+        ratio = fmt.estimate(row.estimate, row.lower, row.upper, level=level, ratio=True)
+        return (
+            f"the odds ratio of {screen.case(screen.event or '')} within strata was {ratio} for "
+            f"{screen.name(feature, row.other)} against {screen.name(feature, row.reference)}"
+        )
+    rates = screen.rates(feature)
+    excess = (rates["observed"] - rates["expected_conditional"]) / rates["n"] ** 0.5
+    cell = rates.iloc[excess.abs().argmax()]
+    return (
+        f"for {screen.name(feature, cell.level)}, the {screen.share_with(cell.outcome)} was "
+        f"{fmt.percent(cell.rate, 1)}, where its mix of {screen.strata} alone would give "
+        f"{fmt.percent(cell.expected_conditional / cell.n, 1)}"
+    )
+
+
+def _is_reversed(screen: Screen, test: Any) -> bool:
+    """Whether the counts depart from independence one way overall, and the other within strata.
+
+    Two directions that chance could both explain are no reversal.
+    """
+    if not min(test.p_value, test.p_conditional) <= 1 - screen.view.settings.confidence:
+        return False
+    cells = screen.view.results.rows("cells", feature=test.feature)
+    crude, within = (cells["observed"] - cells[by] for by in ("expected", "expected_conditional"))
+    return bool((crude * within / cells["expected"]).sum() < -1e-9)
+
+
+def _reversals(screen: Screen) -> str:
+    tested = screen.tests.dropna(subset="p_conditional").itertuples()
+    names = [screen.view.label(test.feature) for test in tested if _is_reversed(screen, test)]
+    which = f" for {fmt.listing(names)}" if len(screen.tests) > 1 else ""
+    return f"Adjustment reversed the direction of the association{which}." if names else ""
 
 
 def _screen_answer(screen: Screen) -> str:
@@ -83,18 +119,30 @@ def _screen_answer(screen: Screen) -> str:
         association += f" given {screen.strata},"
     strength = f"{screen.strength(test)}{', before adjustment' * bool(screen.strata)}"
     if not found:
-        return (
-            f"None of {total} features was clearly {association} at {screen.discovery_rate}; "
-            f"{name} ranked first ({strength})."
-        )
+        return f"None of {total} features was clearly {association} at {screen.discovery_rate}."
     tally = f"Of {total} features, {fmt.count(found)} {'was' if found == 1 else 'were'}"
     if found == len(screen.tests):
         tally = "Both features were" if found == 2 else f"All {total} features were"
     first = f", most strongly {name}" if found > 1 else f": {name}"
-    return (
-        f"{tally} {association} at {screen.discovery_rate}{first} "
-        f"({strength}), where {_contrast(screen, test.feature)}."
-    )
+    contrast = (_adjusted_contrast if screen.strata else _contrast)(screen, test.feature)
+    return f"{tally} {association} at {screen.discovery_rate}{first} ({strength}); {contrast}."
+
+
+def _left_out(screen: Screen) -> str:
+    """The columns and rows that the answer does not speak for."""
+    tests, sentences = screen.tests, []
+    if aside := len(screen.view.results["set_aside"]):
+        sentences.append(f"{fmt.count(aside, 'other column')} could not be tested.")
+    if len(tests) > 1 and (untested := int((tests["n_conditional"] == 0).sum())):
+        sentences.append(f"{fmt.count(untested, 'feature')} could not be tested within strata.")
+    if gapped := int((tests["missing"] > 0).sum()):
+        worst = tests.iloc[tests["missing"].argmax()]
+        several = f"{fmt.count(gapped)} features, most for " * (gapped > 1)
+        sentences.append(
+            f"Values were missing for {several}{screen.view.label(worst.feature)} "
+            f"({fmt.count(worst.missing)} of {fmt.count(worst.n + worst.missing, 'row')})."
+        )
+    return " ".join(sentences)
 
 
 def _discoveries(screen: Screen) -> str:
@@ -121,8 +169,8 @@ def _adjustment(screen: Screen) -> str:
     strata = fmt.count(screen.view.results.facts["strata"], "stratum", "strata")
     lead = f"{fmt.capital(name)} changed most on adjustment. " if len(tested) > 1 else ""
     text = (
-        f"{lead}Within the {strata} of {screen.strata}, the evidence for {name} {_change(test)}: "
-        f"χ² went from {fmt.number(test.statistic, 1.0)} "
+        f"{lead}Within the {strata} of {screen.strata}, "
+        f"χ² for {name} went from {fmt.number(test.statistic, 1.0)} "
         f"({screen.p(test, 'p_value', equals=True)}) to "
         f"{fmt.number(test.statistic_conditional, 1.0)} "
         f"({screen.p(test, 'p_conditional', equals=True)}). "
@@ -188,6 +236,15 @@ def _checks(screen: Screen) -> Iterator[Check]:
     for feature, reason in view.results["set_aside"].to_numpy():
         if feature in view.results.facts["unreadable"]:
             yield Check(f"{screen.heading(feature)} could not be read", False, reason)
+    cut = screen.tests[screen.tests["feature"].isin(view.results.facts["cuts"])]
+    if len(few := cut[cut["n"] < 2 * SPARSE_BELOW * cut["levels"]]):
+        yield Check(
+            "Few rows",
+            False,
+            f"With so few rows, cutting numbers into groups hides all but the largest effects "
+            f"({fmt.count(len(few), 'feature')}). Compare the numbers themselves between the "
+            "outcome's levels, with two_groups or a linear_model.",
+        )
     if screen.strata:
         yield from _strata_checks(screen)
     if view.settings.sampled:
@@ -211,7 +268,7 @@ def _strata_checks(screen: Screen) -> Iterator[Check]:
             "and coarser ones, or a `logistic_model`."
         )
     if len(untested := tests[tests["n_conditional"] == 0]):
-        text += f" For {names(untested)} there is none, so the adjusted p ignores the strata."
+        text += f" For {names(untested)} there is none, so no test within strata exists."
     yield Check("Information within strata", thin.empty, text)
     sparse = tests[tests["found"] & (tests["min_expected"] < SPARSE_BELOW)]
     if len(sparse := sparse.dropna(subset="p_conditional")):

@@ -134,8 +134,3 @@ class BinomialFits:
         free = 1 - hit * (1 - hit) * variances
         free[free < 1e-9] = np.inf
         return signs * np.sqrt(np.maximum(variances * (1 - hit) ** 2 / free - 2 * fitted, 0))
-
-    def dropping(self, rows: np.ndarray, counts: np.ndarray) -> Self:
-        kept = self.counts.copy()
-        kept[:, rows] -= counts.T
-        return self.refitted(kept)

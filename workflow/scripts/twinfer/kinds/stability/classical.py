@@ -11,7 +11,14 @@ from twinfer.errors import UserError
 from twinfer.kinds.stability import summaries
 from twinfer.kinds.stability.fits import Fits
 from twinfer.kinds.stability.model import build_model
-from twinfer.kinds.stability.procedure import Repeats, batch_size, full_fit, printed, repeat
+from twinfer.kinds.stability.procedure import (
+    Repeats,
+    batch_size,
+    dropping,
+    full_fit,
+    printed,
+    repeat,
+)
 from twinfer.kinds.stability.rivals import find_rivals
 from twinfer.kinds.stability.selection import select, type_2
 from twinfer.kinds.stability.settings import Settings
@@ -28,7 +35,8 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
     if settings.outliers:
         studentized = fits.studentized(np.arange(len(lines)))[:, 0]
         outlying = np.flatnonzero(np.abs(studentized) > settings.outliers.threshold)
-        fits = fits.dropping(outlying, np.ones((len(outlying), 1), np.uint8))
+        once = np.ones((1, len(lines)), np.uint8)
+        fits = dropping(fits, once, outlying, once.T[outlying])
         _require_usable(fits, len(outlying))
     runs = _resample(everything, data, settings, seed)
     full, level = _full_model(fits), settings.confidence

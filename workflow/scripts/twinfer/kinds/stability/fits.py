@@ -73,6 +73,3 @@ class Fits(Protocol):
 
         Only one copy of a repeated row is left out. A row of leverage 1 gets 0.
         """
-
-    def dropping(self, rows: np.ndarray, counts: np.ndarray) -> Self:
-        """The full fits with these counts, (rows, resamples), taken from these rows."""

@@ -44,8 +44,8 @@ class GaussianFits:
 
     @property
     def usable(self) -> np.ndarray:
-        # Every column's sum of squares is about 1, so a smaller loss is an exact fit.
-        noise = _ROUNDING * (1 + np.square(self.coefficients).sum(axis=0))
+        # A smaller loss is an exact fit, as each basis column's sum of squares is about 1.
+        noise = _ROUNDING * (self.cross_products[-1, -1] + np.square(self.coefficients).sum(axis=0))
         return (self.residual_df > 0) & (self.loss > noise)
 
     @property
@@ -119,6 +119,7 @@ class GaussianFits:
         residuals *= np.sqrt(self.residual_df - 1)
         return residuals / np.sqrt(np.maximum(free, 1e-30, out=free), out=free)
 
-    def dropping(self, rows: np.ndarray, counts: np.ndarray) -> Self:
+    def downdated(self, rows: np.ndarray, counts: np.ndarray) -> Self:
+        """The full fits with these counts, (rows, resamples), taken from these rows."""
         dropped = CrossProducts(self.model.columns[:, rows]).weighted(counts.T)
         return self._solved(self.model, self.n - counts.sum(axis=0), self.cross_products - dropped)

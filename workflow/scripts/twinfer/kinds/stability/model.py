@@ -58,6 +58,11 @@ class Model:
         terms = self.design.formula.terms
         return np.array([[higher.contains(lower) for lower in terms] for higher in terms])
 
+    @cached_property
+    def lopsided(self) -> bool:
+        """Whether a few responses so dwarf the rest that subtracting them would leave noise."""
+        return _bulk_share(self.columns[-1]) < 1e-5
+
     def growth(self, inverses: np.ndarray) -> np.ndarray:
         """For each problem's matrix M, a bound on x'Mx over the leverage of any row x."""
         # No eigenvalue exceeds the root of the sum of their squares.
@@ -84,7 +89,9 @@ def build_model(data: Data, settings: Settings) -> Model:
     design = build_design(settings.formula, data.frame, data.source)
     frame, formula = data.frame, design.formula
     _check_size(design, len(frame))
-    centred = Centred.of(design.matrix(frame), intercept=formula.intercept)
+    matrix = design.matrix(frame)
+    _refuse_dwarfing_values(design, matrix, data)
+    centred = Centred.of(matrix, intercept=formula.intercept)
     weights, owner = _term_bases(design, centred)
     columns = np.empty((len(owner) + 1, len(frame)))
     np.matmul(weights.T, centred.matrix.T, out=columns[:-1])
@@ -101,6 +108,26 @@ def build_model(data: Data, settings: Settings) -> Model:
         columns[-1] = (response - origin[0]) / scale
         functionals *= scale
     return Model(design, columns, owner, functionals, origin, event)
+
+
+def _bulk_share(values: np.ndarray) -> float:
+    """The share of the squares about the median that is left without the few largest."""
+    squares = np.square(values - np.median(values[:: 1 + len(values) // 1000]))
+    bulk = len(values) - min(10, len(values) // 4)
+    return float(np.partition(squares, bulk - 1)[:bulk].sum() / (squares.sum() or 1.0))
+
+
+def _refuse_dwarfing_values(design: Design, matrix: np.ndarray, data: Data) -> None:
+    """In the resamples that lack them, such a column would be constant to rounding error."""
+    for name, column in zip(design.names, matrix.T, strict=True):
+        if 0 < _bulk_share(column) < 1e-11:
+            line = data.frame.index[np.abs(column - np.median(column)).argmax()]
+            raise UserError(
+                f'The value of "{name}" in {data.source}, line {line}, is so far from the rest '
+                "that their differences are lost beside it. If it is a code or a mistake, list it "
+                "under `missing` or correct it; otherwise use the column's logarithm.",
+                "formula",
+            )
 
 
 def _event(outcome: pd.Series, settings: Settings) -> str:

@@ -61,7 +61,7 @@ def repeat(own: Fits, batches: Iterable[np.ndarray], settings: Settings) -> Repe
             drawn += (counts > 0).view(np.uint8).sum(axis=0, dtype=np.uint16)
             dropped[rows] += np.count_nonzero(copies, axis=1)
             if len(rows):
-                fits = fits.dropping(rows, copies)
+                fits = dropping(fits, counts, rows, copies)
                 if not (usable := fits.usable).all():
                     fits, everything = (f.take(np.flatnonzero(usable)) for f in (fits, everything))
         if len(fits.n):
@@ -73,6 +73,15 @@ def repeat(own: Fits, batches: Iterable[np.ndarray], settings: Settings) -> Repe
     joined = zip(*parts, strict=True)
     selected, undropped, coefficients, lost_level, separated = map(np.hstack, joined)
     return Repeats(selected, undropped, coefficients, lost_level, separated, drawn, dropped)
+
+
+def dropping(fits: Fits, counts: np.ndarray, rows: np.ndarray, copies: np.ndarray) -> Fits:
+    """The full fits to these counts, less so many copies, (rows, resamples), of these rows."""
+    if isinstance(fits, GaussianFits) and not fits.model.lopsided:
+        return fits.downdated(rows, copies)
+    kept = counts.copy()
+    kept[:, rows] -= copies.T
+    return fits.refitted(kept)
 
 
 def _outliers(fits: Fits, counts: np.ndarray, threshold: float) -> tuple[np.ndarray, np.ndarray]:

@@ -30,14 +30,15 @@ def find_rivals(
     # Tested side by side, each of two near copies adds nothing to the other, so neither is kept.
     hiding = pairs["neither"] >= 0.5
     correlations = np.zeros(model.contains.shape)
-    for pair in np.flatnonzero(trading | hiding):
+    # Two terms that each add to the other can be told apart, however often resamples lose one.
+    clear = _p_values(fits, np.eye(len(correlations), dtype=bool)) < alpha
+    for pair in np.flatnonzero((trading | hiding) & ~(clear[first] & clear[second])):
         correlation = _correlation(model, first[pair], second[pair])
         if correlation >= (_CORRELATED if trading[pair] else _NEARLY_THE_SAME):
             correlations[first[pair], second[pair]] = correlation
     rivals = []
     for group in _connected(correlations > 0):
-        rise, df = type_2(fits, group[None])
-        if (p_value := fits.p_values(rise, df).item()) < alpha:
+        if (p_value := _p_values(fits, group[None]).item()) < alpha:
             rivals.append(
                 {
                     "terms": [model.design.formula.terms[at].name for at in np.flatnonzero(group)],
@@ -47,6 +48,11 @@ def find_rivals(
                 }
             )
     return rivals
+
+
+def _p_values(fits: Fits, groups: np.ndarray) -> np.ndarray:
+    rise, df = type_2(fits, groups)
+    return fits.p_values(rise, np.where(df > 0, df, np.nan))[:, 0]
 
 
 def _correlation(model: Model, first: int, second: int) -> float:

@@ -91,21 +91,6 @@ def coefficients(r: Reading) -> Table:
     return Table("Bagged coefficients", header, rows, note)
 
 
-def outliers(r: Reading) -> Table | None:
-    table = r.view.results.rows("outliers", scheme="bootstrap")
-    rows = [
-        [str(row.line), _residual(row.residual), fmt.percent(row.frequency, 1)]
-        for row in table.head(_MOST_ROWS).itertuples()
-    ]
-    header = ["Line in the file", "Studentized residual on the data", "Dropped when drawn"]
-    note = f"In all, {fmt.count(len(table), 'line')} dropped from at least one bootstrap resample."
-    return Table("Rows most often dropped", header, rows, note, folded=True) if rows else None
-
-
-def _residual(value: float) -> str:
-    return fmt.number(value, 0.1) if abs(value) < 1e6 else "over a million in size"
-
-
 def effect_of_dropping(r: Reading) -> Table:
     kept, everything = r.on_data("full_model"), r.on_data("full_model", with_outliers=True)
     rows = [

@@ -29,15 +29,15 @@ def write(view: View[Settings]) -> Section:
     shown = [tables.terms(r), tables.coefficients(r), tables.pairs(r), tables.models(r)]
     if view.settings.outliers:
         paragraphs.append(_outliers(r))
-        shown.append(tables.outliers(r))
         shown += [tables.effect_of_dropping(r)] if r.facts["outliers"]["rows"] else []
+    troubles = list(_troubles(r))
     return Section(
         question=f"Which predictors of {r.outcome} would be selected again in similar data?",
         answer=_answer(r),
         methods=_methods(r),
-        paragraphs=paragraphs,
+        paragraphs=[*paragraphs, *(text for text in troubles if isinstance(text, str))],
         tables=[*filter(None, shown)],
-        checks=list(_checks(r)),
+        checks=[check for check in troubles if isinstance(check, Check)],
         references=_REFERENCES,
     )
 
@@ -46,29 +46,32 @@ def _shares(r: Reading, terms: list[str]) -> str:
     """`A was selected in 99% of bootstrap resamples, B in 60% and C in 55%`."""
     first, *rest = [(r.labels[term], fmt.percent(r.ranked[term])) for term in terms]
     parts = [f"{first[0]} was selected in {first[1]} of bootstrap resamples"]
-    return fmt.listing(parts + [f"{label} in {share}" for label, share in rest], most=5)
+    return fmt.listing(parts + [f"{label} in {share}" for label, share in rest], most=len(terms))
 
 
 def _answer(r: Reading) -> str:
-    if r.facts["rivals"]:
-        terms = r.facts["rivals"][0]["terms"]
-        ranked = [term for term in r.ranked.index if term in terms]
-        return (
-            f"At least one of {r.named(terms)} is associated with {r.outcome}, and these data "
-            f"cannot say which: {_shares(r, ranked)}."
-        )
     usual = list(r.ranked.index[r.ranked >= 0.5])
-    if not usual:
-        top = f"{r.labels[r.ranked.index[0]]}, in {fmt.percent(r.ranked.max())}"
+    if usual:
+        text, rest = f"As a predictor of {r.outcome}, {_shares(r, usual)}", r.ranked[len(usual) :]
+        if not rest.empty:
+            most = f"selected in more than {fmt.percent(rest.max())}"
+            text += f"; no other term was {most if rest.max() else 'ever selected'}"
+    else:
+        text = f"No predictor of {r.outcome} was selected in half of the bootstrap resamples"
+        if r.ranked.max():
+            text += f"; the most frequent was {r.labels[r.ranked.index[0]]}, in "
+            text += fmt.percent(r.ranked.max())
+    return f"{text}.{_inflated(r, usual)}" + "".join(_rivals(r, g) for g in r.facts["rivals"])
+
+
+def _rivals(r: Reading, group: dict[str, Any]) -> str:
+    names, p_values = r.named(group["terms"]), r.on_data("original")["p_value"]
+    if (p_values[group["terms"]] < r.view.settings.alpha).any():
         return (
-            f"No predictor of {r.outcome} was selected in half of the bootstrap resamples; the "
-            f"most frequent was {top}."
+            f" {fmt.capital(names)} are correlated and stand in for each other; at least one was "
+            f"selected in {fmt.percent(group['any'])}."
         )
-    text, rest = f"As a predictor of {r.outcome}, {_shares(r, usual)}", r.ranked.iloc[len(usual) :]
-    if not rest.empty:
-        most = f"selected in more than {fmt.percent(rest.max())}" if rest.max() else "ever selected"
-        text += f"; no other term was {most}"
-    return f"{text}.{_inflated(r, usual)}"
+    return f" At least one of {names} is associated with it, but these data cannot say which."
 
 
 def _inflated(r: Reading, usual: list[str]) -> str:
@@ -90,7 +93,7 @@ def _rivalry(r: Reading, group: dict[str, Any]) -> str:
     text = (
         f"{fmt.capital(r.named(terms))} are rivals. They are correlated "
         f"({'up to ' * (len(terms) > 2)}|r| = {correlation}), so one can "
-        f"stand in for another. In the full model, {fmt.listing(singly, most=4)}, but tested "
+        f"stand in for another. In the full model, {fmt.listing(singly)}, and tested "
         f"together, {fmt.p_equals(group['p_value'])}. "
     )
     if len(terms) == 2:
@@ -162,7 +165,8 @@ def _outliers(r: Reading) -> str:
     )
 
 
-def _checks(r: Reading) -> Iterator[Check]:
+def _troubles(r: Reading) -> Iterator[Check | str]:
+    """Trouble in too few resamples to matter is neither a pass nor a warning, but a remark."""
     table, requested = r.view.results["resamples"].set_index("scheme"), r.view.settings.resamples
     troubles = {
         "failed": (
@@ -195,11 +199,13 @@ def _checks(r: Reading) -> Iterator[Check]:
             for s, n in table[column].items()
             if n
         ]
-        passed = bool(table[column].max() <= _TOO_MANY * requested)
-        text = (
-            f"Out of {fmt.count(requested)} each, {fmt.listing(counts)} {what}" if counts else fine
-        )
-        yield Check(name, passed, text if passed else f"{text} {advice}")
+        text = f"Out of {fmt.count(requested)} each, {fmt.listing(counts)} {what}"
+        if not counts:
+            yield Check(name, True, fine)
+        elif table[column].max() > _TOO_MANY * requested:
+            yield Check(name, False, f"{text} {advice}")
+        else:
+            yield text
 
 
 def _methods(r: Reading) -> str:

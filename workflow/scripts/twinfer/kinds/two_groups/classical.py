@@ -107,9 +107,16 @@ def _groups(samples: Samples, settings: Settings) -> pd.DataFrame:
         centre = t_tests.one_sample(values)
         estimate, lower, upper = restore([centre.estimate, *centre.limits(settings.confidence)])
         measured = restore(values)
+        # A power of two keeps the squares in range, and rounds nothing.
+        size = 2.0 ** np.frexp(np.abs(measured).max())[1]
         q1, median, q3 = np.quantile(measured, [0.25, 0.5, 0.75])
         rows.append(
-            {"level": level, "n": len(values), "mean": measured.mean(), "sd": measured.std(ddof=1)}
+            {
+                "level": level,
+                "n": len(values),
+                "mean": measured.mean(),
+                "sd": size * (measured / size).std(ddof=1),
+            }
             | {"median": median, "q1": q1, "q3": q3}
             | {"estimate": estimate, "lower": lower, "upper": upper}
         )

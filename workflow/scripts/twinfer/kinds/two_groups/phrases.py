@@ -61,6 +61,11 @@ class Comparison:
         return 1.0 if self.settings.log else 0.0
 
     @property
+    def smallest(self) -> int:
+        """The smaller group's size, or the number of pairs."""
+        return int(self.view.results["groups"]["n"].min())
+
+    @property
     def measure(self) -> str:
         return "ratio" if self.settings.log else "difference"
 

@@ -19,6 +19,7 @@ def check(data: Data, settings: Settings) -> None:
     if settings.log:
         require_positive(data, settings.outcome)
     samples = split(data, settings)
+    _require_ordinary_magnitude(samples, settings)
     _require_spread(samples, settings)
     require_usable_priors(samples, settings)
 
@@ -58,6 +59,17 @@ def _require_stated_reference(data: Data, settings: Settings) -> None:
             "reference (the control or standard) first.",
             "levels",
         )
+
+
+def _require_ordinary_magnitude(samples: Samples, settings: Settings) -> None:
+    """Variances must fit in a float."""
+    for values in (samples.reference, samples.other):
+        if (largest := np.abs(values).max(initial=0)) and not 1e-100 < largest < 1e100:
+            raise UserError(
+                f'The values of "{settings.outcome}" reach {largest:.3g} in size, and must reach '
+                "between 1e-100 and 1e+100. Change its unit, or set `scale: log`.",
+                "outcome",
+            )
 
 
 def _require_spread(samples: Samples, settings: Settings) -> None:

@@ -20,11 +20,15 @@ def describe_shape(samples: Samples, difference: Difference) -> dict[str, Any]:
         ]
     skewness = pull = 0.0
     far_out, far_lines = 0, set()
-    for sign, values, lines in parts:
+    quartiles = np.array([np.quantile(values, [0.25, 0.75]) for _, values, _ in parts])
+    spans = np.diff(quartiles).ravel()
+    # A small group's own quartiles are often close by chance, so the wider range sets the fences.
+    reach = 3 * spans.max() or np.inf
+    for (sign, values, lines), (q1, q3) in zip(parts, quartiles, strict=True):
         centred = (values - values.mean()) / difference.std_error
         # The third moment of a mean is that of one value over n squared.
         skewness += sign * (centred * centred * centred).mean() / len(values) ** 2
-        far = _far_out(centred)
+        far = (values < q1 - reach) | (values > q3 + reach)
         pull -= sign * centred[~far].mean()
         far_out += int(far.sum())
         far_lines.update(lines[far].ravel().tolist())
@@ -34,17 +38,6 @@ def describe_shape(samples: Samples, difference: Difference) -> dict[str, Any]:
         "more_lines": len(far_lines) > _SHOWN_LINES,
         "far_out_lines": sorted(far_lines)[:_SHOWN_LINES],
         "pull_in_standard_errors": float(pull),
-        "sds": [float(values.std(ddof=1)) for values in (samples.reference, samples.other)],
+        "quartiles_meet": not spans.all(),
         "all_positive": bool(min(samples.reference.min(), samples.other.min()) > 0),
     }
-
-
-def _far_out(values: np.ndarray) -> np.ndarray:
-    """Tukey's outer fences. Where ties close the quartiles up, the distinct values set them."""
-    q1, q3 = np.quantile(values, [0.25, 0.75])
-    if q1 == q3:
-        distinct = np.unique(values)
-        q1, q3 = np.quantile(
-            distinct, [0.25, 0.75], method="lower" if len(distinct) > 2 else "linear"
-        )
-    return (q3 > q1) & (np.abs(values - (q1 + q3) / 2) > 3.5 * (q3 - q1))

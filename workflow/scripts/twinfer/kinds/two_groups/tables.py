@@ -58,7 +58,8 @@ def _tests(c: Comparison) -> Table:
         limits = row["lower"], row["upper"]
         shown = [c.point(row["estimate"], *limits), c.interval(*limits)]
         rows.append([f"Bayesian, {prior} priors", *shown, "", "", ""])
-    notes = ["The rank test estimates a median shift; the others, a difference of means."]
+    rank, rest = ("ratio", "geometric ") if c.settings.log else ("shift", "")
+    notes = [f"The rank test estimates a median {rank}; the others, a {c.measure} of {rest}means."]
     if c.methods["lower"].isna().any():
         notes.append("A dash marks an interval that this method cannot give from so few values.")
     if (c.methods["lower"] == c.methods["upper"]).any():

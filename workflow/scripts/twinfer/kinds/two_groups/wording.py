@@ -28,7 +28,7 @@ def write(view: View[Settings]) -> Section:
     references = [*(() if settings.pair_by else _UNPAIRED), _BONETT]
     return Section(
         question=f"Does {c.outcome} differ between {c.other_named} and {c.reference_named}?",
-        answer=" ".join([_answer(c), *claims]),
+        answer=" ".join([_answer(c), *claims, *_caveat(c)]),
         paragraphs=[_classical(c), *claims.values(), _bayesian(c) if settings.sampled else ""],
         tables=list(tables(c)),
         checks=list(assumptions(c)),
@@ -48,11 +48,24 @@ def _answer(c: Comparison) -> str:
             f"The geometric mean of {c.outcome} was {size} times as high for {c.other_named} as "
             f"for {c.reference_named} ({level} CI {limits})."
         )
+    if not row["estimate"]:
+        return (
+            f"Mean {c.outcome} was the same for {c.other_named} as for {c.reference_named} "
+            f"({level} CI of the difference {limits})."
+        )
     direction = "lower" if row["estimate"] < 0 else "higher"
     return (
         f"Mean {c.outcome} was {fmt.with_unit(size, c.unit)} {direction} for {c.other_named} than "
         f"for {c.reference_named} ({level} CI of the difference {limits})."
     )
+
+
+def _caveat(c: Comparison) -> list[str]:
+    """Where no method that is free of normality can give an interval."""
+    if c.methods["lower"][c.methods["df"].isna()].notna().any():
+        return []
+    sizes = c.view.results.facts["sizes"] + " values" * (not c.settings.pair_by)
+    return [f"This rests on normality, which {sizes} are too few to check."]
 
 
 def _classical(c: Comparison) -> str:
@@ -130,7 +143,8 @@ def _methods(c: Comparison) -> str:
             beside.append(f"a permutation test of Welch's statistic ({drawn} arrangements)")
     sentences = [
         f"{fmt.capital(c.outcome)} was compared between {c.other_named} and "
-        f"{c.reference_named}{scale} by {leading}, supported by {fmt.listing(beside)}.",
+        f"{c.reference_named}{scale} by {leading}. The result was compared with that of "
+        f"{fmt.listing(beside)}.",
         "The standardised difference uses the root mean square of the two SDs, with Bonett's "
         "interval.",
     ]
