@@ -28,6 +28,7 @@ class Study:
     def __init__(self, folder):
         self.folder = Path(folder)
         self.results = self.folder / "results"
+        self.cache = self.folder / ".twinfer"
         self.config_path = self.folder / "config/config.yaml"
 
     @classmethod
@@ -58,7 +59,7 @@ class Study:
 
     def copy(self, folder, *, results=True):
         """With fresh timestamps, as `cp -r` gives."""
-        for part in ["config", "data", *(["results"] if results else [])]:
+        for part in ["config", "data", *(["results", ".twinfer"] if results else [])]:
             shutil.copytree(self.folder / part, folder / part, copy_function=shutil.copyfile)
         return Study(folder)
 
@@ -111,7 +112,7 @@ class Study:
         return Outcome(done.returncode, done.stdout, ran)
 
     def _stamps(self):
-        return {(path, path.stat().st_mtime_ns) for path in self.results.rglob("*.done")}
+        return {(path, path.stat().st_mtime_ns) for path in self.cache.rglob("*.done")}
 
     def files(self):
         paths = (path for path in self.results.rglob("*") if path.is_file())
@@ -125,6 +126,11 @@ class Study:
         fresh = self.copy(folder, results=False)
         fresh.run(status=None)
         return self.differences(fresh)
+
+    def kept(self):
+        """The user's files that runs have moved out of the way."""
+        paths = (self.folder / "results-edited").rglob("*")
+        return {path.name: path.read_bytes() for path in paths if path.is_file()}
 
     def report(self):
         return (self.results / "report.html").read_text(encoding="utf-8")

@@ -3,7 +3,11 @@
 import re
 import zipfile
 
+import pytest
+
 from studies import TOOLS, Study
+from twinfer import UserError
+from twinfer.pipeline.flags import parse_flags
 
 
 def test_the_rule_graph_shows_the_chain_before_anything_has_run(example, tmp_path):
@@ -46,8 +50,11 @@ def test_a_dry_run_changes_no_result(study, small):
 
 
 def test_flags_that_would_pass_old_results_for_new_are_refused(study):
-    assert "give a target" in study.run("--touch", status=1).output
-    assert "give a target" in study.snakemake("--until", "ingest", status=1).output
+    assert "give a target" in study.run("--tou", status=1).output
+    assert "give a target" in study.snakemake("--unt", "ingest", status=1).output
+    for flags in (["-kt"], ["-e", "touch"], ["--no-hook"], ["-Oreport"], ["--allowed-rules=all"]):
+        with pytest.raises(UserError, match="give a target"):
+            parse_flags(flags)
 
 
 def test_another_config_replaces_the_studys_own(study, tmp_path):

@@ -16,6 +16,8 @@ from twinfer.pipeline.digests import Digests
 from twinfer.pipeline.step import Slot, Step
 from twinfer.pipeline.store import Manifest, Store
 
+DRAWING = ".twinfer/staging/*/results/*/figures/*.png"
+
 
 def test_one_failure_spares_the_rest_and_takes_its_old_results_with_it(study, small):
     original = (study.folder / "data/raw/d.csv").read_bytes()
@@ -28,7 +30,8 @@ def test_one_failure_spares_the_rest_and_takes_its_old_results_with_it(study, sm
     assert not (study.results / "a").exists()
     assert "b/tests.csv" in study.differences(small)
     assert "This analysis failed" in study.report()
-    assert "&lt;5" in study.report()
+    assert "line 2" in study.report()
+    assert "&lt;5" not in study.report()
     assert study.run("b").status == 0
     (study.folder / "data/raw/d.csv").write_bytes(original)
     study.run()
@@ -60,7 +63,7 @@ def started(study, awaited):
     run = subprocess.Popen(
         study.command(), stderr=subprocess.PIPE, text=True, start_new_session=True
     )
-    while not list(study.results.glob(awaited)):
+    while not list(study.folder.glob(awaited)):
         assert run.poll() is None, run.stderr.read()
         time.sleep(0.005)
     return run
@@ -69,23 +72,25 @@ def started(study, awaited):
 @pytest.mark.parametrize(
     ("stop", "awaited"),
     [
-        (lambda run: os.killpg(run.pid, signal.SIGINT), ".steps/staging/*/*/figures/*.png"),
-        (lambda run: os.killpg(run.pid, signal.SIGKILL), ".steps/staging/*/*/figures/*.png"),
-        (lambda run: run.kill(), "a/tests.csv"),
+        (lambda run: os.killpg(run.pid, signal.SIGINT), DRAWING),
+        (lambda run: os.killpg(run.pid, signal.SIGKILL), DRAWING),
+        (lambda run: run.kill(), "results/a/tests.csv"),
+        (lambda run: os.killpg(run.pid, signal.SIGTERM), DRAWING),
+        (lambda run: run.terminate(), DRAWING),
     ],
-    ids=["ctrl-c", "kill-all", "kill-leader"],
+    ids=["ctrl-c", "kill-all", "kill-leader", "term-all", "term-leader"],
 )
 def test_an_interrupted_run_recovers_by_itself(small, tmp_path, stop, awaited):
     study = small.copy(tmp_path, results=False)
     run = started(study, awaited)
     stop(run)
     # This returns only once every worker has gone, for they share the pipe.
-    _, output = run.communicate()
+    _, output = run.communicate(timeout=60)
     assert run.returncode != 0
     assert "Traceback" not in output
     assert "Exception" not in output
-    whole = small.files()
-    assert all(whole[name] == data for name, data in study.files().items() if name[0] != ".")
+    assert "memory" not in output
+    assert set(study.differences(small)) & set(study.files()) <= {"checksums.txt"}
     study.run()
     assert study.differences(small) == []
 
@@ -93,7 +98,7 @@ def test_an_interrupted_run_recovers_by_itself(small, tmp_path, stop, awaited):
 def test_a_killed_worker_fails_only_its_own_analysis(small, tmp_path):
     study = small.copy(tmp_path, results=False)
     study.set("analyses.b", None)
-    run = started(study, ".steps/staging/*/a/figures/*.png")
+    run = started(study, DRAWING)
     for child in psutil.Process(run.pid).children():
         if "popen_loky" in " ".join(child.cmdline()):
             child.kill()
@@ -103,7 +108,7 @@ def test_a_killed_worker_fails_only_its_own_analysis(small, tmp_path):
 
 def test_a_second_run_is_refused_while_the_first_goes_on(small, tmp_path):
     study = small.copy(tmp_path, results=False)
-    first = started(study, ".steps/ingest")
+    first = started(study, ".twinfer/ingest")
     os.killpg(first.pid, signal.SIGSTOP)
     try:
         assert "in use by another run" in study.run(status=1).output
@@ -127,7 +132,7 @@ def test_a_write_that_fails_midway_leaves_no_partial_result(small, tmp_path):
     assert study.differences(small) == []
 
 
-@pytest.mark.parametrize("moves_allowed", range(5))
+@pytest.mark.parametrize("moves_allowed", range(4))
 def test_a_disk_that_fills_at_any_point_of_a_commit_orphans_no_file(
     tmp_path, monkeypatch, moves_allowed
 ):
@@ -135,13 +140,14 @@ def test_a_disk_that_fills_at_any_point_of_a_commit_orphans_no_file(
 
     def commit(version, names):
         staged = tmp_path / version
-        (staged / "a").mkdir(parents=True)
+        (staged / "results/a").mkdir(parents=True)
         for name in names:
-            (staged / "a" / name).write_text(version)
+            (staged / "results/a" / name).write_text(version)
         step = Step(slot, {"version": version}, (), {})
         store.commit(step, Manifest(step.key, step.basis), staged)
 
     commit("old", ["kept", "dropped"])
+    store.tidy()
     moves = iter(range(moves_allowed))
 
     def move(path, target):
@@ -155,14 +161,7 @@ def test_a_disk_that_fills_at_any_point_of_a_commit_orphans_no_file(
         commit("new", ["kept", "added"])
     monkeypatch.undo()
     store.withdraw_unsound(Digests(tmp_path))
-    assert not list(store.results.rglob("*.done"))
+    assert not list(tmp_path.rglob("*.done"))
     store.discard(slot)
-    assert list(store.results.iterdir()) == []
-
-
-def test_a_manifest_from_elsewhere_cannot_remove_raw_data(study):
-    manifest = study.results / ".steps/classical/a/manifest.json"
-    manifest.write_text(manifest.read_text().replace("a/tests.csv", "../data/raw/d.csv"))
-    study.set("analyses.a", None)
-    study.run("tables")
-    assert (study.folder / "data/raw/d.csv").exists()
+    store.tidy()
+    assert [path.name for path in store.results.iterdir()] == ["checksums.txt"]

@@ -44,8 +44,8 @@ def test_a_raw_value_reruns_only_the_analyses_of_its_column(study):
 def test_an_unused_column_reruns_ingestion_and_the_record(study, small):
     study.edit_cell("spare", 0, 12)
     assert study.run().ran == {"ingest:d"} | REPORT
-    changed = [name for name in study.differences(small) if not name.startswith(".steps")]
-    assert changed == ["record.json", "report.docx", "report.html"]
+    assert "record.json" in study.differences(small)
+    assert not [name for name in study.differences(small) if "/" in name]
 
 
 def test_a_prior_reruns_no_classical_table(study):
@@ -91,20 +91,14 @@ def test_removed_analyses_and_formats_go_but_the_users_files_stay(study):
 
 def test_files_are_still_known_when_the_hidden_folder_is_left_behind(study):
     shutil.copytree(study.results / "a", study.results / "a before")
-    shutil.rmtree(study.results / ".steps")
+    shutil.rmtree(study.cache)
     study.set("analyses.a", None)
     study.run("tables")
     assert not (study.results / "a").exists()
     assert not (study.results / "b/figures").exists()
+    assert not (study.results / "report.html").exists()
     assert (study.results / "a before/tests.csv").exists()
-
-
-def test_a_linked_folder_of_figures_is_kept_current(study, tmp_path):
-    paper = (study.results / "b/figures").rename(tmp_path / "paper")
-    (study.results / "b/figures").symlink_to(paper)
-    study.set("figures.formats", ["pdf"])
-    study.run("b")
-    assert {path.suffix for path in paper.iterdir()} == {".pdf"}
+    assert study.kept() == {}
 
 
 def test_deleted_or_edited_results_are_rebuilt_and_the_edit_is_kept(study, small):
@@ -112,9 +106,8 @@ def test_deleted_or_edited_results_are_rebuilt_and_the_edit_is_kept(study, small
     (study.results / "b/figures/groups.svg").write_text("retouched")
     assert "a/tests.csv went missing" in study.run("-n").output
     assert study.run().ran == {"classical:a", "figures:b"}
-    [kept] = study.differences(small)
-    assert kept.startswith(".edited/b/figures/groups")
-    assert study.files()[kept] == b"retouched"
+    assert study.differences(small) == []
+    assert study.kept() == {"b-figures-groups-1.svg": b"retouched"}
 
 
 def test_a_file_asked_for_by_path_is_never_stale(study, small):
@@ -127,7 +120,7 @@ def test_a_partial_run_leaves_nothing_outdated(study):
     study.edit_cell("y", 0, 10)
     study.edit_cell("z", 0, 10)
     assert study.run("b").ran == {"ingest:d"} | ALL_OF_B
-    assert sorted(path.name for path in study.results.iterdir()) == [".steps", "b"]
+    assert sorted(path.name for path in study.results.iterdir()) == ["b", "checksums.txt"]
 
 
 def test_edited_code_reruns_the_steps_that_import_it(study, tmp_path):
@@ -136,7 +129,7 @@ def test_edited_code_reruns_the_steps_that_import_it(study, tmp_path):
         shutil.copytree(ROOT / part, checkout / part)
     shutil.copy(ROOT / "Snakefile", checkout)
     for module, expected in [
-        ("stats/sampler.py", {"posterior:a", "figures:a"} | REPORT),
+        ("bayes/sampler.py", {"posterior:a", "figures:a"} | REPORT),
         ("report/page.css", REPORT),
     ]:
         path = checkout / "workflow/scripts/twinfer" / module
@@ -166,8 +159,8 @@ def random_edit(study: Study, rng: random.Random):
     name = rng.choice("abc")
     analysis = {"kind": "two_groups", "data": "d", "group": "arm", "outcome": rng.choice("yz")}
     analysis |= rng.choice([{"bayes": False}, {"bayes": False}, {"priors": {"p": {"sd": "flat"}}}])
-    files = sorted(path for path in study.results.rglob("*") if path.is_file())
-    files = [path for path in files if path.name != "manifest.json"]
+    files = sorted(p for p in [*study.results.rglob("*"), *study.cache.rglob("*")] if p.is_file())
+    files = [path for path in files if path.name != "checksums.txt"]
     rng.choice(
         [
             lambda: study.edit_cell(rng.choice(["y", "z", "spare"]), 1, rng.randrange(10, 99)),

@@ -1,12 +1,14 @@
 """The `twinfer` command. Each subcommand imports what it needs, so that `--help` is instant."""
 
 import argparse
+import contextlib
+import io
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from twinfer import __version__
-from twinfer.errors import UserError
+from twinfer.errors import UserError, printable
 
 _RUN_USAGE = "twinfer run DIR [TARGET ...] [-n] [--cores N] [--slurm] [SNAKEMAKE FLAGS]"
 _RUN_HELP = """\
@@ -60,10 +62,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
         else:
             from twinfer.commands.init import init
 
-            init(given.folder, given.table)
+            with contextlib.redirect_stdout(io.StringIO()) as said:
+                init(given.folder, given.table)
+            print(printable(said.getvalue()), end="")
     except UserError as error:
         sys.exit(str(error))
     except OSError as error:
-        sys.exit(f"{error.filename or given.folder}: {error.strerror}.")
+        sys.exit(printable(f"{error.filename or given.folder}: {error.strerror}."))
     except KeyboardInterrupt:
         sys.exit(130)

@@ -1,7 +1,11 @@
 """Mistakes that a user can mend, as opposed to bugs."""
 
 import difflib
+import re
 from collections.abc import Iterable
+
+# What would move a terminal's cursor, change its colours or turn its text around.
+CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 class UserError(ValueError):
@@ -9,11 +13,17 @@ class UserError(ValueError):
 
     `key` names the setting at fault, relative to its analysis or dataset, such as `outcome` or
     `priors.flat`. The pipeline puts `analyses.NAME.` or `datasets.NAME.` before it.
+    A cell goes in double quotes, by which `pipeline.privacy` keeps it out of `results/`.
     """
 
     def __init__(self, message: str, key: str = "") -> None:
-        super().__init__(message)
+        super().__init__(printable(message))
         self.key = key
+
+
+def printable(text: str) -> str:
+    """With control characters spelt out, so that a cell cannot drive the terminal."""
+    return CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def quoted(names: Iterable[object], most: int = 12) -> str:

@@ -10,6 +10,7 @@ from twinfer.config.problems import CONFIG_PATH, ConfigError, Problem
 from twinfer.config.study import Study, read_config
 from twinfer.errors import UserError
 from twinfer.formatting import count
+from twinfer.pipeline.plan import misplaced_files
 from twinfer.tables.read import read_table
 from twinfer.tables.select import select
 from twinfer.tables.table import TypedTable
@@ -17,6 +18,7 @@ from twinfer.tables.table import TypedTable
 
 def check(folder: Path) -> None:
     study, problems = read_config(folder / CONFIG_PATH)
+    problems += misplaced_files(folder, study)
     for name in study.datasets:
         problems += _dataset_problems(folder, study, name)
     if problems:

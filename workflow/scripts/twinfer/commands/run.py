@@ -1,9 +1,7 @@
 """`twinfer run`: Snakemake on the packaged workflow, in a study's folder."""
 
-import contextlib
 import gc
 import importlib.util
-import io
 import itertools
 import os
 import re
@@ -13,8 +11,9 @@ from pathlib import Path
 
 from twinfer.commands.progress import show_progress
 from twinfer.config.problems import CONFIG_PATH
-from twinfer.errors import UserError, suggestion
+from twinfer.errors import UserError, printable, suggestion
 from twinfer.pipeline.explain import explain_run
+from twinfer.pipeline.flags import parse_flags
 from twinfer.pipeline.session import TARGETS, Session, open_session
 
 _PACKAGE = Path(__file__).parents[1]
@@ -48,7 +47,7 @@ def run(folder: Path, words: list[str]) -> None:
     outstanding = session.outstanding(targets)
     if not request.flags:
         if request.dry:
-            print("\n".join(explain_run(session, targets)))
+            print(printable("\n".join(explain_run(session, targets))))
             return
         if not outstanding:
             session.finish()
@@ -108,9 +107,8 @@ def _call_snakemake(root: Path, request: _Request, targets: list[str]) -> None:
         *(["--dry-run"] if request.dry else []),
         *request.flags,
     ]
-    if request.flags:
-        cli.main(arguments)
-    # Parsing prints the profile's path, which tells a user nothing.
-    with contextlib.redirect_stderr(io.StringIO()):
-        parser, parsed = cli.parse_args(arguments)
+    parser, parsed = parse_flags(arguments)
+    if not request.slurm:
+        # Local jobs need no limit on their rate, whose timers would hold up the exit by a second.
+        parsed.max_jobs_per_timespan = None
     sys.exit(0 if cli.args_to_api(parsed, parser) else 1)

@@ -15,14 +15,22 @@ from twinfer.config.base import Block, Confidence, Name
 from twinfer.config.dataset import DatasetSettings
 from twinfer.config.figures import FigureSettings
 from twinfer.config.problems import CONFIG_PATH, ConfigError, Problem, explain, join_keys
-from twinfer.errors import suggestion
+from twinfer.errors import CONTROLS, suggestion
 from twinfer.names import fold, natural_order
 
 SomeBlock = TypeVar("SomeBlock", bound=Block)
 
 MAX_NAME_BYTES = 120
 _UNSAFE_NAME = re.compile(r'[/\\:*?"<>|{}\x00-\x1f]|^[.\s-]|[.\s]$')
-STUDY_FILES = ("report.html", "report.docx", "tables.xlsx", "record.json")
+CHECKSUMS = "checksums.txt"
+STUDY_FILES = (
+    "report.html",
+    "report.docx",
+    "supplement.docx",
+    "tables.xlsx",
+    "record.json",
+    CHECKSUMS,
+)
 
 
 class StudySettings(Block):
@@ -131,7 +139,11 @@ def _name_problems(block: str, names: Iterable[str], reserved: Sequence[str]) ->
     taken = {name: name for name in reserved}
     for name in names:
         key = f"{block}.{name}"
-        if _UNSAFE_NAME.search(name) or len(name.encode()) > MAX_NAME_BYTES:
+        if (
+            _UNSAFE_NAME.search(name)
+            or CONTROLS.search(name)
+            or len(name.encode()) > MAX_NAME_BYTES
+        ):
             yield Problem(
                 key,
                 "This name cannot be a folder's. Choose a short one of letters, digits, spaces "

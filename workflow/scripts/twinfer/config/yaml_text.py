@@ -10,6 +10,7 @@ from twinfer.config.problems import ConfigError, Problem, join_keys
 MAX_BYTES = 5_000_000
 MAX_DEPTH = 20
 MAX_VALUES = 1_000_000
+_LETTERS_PER_VALUE = 20
 _ALIGN = "Settings of one block must start in the same column, indented with spaces."
 # By the words in which the parser describes what it met.
 _ADVICE = {
@@ -45,8 +46,9 @@ class _Builder:
     def __init__(self, events: Iterator[Any], source: str) -> None:
         self.events = events
         self.source = source
-        self.anchors: dict[str, tuple[Any, int]] = {}
-        self.values = 0
+        self.anchors: dict[str, tuple[Any, int, int]] = {}
+        """Each one's value, size and depth, which count again wherever it is used."""
+        self.values = self.deepest = 0
 
     def document(self) -> Any:
         starts = (event for event in self.events if isinstance(event, yaml.NodeEvent))
@@ -63,28 +65,37 @@ class _Builder:
         raise ConfigError([Problem(f"{key} ({place})" if key else place, message)], self.source)
 
     def _value(self, event: Any, path: tuple[str, ...], depth: int = 0) -> Any:
-        if depth > MAX_DEPTH:
-            self._refuse(event, path, f"Settings nest deeper than the limit of {MAX_DEPTH}.")
-        before = self.values
-        self.values += 1
+        before, deepest_before = self.values, self.deepest
+        self.values, self.deepest = before + 1, depth
+        self._check_limits(event, path)
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
                 self._refuse(event, path, "Text that starts with * must be in quotes.")
-            value, size = self.anchors[str(event.anchor)]
+            value, size, height = self.anchors[str(event.anchor)]
             self.values += size
+            self.deepest += height
         elif event.tag:
             self._refuse(event, path, "Text that starts with ! must be in quotes.")
         elif isinstance(event, yaml.ScalarEvent):
             value = event.value
+            self.values += len(value) // _LETTERS_PER_VALUE
+            if "\0" in value:
+                self._refuse(event, path, r"`\0` is not text. Write a path with /, not \.")
         elif isinstance(event, yaml.SequenceStartEvent):
             value = [self._value(item, path, depth + 1) for item in self._members()]
         else:
             value = self._mapping(path, depth + 1)
+        self._check_limits(event, path)
+        if event.anchor and not isinstance(event, yaml.AliasEvent):
+            self.anchors[event.anchor] = value, self.values - before, self.deepest - depth
+        self.deepest = max(self.deepest, deepest_before)
+        return value
+
+    def _check_limits(self, event: Any, path: tuple[str, ...]) -> None:
+        if self.deepest > MAX_DEPTH:
+            self._refuse(event, path, f"Settings nest deeper than the limit of {MAX_DEPTH}.")
         if self.values > MAX_VALUES:
             self._refuse(event, path, f"The config is over the limit of {MAX_VALUES:,} values.")
-        if event.anchor and not isinstance(event, yaml.AliasEvent):
-            self.anchors[event.anchor] = value, self.values - before
-        return value
 
     def _members(self) -> Iterator[Any]:
         while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
@@ -104,5 +115,7 @@ class _Builder:
             if not isinstance(defaults, dict):
                 self._refuse(event, path, "`<<` takes a block of settings, such as `<<: *common`.")
             own = defaults | own
-        # Sorted, so that the order of keys can change no result.
+        if path[-1:] == ("levels",) or path[-2:] == ("stack", "columns"):
+            return own
+        # Sorted, so that elsewhere the order of keys can change no result.
         return dict(sorted(own.items()))

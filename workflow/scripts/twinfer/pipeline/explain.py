@@ -67,15 +67,13 @@ def _subject(step: Step) -> str:
 
 def _reason(session: Session, step: Step) -> str:
     before = session.store.manifest(step.slot)
-    if before is None or not before.key:
-        return "there is no result yet"
+    if before is None:
+        return "there is no saved result"
     if before.key != step.key:
         return listing(list(_changes(before, step))) or "results that it uses will change"
     if before.failure:
         return "it failed last time" if step.slot.stage != "report" else "an analysis had failed"
-    if not all(before.files.values()) or not (
-        lost := session.store.damaged(before, session.digests)
-    ):
+    if not (lost := session.store.damaged(before, session.digests)):
         return "the last run was interrupted"
     return f"{listing(lost, most=3)} went missing or was changed"
 
@@ -89,7 +87,9 @@ def _changes(before: Manifest, step: Step) -> Iterator[str]:
             if list((then or {}).values()) != list(now.values()):
                 yield "the file's content changed"
         elif part == "libraries":
-            changed = [name for name in _differing(then, now) if name in then and name in now]
+            changed = [
+                name for name in _differing(then, now) if name in (then or {}) and name in now
+            ]
             yield from (f"{name} went from {then[name]} to {now[name]}" for name in changed)
         elif part == "columns" and now is not None and then != now:
             kept = dict(then or [])

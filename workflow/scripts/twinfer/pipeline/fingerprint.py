@@ -82,10 +82,10 @@ def _read(module: str) -> tuple[bytes, frozenset[str]]:
         return b"", frozenset()
     parent = module.rpartition(".")[0] or module
     digest = hashlib.sha256(b"".join(texts.values())).digest()
-    return digest, frozenset([parent, *_imports(texts[".py"])])
+    return digest, frozenset([parent, *imports(texts[".py"])])
 
 
-def _imports(source: bytes) -> Iterator[str]:
+def imports(source: bytes) -> Iterator[str]:
     for whole, package, names in _IMPORT.findall(b"\n" + source):
         yield (module := (whole or package).decode())
         if module.startswith("twinfer"):

@@ -7,12 +7,13 @@ from typing import Any
 from twinfer import __version__, kinds
 from twinfer.config.analysis import AnalysisSettings
 from twinfer.config.dataset import DatasetSettings
-from twinfer.config.problems import Problem
+from twinfer.config.problems import ConfigError, Problem
 from twinfer.config.study import Study
 from twinfer.errors import suggestion
 from twinfer.names import fold
 from twinfer.pipeline.digests import Digests
 from twinfer.pipeline.fingerprint import fingerprint, version
+from twinfer.pipeline.folders import is_generated
 from twinfer.pipeline.step import REPORT, Slot, Step
 from twinfer.pipeline.store import Store
 from twinfer.tables.match import find_column
@@ -32,6 +33,8 @@ class Plan:
     def __init__(self, root: Path, study: Study, digests: Digests) -> None:
         self.study = study
         self.store = Store(root)
+        if misplaced := list(misplaced_files(root, study)):
+            raise ConfigError(misplaced)
         used = {analysis.data for analysis in study.analyses.values()}
         self.ingestion = {
             name: _ingest_step(
@@ -127,6 +130,17 @@ class Plan:
         style["formats"] = sorted(set(style["formats"]))
         add("figures", frozenset(), style=style, **_captions(dataset, used))
         return chain
+
+
+def misplaced_files(root: Path, study: Study) -> Iterable[Problem]:
+    for name, dataset in study.datasets.items():
+        for path in _files(dataset):
+            if is_generated(root, root / path):
+                message = (
+                    f"{path} is in a folder that runs rewrite, so it could be out of date or be "
+                    "removed. Copy it to data/raw/, and give that path."
+                )
+                yield Problem(f"datasets.{name}.path", message)
 
 
 def stray_columns(name: str, dataset: DatasetSettings, table: Summary | None) -> Iterable[Problem]:

@@ -2,7 +2,6 @@
 
 import re
 import sys
-import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,18 +10,17 @@ from snakemake.io import ancient
 
 from twinfer.config.problems import CONFIG_PATH
 from twinfer.errors import UserError
+from twinfer.pipeline.flags import parse_flags
 from twinfer.pipeline.session import open_session
-from twinfer.pipeline.step import RESULTS, SCRATCH, Slot, Stage, Step
+from twinfer.pipeline.step import SCRATCH, Slot, Stage, Step
 
 TIDIED = f"{SCRATCH}/tidied"
-_UNSOUND_FLAGS = {"--touch", "-t", "--until", "-U", "--omit-from", "-O"}
-_PLAIN_FLAGS = {"--cores", "-c", "--snakefile", "-s", "--directory", "-d", "--quiet", "-q"}
 
 Inputs = Callable[[Any], list[str]]
 
 
 def stamp(stage: Stage) -> str:
-    return f"{RESULTS}/{Slot(stage, '{name}').folder}/{{key}}.done"
+    return f"{Slot(stage, '{name}').folder}/{{key}}.done"
 
 
 def log_file(stage: Stage) -> str:
@@ -37,14 +35,9 @@ class StudyRules:
         configs = [Path(path).resolve() for path in workflow.overwrite_configfiles]
         if len(configs) > 1 or workflow.config_settings.config_args:
             sys.exit("A study has one config file. Put every setting in it, not in --config.")
-        self._flags = {word.partition("=")[0] for word in sys.argv[1:] if word.startswith("-")}
-        self._started = False
-        if unsound := self._flags & _UNSOUND_FLAGS:
-            sys.exit(
-                f"{min(unsound)} would leave outdated results looking current. To run a part of "
-                "the study, give a target: tables, figures or an analysis's name."
-            )
         try:
+            if Path(sys.argv[0]).name == "snakemake":
+                parse_flags(sys.argv[1:])
             config = configs[0] if configs else root / CONFIG_PATH
             self.session = open_session(root, config, workflow.is_main_process)
         except UserError as error:
@@ -69,17 +62,12 @@ class StudyRules:
     def target(self, target: str) -> Inputs:
         def inputs(wildcards: Any) -> list[str]:
             stamps = [step.stamp for step in self.session.request([target])]
-            if self._started or self.session.outstanding([target]):
+            if self.session.started or self.session.outstanding([target]):
                 return stamps
             # Snakemake calls no handler in a run without jobs, yet removed analyses must go.
-            tidying = [TIDIED] if self.session.plan.obsolete() else []
-            # Listing every finished step takes time, and matters only to a flag such as --dag.
-            return (stamps[:1] if self._is_plain() else stamps) + tidying
+            return [*stamps, TIDIED] if self.session.is_untidy() else stamps
 
         return inputs
-
-    def _is_plain(self) -> bool:
-        return Path(sys.argv[0]).name == "snakemake" and self._flags <= _PLAIN_FLAGS
 
     def needs(self, stage: Stage) -> Inputs:
         """Inputs are ancient, because their names say all: no timestamp decides anything."""
@@ -103,14 +91,9 @@ class StudyRules:
         return awaited
 
     def start(self) -> None:
-        self._started = True
         self.session.start(self.workflow.cores if self.workflow.local_exec else 0)
 
     def finish(self, complete: bool) -> None:
-        # Snakemake's scheduler leaves timers running, which would hold up the exit by a second.
-        for thread in threading.enumerate():
-            if isinstance(thread, threading.Timer):
-                thread.cancel()
         self.session.finish(complete)
 
     def run(self, stage: Stage, wildcards: Any, log: Any) -> None:

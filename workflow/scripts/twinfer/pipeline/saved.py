@@ -2,12 +2,14 @@
 
 import json
 import zipfile
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from twinfer.data import Data
+from twinfer.pipeline.privacy import Censor, public_path
 from twinfer.pipeline.step import Slot
 from twinfer.pipeline.store import Store
 from twinfer.pipeline.task import Task
@@ -28,7 +30,11 @@ def load_data(task: Task) -> Data:
     settings = task.arguments["settings"]
     path = task.store.private(Slot("ingest", settings.data), "table.arrow")
     table = table_store.load(path, task.arguments["columns"])
-    return select(table, settings.uses(table.names), settings.where)
+    data = select(table, settings.uses(table.names), settings.where)
+    # Kinds put these two in their tables and sentences.
+    censor = Censor([table.names, settings.model_dump(mode="json")], [data.source])
+    reasons = {column: censor(reason) for column, reason in data.set_aside.items()}
+    return replace(data, source=public_path(data.source), set_aside=reasons)
 
 
 def save_results(task: Task, results: Results) -> None:

@@ -1,7 +1,9 @@
 """One run of a study: what the Snakefile's rules and the `twinfer` command both call."""
 
 import fcntl
+import os
 import shutil
+import signal
 import sys
 from collections.abc import Iterable
 from dataclasses import replace
@@ -10,10 +12,11 @@ from pathlib import Path
 
 from twinfer.config.problems import CONFIG_PATH
 from twinfer.config.study import STUDY_FILES, load_study
-from twinfer.errors import UserError
+from twinfer.errors import UserError, printable
 from twinfer.formatting import count
 from twinfer.pipeline.digests import Digests
 from twinfer.pipeline.execute import describe_failure, execute, fail
+from twinfer.pipeline.folders import check_results, clean_caches
 from twinfer.pipeline.plan import Plan
 from twinfer.pipeline.step import ANALYSIS_STAGES, REPORT, RESULTS, SCRATCH, Slot, Step
 from twinfer.pipeline.store import EDITED, Store
@@ -31,14 +34,19 @@ def open_session(root: Path, config: Path, leading: bool) -> "Session":
 
 class Session:
     def __init__(self, root: Path, config: Path, leading: bool) -> None:
-        source = CONFIG_PATH if config == root / CONFIG_PATH else str(config)
-        self.root = root
-        self.study = load_study(config, source)
+        self.root, self.config = root, config
+        self.study = load_study(
+            config, CONFIG_PATH if config == root / CONFIG_PATH else str(config)
+        )
         self.store = Store(root)
+        if leading:
+            check_results(root)
+            clean_caches(root)
+            # Or else each Python that a run starts would import from the study's folder.
+            os.environ["PYTHONSAFEPATH"] = "1"
+            self._lock()
         self.digests = Digests(root)
         if leading:
-            self._lock()
-            self.store.adopt_orphans()
             self.store.withdraw_unsound(self.digests)
         self.plan = Plan(root, self.study, self.digests)
         if leading:
@@ -47,6 +55,7 @@ class Session:
         self.shown_root = Path()
         """How the user reaches the study from where they stand."""
         self.targets: set[str] = set()
+        self.started = False
         self._edited = self._edited_files()
 
     def _lock(self) -> None:
@@ -96,9 +105,23 @@ class Session:
         parallel = len({step.slot.name for step in steps if step.slot.stage in ANALYSIS_STAGES})
         self.workers.warm(min(workers, max(parallel, 1), len(steps)), modules)
 
+    def is_untidy(self) -> bool:
+        return bool(self.plan.obsolete()) or not self.store.is_tidy()
+
     def start(self, cores: int) -> None:
+        self.started = True
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            # Under `nohup`, a hang-up stays ignored.
+            if signal.getsignal(number) != signal.SIG_IGN:
+                signal.signal(number, self._interrupt)
         self.warm(list(self.targets), cores)
         self._sweep()
+
+    def _interrupt(self, *_: object) -> None:
+        """Snakemake waits for the steps in hand, so they are ended first."""
+        if not self.workers.stopped:
+            self.workers.stop()
+            raise KeyboardInterrupt
 
     def run(self, slot: Slot, key: str, log: str) -> None:
         step = self.plan.step(slot)
@@ -107,8 +130,8 @@ class Session:
         needs = [earlier.slot for earlier in step.needs]
         try:
             self.workers.call(execute, self.root, replace(step, needs=()), needs, self.root / log)
-        except WorkerDied as death:
-            if death.interrupted:
+        except WorkerDied:
+            if self.workers.stopped:
                 raise KeyboardInterrupt from None
             fail(self.store, step, describe_failure(slot, MemoryError()))
 
@@ -130,10 +153,19 @@ class Session:
         if not complete:
             cause = ", for the disk is full" if shutil.disk_usage(self.root).free < 1e6 else ""
             sys.exit(f"The run did not finish{cause}. Run it again to carry on where it stopped.")
+        if self.started and self._has_changed():
+            sys.exit("The config or a data file changed during the run. Run it again.")
         self._summarise(len(requested), len(failed))
         of_report = [report.failure] if report and report.failure and not report.files else []
         if failures := [*failed.values(), *of_report]:
-            sys.exit("\n" + "\n\n".join(dict.fromkeys(failures)))
+            sys.exit(printable("\n" + "\n\n".join(dict.fromkeys(failures))))
+
+    def _has_changed(self) -> bool:
+        try:
+            now = Plan(self.root, load_study(self.config), self.digests)
+        except UserError:
+            return True
+        return now.report().key != self.plan.report().key
 
     def _summarise(self, requested: int, failed: int) -> None:
         results = self.shown_root / RESULTS
@@ -141,20 +173,21 @@ class Session:
         lines = [f"{done}, {failed} failed." if failed else f"{done}."]
         if edited := self._edited_files() - self._edited:
             kept = count(len(edited), "file")
-            lines.append(f"Moved {kept} of yours from the place of a result to {results / EDITED}.")
+            lines.append(f"Moved {kept} from the place of a result to {self.shown_root / EDITED}.")
         if (self.store.results / "report.html").exists():
             lines.append(f"Report: {results / 'report.html'}")
         else:
             lines.append(f"Results: {results} (a run with no target builds the report)")
-        print("\n".join(lines), file=sys.stderr)
+        print(printable("\n".join(lines)), file=sys.stderr)
 
     def _analyses_of(self, target: str) -> list[str]:
         return list(self.study.analyses) if target in TARGETS else [target.partition(":")[2]]
 
     def _edited_files(self) -> set[Path]:
-        return set((self.store.results / EDITED).rglob("*.*"))
+        return set((self.root / EDITED).glob("*"))
 
     def _sweep(self) -> None:
         shutil.rmtree(self.store.staging, ignore_errors=True)
         for slot in self.plan.obsolete():
             self.store.discard(slot)
+        self.store.tidy()

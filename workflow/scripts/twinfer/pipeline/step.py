@@ -11,7 +11,8 @@ Stage = Literal["ingest", "classical", "posterior", "figures", "report"]
 
 ANALYSIS_STAGES: tuple[Stage, ...] = ("classical", "posterior", "figures")
 RESULTS = Path("results")
-STEPS = ".steps"
+CACHE = Path(".twinfer")
+"""What steps hand to each other. It holds whole rows, so it is no part of `results/`."""
 SCRATCH = Path(".snakemake/twinfer")
 
 
@@ -23,8 +24,8 @@ class Slot(NamedTuple):
 
     @property
     def folder(self) -> str:
-        """Where its private files are, relative to `results/`."""
-        return f"{STEPS}/{self.stage}/{self.name}"
+        """Where its private files are, relative to the study."""
+        return f"{CACHE}/{self.stage}/{self.name}"
 
 
 REPORT = Slot("report", "study")
@@ -42,10 +43,10 @@ class Step:
 
     @cached_property
     def key(self) -> str:
-        canonical = json.dumps([self.slot, self.basis], sort_keys=True)
+        canonical = json.dumps([self.slot, self.basis])
         return hashlib.sha256(canonical.encode()).hexdigest()[:20]
 
     @cached_property
     def stamp(self) -> str:
         """The file that Snakemake asks for. It exists only while the result is this step's."""
-        return f"{RESULTS}/{self.slot.folder}/{self.key}.done"
+        return f"{self.slot.folder}/{self.key}.done"

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from twinfer.pipeline.step import Slot
+from twinfer.pipeline.step import RESULTS, Slot
 from twinfer.pipeline.store import Store
 
 
@@ -13,13 +13,12 @@ class Task:
     store: Store
     slot: Slot
     staged: Path
-    """Stands for `results/`. What the stage writes here is moved there once it has finished."""
+    """Stands for the study's folder. What is written here is moved there once all is written."""
     arguments: dict[str, Any]
 
     def output(self, name: str) -> Path:
-        path = self.staged / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        return path
+        """A file in `results/`."""
+        return self._file(f"{RESULTS}/{name}")
 
     def public(self, name: str) -> Path:
         """A file in the analysis's folder."""
@@ -27,4 +26,9 @@ class Task:
 
     def private(self, name: str) -> Path:
         """A file for later steps alone."""
-        return self.output(f"{self.slot.folder}/{name}")
+        return self._file(f"{self.slot.folder}/{name}")
+
+    def _file(self, name: str) -> Path:
+        path = self.staged / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path

@@ -11,6 +11,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any
 
 # Sums come out the same on any number of cores only if BLAS does not split them.
@@ -22,17 +23,15 @@ _ENVIRONMENT = _ONE_THREAD | {"ARROW_DEFAULT_MEMORY_POOL": "system"}
 
 
 class WorkerDied(Exception):
-    @property
-    def interrupted(self) -> bool:
-        """Whether the user stopped it, rather than the system."""
-        return any(name in str(self) for name in ("SIGINT", "SIGTERM"))
+    pass
 
 
 class Workers:
     def __init__(self) -> None:
         self._all: list[Any] = []
         self._idle: list[Any] = []
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
+        self.stopped = False
 
     def warm(self, count: int, modules: Iterable[str]) -> None:
         """Start importing now, while Snakemake is still working out its jobs."""
@@ -42,21 +41,22 @@ class Workers:
                 worker.submit(_import, list(modules))
 
     def call(self, function: Callable[..., None], *arguments: Any) -> None:
-        from loky import BrokenProcessPool
-
         with self._lock:
+            if self.stopped:
+                raise WorkerDied
             worker = self._idle.pop(0) if self._idle else self._start()
         try:
             worker.submit(_then_collect, function, *arguments).result()
-        except BrokenProcessPool as death:
-            raise WorkerDied(str(death)) from None
+        except RuntimeError as error:
+            # This is how loky tells both of a broken worker and of one that was shut down.
+            raise WorkerDied from error
         self._idle.insert(0, worker)
 
     def stop(self) -> None:
-        for worker in self._all:
-            worker.shutdown(kill_workers=True)
-        self._all.clear()
-        self._idle.clear()
+        with self._lock:
+            self.stopped = True
+            while self._all:
+                self._all.pop().shutdown(kill_workers=True)
 
     def _start(self) -> Any:
         # Imported here, because a run with nothing to do needs no worker.
@@ -70,7 +70,10 @@ class Workers:
 
 
 def _prepare(parent: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # matplotlib would obey a `matplotlibrc` in the study.
+    os.chdir(Path(__file__).parent)
+    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
     # A figure is tens of thousands of objects, none of which is garbage until it is saved.
     gc.set_threshold(50_000)
     threading.Thread(target=_leave_with, args=(parent,), daemon=True).start()

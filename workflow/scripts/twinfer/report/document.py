@@ -12,7 +12,7 @@ class Picture:
     caption: str
     role: str
     inches: Sequence[float]
-    svg: Path
+    svg: Path | None
     png: Path
 
 

@@ -22,5 +22,6 @@ def write_page(document: Document, path: Path) -> None:
     path.write_text(page, encoding="utf-8")
 
 
-def _embedded(svg: Path) -> str:
-    return "data:image/svg+xml;base64," + base64.b64encode(svg.read_bytes()).decode()
+def _embedded(image: Path) -> str:
+    form = "svg+xml" if image.suffix == ".svg" else "png"
+    return f"data:image/{form};base64," + base64.b64encode(image.read_bytes()).decode()

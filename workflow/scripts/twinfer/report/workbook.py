@@ -1,4 +1,4 @@
-"""Every result table in one Excel workbook, at full precision, a sheet to an analysis."""
+"""The result tables in one Excel workbook, at full precision, a sheet to an analysis."""
 
 import datetime
 import math
@@ -16,6 +16,8 @@ import xlsxwriter
 from twinfer.tidy_csv import with_tiny_p_values
 
 MAX_ROWS = 5_000
+# A table with one of these columns has a row for each observation, or for each value observed.
+_OF_OBSERVATIONS = {"line", "threshold"}
 
 # Names and levels are text, whatever they look like.
 _OPTIONS = {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True}
@@ -36,6 +38,10 @@ def write_workbook(
             sheet.write_string(0, 0, heading, style(bold=True, font_size=14))
             top, widths = 2, defaultdict[int, int](int)
             for table, frame in tables.items():
+                if _OF_OBSERVATIONS & set(frame.columns):
+                    sheet.write_string(top, 0, f"{table}.csv lists observations, and is left out.")
+                    top += 2
+                    continue
                 cut = (
                     f" (the first {MAX_ROWS:,} rows of {table}.csv)"
                     if len(frame) > MAX_ROWS
