@@ -55,6 +55,10 @@ def test_any_kind_may_be_told_not_to_sample(load):
         load(START + "  a: {kind: describe, data: d, bayes: true}")
 
 
+def chained_aliases():
+    return "\n".join(["k0: &k0 x", *(f"k{n}: &k{n} [*k{n - 1}]" for n in range(1, 1200))])
+
+
 def nested_aliases():
     levels = [f"k{n}: &k{n} [{', '.join([f'*k{n - 1}'] * 10)}]" for n in range(1, 9)]
     return "\n".join(["k0: &k0 x", *levels])
@@ -80,6 +84,9 @@ def nested_aliases():
         ("title: !!python/name:os.system x", ["must be in quotes"]),
         ("a: " + "[" * 50 + "]" * 50, ["limit of 20"]),
         (nested_aliases(), ["limit of 1,000,000"]),
+        (chained_aliases(), ["limit of 20"]),
+        (f"a: &a {'x' * 100_000}\nb: [{'*a, ' * 300}]", ["limit of 1,000,000"]),
+        ('datasets: {d: {path: "data\\0.csv"}}', ["datasets.d.path", "not text"]),
         ("", ["datasets:"]),
         (START, ["no analyses"]),
     ],

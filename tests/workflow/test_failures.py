@@ -164,4 +164,4 @@ def test_a_disk_that_fills_at_any_point_of_a_commit_orphans_no_file(
     assert not list(tmp_path.rglob("*.done"))
     store.discard(slot)
     store.tidy()
-    assert [path.name for path in store.results.iterdir()] == ["checksums.txt"]
+    assert [path.name for path in store.results.rglob("*") if path.is_file()] == ["checksums.txt"]

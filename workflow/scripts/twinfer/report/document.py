@@ -66,12 +66,13 @@ class Document:
 
     def methods(self, entry: Entry, section: Section) -> str:
         """The paragraph to paste, with the versions of the libraries that it rests on."""
-        cited = " ".join([section.methods, *section.references]).lower()
+        cited = " ".join([section.methods, *section.conventions, *section.references]).lower()
         names = ["Python", "NumPy", "SciPy"]
         names += [name for name in ("statsmodels", "emcee") if name in cited]
         used = [f"{name} {found}" for name in names if (found := self.versions.get(name.lower()))]
         return (
-            f"{entry.rows} {section.methods} The analysis was run with twinfer "
+            " ".join([entry.rows, section.methods, *section.conventions])
+            + " The analysis was run with twinfer "
             f"{self.versions['twinfer']} ({', '.join(used)}), with random seed {self.seed}."
         )
 
