@@ -1,10 +1,15 @@
 import datetime
+import re
+import shutil
 import zipfile
+from pathlib import Path
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pyreadstat
 import pytest
+import xlsxwriter
 
 from twinfer.config.analysis import Use
 from twinfer.errors import UserError
@@ -122,7 +127,7 @@ def test_value_labels_make_factors(read, values, tmp_path, name, write):
     assert values(table, "arm") == ["Drug", "Placebo", None]
     assert values(table, "pain") == [0, 4, 10]
     assert table.labels == {"pain": "Pain score"}
-    assert values(read(name=name, columns={"arm": {"type": "number"}}), "arm") == [2, 1, 9]
+    assert values(read(name=name, columns={"arm": {"type": "number"}}), "arm") == [2, 1, None]
     assert values(read(name=name, columns={"arm": {"levels": [9, 2, 1]}}), "arm") == [*"219"]
 
 
@@ -146,3 +151,182 @@ def test_sas_transport(read, values, tmp_path):
 def test_damaged_file_is_refused(read, name, content):
     with pytest.raises(UserError, match="cannot be read as"):
         read(content, name)
+
+
+def written(path, rows, percent=(), hidden=(), time=None):
+    with xlsxwriter.Workbook(path) as book:
+        book.add_worksheet("Notes")
+        sheet = book.add_worksheet("Data")
+        formats = dict.fromkeys(percent, book.add_format({"num_format": "0.0%"}))
+        plain = book.add_format({"num_format": time}) if time else None
+        for row, cells in enumerate(rows):
+            sheet.set_row(row, options={"hidden": row in hidden})
+            for at, cell in enumerate(cells):
+                sheet.write(row, at, cell, formats.get((row, at), plain))
+
+
+MARKED = [["all", "some", "y"], [0.1, 40, 1], [0.2, 0.35, 2], [0.35, 55, 3], [0.07, 0.07, 4]]
+
+
+@pytest.fixture(params=["xlsx", "xls", "ods"])
+def marked(request, tmp_path):
+    """MARKED with row 3 hidden. LibreOffice made the other two formats from the first."""
+    path = tmp_path / f"t.{request.param}"
+    if request.param == "xlsx":
+        written(path, MARKED, [(1, 0), (2, 0), (3, 0), (4, 0), (2, 1), (4, 1)], hidden=[2])
+    else:
+        shutil.copy(Path(__file__).parent / "files" / f"simulated.{request.param}", path)
+    return path.name
+
+
+def test_hidden_rows_are_asked_about(read, values, marked):
+    with pytest.raises(UserError, match=r"row 3 is hidden.*`hidden_rows: keep`"):
+        read(name=marked)
+    assert values(read(name=marked, hidden_rows="keep"), "y") == [1, 2, 3, 4]
+    assert values(read(name=marked, skip=3), "y") == [1, 3, 4]
+    table = read(name=marked, hidden_rows="skip")
+    assert (values(table, "y"), list(table.source.lines)) == ([1, 3, 4], [2, 4, 5])
+    assert "1 hidden row was left out." in table.reading
+
+
+def test_percentages_are_never_mixed_with_fractions(read, values, marked):
+    table = read(name=marked, hidden_rows="keep")
+    assert values(table, "all") == [0.1, 0.2, 0.35, 0.07]
+    with pytest.raises(UserError, match='row 3, column "some": "35%"'):
+        values(table, "some", "number")
+    table = read(name=marked, hidden_rows="keep", columns={"all": {"unit": "%"}})
+    assert values(table, "all") == [10, 20, 35, 7]
+
+
+def test_uncalculated_formulas_are_refused(read, values, workbook, tmp_path):
+    rows = [["a", "b"], [1, "=A2*2"], [3, "=A3*2"]]
+    empty = workbook({"Data": rows})
+    written(tmp_path / "t.xlsx", rows)
+    for table in (empty, read(name="t.xlsx")):
+        assert values(table, "a") == [1, 3]
+        with pytest.raises(UserError, match='row 2, column "b" holds a formula'):
+            values(table, "b")
+
+
+def test_calculated_zero_is_a_value(read, values, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", "y")
+        sheet.write_formula("A2", "=1-1", value=0)
+        sheet.write_formula("A3", "=1+1", value=2)
+    assert values(read(name="t.xlsx"), "y") == [0, 2]
+
+
+HOURS = [0, 0.5, 12, 24, 49.25]
+
+
+@pytest.mark.parametrize("kind", ["[h]:mm", "h:mm", "csv", "parquet", "sav", "xpt", "dta"])
+def test_durations_are_numbers_with_a_unit(read, values, tmp_path, kind):
+    path = tmp_path / f"t.{kind if kind.isalpha() else 'xlsx'}"
+    seconds = pd.DataFrame({"t": HOURS}) * 3600
+    if kind == "csv":
+        path.write_text("t\n0:00:00\n00:30:00\n12:00:00\n24:00:00\n49:15:00\n")
+    elif kind == "parquet":
+        seconds.apply(pd.to_timedelta, unit="s").to_parquet(path)
+    elif kind == "dta":
+        pyreadstat.write_dta(seconds * 1000, path, variable_format={"t": "%tcHH:MM:SS"})
+    elif kind.isalpha():
+        write = pyreadstat.write_sav if kind == "sav" else pyreadstat.write_xport
+        write(seconds, path, variable_format={"t": "TIME8"})
+    else:
+        written(path, [["t"], *([hours / 24] for hours in HOURS)], time=kind)
+    table = read(name=path.name)
+    assert (values(table, "t"), table.units) == (HOURS, {"t": "h"})
+    minutes = read(name=path.name, columns={"t": {"unit": "min"}})
+    assert values(minutes, "t") == [60 * hours for hours in HOURS]
+    assert values(read(name=path.name, columns={"t": {"type": "factor"}}), "t")[-1] == "49:15:00"
+
+
+def test_time_in_two_parts_is_never_guessed(read, values):
+    text = "t\n1:30\n-0:45\n1:16\n"
+    assert values(read(text), "t") == ["1:30", "-0:45", "1:16"]
+    with pytest.raises(UserError, match=r"line 2.*`format: h:mm`"):
+        values(read(text, columns={"t": {"type": "number"}}), "t")
+    for form, unit in [("h:mm", "min"), ("m:ss", "s")]:
+        assert values(read(text, columns={"t": {"format": form, "unit": unit}}), "t") == [
+            90,
+            -45,
+            76,
+        ]
+    with pytest.raises(UserError, match=r'line 4.*"90" is not a time'):
+        values(read("t\n1:30:00\n2:00:00\n90\n"), "t")
+
+
+def test_far_dates_and_single_precision_dates(read, values, tmp_path):
+    days = pd.DataFrame({"day": np.array([22000, 2936549, 3000000, np.nan], "float32"), "y": 1})
+    pyreadstat.write_dta(days, tmp_path / "t.dta", variable_format={"day": "%td"})
+    assert values(read(name="t.dta"), "day") == ["2020-03-26", "9999-12-31", "10173-09-20", None]
+    seconds = pd.DataFrame({"at": [86400, 13_166_064_030]})
+    pyreadstat.write_sav(seconds, tmp_path / "t.sav", variable_format={"at": "DATETIME20"})
+    assert values(read(name="t.sav"), "at") == ["1582-10-15", "2000-01-01 00:00:30"]
+
+
+@pytest.mark.parametrize("name", ["t.sav", "t.dta"])
+def test_codes_labelled_as_no_answer_are_missing(read, values, tmp_path, name):
+    frame = pd.DataFrame(
+        {"age": [50, 9, 99, 61], "sex": [1, 2, 9, 8], "consent": [1, 2, 3, 1], "y": [3, 5, 98, 4]}
+    )
+    labels = {
+        "age": {9: "Don't know / refused", 99: "99. Missing"},
+        "sex": {1: "f", 2: "m", 8: "Unknown", 9: "No answer"},
+        "consent": {1: "Given", 2: "Withdrawn", 3: "Refused"},
+        "y": {98: "Ei tiedossa"},
+    }
+    write = pyreadstat.write_sav if name == "t.sav" else pyreadstat.write_dta
+    write(frame, tmp_path / name, variable_value_labels=labels)
+    table = read(name=name)
+    assert values(table, "age") == [50, None, None, 61]
+    assert values(table, "sex") == ["f", "m", None, "Unknown"]
+    assert values(table, "consent") == ["Given", "Withdrawn", "Refused", "Given"]
+    with pytest.raises(UserError, match=r'98 is labelled "Ei tiedossa".*`missing: \[98\]`'):
+        values(table, "y")
+    table = read(name=name, columns={"y": {"real": 98}, "sex": {"type": "number"}})
+    assert (values(table, "y"), values(table, "sex")) == ([3, 5, 98, 4], [1, 2, None, None])
+
+
+@pytest.mark.parametrize(("weights", "guess"), [([90, 10], "people"), ([0.5, 1.5], "none")])
+def test_spss_weight_is_asked_about(read, tmp_path, weights, guess):
+    path = tmp_path / "t.sav"
+    frame = pd.DataFrame({"note": ["x" * 20, "y"], "ill": [0, 1], "people": weights})
+    pyreadstat.write_sav(
+        frame, path, column_labels={"ill": "Fell ill?"}, missing_ranges={"ill": [9]}
+    )
+    assert read(name="t.sav").counts is None
+    content = path.read_bytes()
+    path.write_bytes(content[:76] + (5).to_bytes(4, "little") + content[80:])
+    with pytest.raises(UserError, match='weighted by "people"') as doubt:
+        read(name="t.sav")
+    assert (doubt.value.key, doubt.value.guess) == ("count", guess)
+    assert read(name="t.sav", count="none").names == ["note", "ill", "people"]
+
+
+def test_portable_weight_is_asked_about(read, tmp_path):
+    path = tmp_path / "t.por"
+    pyreadstat.write_por(pd.DataFrame({"ILL": [0, 1], "N": [90, 10]}), path)
+    assert read(name="t.por").counts is None
+    text = re.sub(r"(42/5\w+/)", r"\g<1>61/N", "".join(path.read_text("latin-1").splitlines()))
+    path.write_text(
+        "".join(f"{text[at : at + 80]:Z<80}\n" for at in range(0, len(text), 80)), "latin-1"
+    )
+    with pytest.raises(UserError, match='weighted by "N"'):
+        read(name="t.por")
+
+
+@pytest.mark.parametrize("version", [5, 8])
+def test_transport_file_with_two_tables(read, values, tmp_path, version):
+    path, parts = tmp_path / "t.xpt", []
+    for name, frame in {"DM": {"AGE": [50, 61]}, "LB": {"ALT": [1.5, 2, 3]}}.items():
+        pyreadstat.write_xport(
+            pd.DataFrame(frame), path, table_name=name, file_format_version=version
+        )
+        parts.append(path.read_bytes())
+    path.write_bytes(parts[0] + parts[1][240:])
+    with pytest.raises(UserError, match='several tables: "DM", "LB"'):
+        read(name="t.xpt")
+    assert values(read(name="t.xpt", sheet="dm"), "AGE") == [50, 61]
+    assert values(read(name="t.xpt", sheet="LB"), "ALT") == [1.5, 2, 3]

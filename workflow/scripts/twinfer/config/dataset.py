@@ -8,6 +8,16 @@ from twinfer.config.base import Block, Name, OneOrMore
 from twinfer.config.preparation import Average, Join, Keyworded, Named, Stack
 from twinfer.errors import UserError, quoted
 
+# The units in which a duration can be given.
+SECONDS = {
+    **dict.fromkeys(("ms", "msec", "milliseconds"), 0.001),
+    **dict.fromkeys(("s", "sec", "second", "seconds"), 1),
+    **dict.fromkeys(("min", "mins", "minute", "minutes"), 60),
+    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 3600),
+    **dict.fromkeys(("d", "day", "days"), 86_400),
+    **dict.fromkeys(("wk", "week", "weeks"), 604_800),
+}
+
 
 class ColumnSettings(Block):
     """What the file itself does not say about a column."""
@@ -19,7 +29,9 @@ class ColumnSettings(Block):
     label: str | None = None
     """The column's name in figures and the report, as it reads within a sentence."""
     unit: str | None = None
-    """The unit shown beside its values."""
+    """The unit shown beside its values. Durations are converted to it; their default is `h`."""
+    format: Literal["h:mm", "m:ss"] | None = None
+    """What the two parts of a duration such as `2:30` are."""
     missing: OneOrMore[str] | None = None
     """Values that mean missing in this column alone."""
     real: OneOrMore[float] | None = None
@@ -31,6 +43,11 @@ class ColumnSettings(Block):
     """`as_above` gives each empty cell the value above it, for names that are typed only once."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark in this column alone."""
+
+    @property
+    def converts(self) -> bool:
+        """Whether the unit may change the values, as it does those of durations and percentages."""
+        return self.unit in (*SECONDS, "%")
 
     @property
     def codes(self) -> list[str]:
@@ -54,6 +71,8 @@ class DatasetSettings(Keyworded):
     """The file, relative to the study, such as `data/raw/trial.csv`."""
     id: Name | None = None
     """The column that says whom a row belongs to, or `none` if every row is independent."""
+    subjects: Name | None = None
+    """A plural noun for what the rows are about, such as `patients`, for the report's sentences."""
     columns: dict[str, ColumnSettings] = {}
     """Levels, types, labels and units, by column."""
     names: OneOrMore[Name] | None = None

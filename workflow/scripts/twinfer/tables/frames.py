@@ -5,10 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from twinfer.config.dataset import DatasetSettings
 from twinfer.errors import UserError, quoted
 from twinfer.tables.cells import from_codes, occurring, trimmed
+from twinfer.tables.durations import clock_text
 from twinfer.tables.numbers import as_text
 from twinfer.tables.table import RawTable, Source, TypedTable
 from twinfer.tables.typed import typed
@@ -61,4 +63,11 @@ def _numbers(series: pd.Series | pd.Index) -> pa.Array:
 def _text(series: pd.Series | pd.Index) -> pa.Array:
     if series.dtype.kind in "iuf":
         return as_text(_numbers(series))
+    if series.dtype.kind == "m" or pd.api.types.infer_dtype(series) == "timedelta":
+        return clock_text(pd.TimedeltaIndex(series).to_numpy() / np.timedelta64(1, "s"))
+    if isinstance(series.dtype, np.dtypes.DateTime64DType):
+        codes, moments = pd.factorize(series)
+        text = pa.array(moments.to_numpy().astype(str), pa.string())
+        text = pc.replace_substring_regex(text, r"(?:T00:00:00)?(?:\.0+)?$", "")
+        return pc.replace_substring(text, "T", " ").take(pa.array(codes, mask=codes < 0))
     return _whole(pa.array(series.astype("str"), from_pandas=True))

@@ -19,7 +19,8 @@ from twinfer.tables.workbook import read_workbook
 MOST_BYTES = 2 * 10**9
 _GRID = {"names", "header", "skip", "keep", "range"}
 _TEXT = {"separator", "short_rows", "encoding"}
-_OF_SOME_FORMATS = _GRID | _TEXT | {"sheet", "catalogue"}
+_SHEET = {"sheet", "hidden_rows"}
+_OF_SOME_FORMATS = _GRID | _TEXT | _SHEET | {"catalogue"}
 
 
 def read_table(root: Path, settings: DatasetSettings) -> TypedTable:
@@ -28,13 +29,14 @@ def read_table(root: Path, settings: DatasetSettings) -> TypedTable:
     start = _first_bytes(path, settings)
     # Instruments often give a text file the name of a workbook, so the content decides.
     if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-        _allow_only(settings, _GRID | {"sheet"}, "a workbook")
+        _allow_only(settings, _GRID | _SHEET, "a workbook")
         raw = read_workbook(path, settings)
     elif start == b"PAR1" and path.suffix.lower() != ".csv":
         _allow_only(settings, set(), "a Parquet file")
         return _type_stored(_read_parquet(path, settings), settings)
     elif path.suffix.lower() in LABELLED_SUFFIXES:
-        _allow_only(settings, {"encoding", "catalogue"}, "an SPSS, Stata or SAS file")
+        several = {"sheet"} if path.suffix.lower() == ".xpt" else set()
+        _allow_only(settings, {"encoding", "catalogue", *several}, "an SPSS, Stata or SAS file")
         return _type_stored(read_labelled(root, settings), settings)
     else:
         _allow_only(settings, _GRID | _TEXT, "a text file")
@@ -78,7 +80,9 @@ def _read_parquet(path: Path, settings: DatasetSettings) -> RawTable:
 
     try:
         table = pyarrow.parquet.ParquetFile(path).read()
-        frame = table.to_pandas(ignore_metadata=True, integer_object_nulls=True)
+        frame = table.to_pandas(
+            ignore_metadata=True, integer_object_nulls=True, date_as_object=False
+        )
     except (pa.ArrowException, OSError) as error:
         raise UserError(
             f"{settings.path} cannot be read as a Parquet file ({error}). Save it again.", "path"

@@ -2,11 +2,15 @@
 
 import datetime
 import zipfile
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from xml.etree.ElementTree import ParseError
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from python_calamine import (
     CalamineError,
     CalamineSheet,
@@ -17,48 +21,166 @@ from python_calamine import (
     SheetTypeEnum,
     SheetVisibleEnum,
 )
+from xlrd import XLRDError
 
 from twinfer.config.dataset import DatasetSettings
 from twinfer.errors import UserError, quoted, suggestion
+from twinfer.formatting import count
+from twinfer.tables.columns import column_settings
 from twinfer.tables.header import TOP_ROWS
 from twinfer.tables.layout import Grid, check_width, lay_out
 from twinfer.tables.match import find_column
-from twinfer.tables.numbers import number_like
+from twinfer.tables.numbers import number_like, to_float, to_floats
+from twinfer.tables.sheet_marks import SheetMarks, sheet_marks
 from twinfer.tables.table import Doubt, RawTable, Source
 
 MOST_CELLS = 25_000_000
+_EXCEL_DAY_0 = datetime.datetime(1899, 12, 31)
 _MOST_UNPACKED = 2 * 10**9
 
 
 def read_workbook(path: Path, settings: DatasetSettings) -> RawTable:
+    sheet, name, marks = _open(path, settings)
+    rows = _rows(sheet, name)
+    merged = _fill_merged_cells(sheet, rows)
+    inside = len(rows), len(rows[0])
+    uncalculated = [
+        (row, at) for row, at in marks.uncalculated if row < inside[0] and at < inside[1]
+    ]
+    for row, at in uncalculated:
+        rows[row][at] = 0.0
+    columns = [_with_long_times(cells) for cells in zip(*rows, strict=True)]
+    texts = [pa.chunked_array([list(map(_text, cells))], pa.string()) for cells in columns]
+    grid = Grid(Source(name, np.arange(1, len(rows) + 1)), texts)
+    if marks.hidden and settings.hidden_rows == "skip":
+        shown = ~np.isin(grid.source.lines - 1, marks.hidden)
+        grid = Grid(Source(name, grid.source.lines[shown]), [text.filter(shown) for text in texts])
+    raw, positions = lay_out(grid, settings)
+    names = dict(zip(positions, raw.columns, strict=True))
+    stored = {
+        column: texts[at].filter([type(cell) is float for cell in columns[at]]).combine_chunks()
+        for at, column in names.items()
+    }
+    reading = [f'Read from sheet "{sheet.name}" of the workbook.', *raw.reading]
+    if merged:
+        reading.append("A cell merged over several rows gives its value to each of them.")
+    reading += _hidden_rows(raw.source, marks.hidden, rows, settings)
+    unusable = raw.unusable | _uncalculated(raw.source, uncalculated, names)
+    raw = replace(raw, reading=reading, stored=stored, unusable=unusable)
+    return _with_percentages(raw, marks.percent, names, columns, settings)
+
+
+def _open(path: Path, settings: DatasetSettings) -> tuple[CalamineSheet, str, SheetMarks]:
     try:
         _check_unpacked_size(path, settings)
         # From a stream, the content decides the format and not the file's name.
         with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as workbook:
             sheet = _choose_sheet(workbook, settings)
             several = len(workbook.sheet_names) > 1
-    except PasswordError:
-        raise UserError(f"{settings.path} has a password. Save a copy without.", "path") from None
-    except (CalamineError, zipfile.BadZipFile) as error:
+        marks = sheet_marks(path, sheet.name, (sheet.end or (0, 0))[0] + 1)
+    except (CalamineError, zipfile.BadZipFile, ParseError, XLRDError) as error:
+        if _has_password(path):
+            raise UserError(
+                f"{settings.path} has a password. Save a copy without.", "path"
+            ) from None
         raise UserError(
             f"{settings.path} cannot be read as a workbook ({error}). Save it again, without any "
             "stray cell far from the table.",
             "path",
         ) from None
-    name = f'{settings.path}, sheet "{sheet.name}"' if several else settings.path
-    rows = _rows(sheet, name)
-    merged = _fill_merged_cells(sheet, rows)
-    columns = list(zip(*rows, strict=True))
-    texts = [pa.chunked_array([list(map(_text, cells))], pa.string()) for cells in columns]
-    raw, positions = lay_out(Grid(Source(name, np.arange(1, len(rows) + 1)), texts), settings)
-    stored = {
-        column: texts[at].filter([type(cell) is float for cell in columns[at]]).combine_chunks()
-        for column, at in zip(raw.columns, positions, strict=True)
+    return sheet, f'{settings.path}, sheet "{sheet.name}"' if several else settings.path, marks
+
+
+def _has_password(path: Path) -> bool:
+    """calamine says so only when it has the file's name."""
+    try:
+        CalamineWorkbook.from_path(path).close()
+    except CalamineError as error:
+        return isinstance(error, PasswordError)
+    return False
+
+
+def _hidden_rows(
+    source: Source, hidden: list[int], rows: list[list], settings: DatasetSettings
+) -> list[str]:
+    """A filter may have been left on by chance, or rows hidden so as to exclude them."""
+    if settings.hidden_rows == "skip":
+        filled = sum(row < len(rows) and any(cell != "" for cell in rows[row]) for row in hidden)
+        return [f"{count(filled, 'hidden row was', 'hidden rows were')} left out."] * bool(filled)
+    found = np.flatnonzero(np.isin(source.lines - 1, hidden))
+    if len(found) and not settings.hidden_rows:
+        raise Doubt(
+            f"{source.place(found[0])} is hidden or filtered out in the sheet"
+            + (
+                f", as {'is' if len(found) == 2 else 'are'} {len(found) - 1:,} more"
+                * (len(found) > 1)
+            )
+            + ". Add `hidden_rows: keep` to analyse such rows, or `hidden_rows: skip` to leave "
+            "them out.",
+            "hidden_rows",
+            "keep",
+        )
+    return [f"{count(len(found), 'hidden row was', 'hidden rows were')} kept."] * bool(len(found))
+
+
+def _uncalculated(
+    source: Source, cells: list[tuple[int, int]], names: dict[int, str]
+) -> dict[str, str]:
+    data = set((source.lines - 1).tolist()) if cells else set()
+    first = {at: row for row, at in sorted(cells, reverse=True) if row in data and at in names}
+    return {
+        names[at]: f"{source.place(int(np.searchsorted(source.lines, row + 1)), names[at])} holds "
+        "a formula that was never calculated, as when a program writes a workbook. Open the file "
+        "in a spreadsheet, recalculate it and save it, or compute the column with `derive`."
+        for at, row in first.items()
     }
-    reading = [f'Read from sheet "{sheet.name}" of the workbook.', *raw.reading]
-    if merged:
-        reading.append("A cell merged over several rows gives its value to each of them.")
-    return replace(raw, reading=reading, stored=stored)
+
+
+def _with_percentages(
+    raw: RawTable,
+    percent: list[tuple[int, int]],
+    names: dict[int, str],
+    columns: list[Sequence],
+    settings: DatasetSettings,
+) -> RawTable:
+    """35% is stored as 0.35, which is wrong beside a plain 40 or under the unit `%`."""
+    rows_by_column = defaultdict(set)
+    for row, at in percent:
+        if at in names:
+            rows_by_column[at].add(row)
+    declared = column_settings(list(raw.columns), settings) if percent else {}
+    for at, rows in rows_by_column.items():
+        name, lines = names[at], (raw.source.lines - 1).tolist()
+        shown = np.array([row in rows and type(columns[at][row]) is float for row in lines])
+        texts = raw.columns[name].combine_chunks()
+        codes = [0, *map(to_float, declared[name].missing or [])]
+        others = pc.utf8_rtrim(texts.filter(~shown), " %")
+        mixed = (number_like(others) & ~np.isin(to_floats(others), codes)).any()
+        if not (shown.any() and (mixed or declared[name].unit == "%")):
+            continue
+        hundredfold = [f"{100 * number:.13g}" for number in to_floats(texts.filter(shown))]
+        cells = pa.array([f"{text}%" for text in hundredfold] if mixed else hundredfold)
+        stored = pa.concat_arrays([raw.stored[name], pa.array(hundredfold)])
+        raw = replace(
+            raw,
+            columns=raw.columns
+            | {name: pa.chunked_array([pc.replace_with_mask(texts, shown, cells)])},
+            stored=raw.stored | {name: stored},
+            reading=[*raw.reading, f'Percentages in "{name}" were read as the sheet shows them.'],
+        )
+    return raw
+
+
+def _with_long_times(cells: Sequence) -> Sequence:
+    """Among times of day, Excel's 26 hours come as two o'clock on its first day, in 1900."""
+    if datetime.time not in set(map(type, cells)):
+        return cells
+    return [
+        datetime.datetime.fromisoformat(str(cell)) - _EXCEL_DAY_0
+        if isinstance(cell, datetime.date) and cell.year == 1900
+        else cell
+        for cell in cells
+    ]
 
 
 def _check_unpacked_size(path: Path, settings: DatasetSettings) -> None:
@@ -144,4 +266,8 @@ def _text(cell: object) -> str:
         return cell.value
     if isinstance(cell, datetime.datetime):
         return str(cell).removesuffix(" 00:00:00")
+    if isinstance(cell, datetime.timedelta):
+        minutes, seconds = divmod(abs(cell), datetime.timedelta(minutes=1))
+        sign = "-" if cell.days < 0 else ""
+        return f"{sign}{minutes // 60:02}:{minutes % 60:02}:{str(seconds).removeprefix('0:00:')}"
     return str(cell)
