@@ -24,6 +24,7 @@ _CHANGED = {
     "refusal": "the dataset's `columns` changed",
     "labels": "a label changed",
     "units": "a unit changed",
+    "colour": "the column that colours it changed",
     "code": "twinfer's code for it changed",
     "datasets": "a dataset changed",
     "analyses": "an analysis was added, removed or changed",

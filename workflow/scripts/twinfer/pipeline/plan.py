@@ -126,9 +126,16 @@ class Plan:
         add("classical", analysis.display_only | analysis.posterior_only)
         if analysis.sampled:
             add("posterior", analysis.display_only)
-        style = self.study.settings.figures.model_dump()
-        style["formats"] = sorted(set(style["formats"]))
-        add("figures", frozenset(), style=style, **_captions(dataset, used))
+        style = analysis.figure.within(self.study.settings.figures)
+        coloured = _columns([style.colour], table) if style.colour and table else []
+        add(
+            "figures",
+            analysis.display_only & {"manuscript"},
+            style=style.model_dump(mode="json"),
+            asked=sorted(analysis.figure.given),
+            colour=[coloured[0]["name"], coloured[0]["digest"]] if coloured else None,
+            **_captions(dataset, used + coloured),
+        )
         return chain
 
 
@@ -187,9 +194,13 @@ def _without(settings: AnalysisSettings, hidden: frozenset[str]) -> AnalysisSett
 
 
 def _used_columns(analysis: AnalysisSettings, table: Summary) -> list[Summary]:
+    names = [column["name"] for column in table["columns"]]
+    return _columns([use.column for use in analysis.uses(names)] + list(analysis.where), table)
+
+
+def _columns(wanted: list[str], table: Summary) -> list[Summary]:
     by_name = {column["name"]: column for column in table["columns"]}
     names = list(by_name)
-    wanted = [use.column for use in analysis.uses(names)] + list(analysis.where)
     found = (name if name in by_name else find_column(name, names) for name in wanted)
     return [by_name[name] for name in dict.fromkeys(found) if name is not None]
 

@@ -36,7 +36,8 @@ class StudyRules:
         if len(configs) > 1 or workflow.config_settings.config_args:
             sys.exit("A study has one config file. Put every setting in it, not in --config.")
         try:
-            if Path(sys.argv[0]).name == "snakemake":
+            # `twinfer run` has read its own flags, and a cluster's jobs get theirs from Snakemake.
+            if workflow.is_main_process and "snakemake" in Path(sys.argv[0]).parts[-2:]:
                 parse_flags(sys.argv[1:])
             config = configs[0] if configs else root / CONFIG_PATH
             self.session = open_session(root, config, workflow.is_main_process)

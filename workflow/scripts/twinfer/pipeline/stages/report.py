@@ -22,8 +22,8 @@ from twinfer.report.workbook import write_workbook
 def run(task: Task) -> None:
     store = task.store
     record, censor = _made_public(store, task.arguments["record"])
-    entries = [_entry(store, *analysis, censor) for analysis in record["analyses"].items()]
-    sources = [_source(store, *dataset, censor) for dataset in record["datasets"].items()]
+    entries = [_entry(store, name, own, censor) for name, own in record["analyses"].items()]
+    sources = [_source(store, name, own, censor) for name, own in record["datasets"].items()]
     top = record["settings"]
     document = Document(top["title"], top["seed"], entries, sources, record["versions"])
     write_page(document, task.output("report.html"))
@@ -41,7 +41,7 @@ def _made_public(store: Store, record: dict[str, Any]) -> tuple[dict[str, Any], 
     for name, settings in record["datasets"].items():
         own = {key: settings[key] for key in ("path", "catalogue") if key in settings}
         datasets[name] = settings | {key: public_path(path) for key, path in own.items()}
-        paths += own.values()
+        paths += list(own.values())
         columns += [column["name"] for column in _summary(store, name).get("columns", [])]
     record = record | {"datasets": datasets}
     return record, Censor([record, columns], paths)
