@@ -163,3 +163,21 @@ def test_selection_agrees_with_pandas():
     assert data.frame["y"].tolist() == kept["y"].repeat(kept["n"]).tolist()
     assert data.filtered == frame.query("arm == 'b' or y < -1")["n"].sum()
     assert data.read == data.filtered + data.missing + len(data.frame)
+
+
+@pytest.mark.parametrize("cell", [">500", "haemolysed", "#DIV/0!"])
+def test_a_bad_cell_matters_only_in_a_row_that_is_kept(read, cell):
+    table = read(f"arm,y\na,1\nb,{cell}\na,3\na,5\nc,{cell}\n")
+    for uses, where in [
+        ([Y], {"arm": ["a"]}),
+        ([Y], {"y": Range(max=9), "arm": ["a"]}),
+        ([Y, Use("group", "arm", "factor", ("a",))], {}),
+    ]:
+        assert select(table, uses, where).frame["y"].tolist() == [1, 3, 5]
+    with pytest.raises(UserError, match="line 6"):
+        select(table, [Y], {"arm": ["a", "c"]})
+
+
+def test_an_unlisted_level_may_be_left_out(read):
+    table = read("arm,y\na,1\nb,2\nz,3\n", columns={"arm": {"levels": ["b", "a"]}})
+    assert select(table, [ARM], {"y": Range(max=2)}).frame["arm"].tolist() == ["a", "b"]

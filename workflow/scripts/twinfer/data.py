@@ -14,6 +14,7 @@ class Data:
     Columns are named as the analysis's settings spell them. Each is float64, or a categorical
     of text whose first category is the reference and which has no unused category. The index is
     the row's line in the source file; it repeats where one line stands for several observations.
+    No column holds anyone's name or record number: such levels have become `#1`, `#2` and so on.
     """
 
     frame: pd.DataFrame
@@ -26,10 +27,17 @@ class Data:
     """Rows then removed for a missing value."""
     missing_by_column: dict[str, int] = field(default_factory=dict)
     """How many of those rows lack each column."""
+    missing_by_level: dict[str, dict[str, tuple[int, int]]] = field(default_factory=dict)
+    """For each level of each factor of a few levels: its rows so removed, and its rows before.
+    It is empty if no row was removed."""
+    people: int | None = None
+    """How many people the rows belong to, if a column says so."""
     declared: frozenset[str] = frozenset()
     """Factors whose order of levels the user gave."""
     set_aside: dict[str, str] = field(default_factory=dict)
     """Optional columns left out of `frame`, each with the reason."""
+    identifiers: dict[str, str] = field(default_factory=dict)
+    """Those of them that are not unreadable, but hold a `date`, `text` or numeric `identifier`."""
     below_limit: dict[str, np.ndarray] = field(default_factory=dict)
     """For each `censored_number` column, the rows where `frame` holds 5 for a cell's `<5`."""
 

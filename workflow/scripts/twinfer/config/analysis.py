@@ -10,6 +10,8 @@ from twinfer.config.base import Block, Confidence, Name, OneOrMore
 from twinfer.config.figures import FigureSettings
 from twinfer.errors import UserError
 from twinfer.names import natural_order
+from twinfer.tables.headings import id_columns
+from twinfer.tables.match import find_column
 
 Priors = TypeVar("Priors", bound=Block)
 
@@ -30,6 +32,17 @@ class Use:
     """Leave this column's gaps in, for a kind that handles them column by column."""
     optional: bool = False
     """Set the column aside if it cannot be read, because the user did not ask for it by name."""
+    listed: bool = False
+    """One of a list that the analysis can do without, as it does if this is an identifier."""
+
+    @property
+    def groups_rows(self) -> bool:
+        """Whether the analysis allows for rows of one level being alike, and shows no level."""
+        return self.key in ("pair_by", "cluster", "repeated.subject")
+
+    @property
+    def in_model(self) -> bool:
+        return self.key in ("formula", "adjust_for")
 
 
 class Range(Block):
@@ -84,6 +97,13 @@ class AnalysisSettings(Block):
     def uses(self, columns: Sequence[str]) -> list[Use]:
         """The columns read, apart from those in `where`, given all that the table offers."""
         raise NotImplementedError
+
+    def columns_read(self, columns: Sequence[str], dataset_id: str | None) -> list[str]:
+        """Every column that the results depend on, as the table spells it."""
+        wanted = [use.column for use in self.uses(columns)] + list(self.where)
+        wanted += [name for rank in id_columns(columns, dataset_id) for name in rank]
+        names = dict.fromkeys(columns)
+        return list(dict.fromkeys(filter(None, (find_column(name, names) for name in wanted))))
 
     @property
     def sampled(self) -> bool:

@@ -26,4 +26,4 @@ def listed_or_rest(
     """The listed columns, or else all but those `taken`. Each keeps its own gaps."""
     used = {fold(use.column) for use in taken}
     names = listed or [name for name in columns if fold(name) not in used]
-    return [Use(key, name, keep_missing=True, optional=not listed) for name in names]
+    return [Use(key, name, keep_missing=True, optional=not listed, listed=True) for name in names]

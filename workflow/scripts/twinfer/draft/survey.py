@@ -8,7 +8,7 @@ import pandas as pd
 from twinfer.config.analysis import Use
 from twinfer.config.dataset import DatasetSettings
 from twinfer.errors import UserError
-from twinfer.tables.identifiers import identifier_reason
+from twinfer.tables.identifiers import identifier
 from twinfer.tables.select import select
 from twinfer.tables.table import TypedTable
 
@@ -53,6 +53,8 @@ def survey(table: TypedTable, units: dict[str, str]) -> Survey:
             break
         try:
             values = _values(table, Use("", name, keep_missing=True))
+            if (it := identifier(table, table.columns[name])) and not it.of_groups:
+                raise UserError(it.reason)
             coded = _as_codes(table, name, values)
         except UserError as error:
             found.left_out[name] = str(error)
@@ -95,4 +97,4 @@ def _unfit_reason(values: pd.Series) -> str:
             return "it holds dates" if dates else f"it has {len(levels):,} different values"
         if len(levels) == values.count() < len(values) / 4:
             return "it holds a few remarks"
-    return identifier_reason(values)
+    return ""

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from twinfer.config.analysis import Range, Use
+from twinfer.config.analysis import AnalysisSettings, Range, Use
 from twinfer.data import Data
 from twinfer.errors import UserError, quoted, suggestion
 from twinfer.formatting import count, exact
@@ -23,13 +23,18 @@ from twinfer.tables.cells import (
     values_of,
     with_values,
 )
+from twinfer.tables.faults import problem_among, with_limits
+from twinfer.tables.identifiers import FEW_LEVELS, Identifier, identifier
 from twinfer.tables.levels import match_levels, sorted_positions, spelling_problem
 from twinfer.tables.match import find_column
 from twinfer.tables.numbers import BELOW_LIMIT, as_text, to_float, to_floats
-from twinfer.tables.table import Column, Source, TypedTable
+from twinfer.tables.people import count_people
+from twinfer.tables.table import Column, Problem, Source, TypedTable
 
 MOST_OBSERVATIONS = 50_000_000
 _FEW_CODES = 20
+
+Where = Mapping[str, Range | list[str]]
 
 
 @dataclass(frozen=True)
@@ -65,13 +70,27 @@ def _shared_dtype(levels: tuple[str, ...]) -> pd.CategoricalDtype:
     return pd.CategoricalDtype(pd.Index(levels, dtype="str"))
 
 
-def select(table: TypedTable, uses: Sequence[Use], where: Mapping[str, Range | list[str]]) -> Data:
+def analysis_data(table: TypedTable, settings: AnalysisSettings) -> Data:
+    """What an analysis works on, unless it would take one person's rows for several people."""
+    data, kept = _select(table, settings.uses(table.names), settings.where)
+    return replace(data, people=count_people(table, kept, settings))
+
+
+def select(table: TypedTable, uses: Sequence[Use], where: Where) -> Data:
     """Filter rows, drop those that lack what is used, and expand counts.
 
     Where one spelling of a column is used twice, its first use decides its type.
     """
-    variables, set_aside = _variables(table, uses)
-    conditions = {name: _condition(table, name, wanted) for name, wanted in where.items()}
+    return _select(table, uses, where)[0]
+
+
+def _select(table: TypedTable, uses: Sequence[Use], where: Where) -> tuple[Data, np.ndarray]:
+    conditions, wanted = _conditions(table, where)
+    for use in uses:
+        if use.levels:
+            chosen = _variable(table.source, _find(table, use.column, use.key), use, wanted)
+            wanted = _without(wanted, chosen.excluded)
+    variables, set_aside, identifiers = _variables(table, uses, wanted)
     needed = [use.column for use in uses if not use.keep_missing and use.column in variables]
     gaps = {name: variables[name].gaps for name in needed}
     for name, condition in conditions.items():
@@ -100,14 +119,16 @@ def select(table: TypedTable, uses: Sequence[Use], where: Mapping[str, Range | l
         missing_by_column={
             name: n for name, mask in gaps.items() if (n := total(mask & incomplete))
         },
+        missing_by_level=_missing_by_level(table, variables, ~excluded, incomplete),
         declared=frozenset(name for name, variable in variables.items() if variable.declared),
         set_aside=set_aside,
+        identifiers=identifiers,
     )
     if not total(kept):
         raise UserError(_why_empty(tally), "where" if where and tally.filtered else "data")
     rows = _rows(table, kept)
     columns = {name: variable.at(rows) for name, variable in variables.items()}
-    return replace(
+    data = replace(
         tally,
         frame=pd.DataFrame(columns, index=pd.Index(table.source.lines[rows]), copy=False),
         below_limit={
@@ -116,6 +137,26 @@ def select(table: TypedTable, uses: Sequence[Use], where: Mapping[str, Range | l
             if variable.below_limit is not None
         },
     )
+    return data, kept
+
+
+def _missing_by_level(
+    table: TypedTable, variables: Mapping[str, _Variable], wanted: np.ndarray, lost: np.ndarray
+) -> dict[str, dict[str, tuple[int, int]]]:
+    found = {}
+    for name, variable in variables.items() if lost.any() else ():
+        if variable.levels is not None and len(variable.levels) <= FEW_LEVELS:
+            tallies = [
+                np.bincount(
+                    variable.values[rows] + 1,
+                    None if table.counts is None else table.counts[rows],
+                    len(variable.levels) + 1,
+                )[1:]
+                for rows in (lost, wanted)
+            ]
+            by_level = zip(variable.levels.to_pylist(), *tallies, strict=True)
+            found[name] = {level: (int(n), int(of)) for level, n, of in by_level if of}
+    return found
 
 
 def _rows(table: TypedTable, kept: np.ndarray) -> np.ndarray | slice:
@@ -150,11 +191,12 @@ def _find(table: TypedTable, name: str, key: str) -> Column:
 
 
 def _variables(
-    table: TypedTable, uses: Sequence[Use]
-) -> tuple[dict[str, _Variable], dict[str, str]]:
+    table: TypedTable, uses: Sequence[Use], wanted: np.ndarray | None
+) -> tuple[dict[str, _Variable], dict[str, str], dict[str, str]]:
+    """The columns used, why others are set aside, and which of those are identifiers."""
     variables: dict[str, _Variable] = {}
     first_uses: dict[str, Use] = {}
-    set_aside = {}
+    set_aside, identifiers = {}, {}
     for use in uses:
         first = first_uses.setdefault(use.column, use)
         if {first.role, use.role} in ({"number", "factor"}, {"censored_number", "factor"}):
@@ -164,7 +206,17 @@ def _variables(
                 use.key,
             )
         try:
-            variable = _variable(table.source, _find(table, use.column, use.key), use)
+            column = _find(table, use.column, use.key)
+            found = identifier(table, column, named=not use.optional, kept=wanted)
+            if found and (use.optional or use.listed) and not found.of_groups:
+                set_aside[use.column] = found.reason
+                form = "identifier" if column.type == "number" else "text"
+                identifiers[use.column] = "date" if "dates" in found.reason else form
+                continue
+            if found:
+                variable = _labels(table.source, column, use, found, wanted)
+            else:
+                variable = _variable(table.source, column, use, wanted)
         except UserError as error:
             if not use.optional:
                 raise
@@ -172,17 +224,53 @@ def _variables(
         else:
             if use.levels or use.column not in variables:
                 variables[use.column] = variable
-    return variables, {name: why for name, why in set_aside.items() if name not in variables}
+    set_aside = {name: why for name, why in set_aside.items() if name not in variables}
+    return (
+        variables,
+        set_aside,
+        {name: identifiers[name] for name in set_aside if name in identifiers},
+    )
 
 
-def _variable(source: Source, column: Column, use: Use) -> _Variable:
+def _labels(
+    source: Source, column: Column, use: Use, found: Identifier, wanted: np.ndarray | None
+) -> _Variable:
+    """An identifier as a factor, whose levels are numbered if they must not be shown."""
+    quantity = use.role in ("number", "censored_number")
+    unseen = use.groups_rows or use.key == "strata" or (use.in_model and found.of_people)
+    if quantity:
+        fault = "is not a quantity"
+    elif found.private and not unseen:
+        fault = "its values must stay out of the results"
+    else:
+        variable = _variable(source, column, replace(use, role="factor"), wanted)
+        size = len(variable.levels or ())
+        if found.private:
+            numbers = pa.array(np.arange(1, size + 1)).cast(pa.string())
+            variable = replace(variable, levels=pc.binary_join_element_wise("#", numbers, ""))
+        if not (use.key == "formula" and size == np.count_nonzero(~variable.gaps) > 2):
+            return variable
+        fault = "no two rows share a value, so it explains nothing"
+    raise UserError(
+        f'Column "{column.name}" of {source.path} cannot be used here: {found.reason}, and '
+        f"{fault}. Use another column. If this one is no identifier, give it `identifier: false` "
+        "under the dataset's `columns`.",
+        use.key,
+    )
+
+
+def _variable(source: Source, column: Column, use: Use, wanted: np.ndarray | None) -> _Variable:
     censored = use.role == "censored_number"
-    if problem := column.problem:
-        by_levels = use.levels and problem.cause != "other" and not column.declared
-        if not (by_levels or (censored and problem.cause == "detection_limit")):
-            raise UserError(problem.message, use.key)
+    column = with_limits(source, column) if censored else column
     as_read = use.role in ("as_read", "feature") and column.type == "factor"
-    if use.levels or use.role == "factor" or as_read or (use.role == "feature" and _coded(column)):
+    coded = use.role == "feature" and _coded(column)
+    factor = use.levels or use.role == "factor" or as_read or coded
+    if problem := _problem(source, column, wanted):
+        by_levels = use.levels and problem.cause != "other" and not column.declared
+        harmless = "detection_limit" if censored else "code" if factor else None
+        if not (by_levels or problem.cause == harmless):
+            raise UserError(problem.message, use.key)
+    if factor:
         return _factor(source, column, use)
     if column.type == "factor":
         raise UserError(_why_not_numbers(source, column), use.key)
@@ -192,6 +280,13 @@ def _variable(source: Source, column: Column, use: Use) -> _Variable:
         values = pc.replace_substring_regex(values, f"^{BELOW_LIMIT}", "")
     numbers = per_row(column.cells, to_floats(values), np.nan)
     return _Variable(numbers, np.isnan(numbers), below_limit=below if censored else None)
+
+
+def _problem(source: Source, column: Column, wanted: np.ndarray | None) -> Problem | None:
+    """A bad cell matters only in a row that the analysis keeps."""
+    if wanted is None or not column.problem:
+        return column.problem
+    return problem_among(source, column, wanted)
 
 
 def _coded(column: Column) -> bool:
@@ -238,7 +333,7 @@ def _factor(source: Source, column: Column, use: Use) -> _Variable:
         raise UserError(problem.message, use.key)
     if column.levels:
         levels = pa.array(column.levels, pa.string())
-        positions = pc.index_in(values, levels).to_numpy()
+        positions = pc.index_in(values, levels).fill_null(-1).to_numpy()
     else:
         order = sorted_positions(values)
         levels, positions = values.take(order), np.argsort(order)
@@ -268,22 +363,38 @@ def _positions(
     return positions
 
 
-def _condition(table: TypedTable, name: str, wanted: Range | list[str]) -> _Variable:
-    key = f"where.{name}"
-    source, column = table.source, _find(table, name, key)
-    if column.problem:
-        raise UserError(column.problem.message, key)
+def _conditions(table: TypedTable, where: Where) -> tuple[dict[str, _Variable], np.ndarray | None]:
+    """Each condition, and the rows that meet them all, or None if there is none to meet."""
+    columns = {name: _find(table, name, f"where.{name}") for name in where}
+    conditions, wanted = {}, None
+    # Sound columns go first, as they may leave out the bad cells of the rest.
+    for name in sorted(where, key=lambda name: bool(columns[name].problem)):
+        key, problem = f"where.{name}", _problem(table.source, columns[name], wanted)
+        if problem and problem.cause != "code":
+            raise UserError(problem.message, key)
+        conditions[name] = met = _condition(table.source, columns[name], where[name], key)
+        wanted = _without(_without(wanted, met.gaps), met.excluded)
+    return {name: conditions[name] for name in where}, wanted
+
+
+def _without(rows: np.ndarray | None, dropped: np.ndarray | None) -> np.ndarray | None:
+    if dropped is None:
+        return rows
+    return ~dropped if rows is None else rows & ~dropped
+
+
+def _condition(source: Source, column: Column, wanted: Range | list[str], key: str) -> _Variable:
     if isinstance(wanted, Range):
         return _in_range(source, column, wanted, key)
     wanted = list(dict.fromkeys(wanted))
     if column.type == "factor":
-        return _factor(source, column, Use(key, name, "factor", tuple(wanted)))
+        return _factor(source, column, Use(key, column.name, "factor", tuple(wanted)))
     return _equal_to(source, column, wanted, key)
 
 
 def _in_range(source: Source, column: Column, bounds: Range, key: str) -> _Variable:
     numbers = per_row(column.cells, to_floats(values_of(column.cells)), np.nan)
-    if np.isnan(numbers).sum() > column.cells.null_count:
+    if column.type == "factor" and np.isnan(numbers).sum() > column.cells.null_count:
         raise UserError(
             f'`min` and `max` need numbers, but column "{column.name}" of {source.path} is a '
             "factor. List the values to keep instead.",

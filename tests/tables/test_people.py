@@ -1,0 +1,195 @@
+"""Identifiers stay out of results, and one person's rows are not taken for several people."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from twinfer.config.analysis import Use
+from twinfer.config.dataset import DatasetSettings
+from twinfer.config.study import validate_analysis
+from twinfer.errors import UserError
+from twinfer.tables import store
+from twinfer.tables.frames import from_frame
+from twinfer.tables.identifiers import identifier
+from twinfer.tables.select import analysis_data, select
+
+N = 12
+INVENTED = [f"Zq{letter}son" for letter in "abcdefghijkl"]
+FULL = [f"Xy{name[2]}la {name}" for name in INVENTED]
+DATES = [f"{1940 + 4 * n}-03-{10 + n}" for n in range(N)]
+
+
+def visits(**people):
+    """Three rows for each of the values given."""
+    size = len(next(iter(people.values()), range(N)))
+    frame = pd.DataFrame({name: np.repeat(values, 3) for name, values in people.items()})
+    frame["visit"] = ["v1", "v2", "v3"] * size
+    frame["arm"] = np.repeat(np.resize(["a", "b"], size), 3)
+    frame["y"] = np.random.default_rng(1).normal(size=3 * size)
+    return frame
+
+
+def table_of(frame, **dataset):
+    return from_frame(frame, DatasetSettings(path="t.csv", **dataset))
+
+
+def settings_of(kind, **settings):
+    return validate_analysis({"kind": kind, "data": "t", **settings}, "", 0.95, [])
+
+
+def data_of(frame, kind, dataset=None, **settings):
+    return analysis_data(table_of(frame, **dataset or {}), settings_of(kind, **settings))
+
+
+PRIVATE = [
+    *((name, INVENTED) for name in ("patient_name", "Surname", "Nachname", "氏名", "성명", "ФИО")),
+    *((name, INVENTED) for name in ("RecipientLastName", "Prénom", "navn", "Name", "Patient")),
+    *((name, [f"2020-01-{n + 10}" for n in range(N)]) for name in ("DOB", "Geb.-Datum", "born")),
+    *((name, DATES) for name in ("date_of_birth", "Fødselsdato", "生年月日", "出生日期", "x")),
+    ("birth date", 20000 + 401 * np.arange(N)),
+    *((name, 700100 + 37 * np.arange(N)) for name in ("MRN", "patient_id", "환자번호", "住院号")),
+    ("Tel.", 91234567 + 1013 * np.arange(N)),
+    ("postcode", [f"AB{n} 2CD" for n in range(N)]),
+    ("x", FULL),
+    ("x", ["Anna", "John", "Maria", "Zqason"]),
+    ("x", ["김민수", "이서연", "박지훈"]),
+    ("x", ["Иванов И.И.", "Петрова А.С.", "Сидоров П."]),
+    ("x", ["none", "write to zq@example.org"]),
+    ("x", [f"+47 22 33 44 {n + 10}" for n in range(N)]),
+    ("x", [f"123-45-67{n + 10}" for n in range(N)]),
+    ("x", [f"{n + 1} Mill Road" for n in range(3)]),
+    ("x", [f"Hauptstraße {n + 1}" for n in range(3)]),
+]
+
+
+@pytest.mark.parametrize(("name", "values"), PRIVATE)
+def test_personal_details_reach_no_analysis(name, values):
+    frame, dataset = visits(**{name: values}), {"id": "none"}
+    for listed in ({}, {"columns": [name, "y"]}, {"where": {"visit": "v1"}}):
+        data = data_of(frame, "describe", dataset, **listed)
+        assert name not in data.frame
+        assert name in data.identifiers
+    assert name not in data_of(frame, "independence", dataset, outcome="arm", features=name).frame
+    for kind, settings in [
+        ("describe", {"group": name}),
+        ("independence", {"outcome": name}),
+        ("reference_interval", {"outcome": "y", "partition_by": name}),
+        ("bootstrap", {"outcome": name, "statistic": "mean"}),
+    ]:
+        with pytest.raises(UserError, match="identifier: false") as refusal:
+            data_of(frame, kind, dataset, **settings)
+        assert str(values[0]) not in str(refusal.value)
+    paired = data_of(frame, "two_groups", dataset, outcome="y", group="visit", pair_by=name)
+    assert [*paired.frame[name].cat.categories] == [f"#{n + 1}" for n in range(len(values))]
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        *((name, np.arange(N) ** 2) for name in ("lipid", "COVID", "ID50", "number of patients")),
+        *((name, ["yes", "no"]) for name in ("patient", "phone", "address", "born")),
+        ("child", [0, 0, 0, 0, 0, 0, 1, 1, 2, 3]),
+        ("birth_weight", 3000 + 7 * np.arange(N)),
+        ("year_of_birth", 1950 + 3 * np.arange(N)),
+        ("ID", np.arange(N) + 0.5),
+        ("name", ["before", "after"]),
+        ("subject", ["maths", "art", "history"]),
+        ("drug_name", ["Aspirin", "Heparin", "Placebo"]),
+        ("income", ["10 000-19 999", "20 000-29 999", "30 000-39 999"]),
+        ("assay date", ["2020-01-01"] * 2 + ["2020-02-01"] * 2),
+    ],
+)
+def test_variables_with_such_headings_stay_variables(name, values):
+    table = table_of(visits(**{name: values}))
+    assert identifier(table, table.columns[name]) is None
+
+
+def test_the_user_has_the_last_word():
+    frame = visits(name=INVENTED, code=[1, 2, 3] * 4)
+    columns = {"name": {"identifier": False}, "code": {"identifier": True}}
+    data = data_of(frame, "describe", {"columns": columns}, group="name")
+    assert [*data.frame["name"].cat.categories] == INVENTED
+    assert [*data.set_aside] == ["code"]
+
+
+def test_distinct_whole_numbers_are_a_quantity_when_named():
+    frame = pd.DataFrame({"year": 1990 + np.arange(N), "subject": np.arange(N) + 1, "y": 0.5})
+    assert [*data_of(frame, "describe").set_aside] == ["year", "subject"]
+    assert data_of(frame, "linear_model", formula="y ~ year").frame["year"].dtype == float
+    for formula in ("y ~ subject", "subject ~ year", "y ~ log(subject)"):
+        with pytest.raises(UserError, match='"subject" .* identifies subjects'):
+            data_of(frame, "linear_model", formula=formula)
+
+
+def test_codes_of_sites_are_a_factor():
+    data = data_of(visits(site_id=[3, 10, 12] * 4), "linear_model", formula="y ~ site_id")
+    assert [*data.frame["site_id"].cat.categories] == ["3", "10", "12"]
+
+
+@pytest.mark.parametrize(
+    "name", ["id", "Subject", "PatientID", "USUBJID", "Pat.-Nr.", "mouse", "record_id", "患者ID"]
+)
+def test_a_repeating_subject_is_asked_about(name):
+    frame, model = visits(**{name: np.arange(N) + 1}), {"formula": "y ~ arm"}
+    with pytest.raises(UserError, match=r"36 rows .* 12 values .* rows 1, 2 and 3.*`id: none`"):
+        data_of(frame, "linear_model", **model)
+    assert data_of(frame, "linear_model", {"id": "none"}, **model).people is None
+    assert data_of(frame, "linear_model", where={"visit": "v2"}, **model).people == N
+    frame.loc[frame["visit"] != "v3", "y"] = np.nan
+    assert data_of(frame, "linear_model", **model).people == N
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings", "allowed"),
+    [
+        ("linear_model", {"formula": "y ~ visit + who"}, True),
+        ("linear_model", {"formula": "y ~ visit + arm"}, False),
+        ("two_groups", {"outcome": "y", "group": "visit", "pair_by": "who"}, True),
+        ("two_groups", {"outcome": "y", "group": "visit", "pair_by": "twin"}, True),
+        ("two_groups", {"outcome": "y", "group": "arm", "pair_by": "visit"}, False),
+        ("bootstrap", {"outcome": "y", "statistic": "mean", "cluster": "who"}, True),
+        ("bootstrap", {"outcome": "y", "statistic": "mean", "strata": "who"}, False),
+        ("independence", {"outcome": "visit", "adjust_for": "who"}, True),
+        ("describe", {}, False),
+        ("mixture", {"outcome": "y"}, False),
+    ],
+)
+def test_rows_repeat_only_where_the_analysis_allows_for_it(kind, settings, allowed):
+    frame = visits(who=np.arange(N) + 1, twin=[f"t{n}" for n in range(N)])
+    if allowed:
+        assert data_of(frame, kind, {"id": "Who"}, **settings).people == N
+    else:
+        with pytest.raises(UserError, match="Keep one row for each subject") as refusal:
+            data_of(frame, kind, {"id": "Who"}, **settings)
+        assert ("pair_by" in str(refusal.value)) == (kind == "two_groups")
+
+
+def test_the_plainest_column_decides():
+    frame = pd.DataFrame({"patient_id": range(1, 7), "name": FULL[:3] * 2, "y": 0.5})
+    assert data_of(frame, "describe").people == 6
+    with pytest.raises(UserError, match="`id: name`"):
+        data_of(frame.drop(columns="patient_id"), "describe")
+    with pytest.raises(UserError, match='Did you mean "patient_id"'):
+        data_of(frame, "describe", {"id": "patient"})
+
+
+def test_subjects_typed_once_over_their_rows_are_noticed(read):
+    table = read("subject,y\n1,4\n,5\n2,6\n,7\n3,8\n,9\n")
+    with pytest.raises(UserError, match="as_above"):
+        analysis_data(table, settings_of("describe", columns="y"))
+
+
+def test_a_step_loads_the_id_with_its_own_columns(tmp_path):
+    table = table_of(visits(subject=np.arange(N) + 1))
+    store.save(table, tmp_path / "t.arrow")
+    settings = settings_of("linear_model", formula="Y ~ arm")
+    assert settings.columns_read(table.names, "none") == ["y", "arm"]
+    loaded = store.load(tmp_path / "t.arrow", settings.columns_read(table.names, table.id))
+    with pytest.raises(UserError, match="`id: subject`"):
+        analysis_data(loaded, settings)
+
+
+def test_lost_rows_are_counted_by_level(read):
+    table = read("arm,y,n,keep\na,1,5,1\na,,2,1\nb,2,3,1\nc,,4,1\nb,,9,0\n,3,1,1\n", count="n")
+    data = select(table, [Use("y", "y", "number"), Use("g", "arm", "factor")], {"keep": ["1"]})
+    assert data.missing_by_level == {"arm": {"a": (2, 7), "b": (0, 3), "c": (4, 4)}}

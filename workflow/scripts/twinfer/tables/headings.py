@@ -1,0 +1,113 @@
+"""What a column's heading says about people. Light enough for every start of Snakemake."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Literal
+
+from twinfer.names import fold
+from twinfer.tables.match import find_column
+
+Heading = Literal[
+    "record", "subject_id", "subject", "row_id", "sample_id", "name", "any_name", "birth_date",
+    "birth", "phone", "address", "other_id",
+]  # fmt: skip
+
+# Patterns match `words_of` a heading, in which a space stands for any separator or none.
+_HUMAN = (
+    "subject|pat|patient(e|en)?|participante?|person(ne|a)?|individual|volunteer|respondent|donor|"
+    "child|infant|student|pupil|proband(en)?|teilnehmer|versuchsperson|vp|pasient|deltaker|"
+    "deltagare|sujet|paziente|soggetto|paciente|sujeto|"
+    "患者|病人|被験者|被检者|受试者|対象者|参加者|症例|환자|대상자|피험자|참가자|"
+    "пациента?|больного|испытуем\\w+|участника?"
+)
+_SUBJECT = (
+    f"{_HUMAN}|subj|case|animal|mouse|rat|dog|pig|rabbit|monkey|sheep|cow|calf|horse|chick|plant|"
+    "tree|tier|maus|ratte|souris"
+)
+_BEFORE_ID = "pt|p|ppt|pers|indiv|resp|study|screening|randomi[sz]ation|user|member|client"
+_ID = "id|identifier|code|no|nr|num|number|nummer|numero|番号|编号|号|번호|номер|код"
+_NAME = (
+    "names?|initials?|na[vm]n|nom|nome|nombre|initialen|"
+    "名前|名|氏名|姓名|이름|성명|명|имя|фио|фамилия"
+)
+_OF = "((of|de|del|du|di|do) )?"
+_PATTERNS: dict[Heading, str] = {
+    "record": (
+        r"(.*\b)?(mrn|ssn|nhs (no|number|id)|social security (no|number)|"
+        "(medical record|hospital|chart|insurance|passport|medicare) (no|number)|national id|"
+        "personal (identity )?number|personnummer|fødselsnummer|cpr (nr|nummer)|fallnummer|"
+        r"versichertennummer|codice fiscale|снилс|полис)(\b.*)?|nhs|fnr|pnr|dni|nss|ipp|hetu|"
+        ".*(カルテ番号|病历号|病案号|住院号|门诊号|身份证号?码?|등록 번호|차트 번호|병록 번호)"
+    ),
+    "subject_id": (
+        rf"(.*\b)?({_SUBJECT})s? ({_ID})|({_BEFORE_ID}) ({_ID})|u?subjid|"
+        rf"(id|code|numero|номер|код) {_OF}({_SUBJECT})"
+    ),
+    "subject": _SUBJECT,
+    "row_id": f"id|nr|id ({_ID})|identifier|identifiant|record id",
+    "sample_id": "(sample|specimen) id",
+    "name": (
+        rf"(.*\b)?({_HUMAN}|first|last|middle|full|given|maiden|fore|sur|nick|mother|father|"
+        rf"parent|guardian|doctor|physician|pt)( s)? ({_NAME})|({_NAME}) {_OF}({_HUMAN})|initials|"
+        "(vor|nach|familien)name|(for|etter|efter)na[vm]n|prenom|cognome|apellidos?|"
+        "氏名|姓名|フリガナ|ふりがな|성명|фио|ф и о|фамилия|отчество"
+    ),
+    "any_name": "names?|family name|na[vm]n|nom|nome|nombre|名前|이름|имя",
+    "birth_date": (
+        r"(.*\b)?(dob|d o b|birth (date|day)|date (of )?birth|brthdtc?|geb(urts)? dat(um)?|"
+        "fødselsdato|fodelsedatum|(date|fecha|data) (de |di )?(naissance|nacimiento|nascita|"
+        r"nascimento)|дата рождения)(\b.*)?|.*(生年月日|出生日期|出生年月日?|생년월일).*"
+    ),
+    "birth": r".*(birth|born|\bb date|gebur|gebor|født|fodd|naiss|nacim|nasc|生日|생일|рожд).*",
+    "phone": (
+        r".*(phone|\b(tel|tlf|fax|mobile?|contact)\b|telefon|電話|电话|手机|전화|연락처|телефон).*"
+    ),
+    "address": (
+        r"(.*\b)?(add?ress?e?( line)?( \d)?|street|strasse|anschrift|indirizzo|direccion|domicilio|"
+        "post(al)? code|zip( code)?|plz|postleitzahl|postnummer|code postal|codigo postal|адрес)|"
+        ".*(住所|郵便番号|地址|住址|邮编|주소|우편 번호)"
+    ),
+    "other_id": (
+        r".*(\b|[^\x00-\x7f])id|id\b\D+|(site|cent(er|re)|hosp(ital)?|clinic|ward|fam(ily)?|"
+        "hh?|house(hold)?|sch(ool)?|class|town|dist(rict)?|cluster|group|pair|cage|litter|"
+        "plate|batch|trial) (id|nr)"
+    ),
+}
+# Where several columns could say whom a row belongs to, the plainest decide.
+ID_RANKS: list[set[Heading]] = [
+    {"record", "subject_id", "subject"},
+    {"row_id"},
+    {"name", "any_name"},
+    {"sample_id"},
+]
+
+
+def words_of(name: str) -> str:
+    """`PatientID`, `patient_id` and `Patiënt-ID` all become `patient id`."""
+    name = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})", " ", name)
+    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", fold(name)))
+    bare = re.sub("#|№|n[°º]", " no ", unicodedata.normalize("NFC", bare))
+    return " ".join(re.findall(r"[^\W_]+", bare))
+
+
+@lru_cache(maxsize=1)
+def _matcher() -> re.Pattern[str]:
+    groups = (f"(?P<{name}>{pattern})" for name, pattern in _PATTERNS.items())
+    return re.compile("|".join(groups).replace(" ", " ?"))
+
+
+def heading_of(name: str) -> Heading | None:
+    """The values must still bear it out: `patient` may hold yes and no."""
+    match = _matcher().fullmatch(words_of(re.sub(r"(?<=\w) *[(\[].*", "", name[:80])))
+    return match.lastgroup if match else None  # type: ignore[return-value]
+
+
+def id_columns(names: Sequence[str], declared: str | None) -> list[list[str]]:
+    """The columns that may say whom a row belongs to, in ranks with the plainest first."""
+    if declared is not None:
+        found = None if fold(declared) == "none" else find_column(declared, names)
+        return [[found]] if found else []
+    headings = {name: heading for name in names if (heading := heading_of(name))}
+    return [[name for name in headings if headings[name] in rank] for rank in ID_RANKS]

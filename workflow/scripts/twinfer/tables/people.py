@@ -1,0 +1,129 @@
+"""Whom the rows belong to, and whether an analysis allows for that."""
+
+import numpy as np
+import pyarrow.compute as pc
+
+from twinfer.config.analysis import AnalysisSettings
+from twinfer.errors import UserError, suggestion
+from twinfer.formatting import count, listing
+from twinfer.names import fold
+from twinfer.tables.cells import encoded, is_text, to_codes, with_values
+from twinfer.tables.headings import id_columns
+from twinfer.tables.identifiers import identifier
+from twinfer.tables.match import find_column
+from twinfer.tables.table import Column, TypedTable
+
+
+def id_column(table: TypedTable) -> Column | None:
+    """The dataset's `id`, or else the column that most plainly names subjects."""
+    ranks = id_columns(table.names, table.id)
+    if table.id is not None:
+        if not ranks and fold(table.id) != "none":
+            raise UserError(
+                f'The dataset\'s `id` is "{table.id}", but {table.source.path} has no such column. '
+                f"{suggestion(table.id, table.names)}",
+                "data",
+            )
+        return table.columns[ranks[0][0]] if ranks else None
+    for rank in ranks:
+        columns = [table.columns[name] for name in rank]
+        found = [c for c in columns if (it := identifier(table, c, named=True)) and it.of_people]
+        if len(found) > 1:
+            # Two people may share a name, and mice a number.
+            found.sort(key=lambda column: -len(encoded(column.cells).dictionary))
+        if found:
+            return found[0]
+    return None
+
+
+def count_people(table: TypedTable, kept: np.ndarray, settings: AnalysisSettings) -> int | None:
+    """How many people the kept rows belong to. Refuses rows that are wrongly taken for people."""
+    if (column := id_column(table)) is None:
+        return None
+    if column.problem and 2 * column.cells.null_count >= len(column.cells):
+        # Typed once above each person's rows, perhaps.
+        raise UserError(column.problem.message, "data")
+    rows = np.flatnonzero(kept if table.counts is None else kept & (table.counts > 0))
+    unnamed = len(rows)
+    people = _codes(column, any_case=True)[rows]
+    rows, people = rows[people >= 0], people[people >= 0]
+    unnamed -= len(rows)
+    # Beside counts, a column called `id` may only number the lines.
+    counted = table.counts is not None and table.id is not None
+    sizes = np.bincount(people, table.counts[rows] if counted else None)  # type: ignore[index]
+    if sizes.max(initial=0) > 1 and not _allowed_for(table, rows, people, settings):
+        lines = table.source.lines[rows[people == sizes.argmax()]]
+        raise UserError(_refusal(table, column.name, sizes[sizes > 0], lines, settings), "data")
+    if table.counts is not None and not counted:
+        return None
+    return int(np.count_nonzero(sizes)) + unnamed
+
+
+def _codes(column: Column, any_case: bool = False) -> np.ndarray:
+    cells = encoded(column.cells)
+    if any_case and column.problem and is_text(cells.dictionary):
+        cells = with_values(cells, pc.utf8_lower(cells.dictionary))
+    return to_codes(cells).astype(np.intp)
+
+
+def _allowed_for(
+    table: TypedTable, rows: np.ndarray, people: np.ndarray, settings: AnalysisSettings
+) -> bool:
+    """Whether each person lies within one pair or cluster, or has a level of their own."""
+    for use in settings.uses(table.names):
+        if use.groups_rows or (use.in_model and use.role != "number"):
+            column = table.columns[find_column(use.column, table.names) or use.column]
+            levels = _codes(column)[rows]
+            if use.groups_rows:
+                if _settles(people, levels):
+                    return True
+            elif _settles(people, levels) and _settles(levels, people):
+                factor = "factor" in (use.role, column.type)
+                if factor or identifier(table, column, named=True):
+                    return True
+    return False
+
+
+def _settles(first: np.ndarray, second: np.ndarray) -> bool:
+    """Whether rows that agree in `first` always agree in `second`."""
+    seen = np.zeros(first.max() + 2, np.intp)
+    seen[first] = second
+    return bool((seen[first] == second).all())
+
+
+def _refusal(
+    table: TypedTable, name: str, sizes: np.ndarray, lines: np.ndarray, settings: AnalysisSettings
+) -> str:
+    source = table.source
+    places = listing([str(line) for line in dict.fromkeys(lines[:3])])
+    found = (
+        f"{count(int(sizes.sum()), 'row')} to be analysed have {count(len(sizes), 'value')} of "
+        f'"{name}" between them: one is in {source.path}, {source.row_word}'
+        f"{'s' * (len(set(lines)) > 1)} {places}."
+    )
+    remedies = "".join(f"\n- {remedy}" for remedy in _remedies(name, settings))
+    if table.id is not None:
+        return (
+            f"{found} This analysis would take one subject's rows for independent ones, and its "
+            f"intervals and p-values would be wrong. Do one of these:{remedies}"
+        )
+    return (
+        f"{found} If every row is independent all the same, give the dataset `id: none`. If "
+        f"these are one subject's rows, give it `id: {name}`, and do one of these:{remedies}"
+    )
+
+
+def _remedies(name: str, settings: AnalysisSettings) -> list[str]:
+    """Every way to analyse repeated rows. Those that need a setting show where it exists."""
+    by_setting = {
+        "pair_by": f"Add `pair_by: {name}`, if each subject has one row in each group.",
+        "cluster": f"Add `cluster: {name}`.",
+        "repeated": f"Add `repeated: {{subject: {name}, visit: COLUMN}}`.",
+        "formula": f'Add "{name}" to the formula, if the comparison is within subjects.',
+    }
+    return [
+        *(remedy for key, remedy in by_setting.items() if key in type(settings).model_fields),
+        "Keep one row for each subject with `where`, such as one visit.",
+        f"Take each subject's mean, with `average: {{by: [{name}]}}` in the dataset. List the "
+        "factors to keep there too.",
+    ]
