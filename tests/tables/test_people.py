@@ -117,7 +117,7 @@ def test_distinct_whole_numbers_are_a_quantity_when_named():
     assert [*data_of(frame, "describe").set_aside] == ["year", "subject"]
     assert data_of(frame, "linear_model", formula="y ~ year").frame["year"].dtype == float
     for formula in ("y ~ subject", "subject ~ year", "y ~ log(subject)"):
-        with pytest.raises(UserError, match='"subject" .* identifies subjects'):
+        with pytest.raises(UserError, match=r'"subject" .* identifies subjects'):
             data_of(frame, "linear_model", formula=formula)
 
 

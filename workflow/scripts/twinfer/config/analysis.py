@@ -8,6 +8,7 @@ from pydantic import BaseModel, Discriminator, Field, Tag, model_validator
 
 from twinfer.config.base import Block, Confidence, Name, OneOrMore
 from twinfer.config.figures import FigureSettings
+from twinfer.config.manuscript import ManuscriptSettings
 from twinfer.errors import UserError
 from twinfer.names import natural_order
 from twinfer.tables.headings import id_columns
@@ -77,7 +78,7 @@ class AnalysisSettings(Block):
 
     rule: ClassVar[Literal["classical_test", "fit_model", "resample"]] = "classical_test"
     # Settings that no computation sees, so that changing one only redraws and rewords.
-    display_only: ClassVar[frozenset[str]] = frozenset({"title", "figure"})
+    display_only: ClassVar[frozenset[str]] = frozenset({"title", "figure", "manuscript"})
     posterior_only: ClassVar[frozenset[str]] = frozenset()
     follows_study_confidence: ClassVar[bool] = True
 
@@ -93,6 +94,8 @@ class AnalysisSettings(Block):
     """Rows to keep, such as `{sex: [f], age: {min: 20, max: 60}}`. Bounds are included."""
     figure: FigureSettings = Field(default_factory=FigureSettings)
     """The settings of `figures`, for this analysis alone."""
+    manuscript: ManuscriptSettings = Field(default_factory=ManuscriptSettings)
+    """Its tables and figures in `report.docx`."""
 
     def uses(self, columns: Sequence[str]) -> list[Use]:
         """The columns read, apart from those in `where`, given all that the table offers."""
