@@ -1,50 +1,86 @@
-"""Bars divided into the shares of a factor's levels."""
+"""Horizontal bars of shares, side by side or stacked. Name their rows with `label_rows`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
+import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
+from matplotlib.colors import to_rgb
 from matplotlib.patches import Patch
+from matplotlib.ticker import FixedLocator, PercentFormatter
 
 from twinfer.formatting import percent
-from twinfer.plotting.canvas import plain
-from twinfer.plotting.style import INK
+from twinfer.plotting.canvas import legend, sheet
+from twinfer.plotting.style import INK, colour
+from twinfer.plotting.text import small, text_width
 
 # Paul Tol's light scheme: safe for colour-blind readers, and pale enough to carry dark text.
-_FILLS = ("#77AADD", "#EE8866", "#EEDD88", "#44BB99", "#FFAABB", "#DDDDDD")
+_FILLS = ("#77AADD", "#EE8866", "#EEDD88", "#44BB99", "#FFAABB", "#99DDFF", "#BBCC33", "#DDDDDD")
 
 
-def draw_shares(axes: Axes, counts: np.ndarray, levels: Sequence[str], room: int) -> None:
-    """One horizontal bar at 0, 1, ... per row of counts, with a key to at most six levels below.
+def _boxes(axes: Axes, left: Any, right: Any, y: Any, height: float, fills: Any) -> None:
+    corners = [
+        (x, y + side * height / 2) for x, side in ((left, -1), (right, -1), (right, 1), (left, 1))
+    ]
+    boxes = list(np.transpose(corners, (2, 0, 1)))
+    axes.add_collection(PolyCollection(boxes, facecolors=fills, edgecolors="white", linewidths=0.5))
 
-    `room` is the panel's width in characters.
+
+def _percent_axis(axes: Axes) -> None:
+    axes.set_xlim(0, 1)
+    axes.xaxis.set_major_locator(FixedLocator([0, 0.25, 0.5, 0.75, 1]))
+    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    sheet(axes).fixed_scale.add(axes)
+
+
+def draw_shares(
+    axes: Axes,
+    counts: np.ndarray,
+    levels: Sequence[str],
+    room: int = 0,
+    *,
+    ordered: bool = False,
+    title: str = "",
+) -> None:
+    """A bar at 0, 1, ... for each row of counts, divided by level, with a key under `title`.
+
+    Levels that are `ordered`, or too many to have a hue each, run from light to dark.
     """
-    shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
-    ends = shares.cumsum(axis=1)
-    boxes, fills = [], []
-    for row, level in np.argwhere(shares > 0):
-        left, right = ends[row, level] - shares[row, level], ends[row, level]
-        boxes.append([(left, row - 0.4), (right, row - 0.4), (right, row + 0.4), (left, row + 0.4)])
-        fills.append(_FILLS[level])
-        if shares[row, level] * room > 3.6 and len(counts) <= 12:
-            text = percent(shares[row, level])
-            axes.text((left + right) / 2, row, text, ha="center", va="center", size="small", c=INK)
-    axes.add_collection(PolyCollection(boxes, facecolors=fills, edgecolors="white", linewidths=0.6))
-    axes.set(xlim=(0, 1), xticks=[])
-    axes.spines["bottom"].set_visible(False)
-    texts = [plain(level, room - 3, lines=1) for level in levels]
-    key = axes.legend(
-        [Patch(color=fill) for fill in _FILLS[: len(levels)]],
-        ["-"] * len(levels),
-        loc="upper left",
-        bbox_to_anchor=(0, 0),
-        ncols=max(1, (room + 4) // (max(map(len, texts)) + 3)),
-        borderaxespad=0,
-        handlelength=0.8,
-        handletextpad=0.4,
-        columnspacing=0.9,
-        labelspacing=0.2,
-    )
-    for entry, text in zip(key.get_texts(), texts, strict=True):
-        entry.set_text(text)
+    shares = counts / np.where(totals := counts.sum(axis=1, keepdims=True), totals, 1)
+    fills: list[Any] = list(_FILLS[: len(levels)])
+    if ordered or len(levels) > len(_FILLS):
+        fills = list(mpl.colormaps["YlGnBu"](np.linspace(0.1, 0.92, len(levels)))[:, :3])
+    rows, columns = np.nonzero(shares > 0)
+    widths, ends = shares[rows, columns], shares.cumsum(axis=1)[rows, columns]
+    _boxes(axes, ends - widths, ends, rows, 0.78, [fills[column] for column in columns])
+    _percent_axis(axes)
+    legend(axes, [Patch(color=fill) for fill in fills], levels, title)
+
+    def write_shares() -> None:
+        size = 0.92 * small()
+        if axes.bbox.height / len(counts) < 1.3 * size:
+            return
+        for row, column, width, end in zip(rows, columns, widths, ends, strict=True):
+            if text_width(text := percent(width), size) + 2 < width * axes.bbox.width:
+                dark = np.dot(to_rgb(fills[column]), (0.3, 0.59, 0.11)) < 0.5
+                look: dict[str, Any] = {"color": "white" if dark else INK, "va": "center_baseline"}
+                axes.text(end - width / 2, int(row), text, ha="center", size=size, **look)
+
+    sheet(axes).finishing.append(write_shares)
+
+
+def draw_bars(axes: Axes, shares: Mapping[str, Sequence[float] | np.ndarray]) -> None:
+    """At 0, 1, ..., a bar with its percentage for each series. Allow 1.3 lines for each."""
+    height = 0.8 / len(shares)
+    for index, (name, own) in enumerate(shares.items()):
+        right, fill = np.asarray(own, dtype=float), colour(5 * index)
+        y = np.arange(len(right)) + height * (index - (len(shares) - 1) / 2)
+        _boxes(axes, 0 * right, right, y, height, fill)
+        for end in zip(right, y, strict=True):
+            look: dict[str, Any] = {"textcoords": "offset points", "size": 0.92 * small()}
+            axes.annotate(percent(end[0]), end, (2, 0), va="center_baseline", **look)
+        if len(shares) > 1:
+            legend(sheet(axes), [Patch(color=fill)], [name])
+    _percent_axis(axes)

@@ -1,99 +1,126 @@
-"""Starting a figure, and putting users' text on it."""
+"""Starting a figure, and naming its axes and symbols. `layout` makes it all fit."""
 
-import re
-import textwrap
-import unicodedata
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Collection, Sequence
+from typing import cast
 
 import matplotlib as mpl
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.backend_bases import FigureCanvasBase
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from twinfer.formatting import capital, without_controls
-from twinfer.plotting.lettering import Ruler
-from twinfer.plotting.style import MUTED, POINTS_PER_INCH
+from twinfer.formatting import capital
+from twinfer.plotting.style import POINTS_PER_INCH
+from twinfer.plotting.text import plain as plain
+from twinfer.plotting.text import small, text_height, widest_word, wrap
 
-_CHARACTER_EM = 0.56
-_LINE_EM = 1.35
-_UNBROKEN = re.compile(r" [=<>] | × 10")
-
-
-class _Canvas(FigureCanvasBase):
-    _ruler = Ruler()
-
-    def get_renderer(self) -> Ruler:
-        """What matplotlib lays the figure out with."""
-        return self._ruler
+Key = dict[str, Artist]
 
 
-def _cells(text: str) -> int:
-    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)
+class Sheet(Figure):
+    """A figure whose pixels are points, with what its layout and its caption need to know."""
+
+    def __init__(self, title: str, statistics: str, lines: float | None) -> None:
+        super().__init__(dpi=POINTS_PER_INCH)
+        FigureCanvasAgg(self)
+        self.title, self.statistics, self.text_lines = capital(title), statistics, lines
+        self.notes: list[str] = []
+        """What the shared plots say of their symbols, which depends on the user's settings."""
+        self.honoured: set[str] = set()
+        """The settings that a plot has acted on."""
+        self.keys: dict[tuple[Axes | None, str], Key] = {}
+        """By the panel that a key is under, if not the whole figure, and by its title."""
+        self.row_heights: dict[Axes, float] = {}
+        """The height of each panel whose y axis lists names."""
+        self.group_names: dict[Axes, list[str]] = {}
+        """The names along each x axis that has them."""
+        self.fixed_scale: set[Axes] = set()
+        """Panels of shares, whose x axis must run from 0 to 100%."""
+        self.finishing: list[Callable[[], None]] = []
+        """Work that must wait until the panels have their sizes and limits."""
 
 
-def plain(text: str, width: int | None = None, lines: int = 3) -> str:
-    """Users' text as matplotlib must get it: never read as mathematics, and wrapped if long."""
-    text = without_controls(" ".join(text.split()))
-    if width and _cells(text) > width:
-        text = _UNBROKEN.sub(lambda found: found[0].replace(" ", "\N{NO-BREAK SPACE}"), text)
-        room = max(4, width * len(text) // _cells(text))
-        wrapped = textwrap.wrap(text, room)
-        if len(wrapped) > lines:
-            # Long names often differ only in how they end.
-            half = room // 2
-            rest = text
-            for line in wrapped[: lines - 1]:
-                rest = rest.removeprefix(line).lstrip()
-            start = rest[:half]
-            wrapped[lines - 1 :] = [f"{start}…{text[1 - half :]}"]
-        text = "\n".join(wrapped)
-    return text.replace("$", r"\$")
+def sheet(axes: Axes) -> Sheet:
+    return cast(Sheet, axes.figure)
+
+
+def new_figure(title: str, statistics: str = "", *, lines: float | None = None) -> Sheet:
+    """A figure of the user's width. Its title, and its n and result, go to the caption.
+
+    The height follows the contents. `lines` of text set it instead, for a plot of unusual shape.
+    """
+    return Sheet(title, statistics, lines)
+
+
+def full_width() -> float:
+    return POINTS_PER_INCH * mpl.rcParams["figure.figsize"][0]
 
 
 def characters(share: float = 1.0) -> int:
     """About how many characters fit across a share of the figure's width."""
-    points = POINTS_PER_INCH * mpl.rcParams["figure.figsize"][0] * share
-    return max(6, int(points / (mpl.rcParams["font.size"] * _CHARACTER_EM)))
+    return max(6, int(share * full_width() / (0.56 * mpl.rcParams["font.size"])))
 
 
-def line_height() -> float:
-    """The height of a line of text, in inches."""
-    return mpl.rcParams["font.size"] * _LINE_EM / POINTS_PER_INCH
+def panels(figure: Figure, count: int, *, most: int = 3, sharey: bool = False) -> list[Axes]:
+    """Panels in reading order, up to `most` across where the width allows."""
+    down = math.ceil(count / max(1, min(most, characters() // 23)))
+    across = math.ceil(count / down)
+    grid, made = figure.add_gridspec(down, across), list[Axes]()
+    for index in range(count):
+        made.append(figure.add_subplot(grid[index], sharey=made[0] if sharey and made else None))
+        made[-1].tick_params(labelleft=not (sharey and index % across))
+    return made
 
 
-def new_figure(title: str, subtitle: str, *, lines: float = 18) -> Figure:
-    """A figure of the study's width that stands alone: the subtitle gives n and the result.
-
-    `lines` is the height below the heading, in lines of text, so that it follows the font size.
-    """
-    heading = plain(capital(title), characters(0.84))
-    below = plain(subtitle, characters(1.04), lines=5)
-    heading_inches = (1.1 * (heading.count("\n") + 1) + 0.5) * line_height()
-    top_inches = heading_inches + (0.92 * (below.count("\n") + 1) + 0.4) * line_height()
-    height = top_inches + lines * line_height()
-    figure = Figure(figsize=(mpl.rcParams["figure.figsize"][0], height), dpi=POINTS_PER_INCH)
-    _Canvas(figure)
-    figure.set_layout_engine("constrained", rect=(0, 0, 1, 1 - top_inches / height))
-    size = mpl.rcParams["font.size"]
-    top = 1 - 0.3 * line_height() / height
-    figure.text(0.008, top, heading, va="top", size=1.1 * size, weight="bold", in_layout=False)
-    top = 1 - heading_inches / height
-    figure.text(0.008, top, below, va="top", size=0.9 * size, color=MUTED, in_layout=False)
-    return figure
+def label_axes(axes: Axes, x: str = "", y: str = "", title: str = "", *, share: float = 1) -> None:
+    """Label a panel with users' text. What is left out stays as it is."""
+    for setter, text in ((axes.set_xlabel, x), (axes.set_ylabel, y), (axes.set_title, title)):
+        if text:
+            setter(plain(capital(text)))
 
 
-def label_axes(axes: Axes, x: str = "", y: str = "", *, share: float = 0.8) -> None:
-    """Label the axes with users' text. `share` is the panel's part of the figure's width."""
-    axes.set_xlabel(plain(capital(x), characters(share)))
-    axes.set_ylabel(plain(capital(y), min(36, characters(share))))
+def row_names(labels: Sequence[str], bold: bool = False) -> list[str]:
+    """Wrapped to a third of the figure, or to as much as half if that keeps every word whole."""
+    texts = [plain(label) for label in labels]
+    widest = max((widest_word(text, small(), bold) for text in texts), default=0)
+    room = min(max(widest, full_width() / 3), full_width() / 2)
+    return [wrap(text, room, small(), bold) for text in texts]
 
 
-def legend(figure: Figure, handles: Sequence[Artist], labels: Sequence[str]) -> None:
-    """A legend under the panels, where it hides no data and drops no label."""
-    texts = [plain(label, characters(0.45)) for label in labels]
-    longest = max(_cells(line) for text in texts for line in text.split("\n"))
-    columns = max(1, min(len(texts), characters() // (longest + 7)))
-    key = figure.legend(handles, ["-"] * len(texts), loc="outside lower center", ncols=columns)
-    for entry, text in zip(key.get_texts(), texts, strict=True):
-        entry.set_text(text)
+def label_rows(
+    axes: Axes, labels: Sequence[str], *, lines: float = 1.5, bold: Collection[int] = ()
+) -> None:
+    """Name rows at 0, 1, ... from the top, each at least `lines` of text high."""
+    names = row_names(labels, bool(bold))
+    tallest = max((text_height(name, small()) for name in names), default=0)
+    pitch = max(tallest + 0.4 * small(), lines * text_height("x", small()))
+    sheet(axes).row_heights[axes] = pitch * max(len(names), 1)
+    axes.set_yticks(range(len(names)), names)
+    for row in bold:
+        axes.get_yticklabels()[row].set_fontweight("bold")
+    axes.set_ylim(max(len(names), 1) - 0.5, -0.5)
+    axes.tick_params(axis="y", length=0)
+    axes.spines["left"].set_visible(False)
+
+
+def label_groups(axes: Axes, labels: Sequence[str], share: float = 1) -> None:
+    """Name groups at 0, 1, ... along x."""
+    names = sheet(axes).group_names[axes] = [plain(label) for label in labels]
+    axes.set_xticks(range(len(names)), names)
+    axes.set_xlim(-0.6, len(names) - 0.4)
+
+
+def legend(
+    under: Figure | Axes, handles: Sequence[Artist], labels: Sequence[str], title: str = ""
+) -> None:
+    """Add to the key under a figure or under one panel, where it hides no data."""
+    figure, axes = (sheet(under), under) if isinstance(under, Axes) else (cast(Sheet, under), None)
+    key = figure.keys.setdefault((axes, plain(capital(title))), {})
+    key.update(zip(map(plain, labels), handles, strict=True))
+
+
+def note(axes: Axes, sentence: str) -> None:
+    """Add to the caption."""
+    if sentence not in sheet(axes).notes:
+        sheet(axes).notes.append(sentence)

@@ -3,14 +3,24 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from matplotlib.figure import Figure
+from twinfer.formatting import capital
+from twinfer.plotting.canvas import Sheet
 
 
 @dataclass(frozen=True)
 class Chart:
     name: str
     """The file's name without its ending. It may hold users' text; saving makes it safe."""
-    figure: Figure
-    caption: str
+    figure: Sheet
+    caption: str = ""
+    """What the kind adds to the figure's title and to what the shared plots say of themselves."""
     role: Literal["main", "detail", "diagnostic"] = "detail"
     """The one main figure opens its section. Diagnostics fold away unless a check failed."""
+
+    @property
+    def whole_caption(self) -> str:
+        figure = self.figure
+        parts = (figure.title, *figure.notes, self.caption, capital(figure.statistics))
+        return " ".join(
+            part + "." * (part[-1] not in ".?") for part in map(str.strip, parts) if part
+        )

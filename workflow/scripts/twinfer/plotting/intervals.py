@@ -1,65 +1,42 @@
 """Estimates with their intervals, one to a row: the forest plot."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.patches import Patch
 
 from twinfer import formatting
-from twinfer.plotting.canvas import characters, legend, plain
-from twinfer.plotting.style import CLASSICAL, MUTED, colour, marker
+from twinfer.plotting.canvas import full_width, legend, note, row_names, sheet
+from twinfer.plotting.style import ALERT, CLASSICAL, MUTED, colour, marker
+from twinfer.plotting.text import plain, small, text_height, text_width, wrap
 
-_LABEL_SHARE = 0.32
+_MARKER = 4.5
 
 
 @dataclass(frozen=True)
 class Interval:
-    """Intervals with the same label share a row. Each series has its own colour and marker."""
+    """Intervals with the same label and heading share a row."""
 
     label: str
     estimate: float
     lower: float
     upper: float
     series: str = ""
-
-
-def _rows(intervals: Sequence[Interval]) -> dict[str, list[Interval]]:
-    rows: dict[str, list[Interval]] = {}
-    for interval in intervals:
-        rows.setdefault(interval.label, []).append(interval)
-    return rows
-
-
-def _tick_label(label: str) -> str:
-    return plain(label, characters(_LABEL_SHARE), lines=2)
+    """Each series has its own colour and marker."""
+    heading: str = ""
+    """A line in bold above the rows that have it, such as a subgroup's column."""
 
 
 def lines_needed(intervals: Sequence[Interval]) -> float:
-    """The height to give `new_figure` for these intervals, their axis and their legend."""
-    rows = _rows(intervals)
-    deepest = max((len(row) for row in rows.values()), default=1)
-    wrapped = any("\n" in _tick_label(label) for label in rows)
-    series = len({interval.series for interval in intervals})
-    row_lines = max(2.2 if wrapped else 1.5, 0.5 + 0.95 * deepest)
-    return max(3, len(rows) * row_lines) + 3.5 + (1 + math.ceil(series / 3) if series > 1 else 0)
+    return 12
 
 
 def log_axis(axes: Axes, which: str = "x") -> None:
-    """A logarithmic axis labelled with plain numbers. Call it after drawing the data."""
     getattr(axes, f"set_{which}scale")("log")
-    axis = axes.xaxis if which == "x" else axes.yaxis
-    low, high = sorted(axis.get_view_interval())
-    decades = math.log10(high / low)
-    most = 8 if which == "y" else max(4, characters() // 13)
-    subs = (1.0,) if 3 * decades > most else (1.0, 2.0, 5.0)
-    narrow = MaxNLocator("auto", steps=[1, 2, 5, 10])
-    axis.set_major_locator(LogLocator(subs=subs, numticks=most) if decades > 0.9 else narrow)
-    axis.set_major_formatter(FuncFormatter(lambda value, _: formatting.exact(value)))
-    axis.set_minor_locator(NullLocator())
 
 
 def draw_intervals(
@@ -70,51 +47,136 @@ def draw_intervals(
     log: bool = False,
     values: bool = True,
     key: bool = True,
+    header: str = "",
 ) -> None:
     """Draw rows from the top down. The first series is black: list the classical one first.
 
-    `null` draws a reference line, `values` prints the numbers at the right and `key` adds a legend.
-    A NaN estimate leaves its row empty, and a limit that is not finite is left undrawn.
+    `null` draws a reference line. `values` prints the numbers at the right, under `header`.
+    A NaN estimate or limit is left undrawn, and an arrow shows a limit beyond the axis.
     """
-    rows = _rows(intervals)
-    placed = [
-        (index + (slot - (len(row) - 1) / 2) * 0.95 / (len(row) + 0.5), interval)
-        for index, row in enumerate(rows.values())
-        for slot, interval in enumerate(row)
-    ]
-    series = list(dict.fromkeys(interval.series for interval in intervals))
-    handles = []
-    for index, name in enumerate(series):
-        own = [(y, i.estimate, i.lower, i.upper) for y, i in placed if i.series == name]
-        y, estimate, lower, upper = np.array(own, dtype=float).T
-        ink = colour(index - 1) if index else CLASSICAL
-        ends = [np.where(np.isfinite(end), end, estimate) for end in (lower, upper)]
-        gaps = np.full(len(y), np.nan)
-        axes.plot(np.c_[*ends, gaps].ravel(), np.c_[y, y, gaps].ravel(), color=ink)
-        axes.plot(estimate, y, linestyle="", marker=marker(index), color=ink)
-        handles.append(Line2D([], [], marker=marker(index), color=ink))
-    if null is not None:
-        axes.axvline(null, color=MUTED, linewidth=0.8, zorder=1)
+    numbers = np.array([(i.estimate, i.lower, i.upper) for i in intervals], float).reshape(-1, 3)
+    texts = formatting.estimates([*map(tuple, numbers.tolist())], ratio=log) if values else []
+    beside = max((text_width(text, small()) for text in texts), default=0)
+    if beside > full_width() / 2:
+        note(axes, "The numbers are too long to print beside the intervals.")
+        texts, beside = [], 0
+    y = _place_rows(axes, intervals, beside)
+    for at, text in zip(y, texts, strict=False):
+        _write(axes, text, 1, at, 8)
+    if header and texts:
+        text = wrap(plain(header), max(beside, full_width() / 4), small(), bold=True)
+        _write(axes, text, 1, 0, 8, weight="bold", va="bottom")
     if log:
-        log_axis(axes)
-    else:
-        axes.locator_params(axis="x", nbins=max(3, characters() // 15), min_n_ticks=3)
-    axes.set_yticks(range(len(rows)), [_tick_label(label) for label in rows])
-    axes.set_ylim(len(rows) - 0.5, -0.5)
-    axes.tick_params(axis="y", length=0)
-    axes.spines["left"].set_visible(False)
-    # A single column of a journal has no room for the numbers.
-    if values and characters() > 65:
-        texts = formatting.estimates([(i.estimate, i.lower, i.upper) for _, i in placed], ratio=log)
-        for (y, _), text in zip(placed, texts, strict=True):
-            axes.annotate(
-                text,
-                (1, y),
-                (6, 0),
-                xycoords=axes.get_yaxis_transform(),
-                textcoords="offset points",
-                va="center",
-                size="small",
+        axes.set_xscale("log")
+    series = np.array([interval.series for interval in intervals])
+    for index, name in enumerate(names := list(dict.fromkeys(series.tolist()))):
+        ink = colour(index - 1) if index else CLASSICAL
+        _draw_series(axes, y[series == name], numbers[series == name], ink, marker(index))
+        if key and len(names) > 1:
+            handle = Line2D([], [], marker=marker(index), markersize=_MARKER, color=ink)
+            legend(sheet(axes), [handle], [name])
+    if null is not None:
+        axes.axvline(null, color=MUTED, linewidth=0.7, zorder=1)
+
+
+def _write(axes: Axes, text: str, x: float, y: float, offset: float, **look: Any) -> Any:
+    look = {"va": "center_baseline", "size": small(), "textcoords": "offset points", **look}
+    place = axes.get_yaxis_transform()
+    return axes.annotate(text, (x, y), (offset, 0), xycoords=place, annotation_clip=False, **look)
+
+
+def _place_rows(axes: Axes, intervals: Sequence[Interval], beside: float) -> np.ndarray:
+    """Name the rows, and give each interval's y, which is in points from the top.
+
+    Where names at the left would leave the intervals too little room, each goes above its row.
+    """
+    rows: dict[tuple[str, str], list[int]] = {}
+    for index, interval in enumerate(intervals):
+        rows.setdefault((interval.heading, interval.label), []).append(index)
+    figure, line = sheet(axes), text_height("x", small())
+    names = row_names([label for _, label in rows])
+    indent = small() * any(heading for heading, _ in rows)
+    left = max((text_width(name, small()) for name in names), default=0) + indent
+    above = len(figure.axes) == 1 and full_width() - left - beside - 25 < 0.33 * full_width()
+    named = axes.yaxis.get_tick_params().get("labelleft", True)
+    # Names that cross the panel cover the lines behind them.
+    cover = {"facecolor": "white", "linewidth": 0, "pad": 0.5}
+    y, top, last = np.zeros(len(intervals)), 0.2 * line, ""
+
+    def across(text: str, shift: float, bold: bool) -> float:
+        text = wrap(plain(text), full_width() - 20 - shift, small(), bold)
+        start = shift if above else -left - 6
+        look = {"weight": "bold" if bold else "normal", "va": "top", "bbox": cover, "zorder": 2.5}
+        if named:
+            _write(axes, text, 0, top, start, **look).set_in_layout(False)
+        return text_height(text, small())
+
+    for ((heading, label), own), name in zip(rows.items(), names, strict=True):
+        if heading != last:
+            top += 0.3 * line * bool(own[0])
+            top += across(heading, 0, True) + 0.15 * line if (last := heading) else 0
+        if above:
+            top += across(label, indent * bool(heading), False)
+        high = max(1.05 * line * len(own), 0 if above else text_height(name, small()))
+        y[own] = top + high / 2 + 1.05 * line * (np.arange(len(own)) - (len(own) - 1) / 2)
+        if named and not above:
+            start = indent * bool(heading) - left - 6
+            _write(
+                axes,
+                name,
+                0,
+                top + high / 2,
+                start,
+                va="center" if "\n" in name else "center_baseline",
             )
-    if key and len(series) > 1 and (figure := axes.get_figure(root=True)):
-        legend(figure, handles, series)
+        top += high + (0.3 if above else 0.5) * line
+    figure.row_heights[axes] = top
+    axes.set(ylim=(top, 0), yticks=[])
+    axes.spines["left"].set_visible(False)
+    return y
+
+
+def _draw_series(axes: Axes, y: np.ndarray, numbers: np.ndarray, ink: str, shape: str) -> None:
+    estimate, lower, upper = numbers.T
+    finite = numbers[np.isfinite(numbers)]
+    axes.update_datalim(np.c_[finite, 0 * finite], updatey=False)
+    axes.autoscale_view(scaley=False)
+
+    def draw() -> None:
+        low, high = axes.get_xlim()
+        ends = np.where(np.isnan(numbers), estimate[:, None], numbers).clip(low, high)
+        gaps = np.full(len(y), np.nan)
+        path = np.c_[ends[:, 1:], gaps].ravel(), np.c_[y, y, gaps].ravel()
+        axes.add_artist(Line2D(*path, color=ink, linewidth=1.1, solid_capstyle="butt"))
+        at = axes.get_xaxis_transform().transform(np.c_[ends.ravel(), 0 * ends.ravel()])[:, 0]
+        middle, left, right = at.reshape(-1, 3).T
+        # A marker would hide so short an interval, so a thin stroke stands for it.
+        short = (np.minimum(middle - left, right - middle) < 0.75 * _MARKER) & (lower < upper)
+        inside = (low <= estimate) & (estimate <= high)
+        for symbol, x, own in (
+            (shape, estimate, inside & ~short),
+            ("|", estimate, inside & short),
+            (4, ends[:, 1], np.fmin(lower, estimate) < low),
+            (5, ends[:, 2], np.fmax(upper, estimate) > high),
+        ):
+            if own.any():
+                size = 1.3 * _MARKER if symbol == "|" else _MARKER
+                marks = Line2D(x[own], y[own], ls="", marker=symbol, ms=size, mew=0.7, color=ink)  # type: ignore[arg-type]
+                axes.add_artist(marks).set_clip_on(False)
+                if isinstance(symbol, int):
+                    note(axes, "An arrow shows an interval that runs beyond the axis.")
+
+    sheet(axes).finishing.append(draw)
+
+
+def draw_margins(
+    axes: Axes, bound: float | None = None, equivalence: Sequence[float] | None = None
+) -> None:
+    """A non-inferiority bound and a range of equivalence along x, with their key."""
+    if bound is not None:
+        line = axes.axvline(bound, color=ALERT, linestyle="--", linewidth=1, zorder=1)
+        legend(sheet(axes), [line], ["Non-inferiority margin"])
+    if equivalence is not None:
+        look: dict[str, Any] = {"color": colour(2), "alpha": 0.15, "linewidth": 0}
+        axes.axvspan(equivalence[0], equivalence[1], zorder=0, **look)
+        legend(sheet(axes), [Patch(**look)], ["Equivalence"])

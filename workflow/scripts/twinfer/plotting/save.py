@@ -3,12 +3,21 @@
 import itertools
 import re
 from pathlib import Path
+from typing import Any
 
-from matplotlib.figure import Figure
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.image import imsave
 
 from twinfer.names import fold
-from twinfer.plotting.png import write_png
-from twinfer.plotting.render import render
+from twinfer.plotting.canvas import Sheet
+from twinfer.plotting.layout import lay_out
+
+_UNDATED = {"svg": "Date", "pdf": "CreationDate"}
+_COMPRESSION: dict[str, dict[str, Any]] = {
+    "png": {"compress_level": 2},
+    "tiff": {"compression": "tiff_lzw"},
+}
 
 
 def file_stem(name: str, taken: set[str]) -> str:
@@ -20,13 +29,15 @@ def file_stem(name: str, taken: set[str]) -> str:
     return stem
 
 
-def save_figure(figure: Figure, paths: dict[str, Path], dpi: int) -> None:
-    """`paths` are by ending: `svg` and `png`, and `pdf` if that is wanted."""
-    # Left alone, matplotlib would lay the figure out again for each format.
-    if engine := figure.get_layout_engine():
-        engine.execute(figure)
-        figure.set_layout_engine(None)
-    with paths["svg"].open("w", encoding="utf-8") as svg:
-        write_png(render(figure, svg, dpi), dpi, paths["png"])
-    if "pdf" in paths:
-        figure.savefig(paths["pdf"], metadata={"CreationDate": None, "Creator": None})
+def save_figure(figure: Sheet, paths: dict[str, Path], dpi: int) -> None:
+    """Lay the figure out and save it. `paths` are by ending."""
+    lay_out(figure)
+    for ending in sorted(paths.keys() & _UNDATED):
+        figure.savefig(paths[ending], metadata={_UNDATED[ending]: None, "Creator": None})
+    if endings := sorted(paths.keys() & _COMPRESSION):
+        figure.set_dpi(dpi)
+        canvas = FigureCanvasAgg(figure)
+        canvas.draw()
+        pixels = np.asarray(canvas.buffer_rgba())
+        for ending in endings:
+            imsave(paths[ending], pixels, dpi=dpi, pil_kwargs=_COMPRESSION[ending])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from functools import cache
 from importlib.resources import files
@@ -10,6 +11,8 @@ from typing import Any
 import matplotlib as mpl
 from cycler import cycler
 from matplotlib import font_manager
+
+from twinfer.config.figures import FigureSettings
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999933")
@@ -22,6 +25,13 @@ CLASSICAL = INK
 BAYESIAN = PALETTE[0]
 ALERT = PALETTE[1]
 POINTS_PER_INCH = 72
+
+_OPTIONS: ContextVar[FigureSettings] = ContextVar("options")
+
+
+def options() -> FigureSettings:
+    """The user's settings, inside `house_style`."""
+    return _OPTIONS.get()
 
 
 def colour(index: int) -> str:
@@ -47,17 +57,20 @@ def _register_cjk_font() -> str:
 
 
 @contextmanager
-def house_style(width_mm: float = 170, font_size: float = 9) -> Iterator[None]:
-    """Draw and save inside this. It starts from matplotlib's defaults, not the user's rc file."""
+def house_style(width: float = 170, font_size: float = 9, **others: Any) -> Iterator[None]:
+    """Draw and save inside this, which takes the settings of `figures`.
+
+    It starts from matplotlib's defaults, not the user's rc file.
+    """
     settings: dict[Any, Any] = {
         **{key: value for key, value in mpl.rcParamsDefault.items() if key != "backend"},
-        "figure.figsize": (width_mm / 25.4, width_mm / 25.4 * 0.6),
+        "figure.figsize": (width / 25.4, width / 25.4 * 0.6),
         "font.family": ["DejaVu Sans", _register_cjk_font()],
         "font.size": font_size,
         "text.color": INK,
         # Unhinted text has one width at every resolution, so one layout serves every format.
         "text.hinting": "no_hinting",
-        "axes.edgecolor": MUTED,
+        "axes.edgecolor": INK,
         "axes.labelcolor": INK,
         "axes.linewidth": 0.7,
         "axes.prop_cycle": cycler(color=PALETTE),
@@ -67,19 +80,25 @@ def house_style(width_mm: float = 170, font_size: float = 9) -> Iterator[None]:
         "axes.titlelocation": "left",
         # A fixed height spares matplotlib measuring every tick to place the title.
         "axes.titley": 1.0,
-        "axes.formatter.useoffset": False,
-        "axes.formatter.limits": (-5, 8),
-        "xtick.color": MUTED,
-        "ytick.color": MUTED,
-        "xtick.labelcolor": INK,
-        "ytick.labelcolor": INK,
+        "axes.titlepad": 4,
+        "xtick.color": INK,
+        "ytick.color": INK,
+        "xtick.major.pad": 2.5,
+        "ytick.major.pad": 2.5,
         "xtick.labelsize": 0.9 * font_size,
         "ytick.labelsize": 0.9 * font_size,
         "lines.linewidth": 1.3,
         "lines.markersize": 5,
         "legend.frameon": False,
         "legend.fontsize": 0.9 * font_size,
+        "legend.title_fontsize": 0.9 * font_size,
+        # Journals refuse Type 3 fonts.
+        "pdf.fonttype": 42,
         "svg.hashsalt": "twinfer",
     }
-    with mpl.rc_context(settings):
-        yield
+    token = _OPTIONS.set(FigureSettings(width=width, font_size=font_size, **others))
+    try:
+        with mpl.rc_context(settings):
+            yield
+    finally:
+        _OPTIONS.reset(token)

@@ -8,7 +8,7 @@ from twinfer import formatting as fmt
 from twinfer.estimates import Estimate
 from twinfer.plotting.canvas import label_axes, new_figure
 from twinfer.plotting.chart import Chart
-from twinfer.plotting.intervals import Interval, draw_intervals, lines_needed
+from twinfer.plotting.intervals import Interval, draw_intervals
 from twinfer.present.sentences import in_unit
 from twinfer.present.tables import series_name
 
@@ -35,17 +35,18 @@ def forest(
     intervals = [
         Interval(fmt.capital(e.term), *e.span, series_name(e) or "Classical") for e in shown
     ]
-    figure = new_figure(title, subtitle, lines=lines_needed(intervals))
+    figure = new_figure(title, subtitle)
     axes = figure.add_subplot()
     marked = mark(axes) if mark else ""
     log, compared = measure.scale == "ratio", len(shown) > len(terms[:_MOST_ROWS])
-    draw_intervals(axes, intervals, null=measure.null, log=log, key=compared)
+    level = fmt.level_percent(shown[0].level)
+    header = f"Estimate ({level} {'CI' if all(e.prior is None for e in shown) else 'interval'})"
+    draw_intervals(axes, intervals, null=measure.null, log=log, key=compared, header=header)
     axis = axis or measure.name
-    label_axes(axes, f"{axis} ({measure.unit})" if measure.unit else axis, share=0.5)
+    label_axes(axes, f"{axis} ({measure.unit})" if measure.unit else axis)
     kinds = dict.fromkeys("confidence" if e.prior is None else "credible" for e in shown)
     sentences = [
-        f"Points are estimates, and bars are {fmt.level_percent(shown[0].level)} "
-        f"{' and '.join(kinds)} intervals.",
+        f"Points are estimates, and bars are {level} {' and '.join(kinds)} intervals.",
         caption,
         marked,
         f"The first {_MOST_ROWS} of {len(terms):,} are shown." * (len(terms) > _MOST_ROWS),

@@ -1,0 +1,112 @@
+"""Ticks that fit their axis. Lengths are in points."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.ticker import (
+    AutoLocator,
+    FixedFormatter,
+    FixedLocator,
+    Formatter,
+    Locator,
+    LogFormatter,
+    MaxNLocator,
+    NullLocator,
+    ScalarFormatter,
+)
+
+from twinfer.plotting.canvas import full_width
+from twinfer.plotting.text import LEADING, small, text_height, text_width, widest_word, wrap
+
+_ROUND_STEPS = [1, 2, 5, 10]
+_SMALLEST_TEXT = 6
+
+
+def _choices(axis: Axis, locator: Locator, low: float, high: float) -> Iterator[np.ndarray]:
+    """Sets of round values, from many to few."""
+    if axis.get_scale() == "log" and high / low > 8:
+        powers = np.arange(max(math.floor(math.log10(low)), -307), min(math.log10(high), 307))
+        for leading in ([1, 2, 5], [1, 3]):
+            yield np.outer(10.0**powers, leading).ravel()
+        for stride in (1, 2, 3, 5, 10, 20, 50, 100, 200):
+            yield 10.0 ** powers[powers % stride == 0]
+    elif axis.get_scale() == "log" or isinstance(locator, AutoLocator):
+        for bins in range(8, 0, -1):
+            yield np.asarray(MaxNLocator(bins, steps=_ROUND_STEPS).tick_values(low, high))
+    else:
+        yield np.asarray(locator.tick_values(low, high), dtype=float)
+
+
+def _numbers(values: np.ndarray, log: bool) -> list[str]:
+    step = np.diff(values).min(initial=np.inf)
+    values = np.where(np.abs(values) < 1e-9 * step, 0, values) if len(values) > 1 else values
+    sizes = np.abs(values[values != 0])
+    if ((sizes < 1e-4) | (sizes >= 1e9)).any() and (log or step > 1e-3 * sizes.max()):
+        texts = [np.format_float_scientific(value, 3, trim="-").split("e") for value in values]
+        return [_power(mantissa, int(exponent)) for mantissa, exponent in texts]
+    decimals = [
+        len(np.format_float_positional(v, 12, fractional=False).split(".")[1].rstrip("0"))
+        for v in values
+    ]
+    comma = "," if sizes.max(initial=0) >= 10_000 else ""
+    return [
+        f"{value:{comma}.{own if log else max(decimals)}f}".replace("-", "−")
+        for value, own in zip(values, decimals, strict=True)
+    ]
+
+
+def _power(mantissa: str, exponent: int) -> str:
+    raised = str(exponent).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
+    text = f"{mantissa} × 10{raised}".removeprefix("1 × ") if exponent else mantissa
+    return text.replace("-", "−")
+
+
+def fit_numbers(axis: Axis, length: float, locator: Locator, formatter: Formatter) -> None:
+    """The most round values, up to nine, that leave space between their labels."""
+    low, high = sorted(axis.get_view_interval())
+    scale, slack = axis.get_transform().transform, 1e-9 * (high - low)
+    log, span = axis.get_scale() == "log", np.ptp(scale(np.array([low, high])))
+    chosen = [
+        v[(v >= low - slack * (not log)) & (v <= high + slack)]
+        for v in _choices(axis, locator, low, high)
+    ]
+    fewest = next((values for values in reversed(chosen) if len(values) > 1), chosen[0])
+    thinned = [fewest[::stride] for stride in range(2, len(fewest) + 1)]
+    for values in [*(v for v in chosen if 1 < len(v) <= 9), fewest, *thinned]:
+        own = not isinstance(formatter, ScalarFormatter | LogFormatter)
+        texts = formatter.format_ticks(values.tolist()) if own else _numbers(values, log)
+        across = axis.axis_name == "x"  # type: ignore[attr-defined]
+        sizes = np.array([text_width(t, small()) if across else LEADING * small() for t in texts])
+        gaps = np.diff(scale(values)) * length / span - (sizes[1:] + sizes[:-1]) / 2
+        if (gaps > (1 if len(values) > 3 else 0.4) * small()).all():
+            break
+    axis.set_major_locator(FixedLocator(values.tolist()))
+    axis.set_major_formatter(FixedFormatter(texts))
+    axis.set_minor_locator(NullLocator())
+
+
+def fit_names(axes: Axes, names: list[str], length: float) -> None:
+    """Level if every word fits under its group, else slanted, and upright as a last resort."""
+    slot = length / np.ptp(axes.get_xlim())
+    widest = max(widest_word(name, 1) for name in names) or 1
+    size = min(small(), slot / (widest + 0.7))
+    texts = [wrap(name, slot - 0.69 * size, size) for name in names]
+    style: dict[str, Any] = {"rotation": 0, "ha": "center", "va": "top"}
+    if size < min(small(), max(_SMALLEST_TEXT, 0.8 * small())) or _depth(texts, size) > 6.5 * size:
+        size = small()
+        texts = [wrap(name, max(full_width() / 3, widest * size), size) for name in names]
+        style = {"rotation": 45, "ha": "right", "va": "top"}
+        if _depth(texts, size) > 0.7 * slot or text_width(texts[0], size) > full_width() / 3:
+            if _depth(texts, size) > slot:
+                texts = [wrap(name, 30 * size, size) for name in names]
+            size *= min(1, slot / _depth(texts, size))
+            style = {"rotation": 90, "ha": "right", "va": "center"}
+    axes.set_xticks(range(len(names)), texts, size=size, rotation_mode="anchor", **style)
+
+
+def _depth(texts: list[str], size: float) -> float:
+    return max(text_height(text, size) for text in texts)
