@@ -32,6 +32,7 @@ _ADVICE = {
     "%in%": "Write a/b for b nested in a.",
     "|": "Random effects are not supported.",
     ",": "A function takes one argument; for other bases there are log2() and log10().",
+    "~": "A formula has one ~.",
     "`": "A backtick is not closed.",
 }
 
@@ -40,7 +41,7 @@ _ADVICE = {
 class Node:
     """A `chain` is a run of operators of one precedence, so a long sum is not a deep tree."""
 
-    kind: Literal["column", "number", "call", "group", "sign", "chain"]
+    kind: Literal["column", "number", "text", "constant", "call", "named", "group", "sign", "chain"]
     text: str = ""
     operands: tuple["Node", ...] = ()
     operators: tuple[str, ...] = ()
@@ -57,22 +58,28 @@ class Node:
         for operand in self.operands:
             yield from operand.walk()
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(node.text for node in self.walk() if node.kind == "column"))
+
     def __str__(self) -> str:
         """Spaced as R prints it, without backticks."""
         parts = [str(operand) for operand in self.operands]
         if self.kind in ("call", "group"):
-            return f"{self.text}({parts[0]})"
+            return f"{self.text}({', '.join(parts)})"
+        if self.kind == "text":
+            return f'"{self.text}"'
+        if self.kind == "named":
+            return f"{self.text} = {parts[0]}"
         if self.kind == "chain":
-            spaced = (f" {sign} " if sign in "+-*" else sign for sign in self.operators)
+            spaced = (sign if sign in ("/", ":", "^") else f" {sign} " for sign in self.operators)
             return parts[0] + "".join(map(str.__add__, spaced, parts[1:]))
         return self.typed or self.text + "".join(parts)
 
 
 def parse_sides(text: str) -> tuple[Node, Node]:
     """The trees to the left and right of `~`."""
-    if len(text) > MAX_CHARACTERS:
-        raise UserError(f"The formula is over {MAX_CHARACTERS:,} characters long. Shorten it.")
-    parser = _Parser(text)
+    parser = Parser(text)
     kinds = [kind for kind, _, _ in parser.tokens]
     if kinds[0] == "~" or not {"~", "`"} & set(kinds):
         raise UserError(f'"{text}" has no outcome. Write it as outcome ~ predictors, like y ~ x.')
@@ -87,11 +94,23 @@ def _is_plain_name(text: str) -> bool:
     return all(c in "._" or unicodedata.category(c)[0] in "LMN" for c in text)
 
 
-class _Parser:
+class Parser:
+    """Of formulas. The class's attributes are what differs in an expression."""
+
+    noun = "formula"
+    token = _TOKEN
+    levels: tuple[tuple[str, ...], ...] = _LEVELS
+    advice: Mapping[str, str] = _ADVICE
+    between = "Join terms with +"
+
     def __init__(self, text: str) -> None:
+        if len(text) > MAX_CHARACTERS:
+            raise UserError(
+                f"The {self.noun} is over {MAX_CHARACTERS:,} characters long. Shorten it."
+            )
         self.text = text
         self.tokens: list[tuple[str, str, int]] = []
-        for match in _TOKEN.finditer(text):
+        for match in self.token.finditer(text):
             word = "^" if match.group() == "**" else match.group()
             kind = word if match.lastgroup == "symbol" else str(match.lastgroup)
             self.tokens.append((kind, word, match.start()))
@@ -114,18 +133,18 @@ class _Parser:
 
     def refuse(self, otherwise: str) -> NoReturn:
         kind, word, start = self.tokens[self.position]
-        if kind in ("name", "number", "quoted", "("):
-            otherwise = "Join terms with +, and put an awkward name in backticks: `body mass`."
+        if kind in ("name", "number", "quoted", "text", "("):
+            otherwise = f"{self.between}, and put an awkward name in backticks: `body mass`."
         found = f'has an unexpected "{word}"' if word else "ends too soon"
         before = self.text[max(0, start - 30) : start].strip()
-        advice = "A formula has one ~." if kind == "~" else _ADVICE.get(kind, otherwise)
-        raise UserError(f'The formula {found} after "{before}". {advice}')
+        advice = self.advice.get(kind, otherwise)
+        raise UserError(f'The {self.noun} {found} after "{before}". {advice}')
 
     def chain(self, level: int = 0) -> Node:
-        if level == len(_LEVELS):
+        if level == len(self.levels):
             return self.signed()
         operands, operators = [self.chain(level + 1)], []
-        while self.upcoming in _LEVELS[level]:
+        while self.upcoming in self.levels[level]:
             operators.append(self.take())
             operands.append(self.chain(level + 1))
         return Node("chain", "", tuple(operands), tuple(operators)) if operators else operands[0]
@@ -133,7 +152,7 @@ class _Parser:
     def signed(self) -> Node:
         self.depth += 1
         if self.depth > MAX_DEPTH:
-            raise UserError(f"The formula is nested over {MAX_DEPTH} deep. Simplify it.")
+            raise UserError(f"The {self.noun} is nested over {MAX_DEPTH} deep. Simplify it.")
         if self.upcoming in ("+", "-"):
             node = Node("sign", self.take(), (self.signed(),))
         else:
@@ -161,7 +180,7 @@ class _Parser:
             raise UserError('"." for all other columns is not supported. Name each column.')
         if not _is_plain_name(name):
             raise UserError(
-                f'Cannot read "{name}" in the formula. If it is a column, put it in backticks.'
+                f'Cannot read "{name}" in the {self.noun}. If it is a column, put it in backticks.'
             )
         return self.column(name)
 
@@ -173,7 +192,9 @@ class _Parser:
 
     def call(self, name: str) -> Node:
         if name not in FUNCTIONS:
-            advice = _ADVICE.get(name, "If it is part of a column's name, put that in backticks.")
+            advice = self.advice.get(
+                name, "If it is part of a column's name, put that in backticks."
+            )
             raise UserError(
                 f'The formula calls "{name}", but formulas never run code and know only log, '
                 f"log2, log10, sqrt and I. {advice}"
@@ -182,5 +203,7 @@ class _Parser:
 
     def column(self, name: str) -> Node:
         if not name.strip():
-            raise UserError("The formula has empty backticks. Put a column's name between them.")
+            raise UserError(
+                f"The {self.noun} has empty backticks. Put a column's name between them."
+            )
         return Node("column", name.strip())

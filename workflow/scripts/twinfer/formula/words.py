@@ -1,0 +1,124 @@
+"""A condition as words in a sentence."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from twinfer.formatting import exact, listing, with_unit
+from twinfer.formula.expression import COMPARISONS, fixed_number, members
+from twinfer.formula.syntax import Node
+from twinfer.names import fold
+
+_OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
+_OF_NUMBERS = {"<": "below", "<=": "at most", ">": "above", ">=": "at least"}
+_OF_DATES = {"<": "before", "<=": "on or before", ">": "after", ">=": "on or after"}
+_PRESENT = {"yes": True, "true": True, "no": False, "false": False}
+_MOST_VALUES = 8
+
+
+def condition_words(
+    condition: Node, label: Callable[[str], str] = str, unit: Callable[[str], str] = lambda _: ""
+) -> str:
+    """What follows a plural noun, with columns under their labels and numbers with their units.
+
+    >>> from twinfer.formula.expression import parse_expression
+    >>> condition_words(parse_expression('age < 65 & site %in% c("Michigan", "other")'))
+    'with age below 65 and site Michigan or other'
+    """
+    phrase = _Words(label, unit).phrase(condition, False)
+    return (
+        f"without {phrase[3:]}"
+        if phrase.startswith("no ") and " or " not in phrase and " and " not in phrase
+        else f"with {phrase}"
+    )
+
+
+def calculation_words(node: Node, label: Callable[[str], str] = str) -> str:
+    """Arithmetic stays as it is written, under the columns' labels."""
+
+    def labelled(node: Node) -> Node:
+        if node.kind == "column":
+            return Node("column", label(node.text))
+        return replace(node, operands=tuple(map(labelled, node.operands)))
+
+    if node.kind == "call" and node.text == "days":
+        return "days from {} to {}".format(*map(labelled, node.operands))
+    return str(labelled(node)).replace(" * ", " × ").replace(" - ", " − ")
+
+
+def _bare(node: Node) -> Node:
+    return _bare(node.operands[0]) if node.kind == "group" else node
+
+
+@dataclass(frozen=True)
+class _Words:
+    label: Callable[[str], str]
+    unit: Callable[[str], str]
+
+    def phrase(self, node: Node, negated: bool, within: str = "") -> str:
+        """A negation is carried inwards, so that the words need no brackets for it."""
+        node = _bare(node)
+        operator = node.operators[0] if node.operators else node.text
+        if node.kind == "sign" and operator == "!":
+            return self.phrase(node.operands[0], not negated, within)
+        if node.kind == "chain" and operator in ("&", "|"):
+            word = "and" if (operator == "&") != negated else "or"
+            parts = self._parts(node, negated, word)
+            # `site a or b` already holds an "or", so commas alone would not show the grouping.
+            text = f" {word} ".join(parts) if word == "or" else listing(parts)
+            if within in ("", word) or len(parts) == 1:
+                return text
+            return f"either {text}" if word == "or" else f"both {text}"
+        if node.kind == "chain" and operator in COMPARISONS:
+            return self._comparison(*node.operands, _OPPOSITE[operator] if negated else operator)
+        if node.kind == "chain" and operator == "%in%":
+            return self._values(node.operands[0], members(node.operands[1]), negated)
+        if node.kind == "call" and operator == "is.na":
+            return f"{self._side(node.operands[0])} {'recorded' if negated else 'not recorded'}"
+        return f"{'no ' * negated}{self._side(node)}"
+
+    def _parts(self, node: Node, negated: bool, word: str) -> list[str]:
+        parts, rest = [], list(map(_bare, node.operands))
+        while rest:
+            first = rest.pop(0)
+            span = rest and node.operators[0] == "&" and not negated and self._span(first, rest[0])
+            if span:
+                rest.pop(0)
+            parts.append(span or self.phrase(first, negated, word))
+        return parts
+
+    def _span(self, low: Node, high: Node) -> str:
+        if (low.operators, high.operators) != ((">=",), ("<=",)):
+            return ""
+        (subject, start), (same, end) = low.operands, high.operands
+        if subject != same or None in (fixed_number(start), fixed_number(end)):
+            return ""
+        return f"{self._side(subject)} {self._side(start)} to {self._side(end, subject)}"
+
+    def _comparison(self, left: Node, right: Node, operator: str) -> str:
+        if not left.columns:
+            left, right, operator = right, left, _MIRRORED[operator]
+        if operator in ("==", "!=") and not right.columns:
+            return self._values(left, [right], operator == "!=")
+        dated = right.kind == "text" and right.text[:4].isdigit() and right.text[4:5] == "-"
+        words = {"==": "equal to", "!=": "other than", **(_OF_DATES if dated else _OF_NUMBERS)}
+        return f"{self._side(left)} {words[operator]} {self._side(right, left)}"
+
+    def _values(self, subject: Node, values: list[Node], negated: bool) -> str:
+        name = self._side(subject)
+        if len(values) == 1 and (present := _PRESENT.get(fold(values[0].text))) is not None:
+            return f"{'no ' * (present == negated)}{name}"
+        texts = [*map(self._side, values[:-1]), self._side(values[-1], subject)]
+        return f"{name} {'other than ' * negated}{listing(texts, 'or', _MOST_VALUES)}"
+
+    def _side(self, node: Node, measuring: Node | None = None) -> str:
+        node = _bare(node)
+        if (number := fixed_number(node)) is not None:
+            unit = self.unit(measuring.text) if measuring and measuring.kind == "column" else ""
+            # A year or a code takes no thousands separator.
+            return with_unit(
+                exact(number) if abs(number) >= 1e5 else exact(number).replace(",", ""), unit
+            )
+        if node == Node("constant", "NA"):
+            return "not recorded"
+        return node.text if node.kind == "text" else calculation_words(node, self.label)
