@@ -12,7 +12,7 @@ from twinfer.config.problems import ConfigError, Problem, explain
 from twinfer.config.study import validate_analysis
 from twinfer.results import Results
 from twinfer.tables.frames import from_frame
-from twinfer.tables.select import select
+from twinfer.tables.select import analysis_data
 
 
 def analyse(
@@ -45,7 +45,7 @@ def analyse(
     if problems or analysis is None:
         raise ConfigError(problems, source="")
     table = from_frame(frame, declared)
-    data = select(table, analysis.uses(table.names), analysis.where)
+    data = analysis_data(table, analysis)
     results = compute.classical(data, analysis, seed, name)
     if analysis.sampled:
         results |= compute.posterior(lambda: data, analysis, seed, name, results)

@@ -12,7 +12,7 @@ from twinfer.errors import UserError
 from twinfer.formatting import count
 from twinfer.pipeline.plan import misplaced_files
 from twinfer.tables.read import read_table
-from twinfer.tables.select import select
+from twinfer.tables.select import analysis_data, select
 from twinfer.tables.table import TypedTable
 
 
@@ -53,7 +53,7 @@ def _dataset_problems(folder: Path, study: Study, dataset: str) -> Iterator[Prob
 def _analysis_errors(table: TypedTable, settings: AnalysisSettings) -> list[UserError]:
     uses = settings.uses(table.names)
     try:
-        compute.check(select(table, uses, settings.where), settings)
+        compute.check(analysis_data(table, settings), settings)
     except UserError as first:
         return list(_column_errors(table, uses, settings)) or [first]
     return []

@@ -42,6 +42,8 @@ class StudySettings(Block):
     """The source of every random number."""
     confidence: Confidence = 0.95
     """The level of intervals, unless an analysis has its own."""
+    smallest_p: Annotated[float, Field(ge=0, le=0.05)] = 0.001
+    """A p below this reads p < that. 0 prints every p in full."""
     figures: FigureSettings = Field(default_factory=FigureSettings)
     """Formats, size and resolution of figures."""
     order: list[Name] = []

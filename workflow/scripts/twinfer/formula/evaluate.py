@@ -180,7 +180,8 @@ def _call(name: str, arguments: list[Value], skipping_gaps: bool) -> Value:
 
 
 def _choose(test: Value, yes: Value, no: Value) -> Value:
-    truths, branches, levels = test.truths(), [yes, no], []
+    truths, branches = test.truths(), [yes, no]
+    levels: list[str] = []
     kinds = {each.kind for each in branches if not each.absent}
     kind = next((each for each in ("date", "text", "number") if each in kinds), "condition")
     if kind == "text":

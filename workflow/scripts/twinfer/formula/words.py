@@ -70,7 +70,8 @@ class _Words:
                 return text
             return f"either {text}" if word == "or" else f"both {text}"
         if node.kind == "chain" and operator in COMPARISONS:
-            return self._comparison(*node.operands, _OPPOSITE[operator] if negated else operator)
+            left, right = node.operands
+            return self._comparison(left, right, _OPPOSITE[operator] if negated else operator)
         if node.kind == "chain" and operator == "%in%":
             return self._values(node.operands[0], members(node.operands[1]), negated)
         if node.kind == "call" and operator == "is.na":

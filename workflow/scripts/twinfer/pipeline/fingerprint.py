@@ -12,7 +12,7 @@ from typing import Any
 _SOURCE = Path(__file__).parents[2]
 # A pattern, because parsing every module would double the time of a run with nothing to do.
 _IMPORT = re.compile(rb"\n *(?:import ([\w.]+)|from ([\w.]+) import (\([^)]*\)|.*))")
-_DISTRIBUTIONS = {"docx": "python_docx", "yaml": "pyyaml"}
+_DISTRIBUTIONS = {"docx": "python_docx", "PIL": "pillow", "yaml": "pyyaml"}
 # Libraries that decide the bytes of a result through another library.
 _BUILT_ON = {
     "emcee": ("numpy",),

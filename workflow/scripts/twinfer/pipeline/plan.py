@@ -78,6 +78,7 @@ class Plan:
             },
             "analyses": {
                 name: analysis.model_dump(mode="json", exclude_none=True)
+                | {"figure": analysis.figure.within(study.settings.figures).model_dump(mode="json")}
                 for name, analysis in study.analyses.items()
             },
             "versions": libraries,
@@ -113,6 +114,7 @@ class Plan:
         columns = None if table is None else [[c["name"], c["digest"]] for c in used]
         refusal = "\n\n".join(p.describe() for p in stray_columns(analysis.data, dataset, table))
         common = {"seed": self.study.settings.seed, "refusal": refusal, "source": dataset.path}
+        common["id"] = table["id"] if table else None
         chain: list[Step] = []
 
         def add(stage: Any, hidden: frozenset[str], **given: Any) -> None:
@@ -134,6 +136,8 @@ class Plan:
             style=style.model_dump(mode="json"),
             asked=sorted(analysis.figure.given),
             colour=[coloured[0]["name"], coloured[0]["digest"]] if coloured else None,
+            subjects=dataset.subjects or "observations",
+            smallest_p=self.study.settings.smallest_p,
             **_captions(dataset, used + coloured),
         )
         return chain
@@ -178,11 +182,13 @@ def _files(dataset: DatasetSettings) -> list[str]:
 
 def _ingest_step(name: str, dataset: DatasetSettings, files: dict[str, str | None]) -> Step:
     typed = {
-        column: declared.model_copy(update={"label": None, "unit": None})
+        column: declared.model_copy(
+            update={"label": None} | ({} if declared.converts else {"unit": None})
+        )
         for column, declared in dataset.columns.items()
-        if declared.model_dump(exclude={"label", "unit"}, exclude_none=True)
+        if declared.converts or declared.model_dump(exclude={"label", "unit"}, exclude_none=True)
     }
-    reading = dataset.model_copy(update={"columns": typed})
+    reading = dataset.model_copy(update={"columns": typed, "subjects": None})
     basis = {"settings": reading.model_dump(mode="json"), "files": files}
     return _step(Slot("ingest", name), basis, {"dataset": reading, "files": files})
 
@@ -195,7 +201,7 @@ def _without(settings: AnalysisSettings, hidden: frozenset[str]) -> AnalysisSett
 
 def _used_columns(analysis: AnalysisSettings, table: Summary) -> list[Summary]:
     names = [column["name"] for column in table["columns"]]
-    return _columns([use.column for use in analysis.uses(names)] + list(analysis.where), table)
+    return _columns(analysis.columns_read(names, table["id"]), table)
 
 
 def _columns(wanted: list[str], table: Summary) -> list[Summary]:
@@ -207,11 +213,11 @@ def _columns(wanted: list[str], table: Summary) -> list[Summary]:
 
 def _captions(dataset: DatasetSettings, used: list[Summary]) -> dict[str, dict[str, str]]:
     labels = {fold(column["name"]): column["label"] or "" for column in used}
-    units = {}
+    units = {fold(column["name"]): column["unit"] or "" for column in used}
     for name, declared in dataset.columns.items():
         if (column := fold(name)) in labels:
             labels[column] = declared.label or labels[column]
-            units[column] = declared.unit or ""
+            units[column] = units[column] or declared.unit or ""
     return {
         "labels": {column: label for column, label in labels.items() if label},
         "units": {column: unit for column, unit in units.items() if unit},

@@ -15,7 +15,7 @@ from twinfer.pipeline.store import Store
 from twinfer.pipeline.task import Task
 from twinfer.results import Results
 from twinfer.tables import store as table_store
-from twinfer.tables.select import select
+from twinfer.tables.select import analysis_data
 from twinfer.tidy_csv import write_csv
 
 _ARCHIVE = "results.zip"
@@ -30,7 +30,7 @@ def load_data(task: Task) -> Data:
     settings = task.arguments["settings"]
     path = task.store.private(Slot("ingest", settings.data), "table.arrow")
     table = table_store.load(path, task.arguments["columns"])
-    data = select(table, settings.uses(table.names), settings.where)
+    data = analysis_data(table, settings)
     # Kinds put these two in their tables and sentences.
     censor = Censor([table.names, settings.model_dump(mode="json")], [data.source])
     reasons = {column: censor(reason) for column, reason in data.set_aside.items()}
