@@ -80,11 +80,11 @@ def label_axes(axes: Axes, x: str = "", y: str = "", title: str = "", *, share: 
             setter(plain(capital(text)))
 
 
-def row_names(labels: Sequence[str], bold: bool = False) -> list[str]:
-    """Wrapped to a third of the figure, or to as much as half if that keeps every word whole."""
+def row_names(labels: Sequence[str], bold: bool = False, share: float = 0.36) -> list[str]:
+    """Wrapped to a share of the figure, or to as much as half if that keeps every word whole."""
     texts = [plain(label) for label in labels]
     widest = max((widest_word(text, small(), bold) for text in texts), default=0)
-    room = min(max(widest, full_width() / 3), full_width() / 2)
+    room = min(max(widest, share * full_width()), full_width() / 2)
     return [wrap(text, room, small(), bold) for text in texts]
 
 

@@ -10,16 +10,15 @@ from matplotlib.lines import Line2D
 from matplotlib.transforms import offset_copy
 
 from twinfer import formatting as fmt
-from twinfer.errors import UserError
 from twinfer.plotting import points, style
-from twinfer.plotting.canvas import label_groups, legend, note, sheet
+from twinfer.plotting.canvas import full_width, label_groups, legend, note, sheet
 from twinfer.plotting.intervals import Interval
 from twinfer.plotting.style import INK, MUTED, options
 from twinfer.plotting.text import small, text_width
 
 _MOST_PAIRS = 200
 _MOST_IN_A_SWARM = 200
-_MOST_BRACKETS = 15
+MOST_BRACKETS = 15
 _DIAMETERS = (5.0, 4.2, 3.5, 2.9, 2.4)
 _STARS = {0.001: "***", 0.01: "**", 0.05: "*"}
 
@@ -69,6 +68,7 @@ def draw_groups(
         for within, split in enumerate(splits)
     }
     members = {cell: np.flatnonzero(cell_of == code) for code, cell in enumerate(places)}
+    label_groups(axes, names)
     if log:
         axes.set_yscale("log")
     pair_of = None if pairs is None else pd.factorize(pairs)[0]
@@ -93,17 +93,17 @@ def draw_groups(
         means = _observed(axes, {cell: y[own] for cell, own in members.items() if len(own)}, log)
     # Between two groups of pairs, the bars would be lost among the lines.
     aside = 0.27 if joins and len(places) == 2 else 0
+    width = min(0.14 if aside else 0.6 * slot, 40 / _least_unit(axes))
     for index, split in enumerate(splits):
         own = [mean for mean in means if mean.series == split]
         at = np.array([places[mean.label, split] for mean in own])
         ink = INK if series is None or colour is not None else style.colour(index)
-        _draw_bars(axes, at + aside * np.sign(at - 0.5), own, 0.12 if aside else 0.5 * slot)
+        _draw_bars(axes, at + aside * np.sign(at - 0.5), own, width)
         if series is not None:
             look = {"color": ink, "linestyle": style.dash(index), "linewidth": 0.9}
             axes.plot(at, [mean.estimate for mean in own], zorder=1, **look)
             handle = Line2D([], [], marker=style.marker(index), **look)
             legend(sheet(axes), [handle], [split], str(series.name))
-    label_groups(axes, names)
     if options().brackets and (known := [b for b in brackets if not np.isnan(b.p_value)]):
         _draw_brackets(axes, known, places, test)
 
@@ -151,6 +151,7 @@ def _offsets(
                 break
             offsets[own] = found * pitch / unit
         else:
+            offsets *= np.clip((room - pitch / unit) / (2 * np.abs(offsets).max() or 1), 1, 1.6)
             for artist, _ in artists:
                 artist.set(markersize=size * (0.75 if artist.get_marker() == "D" else 1), alpha=0.8)
             return offsets
@@ -182,6 +183,11 @@ def _observed(axes: Axes, cells: dict[Cell, np.ndarray], log: bool) -> list[Inte
     return found
 
 
+def _least_unit(axes: Axes) -> float:
+    """The fewest points that are likely to lie between groups, once the panel has its size."""
+    return (full_width() - 8 * small()) / len(sheet(axes).axes) / np.ptp(axes.get_xlim())
+
+
 def _draw_bars(axes: Axes, at: np.ndarray, means: Sequence[Interval], width: float) -> None:
     """Lines alone, since a marker would hide a point or a short interval."""
     estimate, lower, upper = (
@@ -200,12 +206,9 @@ def _draw_brackets(
 ) -> None:
     """Above the panel, where neither the points nor the axis's range can meet them."""
     figure = sheet(axes)
-    if len(brackets) > _MOST_BRACKETS:
-        raise UserError(
-            f"{len(brackets)} comparisons are too many for brackets; the most is {_MOST_BRACKETS}. "
-            "Set `contrasts: control`, or `figure: {brackets: false}`.",
-            "figure.brackets",
-        )
+    if len(brackets) > MOST_BRACKETS:
+        note(axes, f"The {len(brackets)} comparisons are too many for brackets.")
+        return
     figure.honoured.add("brackets")
     stars = options().brackets == "stars"
     spans = []
@@ -215,8 +218,7 @@ def _draw_brackets(
         )
         mark = next((text for p, text in _STARS.items() if one.p_value < p), "ns")
         spans.append((right - left, left, right, mark if stars else fmt.p_equals(one.p_value)))
-    # The panel has no size yet, so this is the least that it is likely to get.
-    unit = 0.7 * figure.bbox.width / len(figure.axes) / np.ptp(axes.get_xlim())
+    unit = _least_unit(axes)
     taken: list[tuple[float, float, int]] = []
     for span, left, right, text in sorted(spans):
         middle, half = (left + right) / 2, max(span, (text_width(text, small()) + 3) / unit) / 2

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
+from matplotlib.patches import Patch, Rectangle
+from matplotlib.transforms import blended_transform_factory
 
 from twinfer import formatting
 from twinfer.plotting.canvas import full_width, legend, note, row_names, sheet
@@ -15,6 +16,9 @@ from twinfer.plotting.style import ALERT, CLASSICAL, MUTED, colour, marker
 from twinfer.plotting.text import plain, small, text_height, text_width, wrap
 
 _MARKER = 4.5
+_GAP = 6
+_LEAST_SHARE = 0.27
+_STRIP = "#F0F0F0"
 
 
 @dataclass(frozen=True)
@@ -62,10 +66,10 @@ def draw_intervals(
         texts, beside = [], 0
     y = _place_rows(axes, intervals, beside)
     for at, text in zip(y, texts, strict=False):
-        _write(axes, text, 1, at, 8)
+        _write(axes, text, 1, at, _GAP)
     if header and texts:
         text = wrap(plain(header), max(beside, full_width() / 4), small(), bold=True)
-        _write(axes, text, 1, 0, 8, weight="bold", va="bottom")
+        _write(axes, text, 1, 0, _GAP, weight="bold", va="bottom")
     if log:
         axes.set_xscale("log")
     series = np.array([interval.series for interval in intervals])
@@ -79,10 +83,11 @@ def draw_intervals(
         axes.axvline(null, color=MUTED, linewidth=0.7, zorder=1)
 
 
-def _write(axes: Axes, text: str, x: float, y: float, offset: float, **look: Any) -> Any:
-    look = {"va": "center_baseline", "size": small(), "textcoords": "offset points", **look}
+def _write(axes: Axes, text: str, x: float, y: float, offset: float, **look: Any) -> None:
+    middle = "center" if "\n" in text else "center_baseline"
+    look = {"va": middle, "size": small(), "textcoords": "offset points", **look}
     place = axes.get_yaxis_transform()
-    return axes.annotate(text, (x, y), (offset, 0), xycoords=place, annotation_clip=False, **look)
+    axes.annotate(text, (x, y), (offset, 0), xycoords=place, annotation_clip=False, **look)
 
 
 def _place_rows(axes: Axes, intervals: Sequence[Interval], beside: float) -> np.ndarray:
@@ -94,46 +99,40 @@ def _place_rows(axes: Axes, intervals: Sequence[Interval], beside: float) -> np.
     for index, interval in enumerate(intervals):
         rows.setdefault((interval.heading, interval.label), []).append(index)
     figure, line = sheet(axes), text_height("x", small())
-    names = row_names([label for _, label in rows])
-    indent = small() * any(heading for heading, _ in rows)
-    left = max((text_width(name, small()) for name in names), default=0) + indent
-    above = len(figure.axes) == 1 and full_width() - left - beside - 25 < 0.33 * full_width()
+    spare = (1 - _LEAST_SHARE) * full_width() - beside - 3 * _GAP
+    names = row_names([label for _, label in rows], share=min(0.36, spare / full_width()))
+    left = max((text_width(name, small()) for name in names), default=0)
+    above = len(figure.axes) == 1 and (left > spare or any(n.count("\n") > 3 for n in names))
+    # Panels that share their rows name them once.
     named = axes.yaxis.get_tick_params().get("labelleft", True)
-    # Names that cross the panel cover the lines behind them.
-    cover = {"facecolor": "white", "linewidth": 0, "pad": 0.5}
-    y, top, last = np.zeros(len(intervals)), 0.2 * line, ""
-
-    def across(text: str, shift: float, bold: bool) -> float:
-        text = wrap(plain(text), full_width() - 20 - shift, small(), bold)
-        start = shift if above else -left - 6
-        look = {"weight": "bold" if bold else "normal", "va": "top", "bbox": cover, "zorder": 2.5}
-        if named:
-            _write(axes, text, 0, top, start, **look).set_in_layout(False)
-        return text_height(text, small())
-
+    y, top, last = np.zeros(len(intervals)), 0.0, ""
     for ((heading, label), own), name in zip(rows.items(), names, strict=True):
-        if heading != last:
-            top += 0.3 * line * bool(own[0])
-            top += across(heading, 0, True) + 0.15 * line if (last := heading) else 0
-        if above:
-            top += across(label, indent * bool(heading), False)
-        high = max(1.05 * line * len(own), 0 if above else text_height(name, small()))
-        y[own] = top + high / 2 + 1.05 * line * (np.arange(len(own)) - (len(own) - 1) / 2)
+        if heading and heading != last:
+            top += _draw_strip(axes, heading, top, named, bold=True)
+        if above and label:
+            top += _draw_strip(axes, label, top, named, bold=False)
+        high = 0.5 * line + max(line * len(own), 0 if above else text_height(name, small()))
+        y[own] = top + high / 2 + line * (np.arange(len(own)) - (len(own) - 1) / 2)
         if named and not above:
-            start = indent * bool(heading) - left - 6
-            _write(
-                axes,
-                name,
-                0,
-                top + high / 2,
-                start,
-                va="center" if "\n" in name else "center_baseline",
-            )
-        top += high + (0.3 if above else 0.5) * line
-    figure.row_heights[axes] = top
+            _write(axes, name, 0, top + high / 2, -left - _GAP)
+        top, last = top + high, heading
+    figure.row_heights[axes] = top = max(top, 2 * line)
     axes.set(ylim=(top, 0), yticks=[])
     axes.spines["left"].set_visible(False)
     return y
+
+
+def _draw_strip(axes: Axes, text: str, top: float, named: bool, bold: bool) -> float:
+    """A line of text on a grey strip across the whole figure. Returns its height."""
+    text = wrap(plain(text), full_width() - 2 * _GAP, small(), bold)
+    height, figure = text_height(text, small()) + 2, sheet(axes)
+    if named:
+        place = blended_transform_factory(figure.transFigure, axes.transData)
+        strip = Rectangle((0, top), 1, height, color=_STRIP, linewidth=0, transform=place, zorder=1)
+        figure.add_artist(strip)
+        look: dict[str, Any] = {"weight": "bold" if bold else "normal", "va": "center"}
+        figure.text(3 / full_width(), top + height / 2, text, size=small(), transform=place, **look)
+    return height
 
 
 def _draw_series(axes: Axes, y: np.ndarray, numbers: np.ndarray, ink: str, shape: str) -> None:
@@ -161,7 +160,7 @@ def _draw_series(axes: Axes, y: np.ndarray, numbers: np.ndarray, ink: str, shape
         ):
             if own.any():
                 size = 1.3 * _MARKER if symbol == "|" else _MARKER
-                marks = Line2D(x[own], y[own], ls="", marker=symbol, ms=size, mew=0.7, color=ink)  # type: ignore[arg-type]
+                marks = Line2D(x[own], y[own], ls="", marker=symbol, ms=size, mew=0.9, color=ink)  # type: ignore[arg-type]
                 axes.add_artist(marks).set_clip_on(False)
                 if isinstance(symbol, int):
                     note(axes, "An arrow shows an interval that runs beyond the axis.")

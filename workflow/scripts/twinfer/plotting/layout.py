@@ -12,6 +12,7 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.legend import Legend
+from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from matplotlib.ticker import FixedLocator
 from matplotlib.transforms import ScaledTranslation
@@ -114,31 +115,33 @@ def _size(text: Text) -> tuple[float, float]:
 
 
 def _key(figure: Sheet, title: str, entries: Key, room: float) -> Legend:
-    symbol, space = 2.1 * small(), 1.2 * small()
+    handles = list(entries.values())
+    lines = any(isinstance(one, Line2D) and one.get_linestyle() != "None" for one in handles)
+    length, space = 2 if lines else 0.9, 1.2
+    symbol = (length + 0.4) * small()
     texts = [wrap(text, room - symbol, small()) for text in entries]
     widths = np.array([symbol + text_width(text, small()) for text in texts])
 
     def fits(columns: int) -> bool:
-        return sum(own.max() + space for own in np.array_split(widths, columns)) <= room + space
+        needed = sum(widths[first::columns].max() for first in range(columns))
+        return needed + (columns - 1) * space * small() <= room
 
-    most = max((n for n in range(1, len(texts) + 1) if fits(n)), default=1)
-    even = math.ceil(len(texts) / math.ceil(len(texts) / most))
+    fitting = [n for n in range(1, len(texts) + 1) if fits(n)] or [1]
+    columns = min(fitting, key=lambda n: math.ceil(len(texts) / n))
+    # matplotlib fills columns, and readers read rows.
+    order = sorted(range(len(texts)), key=lambda index: index % columns)
     key = figure.legend(
-        list(entries.values()),
+        [handles[index] for index in order],
         # matplotlib would drop a label that starts with an underscore.
         ["-"] * len(texts),
         title=wrap(title, room, small()),
-        ncols=even if fits(even) else most,
+        ncols=columns,
         loc="upper center",
-        borderpad=0,
-        borderaxespad=0,
-        handlelength=1.6,
-        handletextpad=0.5,
-        columnspacing=1.2,
-        labelspacing=0.35,
+        handlelength=length,
+        columnspacing=space,
     )
-    for entry, text in zip(key.get_texts(), texts, strict=True):
-        entry.set_text(text)
+    for entry, index in zip(key.get_texts(), order, strict=True):
+        entry.set_text(texts[index])
     return key
 
 

@@ -11,6 +11,7 @@ from twinfer.config.figures import AxisSettings, FigureSettings
 from twinfer.errors import UserError
 from twinfer.plotting.canvas import Sheet, note
 from twinfer.plotting.chart import Chart
+from twinfer.plotting.groups import MOST_BRACKETS
 from twinfer.plotting.points import POINTS
 from twinfer.plotting.style import options
 from twinfer.plotting.text import plain
@@ -19,7 +20,7 @@ Which = Literal["x", "y"]
 
 _NEEDS = {
     "error_bars": "a plot of groups",
-    "brackets": "a plot of groups that are compared",
+    "brackets": f"a plot of groups with 1 to {MOST_BRACKETS} comparisons",
     "colour": "a plot with a point for each row",
 }
 

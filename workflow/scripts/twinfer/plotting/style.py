@@ -90,6 +90,10 @@ def house_style(width: float = 170, font_size: float = 9, **others: Any) -> Iter
         "lines.linewidth": 1.3,
         "lines.markersize": 5,
         "legend.frameon": False,
+        "legend.borderpad": 0,
+        "legend.borderaxespad": 0,
+        "legend.handletextpad": 0.4,
+        "legend.labelspacing": 0.35,
         "legend.fontsize": 0.9 * font_size,
         "legend.title_fontsize": 0.9 * font_size,
         # Journals refuse Type 3 fonts.

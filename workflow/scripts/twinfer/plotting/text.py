@@ -12,11 +12,12 @@ from twinfer.formatting import without_controls
 
 LEADING = 1.25
 _MOST_LINES = 10
-_UNBROKEN = re.compile(r" [=<>] | × 10")
+# `n = 3`, `2 × 10⁵`, `95% CI`, `10 mg` and `component 2` read badly over two lines.
+_UNBROKEN = re.compile(r" [=<>] | × 10|% Cr?I|\d [µmk]?[gLlm]\b| \d$")
 # Where a line may break, from best to worst: at a space or between ideographs, at a joint of a
 # name such as `dose_mg`, and anywhere.
 _BREAKS = tuple(
-    map(re.compile, (r"(?<=[ \u3000-\u9fff])", r"(?<=[-_./,:–])|(?<=[a-z])(?=[A-Z])", r"(?<!\\)"))
+    map(re.compile, (r"(?<=[ \u3000-\u9fff])", r"(?<=[-_./,:–\xa0])|(?<=[a-z])(?=[A-Z])", r"(?<!\\)"))
 )
 
 

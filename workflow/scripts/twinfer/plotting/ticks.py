@@ -82,7 +82,7 @@ def fit_numbers(axis: Axis, length: float, locator: Locator, formatter: Formatte
         across = axis.axis_name == "x"  # type: ignore[attr-defined]
         sizes = np.array([text_width(t, small()) if across else LEADING * small() for t in texts])
         gaps = np.diff(scale(values)) * length / span - (sizes[1:] + sizes[:-1]) / 2
-        if (gaps > (1 if len(values) > 3 else 0.4) * small()).all():
+        if (gaps > (1 if across and len(values) > 3 else 0.5) * small()).all():
             break
     axis.set_major_locator(FixedLocator(values.tolist()))
     axis.set_major_formatter(FixedFormatter(texts))
@@ -98,9 +98,9 @@ def fit_names(axes: Axes, names: list[str], length: float) -> None:
     style: dict[str, Any] = {"rotation": 0, "ha": "center", "va": "top"}
     if size < min(small(), max(_SMALLEST_TEXT, 0.8 * small())) or _depth(texts, size) > 6.5 * size:
         size = small()
-        texts = [wrap(name, max(full_width() / 3, widest * size), size) for name in names]
+        texts = [wrap(name, max(0.45 * full_width() / len(axes.figure.axes), widest * size), size) for name in names]
         style = {"rotation": 45, "ha": "right", "va": "top"}
-        if _depth(texts, size) > 0.7 * slot or text_width(texts[0], size) > full_width() / 3:
+        if _depth(texts, size) > 0.7 * slot or text_width(texts[0], size) > full_width() / 2:
             if _depth(texts, size) > slot:
                 texts = [wrap(name, 30 * size, size) for name in names]
             size *= min(1, slot / _depth(texts, size))
