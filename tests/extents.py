@@ -51,7 +51,8 @@ def faults(figure, words=()):
         if divided or re.search(r"\S…|…\S", said):
             found.append(f"{said!r} is cut within a word")
         for axes in figure.axes:
-            if text not in axes.texts and shape.intersects_bbox(axes.bbox.padded(-SLACK)):
+            own = text in axes.texts or (text in figure.texts and on_a_strip(text))
+            if not own and shape.intersects_bbox(axes.bbox.padded(-SLACK)):
                 found.append(f"{said!r} runs into a panel")
     for (first, one), (second, other) in itertools.combinations(shapes.items(), 2):
         if one.intersects_path(other):
@@ -61,6 +62,11 @@ def faults(figure, words=()):
             found.append(f"a panel is only {axes.bbox.width:.0f} by {axes.bbox.height:.0f} points")
         found += hidden_by_markers(axes)
     return found
+
+
+def on_a_strip(text):
+    centre = text.get_window_extent().corners().mean(axis=0)
+    return any(strip.get_window_extent().contains(*centre) for strip in text.figure.artists)
 
 
 def on_page(line):

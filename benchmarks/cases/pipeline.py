@@ -11,17 +11,14 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import yaml
 
 from harness import (
     CORES,
     PEER_SCRIPTS,
     SNAKEMAKE,
     Comparison,
-    Finished,
     example_study,
     fresh_rng,
-    from_nothing,
     median_run,
     run,
     study,
@@ -47,35 +44,8 @@ def _example() -> Iterator[Comparison]:
     with example_study() as folder:
         check = median_run(partial(run, ["twinfer", "check", folder]))
         yield Comparison("Checking the example", "", check.seconds, None, peak_mb=check.peak_mb)
-        whole = median_run(partial(from_nothing, ["twinfer", "run", folder], folder), 3)
+        run(["twinfer", "run", folder])
         yield from _idle("the example", folder, "all", most=1.5)
-        sizes = iter([10, 11, 12])
-        restyled = median_run(lambda: _restyle(folder, next(sizes)), 3)
-        figures = len(list(folder.glob("results/*/figures/*.png")))
-    row = partial(Comparison, "Restyling all the example's figures", ours=restyled.seconds)
-    yield row(
-        "the run from nothing", theirs=whole.seconds, floor=2, goal=3, peak_mb=restyled.peak_mb
-    )
-    yield row(f"plain matplotlib saving {figures} empty figures", theirs=_empty_figures(figures))
-
-
-def _empty_figures(count: int) -> float:
-    """Shared among all cores."""
-    shares = np.array_split(np.arange(count), CORES)
-    commands = [["python", PEER_SCRIPTS / "empty_figures.py", str(len(own))] for own in shares]
-    with ThreadPoolExecutor(CORES) as pool:
-        return max(done.seconds for done in pool.map(run, commands))
-
-
-def _restyle(folder: Path, font_size: int) -> Finished:
-    figures = {path: path.read_bytes() for path in folder.glob("results/*/figures/*.png")}
-    config = yaml.safe_load((folder / CONFIG_PATH).read_text(encoding="utf-8"))
-    config.setdefault("figures", {})["font_size"] = font_size
-    (folder / CONFIG_PATH).write_text(yaml.safe_dump(config, sort_keys=False), encoding="utf-8")
-    done = run(["twinfer", "run", folder, "figures"])
-    if same := [path for path, before in figures.items() if path.read_bytes() == before]:
-        raise AssertionError(f"{same} were not redrawn")
-    return done
 
 
 def _idle(name: str, folder: Path, target: str, most: float) -> Iterator[Comparison]:

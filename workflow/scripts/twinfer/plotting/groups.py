@@ -233,7 +233,8 @@ def _draw_brackets(
         # Marker 3 is a tick downwards.
         line = Line2D(ends, [1, 1], color=INK, lw=0.7, marker=3, ms=3, mew=0.7, transform=base)
         axes.add_artist(line).set_clip_on(False)
-        above = offset_copy(base, figure, y=1, units="points")
+        # Asterisks sit at the top of their line.
+        above = offset_copy(base, figure, y=-0.4 * small() if "*" in text else 1, units="points")
         axes.text(middle, 1, text, ha="center", va="bottom", size=small(), transform=above)
     key = ": * p < 0.05, ** p < 0.01, *** p < 0.001, ns p ≥ 0.05" * stars
     note(axes, f"Brackets give p{f' from {test}' if test else ''}{key}.")

@@ -17,7 +17,10 @@ _UNBROKEN = re.compile(r" [=<>] | × 10|% Cr?I|\d [µmk]?[gLlm]\b| \d$")
 # Where a line may break, from best to worst: at a space or between ideographs, at a joint of a
 # name such as `dose_mg`, and anywhere.
 _BREAKS = tuple(
-    map(re.compile, (r"(?<=[ \u3000-\u9fff])", r"(?<=[-_./,:–\xa0])|(?<=[a-z])(?=[A-Z])", r"(?<!\\)"))
+    map(
+        re.compile,
+        (r"(?<=[ \u3000-\u9fff])", r"(?<=[-_./,:–\xa0])|(?<=[a-z])(?=[A-Z])", r"(?<!\\)"),
+    )
 )
 
 

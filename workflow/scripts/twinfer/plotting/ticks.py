@@ -26,8 +26,9 @@ _ROUND_STEPS = [1, 2, 5, 10]
 _SMALLEST_TEXT = 6
 
 
-def _choices(axis: Axis, locator: Locator, low: float, high: float) -> Iterator[np.ndarray]:
+def _choices(axis: Axis, locator: Locator, length: float) -> Iterator[np.ndarray]:
     """Sets of round values, from many to few."""
+    low, high = sorted(axis.get_view_interval())
     if axis.get_scale() == "log" and high / low > 8:
         powers = np.arange(max(math.floor(math.log10(low)), -307), min(math.log10(high), 307))
         for leading in ([1, 2, 5], [1, 3]):
@@ -35,7 +36,7 @@ def _choices(axis: Axis, locator: Locator, low: float, high: float) -> Iterator[
         for stride in (1, 2, 3, 5, 10, 20, 50, 100, 200):
             yield 10.0 ** powers[powers % stride == 0]
     elif axis.get_scale() == "log" or isinstance(locator, AutoLocator):
-        for bins in range(8, 0, -1):
+        for bins in range(int(np.clip(length / (2.5 * small()), 4, 8)), 0, -1):
             yield np.asarray(MaxNLocator(bins, steps=_ROUND_STEPS).tick_values(low, high))
     else:
         yield np.asarray(locator.tick_values(low, high), dtype=float)
@@ -72,7 +73,7 @@ def fit_numbers(axis: Axis, length: float, locator: Locator, formatter: Formatte
     log, span = axis.get_scale() == "log", np.ptp(scale(np.array([low, high])))
     chosen = [
         v[(v >= low - slack * (not log)) & (v <= high + slack)]
-        for v in _choices(axis, locator, low, high)
+        for v in _choices(axis, locator, length)
     ]
     fewest = next((values for values in reversed(chosen) if len(values) > 1), chosen[0])
     thinned = [fewest[::stride] for stride in range(2, len(fewest) + 1)]
@@ -98,7 +99,8 @@ def fit_names(axes: Axes, names: list[str], length: float) -> None:
     style: dict[str, Any] = {"rotation": 0, "ha": "center", "va": "top"}
     if size < min(small(), max(_SMALLEST_TEXT, 0.8 * small())) or _depth(texts, size) > 6.5 * size:
         size = small()
-        texts = [wrap(name, max(0.45 * full_width() / len(axes.figure.axes), widest * size), size) for name in names]
+        room = max(0.45 * full_width() / len(axes.figure.axes), widest * size)
+        texts = [wrap(name, room, size) for name in names]
         style = {"rotation": 45, "ha": "right", "va": "top"}
         if _depth(texts, size) > 0.7 * slot or text_width(texts[0], size) > full_width() / 2:
             if _depth(texts, size) > slot:

@@ -5,15 +5,13 @@ from collections.abc import Mapping
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
 
 from twinfer import formatting as fmt
-from twinfer.plotting.canvas import characters, legend, new_figure, plain
+from twinfer.plotting.canvas import label_axes, legend, new_figure, panels
 from twinfer.plotting.chart import Chart
-from twinfer.plotting.intervals import log_axis
-from twinfer.plotting.style import MUTED, colour, dash
+from twinfer.plotting.scatter import draw_guide
+from twinfer.plotting.style import colour, dash
 from twinfer.present.posterior import credible, is_ratio, largest_r_hat, prior_names, under
 from twinfer.present.view import View
 from twinfer.results import Results
@@ -35,31 +33,24 @@ def density_curve(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return (edges[:-1] + step / 2)[reach:-reach], heights[reach:-reach]
 
 
-def _panels(figure: Figure, count: int, columns: int) -> list[Axes]:
-    rows = math.ceil(count / columns)
-    return [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
-
-
 def traces(view: View, terms: Mapping[str, str]) -> Chart:
     """A few chains of the terms that mixed worst. `terms` maps terms to their labels."""
     prior = prior_names(view.results)[0]
     table = view.results.rows("posterior", prior=prior)
     worst = table[table["term"].isin(list(terms))].nsmallest(4, "ess_bulk").sort_index()
-    columns = min(len(worst), 2)
     subtitle = (
         f"{view.sizes}; {under(prior)}, R-hat is at most {largest_r_hat(table)} "
         f"and bulk ESS at least {fmt.count(table['ess_bulk'].min())}"
     )
-    figure = new_figure("Traces of the sampler", subtitle, lines=2 + 7 * -(-len(worst) // columns))
-    for axes, term in zip(_panels(figure, len(worst), columns), worst["term"], strict=True):
+    figure = new_figure("Traces of the sampler", subtitle, lines=9 * math.ceil(len(worst) / 2))
+    for axes, term in zip(panels(figure, len(worst), most=2), worst["term"], strict=True):
         draws = view.results.draws[prior][term]
         axes.plot(draws[:_CHAINS_SHOWN, :250].T, linewidth=0.5, alpha=0.8)
-        axes.set_title(plain(terms[term], characters(0.8 / columns), lines=2))
+        label_axes(axes, title=terms[term])
         axes.margins(x=0)
-        axes.locator_params(nbins=4)
         if is_ratio(view.results, term):
-            log_axis(axes, "y")
-    for axes in figure.axes[-columns:]:
+            axes.set_yscale("log")
+    for axes in figure.axes[-2:]:
         axes.set_xlabel("Draw")
     which = " for the terms with the fewest effective draws" if len(terms) > len(worst) else ""
     caption = (
@@ -91,20 +82,17 @@ def densities(
     """
     results, confidence = view.results, view.settings.confidence
     priors, shown = prior_names(results), list(terms)[:_MOST_PANELS]
-    columns = 2 if len(shown) == 4 else min(len(shown), 3)
     lead = results.row("posterior", prior=priors[0], term=shown[0])
     result = credible(lead, confidence, ratio=is_ratio(results, shown[0]))
     subtitle = f"{view.sizes}; {terms[shown[0]]}: {result} {under(priors[0])}"
-    lines = 3 + 9 * math.ceil(len(shown) / columns)
-    figure = new_figure("Posterior distributions", subtitle, lines=lines)
-    for axes, term in zip(_panels(figure, len(shown), columns), shown, strict=True):
+    figure = new_figure("Posterior distributions", subtitle, lines=12 if len(shown) == 1 else None)
+    for axes, term in zip(panels(figure, len(shown)), shown, strict=True):
         curves = [_draw_density(axes, results, prior, term) for prior in priors]
         if marks and term in marks:
-            axes.axvline(marks[term], color=MUTED, linewidth=0.8)
-        axes.set_xlabel(plain(terms[term], characters(0.85 / columns)))
-        axes.xaxis.set_major_locator(MaxNLocator(7 - columns, steps=[1, 2, 5, 10]))
+            draw_guide(axes, x=marks[term])
+        label_axes(axes, terms[term])
         if is_ratio(results, term):
-            log_axis(axes)
+            axes.set_xscale("log")
         axes.set(yticks=[], ylim=(0, None))
         axes.spines["left"].set_visible(False)
     if len(priors) > 1:

@@ -6,6 +6,7 @@ from typing import Any
 from twinfer import kinds
 from twinfer.bayes.draws import load_draws
 from twinfer.formatting import smallest_p
+from twinfer.pipeline.colour import load_colour
 from twinfer.pipeline.saved import load_analysis, load_data, to_json
 from twinfer.pipeline.task import Task
 from twinfer.plotting.chart import Chart
@@ -21,7 +22,7 @@ def run(task: Task) -> None:
     stems: set[str] = set()
     with smallest_p(given.get("smallest_p", 0.001)), house_style(**given["style"]):
         charts = list(kinds.load(view.settings.kind, "figures").draw(view))
-        honour(charts, given.get("asked", ()))
+        honour(charts, given["asked"])
         pictures = [_save(task, chart, file_stem(chart.name, stems)) for chart in charts]
         section = kinds.load(view.settings.kind, "wording").write(view)
     written = {"section": asdict(section), "pictures": pictures, "rows": rows_sentence(view)}
@@ -34,7 +35,10 @@ def load_view(task: Task) -> View:
     results = load_analysis(task.store, name, settings.sampled)
     if settings.sampled and (draws := task.store.results / name / "draws.nc").exists():
         results = replace(results, draws=load_draws(draws))
-    return View(name, settings, results, lambda: load_data(task), given["labels"], given["units"])
+    view = View(name, settings, results, lambda: load_data(task), given["labels"], given["units"])
+    if (colour := load_colour(task)) is not None:
+        view = replace(view, colour=colour.rename(view.label(str(colour.name))))
+    return replace(view, subjects=given.get("subjects") or view.subjects)
 
 
 def _save(task: Task, chart: Chart, stem: str) -> dict[str, Any]:
