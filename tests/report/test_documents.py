@@ -1,59 +1,140 @@
-"""The page, the Word document and the workbook, from a section written by hand."""
+"""The page, the Word documents and the workbook, from sections written by hand."""
+
+import re
+from dataclasses import replace
 
 import docx
 import openpyxl
 import pandas as pd
 import pytest
+from PIL import Image
 
+from twinfer import UserError
+from twinfer.config.manuscript import ManuscriptSettings
 from twinfer.present.section import Check, Section, Table
-from twinfer.report.document import Document, Entry
+from twinfer.report.document import Document, Entry, Picture, Source
+from twinfer.report.layout import column_widths, parts
+from twinfer.report.manuscript import write_documents
+from twinfer.report.methods import study_methods
 from twinfer.report.page import write_page
-from twinfer.report.word import write_word
 from twinfer.report.workbook import write_workbook
 
 SECTION = Section(
     "Does weight differ?",
-    "It was 2 kg higher.",
-    "The posterior was sampled with emcee.",
+    "It was 2 kg higher (p = 0.01). Nobody was lost.",
+    "Means were compared by Welch's test.",
     tables=[
-        Table("Draws", ["Term", "ESS"], [["mean", "10,000"]], folded=True),
         Table("Sample", ["Characteristic", "n"], [["Sex", ""], ["\u2003female", "12"]]),
+        Table("Draws", ["Term", "ESS"], [["mean", "10,000"]], folded=True, name="posterior"),
     ],
-    checks=[Check("Skewness", False, "Take logs."), Check("Convergence", True, "It converged.")],
+    checks=[Check("Convergence", True, "It converged."), Check("Skewness", False, "Take logs.")],
+    references=["Welch BL (1947). A title.", "De Bin R, Li A, Ng C-L (2016). Another."],
+    conventions=["Posteriors were sampled with emcee."],
 )
 VERSIONS = {"twinfer": "1.0", "python": "3.11", "emcee": "3.1", "statsmodels": "0.15"}
-ENTRIES = [
-    Entry("by_arm", "by_arm", "", SECTION),
-    Entry("titled", "Weight at a year", "", SECTION),
-    Entry("broken", "broken", "", failure="No such column."),
-]
-DOCUMENT = Document("Trial", 1, ENTRIES, [], VERSIONS)
+SOURCE = Source("d", {"data/raw/d.csv": "abc"}, ["Read as text."], ["BMI was derived."])
 
 
-def test_an_untitled_analysis_goes_by_its_question(tmp_path):
-    write_page(DOCUMENT, path := tmp_path / "report.html")
+@pytest.fixture
+def document(tmp_path):
+    pictures = []
+    for name, role in (("groups", "main"), ("trace", "diagnostic")):
+        Image.new("RGB", (4, 2)).save(path := tmp_path / f"{name}.png")
+        pictures.append(Picture(f"The {name}.", role, (4, 2), None, path))
+    entries = [
+        Entry("by_arm", None, "", SECTION, "All 9 were analysed.", pictures),
+        Entry("titled", "Weight at a year", "", SECTION, "All 8 were analysed.", pictures),
+        Entry("broken", None, "", failure="No such column."),
+    ]
+    return Document("Trial", 1, entries, [SOURCE], VERSIONS)
+
+
+def in_word(document, folder):
+    paths = folder / "report.docx", folder / "supplement.docx"
+    write_documents(document, *paths)
+    return [[paragraph.text for paragraph in docx.Document(path).paragraphs] for path in paths]
+
+
+def captions(texts):
+    return [text for text in texts if text.startswith(("Table", "Figure"))]
+
+
+def test_headings_are_titles_or_questions_and_never_the_same(document, tmp_path):
+    entries = [*document.entries, replace(document.entries[1], name="again")]
+    write_page(replace(document, entries=entries), path := tmp_path / "report.html")
     page = path.read_text("utf-8")
-    for heading in ("1. Does weight differ?", "2. Weight at a year", "3. broken"):
+    for heading in ("1. Does weight differ?", "2. Weight at a year (titled)", "3. broken"):
         assert f"<h2>{heading}</h2>" in page
     assert '<tr class="group"><td>Sex</td>' in page
     assert '<tr class="member"><td>female</td>' in page
+    assert "BMI was derived." in page
 
 
-def test_methods_name_only_the_libraries_that_they_use():
-    assert "(Python 3.11, emcee 3.1)" in DOCUMENT.methods(ENTRIES[0], SECTION)
-
-
-def test_word_opens_with_the_answers_and_ends_with_what_the_page_folds(tmp_path):
-    write_word(DOCUMENT, path := tmp_path / "report.docx")
-    texts = [paragraph.text for paragraph in docx.Document(path).paragraphs]
-    assert texts[1] == "Does weight differ? It was 2 kg higher. Warning: Skewness."
-    assert [text for text in texts if text.startswith("Table")] == [
-        *("Table 1. Sample", "Table 2. Sample"),
-        *("Table S1. Draws", "Table S2. Draws"),
+def test_the_manuscript_cites_one_table_and_figure_and_the_supplement_has_the_rest(
+    document, tmp_path
+):
+    manuscript, supplement = in_word(document, tmp_path)
+    assert captions(manuscript) == [
+        *("Table 1. Sample.", "Figure 1. The groups."),
+        *("Table 2. Weight at a year. Sample.", "Figure 2. The groups."),
     ]
-    supplement = texts.index("Supplement: checks and further tables")
-    assert texts.index("Warning: Skewness. Take logs.") < supplement
-    assert texts.index("Convergence. It converged.") > supplement
+    assert captions(supplement)[3:] == [
+        "Table S3. Checks.",
+        "Table S4. Draws.",
+        "Figure S2. The trace.",
+    ]
+    assert (
+        "It was 2 kg higher (p = 0.01; Table 2, Figure 2). Nobody was lost. The check “Skewness” "
+        "gave a warning (Table S3). Further details are in Table S4 and Figure S2."
+    ) in manuscript
+    assert "BMI was derived." in manuscript
+    assert manuscript[-3:] == ["References", *sorted(SECTION.references)]
+
+
+def test_a_setting_chooses_the_manuscripts_tables_and_figures(document, tmp_path):
+    def choosing(**chosen):
+        entry = replace(document.entries[0], manuscript=ManuscriptSettings(**chosen))
+        return in_word(replace(document, entries=[entry]), tmp_path)
+
+    manuscript, supplement = choosing(tables=["posterior", "sample"], figures="none")
+    assert captions(manuscript) == ["Table 1. Draws.", "Table 2. Sample."]
+    assert [text[:9] for text in captions(supplement)] == ["Table S1.", "Figure S1", "Figure S2"]
+    with pytest.raises(UserError, match='Did you mean "trace"') as refusal:
+        choosing(figures="traces")
+    assert refusal.value.key == "analyses.by_arm.manuscript.figures"
+
+
+def methods(document):
+    return {passage.lead: " ".join(passage.sentences) for passage in study_methods(document)}
+
+
+def test_methods_say_each_thing_once_and_cite_each_source(document):
+    assert methods(document) == {
+        "1. Does weight differ?": "All 9 were analysed.",
+        "2. Weight at a year": "All 8 were analysed.",
+        "Analyses 1 and 2": "Means were compared by Welch's test (Welch 1947). "
+        "For these methods, see De Bin et al. (2016).",
+        "In general": "Posteriors were sampled with emcee. Results were computed, from random "
+        "seed 1, by twinfer 1.0 with Python 3.11 and emcee 3.1.",
+    }
+
+
+def test_conventions_that_disagree_stay_with_their_analyses(document):
+    sections = [replace(SECTION, conventions=[f"Intervals are at {n}%."]) for n in (95, 95, 95, 90)]
+    entries = [Entry(str(n), f"T{n}", "", section) for n, section in enumerate(sections, 1)]
+    written = methods(replace(document, entries=entries))
+    assert written["Analyses 1 to 3"] == "Intervals are at 95%."
+    assert written["4. T4"] == "Intervals are at 90%."
+    assert not re.search("Intervals", written["In general"])
+
+
+def test_a_table_too_wide_for_a_page_goes_on_below():
+    row = ["Age", *(f"{n}23.4 (101.2 to 145.6)" for n in range(12))]
+    pieces = parts(Table("Wide", ["", *"abcdefghijkl"], [row]))
+    assert len(pieces) > 1
+    assert [cell for piece in pieces for cell in piece.rows[0][1:]] == row[1:]
+    assert {piece.rows[0][0] for piece in pieces} == {"Age"}
+    assert [sum(column_widths(piece)) for piece in pieces] == pytest.approx([1] * len(pieces))
 
 
 def test_the_workbook_shows_few_digits_and_holds_them_all(tmp_path):

@@ -59,7 +59,7 @@ def awkward(tmp_path_factory):
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
 @pytest.mark.parametrize("which", ["example", "awkward"])
-def test_the_page_is_offline_silent_and_fits_a_phone(request, which):
+def test_the_page_is_offline_and_silent_fits_a_phone_and_prints_whole(request, which):
     url = (request.getfixturevalue(which).results / "report.html").as_uri()
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
@@ -68,11 +68,22 @@ def test_the_page_is_offline_silent_and_fits_a_phone(request, which):
         page.on("console", lambda message: messages.append(message.text))
         page.on("request", lambda sent: requests.append(sent.url))
         page.goto(url)
+        page.emulate_media(media="print")
+        assert page.locator("table:visible").count() == page.locator("table").count()
+        assert page.locator("img:visible").count() == page.locator("img").count()
+        page.emulate_media(media="screen")
+        assert page.locator("table:visible").count() < page.locator("table").count()
         page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
         assert messages == []
         assert [sent for sent in requests if not sent.startswith("data:")] == [url]
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+        assert page.evaluate(
+            "[...document.images].every(image => image.width >= 0.75 * image.getAttribute('width'))"
+        )
+        page.evaluate("scrollTo(0, 5000)")
+        page.click(".back")
+        assert page.evaluate("scrollY") < 100
         assert page.locator("script, b, i, u").count() == 0
         for link in page.locator("a").evaluate_all("links => links.map(a => a.hash)"):
             assert page.locator(link).count() == 1
@@ -108,14 +119,11 @@ def test_the_workbook_and_the_word_document_hold_the_results(example):
     sheet = openpyxl.load_workbook(example.results / "tables.xlsx")["pr_change"]
     [row] = [row for row in sheet.values if row[0] == "welch"]
     assert row[1:8] == pytest.approx(tuple(welch)[1:], rel=1e-14)
-    document = docx.Document(example.results / "report.docx")
-    assert any(
-        "Non-inferiority of medicine “T” was not shown" in p.text for p in document.paragraphs
+    manuscript, supplement = (
+        docx.Document(example.results / f"{name}.docx") for name in ("report", "supplement")
     )
-    rows = [[cell.text for cell in row.cells] for table in document.tables for row in table.rows]
-    assert ["Welch's t test", "1.9", "−3.7 to 7.4", "t = 0.682", "45.7", "0.50"] in rows
-    assert len(document.inline_shapes) >= len(list(example.results.glob("*/figures")))
-    embedded = [part.blob for part in document.part.package.image_parts]
-    figures = {path.read_bytes() for path in example.results.glob("*/figures/*.png")}
-    assert len(embedded) == len(document.inline_shapes)
-    assert figures.issuperset(embedded)
+    analyses = len(example.config()["analyses"])
+    assert len(manuscript.tables) == len(manuscript.inline_shapes) == analyses
+    assert any(f"{welch['estimate']:.1f} ms higher" in p.text for p in manuscript.paragraphs)
+    embedded = {part.blob for d in (manuscript, supplement) for part in d.part.package.image_parts}
+    assert embedded == {path.read_bytes() for path in example.results.glob("*/figures/*.png")}

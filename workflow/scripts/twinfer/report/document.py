@@ -1,10 +1,17 @@
 """The whole report's content, before it takes the form of a page or a Word document."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
-from twinfer.present.section import Check, Section
+from twinfer.config.manuscript import ManuscriptSettings
+from twinfer.errors import UserError, suggestion
+from twinfer.formatting import listing
+from twinfer.present.section import Check, Section, Table
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -21,18 +28,19 @@ class Entry:
     """An analysis: its section, or the failure that stands in its place."""
 
     name: str
-    title: str
+    title: str | None
     settings: str
     section: Section | None = None
     rows: str = ""
     pictures: Sequence[Picture] = ()
     files: Sequence[str] = ()
     failure: str = ""
+    manuscript: ManuscriptSettings = field(default_factory=ManuscriptSettings)
 
     @property
     def heading(self) -> str:
         """An analysis that has no title of its own goes by its question."""
-        return self.section.question if self.section and self.title == self.name else self.title
+        return self.title or (self.section.question if self.section else self.name)
 
     @property
     def warnings(self) -> list[Check]:
@@ -45,15 +53,44 @@ class Entry:
     def pictures_of(self, role: str) -> list[Picture]:
         return [picture for picture in self.pictures if picture.role == role]
 
+    @property
+    def tables(self) -> dict[str, Table]:
+        """By the names that `manuscript` takes."""
+        named: dict[str, Table] = {}
+        for table in self.section.tables if self.section else ():
+            name = table.name or "_".join(re.findall(r"\w+", table.title.lower()))
+            named[f"{name}_{len(named) + 1}" if name in named else name] = table
+        return named
+
+    @property
+    def manuscript_tables(self) -> list[Table]:
+        return self._chosen("tables", self.tables, list(self.tables.values())[:1])
+
+    @property
+    def manuscript_pictures(self) -> list[Picture]:
+        named = {picture.png.stem: picture for picture in self.pictures}
+        return self._chosen("figures", named, self.pictures_of("main"))
+
+    def _chosen(self, setting: str, named: dict[str, Item], default: list[Item]) -> list[Item]:
+        if (names := getattr(self.manuscript, setting)) is None:
+            return default
+        for name in names:
+            if name not in named:
+                raise UserError(
+                    f'None of its {setting} is called "{name}". {suggestion(name, named)}',
+                    f"analyses.{self.name}.manuscript.{setting}",
+                )
+        return [named[name] for name in dict.fromkeys(names)]
+
 
 @dataclass(frozen=True)
 class Source:
-    """A data file, and how it was read."""
+    """A dataset: its files with their digests, how they were read, and how it was made."""
 
     name: str
-    path: str
-    sha256: str | None
-    notes: Sequence[str]
+    files: dict[str, str | None]
+    reading: Sequence[str]
+    made: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -64,21 +101,22 @@ class Document:
     sources: Sequence[Source]
     versions: dict[str, str] = field(default_factory=dict)
 
-    def methods(self, entry: Entry, section: Section) -> str:
-        """The paragraph to paste, with the versions of the libraries that it rests on."""
-        cited = " ".join([section.methods, *section.conventions, *section.references]).lower()
+    def headed(self) -> list[tuple[int, str, Entry]]:
+        """Each analysis with its number and heading. Names tell apart those that read alike."""
+        headings = [entry.heading for entry in self.entries]
+        return [
+            (number, f"{heading} ({entry.name})" if headings.count(heading) > 1 else heading, entry)
+            for number, (heading, entry) in enumerate(zip(headings, self.entries, strict=True), 1)
+        ]
+
+    def software(self, sections: Iterable[Section]) -> str:
+        """With the versions of the libraries on which these sections rest."""
+        texts = (text for s in sections for text in (s.methods, *s.conventions, *s.references))
+        cited = " ".join(texts).lower()
         names = ["Python", "NumPy", "SciPy"]
-        names += [name for name in ("statsmodels", "emcee") if name in cited]
+        names += [name for name in ("emcee", "statsmodels") if name in cited]
         used = [f"{name} {found}" for name in names if (found := self.versions.get(name.lower()))]
         return (
-            " ".join([entry.rows, section.methods, *section.conventions])
-            + " The analysis was run with twinfer "
-            f"{self.versions['twinfer']} ({', '.join(used)}), with random seed {self.seed}."
+            f"Results were computed, from random seed {self.seed}, by twinfer "
+            f"{self.versions['twinfer']} with {listing(used)}."
         )
-
-
-def with_roles(rows: Sequence[Sequence[str]]) -> Iterator[tuple[Sequence[str], str]]:
-    """Each row with "member" if it is indented, "group" if it heads such rows, or else ""."""
-    indented = [cells[0].startswith("\u2003") for cells in rows] + [False]
-    for position, cells in enumerate(rows):
-        yield cells, "member" if indented[position] else "group" if indented[position + 1] else ""

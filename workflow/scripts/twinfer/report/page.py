@@ -5,7 +5,8 @@ from pathlib import Path
 
 import jinja2
 
-from twinfer.report.document import Document, with_roles
+from twinfer.report.document import Document
+from twinfer.report.layout import parts, with_roles
 
 
 def write_page(document: Document, path: Path) -> None:
@@ -16,8 +17,7 @@ def write_page(document: Document, path: Path) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["embedded"] = _embedded
-    environment.filters["with_roles"] = with_roles
+    environment.filters.update(embedded=_embedded, parts=parts, with_roles=with_roles)
     page = environment.get_template("page.html").render(document=document)
     path.write_text(page, encoding="utf-8")
 

@@ -1,106 +1,66 @@
-"""The report's text, tables and figures as a Word document, to paste from into a manuscript."""
+"""A Word document in a journal's style: text, and numbered tables and figures."""
 
 import io
 import zipfile
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from xml.sax.saxutils import escape
 
 import docx
+from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
 from docx.opc.packuri import PackURI
 from docx.opc.part import Part
-from docx.oxml import OxmlElement, parse_xml
+from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls, qn
 from docx.oxml.shape import CT_Inline
 from docx.shared import Inches, Mm, Pt, RGBColor
-from docx.text.paragraph import Paragraph
 
 from twinfer.formatting import without_controls
-from twinfer.present.section import Section, Table
-from twinfer.report.document import Document, Entry, Picture, with_roles
+from twinfer.present.section import Table
+from twinfer.report.document import Picture
+from twinfer.report.layout import column_widths, parts, with_roles
 
-_TEXT_INCHES = (6.69, 8.6)
-_ROWS_KEPT_TOGETHER = 20
-_PAGE_NUMBER = f'<w:fldSimple {nsdecls("w")} w:instr="PAGE"><w:r><w:t>1</w:t></w:r></w:fldSimple>'
-
-
-def write_word(document: Document, path: Path) -> None:
-    word = _Word(document.title)
-    word.text(document.title, "Title")
-    for entry in document.entries:
-        _write_overview(word, entry)
-    for number, entry in enumerate(document.entries, 1):
-        word.text(f"{number}. {entry.heading}", "Heading 1")
-        if entry.section:
-            _write_section(word, entry, entry.section, document.methods(entry, entry.section))
-        else:
-            word.text(f"This analysis failed, and has no results.\n{entry.failure}")
-    word.text("Data", "Heading 1")
-    for source in document.sources:
-        digest = [f"SHA-256 {source.sha256}."] if source.sha256 else []
-        word.text(" ".join([f"{source.path}.", *source.notes, *digest]))
-    _write_supplement(word, document)
-    word.save(path)
+_TEXT_INCHES = (6.69, 8.4)
+_ROWS_KEPT_TOGETHER = 25
+_BOLD = "<w:rPr><w:b/></w:rPr>"
+# Size, space before and space after, in points.
+_STYLES = {
+    "Normal": (11, 0, 8),
+    "Title": (18, 0, 12),
+    "Heading 1": (14, 18, 6),
+    "Heading 2": (12, 14, 4),
+    "Caption": (10, 10, 4),
+    "Cell": (9, 2, 2),
+    "Note": (9, 3, 10),
+    "Reference": (10, 0, 4),
+}
 
 
-def _write_overview(word: "_Word", entry: Entry) -> None:
-    if entry.section:
-        warnings = [f"Warning: {check.name}." for check in entry.warnings]
-        text = " ".join([entry.section.answer, *warnings])
-        word.text(text, "List Number", lead=entry.section.question)
-    else:
-        word.text("It failed, and has no results.", "List Number", lead=f"{entry.title}.")
+class Label(NamedTuple):
+    what: str
+    series: str
+    number: int
+
+    def __str__(self) -> str:
+        return f"{self.what} {self.series}{self.number}"
+
+    @property
+    def bookmark(self) -> str:
+        return f"_Ref{self.what}{self.series}{self.number}"
 
 
-def _write_section(word: "_Word", entry: Entry, section: Section, methods: str) -> None:
-    word.text(section.answer)
-    for check in entry.warnings:
-        word.text(check.text, lead=f"Warning: {check.name}.")
-    for paragraph in filter(None, section.paragraphs):
-        word.text(paragraph)
-    for picture in entry.pictures_of("main"):
-        word.picture(picture)
-    for table in section.tables:
-        if not table.folded:
-            word.table(table)
-    for picture in entry.pictures_of("detail"):
-        word.picture(picture)
-    word.text("Methods", "Heading 2")
-    word.text(methods)
-    for reference in section.references:
-        word.text(reference, "Note")
+class Word:
+    """Paragraphs and tables go in as XML, for python-docx takes a second for 2,000 cells."""
 
-
-def _write_supplement(word: "_Word", document: Document) -> None:
-    """What the page folds away. Its tables and figures are numbered S1, S2 and so on."""
-    for number, entry in enumerate(document.entries, 1):
-        if not entry.section:
-            continue
-        tables = [table for table in entry.section.tables if table.folded]
-        passed = [*entry.checks(True), *entry.checks(None)]
-        pictures = entry.pictures_of("diagnostic") if entry.warnings else []
-        if not (tables or passed or pictures):
-            continue
-        if not word.series:
-            word.series = "S"
-            word.text("Supplement: checks and further tables", "Heading 1")
-        word.text(f"{number}. {entry.heading}", "Heading 2")
-        for check in passed:
-            outcome = "" if check.passed else " (not checked)"
-            word.text(check.text, "List Bullet", lead=f"{check.name}{outcome}.")
-        for picture in pictures:
-            word.picture(picture)
-        for table in tables:
-            word.table(table)
-
-
-class _Word:
-    def __init__(self, title: str) -> None:
+    def __init__(self, title: str, series: str = "") -> None:
         self.file: Any = docx.Document()
+        self.series = series
+        self.counts: Counter[str] = Counter()
+        self.images: dict[str, Path] = {}
         properties = self.file.core_properties
         properties.title = without_controls(title)[:255]
         properties.author = properties.comments = ""
@@ -109,61 +69,69 @@ class _Word:
         page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = Mm(20)
         footer = page.footer.paragraphs[0]
         footer.alignment = WD_ALIGN_PARAGRAPH.CENTER
-        footer._p.append(parse_xml(_PAGE_NUMBER))
-        styles = self.file.styles
-        styles["Normal"].font.name = "Times New Roman"
-        for language in styles.element.iter(qn("w:lang")):
-            language.set(qn("w:val"), "en-GB")
-        for name, before, after in (("Note", 3, 8), ("Cell", 1, 1)):
-            style = styles.add_style(name, styles["Normal"].type)
-            style.base_style, style.font.size = styles["Normal"], Pt(8.5)
-            spacing = style.paragraph_format
-            spacing.space_before, spacing.space_after = Pt(before), Pt(after)
-        for name in ("Title", "Heading 1", "Heading 2", "Caption"):
-            styles[name].font.color.rgb = RGBColor(0, 0, 0)
-        styles["Caption"].paragraph_format.keep_with_next = True
-        styles["Caption"].paragraph_format.space_before = Pt(10)
-        self.series = ""
-        self.counts: Counter[str] = Counter()
-        self.images: dict[str, Path] = {}
-        self.end = self.file.element.body.sectPr
+        footer.paragraph_format.element.extend(parse_xml(_paragraph(_field("PAGE", "1")))[1:])
+        _set_styles(self.file.styles)
+        self.text(title, style="Title")
 
-    def _paragraph(self) -> Any:
-        # python-docx's own methods search the whole document for each paragraph and picture.
-        self.end.addprevious(element := OxmlElement("w:p"))
-        return Paragraph(element, self.file)
+    def label(self, what: str) -> Label:
+        self.counts[what] += 1
+        return Label(what, self.series, self.counts[what])
 
-    def text(self, text: str, style: str | None = None, lead: str = "") -> None:
-        paragraph = self._paragraph()
-        if lead:
-            paragraph.add_run(without_controls(f"{lead} ")).bold = True
-        paragraph.add_run(without_controls(text))
-        # By identifier, because python-docx searches every style to set one by name.
-        paragraph._p.style = style and style.replace(" ", "")
+    def heading(self, text: str, level: int = 1) -> None:
+        self.text(text, style=f"Heading{level}")
 
-    def _numbered(self, what: str, text: str) -> str:
-        self.counts[name := f"{what} {self.series}"] += 1
-        return f"{name}{self.counts[name]}. {text}"
+    def text(self, *pieces: str | Label, lead: str = "", style: str = "Normal") -> None:
+        """A label becomes a cross-reference, which follows its caption when Word renumbers."""
+        runs = [_run(f"{_closed(lead)} ", bold=True)] * bool(lead)
+        runs += [
+            _field(rf"REF {p.bookmark} \h \* MERGEFORMAT", str(p))
+            if isinstance(p, Label)
+            else _run(p)
+            for p in pieces
+        ]
+        self._add(_paragraph("".join(runs), style))
 
-    def picture(self, picture: Picture) -> None:
-        scale = min(
-            1, *(room / size for room, size in zip(_TEXT_INCHES, picture.inches, strict=True))
-        )
-        paragraph = self._paragraph()
-        paragraph.paragraph_format.keep_with_next = True
-        number = len(self.images) + 1
-        name = PackURI(f"/word/media/image{number}.png")
+    def table(self, label: Label, table: Table, subject: str | None = None) -> None:
+        title = f"{_closed(subject)} {table.title}" if subject else table.title
+        for index, part in enumerate(parts(table)):
+            if index:
+                continued = _run(f"{label}, continued.", bold=True)
+                self._add(_paragraph(continued, "Caption", "<w:keepNext/>"))
+            else:
+                self._caption(label, title, "<w:keepNext/>")
+            self._add(_table(part))
+        self.text(table.note, style="Note")
+
+    def picture(self, label: Label, picture: Picture) -> None:
+        # python-docx's own method hashes every earlier picture again for each new one.
+        name = PackURI(f"/word/media/image{label.number}.png")
         self.images[name.membername] = picture.png
         link = self.file.part.relate_to(Part(name, CONTENT_TYPE.PNG), RELATIONSHIP_TYPE.IMAGE)
-        width, height = (Inches(scale * size) for size in picture.inches)
-        inline = CT_Inline.new_pic_inline(number, link, picture.png.name, width, height)
-        paragraph.add_run().element.add_drawing(inline)
-        self.text(self._numbered("Figure", picture.caption), "Note")
+        width, height = picture.inches
+        scale = min(1, _TEXT_INCHES[0] / width, _TEXT_INCHES[1] / height)
+        size = Inches(scale * width), Inches(scale * height)
+        inline = CT_Inline.new_pic_inline(label.number, link, picture.png.name, *size)
+        inline.docPr.set("descr", without_controls(picture.caption))
+        placing = '<w:keepNext/><w:spacing w:before="160" w:after="0"/><w:jc w:val="center"/>'
+        self._add(_paragraph(f"<w:r><w:drawing>{inline.xml}</w:drawing></w:r>", "Normal", placing))
+        self._caption(
+            label, picture.caption, '<w:keepLines/><w:spacing w:before="80" w:after="240"/>'
+        )
 
-    def table(self, table: Table) -> None:
-        self.text(self._numbered("Table", table.title), "Caption")
-        self.end.addprevious(parse_xml(_table_xml(table)))
-        self.text(table.note, "Note")
+    def _caption(self, label: Label, text: str, properties: str) -> None:
+        mark = 2 * label.number + (label.what == "Table")
+        runs = (
+            f'<w:bookmarkStart w:id="{mark}" w:name="{label.bookmark}"/>',
+            _run(f"{label.what} {label.series}", bold=True),
+            _field(rf"SEQ {label.what}{label.series} \* ARABIC", str(label.number), bold=True),
+            f'<w:bookmarkEnd w:id="{mark}"/>',
+            _run(". ", bold=True),
+            _run(_closed(text)),
+        )
+        self._add(_paragraph("".join(runs), "Caption", properties))
+
+    def _add(self, xml: str) -> None:
+        self.file.element.body[-1].addprevious(parse_xml(xml))
 
     def save(self, path: Path) -> None:
         """python-docx stamps each part with the time, so the parts are packed again without.
@@ -179,49 +147,71 @@ class _Word:
                     target.writestr(zipfile.ZipInfo(name), source.read(name), zipfile.ZIP_DEFLATED)
 
 
-def _table_xml(table: Table) -> str:
-    """A journal's three-rule table. Cell by cell, python-docx takes a second for 2,000 cells."""
+def _set_styles(styles: Any) -> None:
+    for name, (size, before, after) in _STYLES.items():
+        if name not in styles:
+            styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH).base_style = styles["Normal"]
+        style, font = styles[name], styles[name].font
+        # The template's theme fonts would overrule the one named here, and it rules off titles.
+        for element in style.element.xpath(".//w:rFonts | .//w:pBdr"):
+            element.getparent().remove(element)
+        font.name, font.size, font.color.rgb = "Times New Roman", Pt(size), RGBColor(0, 0, 0)
+        font.bold = size > 11
+        spacing = style.paragraph_format
+        spacing.space_before, spacing.space_after = Pt(before), Pt(after)
+        spacing.line_spacing = 1.15 if name == "Normal" else 1
+    hanging = styles["Reference"].paragraph_format
+    hanging.left_indent, hanging.first_line_indent = Mm(6), Mm(-6)
+    for language in styles.element.iter(qn("w:lang")):
+        language.set(qn("w:val"), "en-GB")
+
+
+def _closed(text: str) -> str:
+    return text if text.endswith((".", "?", "!")) else f"{text}."
+
+
+def _run(text: str, bold: bool = False) -> str:
+    written = f'<w:t xml:space="preserve">{escape(without_controls(text))}</w:t>'
+    return f"<w:r>{_BOLD * bold}{written}</w:r>"
+
+
+def _field(instruction: str, shown: str, bold: bool = False) -> str:
+    mark = f'<w:r>{_BOLD * bold}<w:fldChar w:fldCharType="{{}}"/></w:r>'.format
+    code = _run(f" {instruction} ", bold).replace("w:t", "w:instrText")
+    return f"{mark('begin')}{code}{mark('separate')}{_run(shown, bold)}{mark('end')}"
+
+
+def _paragraph(runs: str, style: str = "Normal", properties: str = "") -> str:
+    return f'<w:p {nsdecls("w")}><w:pPr><w:pStyle w:val="{style}"/>{properties}</w:pPr>{runs}</w:p>'
+
+
+def _table(table: Table) -> str:
+    """A rule above, one under the headings and one below, and no others."""
     rule = '<w:{} w:val="single" w:sz="6" w:color="000000"/>'.format
-    widths = _column_twips(table)
+    widths = [int(1440 * _TEXT_INCHES[0] * share) for share in column_widths(table)]
 
     def row(cells: Sequence[str], role: str) -> str:
-        head, bold = role == "head", role in ("head", "group")
-        border = (
-            f'<w:tcBorders>{rule("bottom")}</w:tcBorders><w:vAlign w:val="bottom"/>' if head else ""
+        head = role == "head"
+        border = f'<w:tcBorders>{rule("bottom")}</w:tcBorders><w:vAlign w:val="bottom"/>' * head
+        keep = "<w:keepNext/>" * (
+            role in ("head", "group") or len(table.rows) <= _ROWS_KEPT_TOGETHER
         )
-        keep = "<w:keepNext/>" if bold or len(table.rows) <= _ROWS_KEPT_TOGETHER else ""
-        indent = '<w:ind w:left="170"/>' if role == "member" else ""
-        written = "".join(
-            f'<w:tc><w:tcPr><w:tcW w:w="{widths[index]}" w:type="dxa"/>{border}</w:tcPr>'
-            f'<w:p><w:pPr><w:pStyle w:val="Cell"/>{keep}{indent * (index == 0)}'
-            f'<w:jc w:val="{"left" if index < table.text_columns else "right"}"/></w:pPr>'
-            f"<w:r>{'<w:rPr><w:b/></w:rPr>' * (head or (bold and index == 0))}"
-            f"<w:t>{escape(without_controls(cell).strip())}</w:t></w:r></w:p></w:tc>"
-            for index, cell in enumerate(cells)
-        )
-        return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * head}</w:trPr>{written}</w:tr>"
+        written = []
+        for index, cell in enumerate(cells):
+            indent = '<w:ind w:left="170"/>' * (role == "member" and index == 0)
+            align = f'<w:jc w:val="{"left" if index < table.text_columns else "right"}"/>'
+            text = _paragraph(_run(cell.strip(), bold=head), "Cell", keep + indent + align)
+            size = f'<w:tcW w:w="{widths[index]}" w:type="dxa"/>'
+            written.append(f"<w:tc><w:tcPr>{size}{border}</w:tcPr>{text}</w:tc>")
+        repeated = "<w:tblHeader/>" * head
+        return f"<w:tr><w:trPr><w:cantSplit/>{repeated}</w:trPr>{''.join(written)}</w:tr>"
 
     grid = "".join(f'<w:gridCol w:w="{width}"/>' for width in widths)
+    margins = '<w:left w:w="70" w:type="dxa"/><w:right w:w="70" w:type="dxa"/>'
     return (
         f'<w:tbl {nsdecls("w")}><w:tblPr><w:tblW w:w="{sum(widths)}" w:type="dxa"/>'
-        f"<w:tblBorders>{rule('top')}{rule('bottom')}</w:tblBorders></w:tblPr>"
+        f"<w:tblBorders>{rule('top')}{rule('bottom')}</w:tblBorders>"
+        f'<w:tblLayout w:type="fixed"/><w:tblCellMar>{margins}</w:tblCellMar></w:tblPr>'
         f"<w:tblGrid>{grid}</w:tblGrid>{row(table.header, 'head')}"
         f"{''.join(row(cells, role) for cells, role in with_roles(table.rows))}</w:tbl>"
     )
-
-
-def _column_twips(table: Table) -> list[int]:
-    """Room for every cell on one line. Where the page has less, words wrap and numbers do not."""
-
-    def twips(texts: Iterable[str]) -> int:
-        return 320 + 85 * min(max(map(len, texts), default=0), 45)
-
-    least, most = [], []
-    for index, (heading, *cells) in enumerate(zip(table.header, *table.rows, strict=True)):
-        unbroken = " ".join(cells).split() if index < table.text_columns else cells
-        least.append(twips([*heading.split(), *unbroken]))
-        most.append(twips([heading, *cells]))
-    page = 1440 * _TEXT_INCHES[0]
-    share = min(max(page - sum(least), 0) / max(sum(most) - sum(least), 1), 1)
-    scale = min(page / sum(least), 1)
-    return [int(scale * low + share * (high - low)) for low, high in zip(least, most, strict=True)]

@@ -1,21 +1,23 @@
 """The study's report, workbook and record, from what each analysis saved."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import yaml
 
+from twinfer.config.manuscript import ManuscriptSettings
 from twinfer.errors import UserError
 from twinfer.pipeline.privacy import Censor, public_path
 from twinfer.pipeline.saved import load_analysis
-from twinfer.pipeline.step import ANALYSIS_STAGES, Slot
+from twinfer.pipeline.step import ANALYSIS_STAGES, Slot, Stage
 from twinfer.pipeline.store import Store
 from twinfer.pipeline.task import Task
 from twinfer.present.section import Check, Section, Table
 from twinfer.report.document import Document, Entry, Picture, Source
+from twinfer.report.manuscript import write_documents
 from twinfer.report.page import write_page
-from twinfer.report.word import write_word
 from twinfer.report.workbook import write_workbook
 
 
@@ -27,8 +29,8 @@ def run(task: Task) -> None:
     top = record["settings"]
     document = Document(top["title"], top["seed"], entries, sources, record["versions"])
     write_page(document, task.output("report.html"))
-    write_word(document, task.output("report.docx"))
-    tables = ((entry.name, entry.title, _tables(store, entry)) for entry in entries)
+    write_documents(document, task.output("report.docx"), task.output("supplement.docx"))
+    tables = ((entry.name, entry.heading, _tables(store, entry)) for entry in entries)
     write_workbook(tables, task.output("tables.xlsx"))
     failed = {entry.name: entry.failure for entry in entries if entry.failure}
     text = json.dumps(record | {"failed": failed}, indent=2, ensure_ascii=False)
@@ -41,24 +43,28 @@ def _made_public(store: Store, record: dict[str, Any]) -> tuple[dict[str, Any], 
     for name, settings in record["datasets"].items():
         own = {key: settings[key] for key in ("path", "catalogue") if key in settings}
         datasets[name] = settings | {key: public_path(path) for key, path in own.items()}
-        paths += list(own.values())
+        if files := settings.get("files"):
+            datasets[name]["files"] = {public_path(path): files[path] for path in files}
+        paths += [*own.values(), *(files or ())]
         columns += [column["name"] for column in _summary(store, name).get("columns", [])]
     record = record | {"datasets": datasets}
     return record, Censor([record, columns], paths)
 
 
 def _entry(store: Store, name: str, settings: dict[str, Any], censor: Censor) -> Entry:
-    title = settings.get("title") or name
-    given = {key: value for key, value in settings.items() if value != {}}
+    given = {key: value for key, value in settings.items() if value != {} and key != "figure"}
     resolved = yaml.safe_dump(given, allow_unicode=True, sort_keys=False, default_flow_style=None)
+    manuscript = ManuscriptSettings(**settings.get("manuscript", {}))
+    entry = Entry(name, settings.get("title"), resolved, manuscript=manuscript)
     slots = [Slot(stage, name) for stage in ANALYSIS_STAGES]
     if not settings.get("bayes"):
         slots.remove(Slot("posterior", name))
     if failure := store.failure(slots):
-        return Entry(name, title, resolved, failure=censor(failure))
+        return replace(entry, failure=censor(failure))
     written = json.loads(store.private(slots[-1], "section.json").read_bytes())
     parts = written["section"]
-    parts["tables"] = [Table(**table) for table in parts["tables"]]
+    # A table that lists observations by their lines stays out, whichever kind offers it.
+    parts["tables"] = [Table(**table) for table in parts["tables"] if "Line" not in table["header"]]
     parts["checks"] = [Check(**check) for check in parts["checks"]]
     pictures = [
         Picture(**saved | {form: _image(store, saved.get(form)) for form in ("svg", "png")})
@@ -66,7 +72,9 @@ def _entry(store: Store, name: str, settings: dict[str, Any], censor: Censor) ->
     ]
     manifests = filter(None, map(store.manifest, slots))
     files = [path.removeprefix(f"{name}/") for manifest in manifests for path in manifest.public]
-    return Entry(name, title, resolved, Section(**parts), written["rows"], pictures, files)
+    return replace(
+        entry, section=Section(**parts), rows=written["rows"], pictures=pictures, files=files
+    )
 
 
 def _image(store: Store, name: str | None) -> Any:
@@ -82,10 +90,19 @@ def _tables(store: Store, entry: Entry) -> dict[str, Any]:
 
 
 def _summary(store: Store, dataset: str) -> dict[str, Any]:
-    manifest = store.manifest(Slot("ingest", dataset))
-    return manifest.summary if manifest else {}
+    """What each stage found of a dataset. A later one adds to the earlier one's sentences."""
+    found: dict[str, Any] = {}
+    for stage in get_args(Stage):
+        if stage not in (*ANALYSIS_STAGES, "report") and (
+            m := store.manifest(Slot(stage, dataset))
+        ):
+            found = m.summary | found
+    return found
 
 
 def _source(store: Store, name: str, settings: dict[str, Any], censor: Censor) -> Source:
-    notes = _summary(store, name).get("reading") or ["It could not be read."]
-    return Source(name, settings["path"], settings["sha256"], [*map(censor, notes)])
+    files = {settings["path"]: settings.get("sha256")} if "path" in settings else {}
+    summary = _summary(store, name)
+    reading = summary.get("reading", []) if summary else ["It could not be read."]
+    made = summary.get("made", [])
+    return Source(name, settings.get("files", files), [*map(censor, reading)], [*map(censor, made)])

@@ -1,0 +1,111 @@
+"""One methods section for the whole study, which says each thing once and cites each source."""
+
+import itertools
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from twinfer.formatting import listing
+from twinfer.names import fold
+from twinfer.present.section import Section
+from twinfer.report.document import Document
+
+# Not after an abbreviation such as "St.", nor before a word that leans on the last sentence.
+_SENTENCE_END = re.compile(
+    r"(?<=\.)(?<!\b[A-Z][a-z]\.)(?<!\bvs\.)(?<!\bal\.) (?![a-z(]|(?:Its?|The(?:y|ir|se)|This|In each)\b)"
+)
+_REFERENCE = re.compile(r"(.+?) \((\d{4}[a-z]?)\)\. (\w+:)?")
+
+
+@dataclass
+class Passage:
+    lead: str = ""
+    """The heading that runs into it."""
+    sentences: list[str] = field(default_factory=list)
+    references: list[str] = field(default_factory=list)
+
+
+def sentences(text: str) -> list[str]:
+    return _SENTENCE_END.split(text) if text else []
+
+
+def references(document: Document) -> list[str]:
+    sections = (entry.section for entry in document.entries if entry.section)
+    return sorted({each for section in sections for each in section.references}, key=fold)
+
+
+def study_methods(document: Document) -> list[Passage]:
+    """Each analysis's own methods, those that some share, and last the conventions."""
+    done = [(*headed, section) for headed in document.headed() if (section := headed[2].section)]
+    sections = {number: section for number, *_, section in done}
+    general = Passage("", _shared_conventions(sections.values()))
+    passages: dict[tuple[int, ...], Passage] = {}
+    users: dict[str, list[int]] = defaultdict(list)
+    for number, heading, entry, section in done:
+        passages[number,] = Passage(f"{number}. {heading}", sentences(entry.rows))
+        for sentence in dict.fromkeys([*sentences(section.methods), *section.conventions]):
+            if sentence not in general.sentences:
+                users[sentence].append(number)
+    for sentence, numbers in users.items():
+        if tuple(numbers) not in passages:
+            passages[*numbers,] = Passage(f"Analyses {_spans(numbers)}")
+        passages[*numbers,].sentences.append(sentence)
+    general.sentences.append(document.software(sections.values()))
+    general.lead = "In general" if len(done) > 1 else ""
+    # What analyses share follows the last of them.
+    order = sorted(passages, key=lambda numbers: (numbers[-1], len(numbers)))
+    for reference in references(document):
+        citing = {number for number in sections if reference in sections[number].references}
+        own = [passages[numbers] for numbers in order if citing.issuperset(numbers)]
+        if not _cite_in_place(reference, [*own, general]):
+            same = next((numbers for numbers in order if citing == set(numbers)), None)
+            (passages[same] if same else general).references.append(reference)
+    written = [*(passages[numbers] for numbers in order), general]
+    for passage in written:
+        if cited := ["{} ({})".format(*_source(each)) for each in passage.references]:
+            passage.sentences.append(f"For these methods, see {listing(cited)}.")
+    return written
+
+
+def _spans(numbers: list[int]) -> str:
+    """`1 to 4, 8 and 9`."""
+    spans: list[str] = []
+    for _, group in itertools.groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
+        run = [str(number) for _, number in group]
+        spans += [f"{run[0]} to {run[-1]}"] if len(run) > 2 else run
+    return listing(spans)
+
+
+def _shared_conventions(sections: Iterable[Section]) -> list[str]:
+    """Of sentences that differ only in their numbers, none can be said of the study."""
+    counts = Counter(each for section in sections for each in dict.fromkeys(section.conventions))
+    forms = {sentence: re.sub(r"\d[\d.,]*", "0", sentence) for sentence in counts}
+    variants = Counter(forms.values())
+    return [each for each, times in counts.items() if times > 1 and variants[forms[each]] == 1]
+
+
+def _source(reference: str) -> tuple[str, str]:
+    """`Box and Cox`, `1964`."""
+    if not (found := _REFERENCE.match(reference)):
+        return reference.partition(".")[0], "undated"
+    names = [re.sub(r" [A-Z][A-Z-]*$", "", name) for name in found[1].split(", ")]
+    return listing(names) if len(names) < 3 else f"{names[0]} et al.", found[2]
+
+
+def _cite_in_place(reference: str, passages: Sequence[Passage]) -> bool:
+    """Cite it in the first sentence that names its first author, or the software it describes."""
+    authors, year = _source(reference)
+    author = re.escape(re.split(" and | et al", authors)[0])
+    software = found[3] if (found := _REFERENCE.match(reference)) else None
+    named = re.compile(rf"\b{author}\b" + (rf"|(?i:\b{software[:-1]}\b)" if software else ""))
+    places = [(p.sentences, at) for p in passages for at in range(len(p.sentences))]
+    if any(re.search(rf"{author}[^()]*?\(?{year}", texts[at]) for texts, at in places):
+        return True
+    for texts, at in places:
+        if named.search(texts[at]):
+            cited = re.search(r"[a-z.] \d{4}\)\.$", texts[at])
+            opening = f"{texts[at][:-2]}; " if cited else f"{texts[at][:-1]} ("
+            texts[at] = f"{opening}{authors} {year})."
+            return True
+    return False
