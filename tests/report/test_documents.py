@@ -119,6 +119,10 @@ def test_methods_say_each_thing_once_and_cite_each_source(document):
     }
 
 
+def test_methods_that_open_alike_come_before_their_analyses(document):
+    assert list(methods(document))[:2] == ["Analyses 1 and 2", "1. Does weight differ?"]
+
+
 def test_conventions_that_disagree_stay_with_their_analyses(document):
     sections = [replace(SECTION, conventions=[f"Intervals are at {n}%."]) for n in (95, 95, 95, 90)]
     entries = [Entry(str(n), f"T{n}", "", section) for n, section in enumerate(sections, 1)]
@@ -132,7 +136,7 @@ def test_a_table_too_wide_for_a_page_goes_on_below():
     row = ["Age", *(f"{n}23.4 (101.2 to 145.6)" for n in range(12))]
     pieces = parts(Table("Wide", ["", *"abcdefghijkl"], [row]))
     assert len(pieces) > 1
-    assert [cell for piece in pieces for cell in piece.rows[0][1:]] == row[1:]
+    assert [" ".join(cell.split()) for piece in pieces for cell in piece.rows[0][1:]] == row[1:]
     assert {piece.rows[0][0] for piece in pieces} == {"Age"}
     assert [sum(column_widths(piece)) for piece in pieces] == pytest.approx([1] * len(pieces))
 

@@ -1,5 +1,6 @@
 """Fitting a table to the width of a page."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from unicodedata import east_asian_width
@@ -11,6 +12,7 @@ PAGE = 107
 _PADDING = 4
 _LONGEST_WORD = 24
 _LONGEST_LINE = 90
+_BRACKET = re.compile(rf"\([^()]{{,{_LONGEST_WORD}}}\)")
 
 
 def with_roles(rows: Sequence[Sequence[str]]) -> Iterator[tuple[Sequence[str], str]]:
@@ -22,7 +24,10 @@ def with_roles(rows: Sequence[Sequence[str]]) -> Iterator[tuple[Sequence[str], s
 
 def parts(table: Table) -> list[Table]:
     """A table too wide for a page goes on below, with its leading columns repeated."""
-    least = _needs(table)[0]
+    least, most = _needs(table)
+    # A browser's font is wider than Word's, so the page wraps a little sooner.
+    if sum(most) > 0.85 * PAGE:
+        table = _with_brackets_whole(table)
     lead, size = table.text_columns, len(table.header)
     room = max(PAGE - sum(least[:lead]), PAGE / 3)
     for pieces in range(1, size - lead + 1):
@@ -38,6 +43,17 @@ def parts(table: Table) -> list[Table]:
                 for span in spans
             ]
     return [table]
+
+
+def _with_brackets_whole(table: Table) -> Table:
+    """So that `1.2 (0.8 to 1.9)` wraps only before its bracket."""
+
+    def whole(cells: Sequence[str]) -> list[str]:
+        lead = table.text_columns
+        joined = (_BRACKET.sub(lambda m: m[0].replace(" ", "\u00a0"), c) for c in cells[lead:])
+        return [*cells[:lead], *joined]
+
+    return replace(table, header=whole(table.header), rows=[*map(whole, table.rows)])
 
 
 def column_widths(table: Table) -> list[float]:
@@ -58,8 +74,9 @@ def _needs(table: Table) -> tuple[list[float], list[float]]:
             # A word to a line would fit, but could not be read.
             narrowest = max(_width(" ".join(cells).split(), _LONGEST_WORD), min(whole, 16))
         else:
-            narrowest = _width(" (".join(cells).split(" (") if whole > 16 else cells, _LONGEST_WORD)
-        least.append(max(narrowest, _width(heading.split(), _LONGEST_WORD)))
+            narrowest = _width(re.split(r"\n| (?=\()", "\n".join(cells)), _LONGEST_WORD)
+        words = [*heading.split(), *_BRACKET.findall(heading)]
+        least.append(max(narrowest, _width(words, _LONGEST_WORD)))
         most.append(max(whole, least[-1]))
     return least, most
 
@@ -69,7 +86,7 @@ def _width(texts: Iterable[str], limit: int) -> float:
 
 
 def _letter(letter: str) -> float:
-    if letter in " .,:;'()-fijlrt":
+    if letter in " \u00a0.,:;'()-fijlrt":
         return 0.65
     if letter in "%mwMW\u2003" or east_asian_width(letter) in "WF":
         return 1.9

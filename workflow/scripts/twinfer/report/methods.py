@@ -54,8 +54,15 @@ def study_methods(document: Document) -> list[Passage]:
         passages[*numbers,].sentences.append(sentence)
     general.sentences.append(document.software(sections.values()))
     general.lead = "In general" if len(done) > 1 else ""
-    # What analyses share follows the last of them.
-    order = sorted(passages, key=lambda numbers: (numbers[-1], len(numbers)))
+    # What analyses share follows the last of them, unless it is how their methods open.
+    openings = {each for section in sections.values() for each in sentences(section.methods)[:1]}
+    places = {
+        numbers: (numbers[0], -len(numbers))
+        if openings & set(passage.sentences)
+        else (numbers[-1], len(numbers))
+        for numbers, passage in passages.items()
+    }
+    order = sorted(passages, key=lambda numbers: places[numbers])
     for reference in references(document):
         citing = {number for number in sections if reference in sections[number].references}
         own = [passages[numbers] for numbers in order if citing.issuperset(numbers)]

@@ -93,13 +93,14 @@ class Word:
 
     def table(self, label: Label, table: Table, subject: str | None = None) -> None:
         title = f"{_closed(subject)} {table.title}" if subject else table.title
-        for index, part in enumerate(parts(table)):
+        pieces = parts(table)
+        for index, part in enumerate(pieces):
             if index:
                 continued = _run(f"{label}, continued.", bold=True)
                 self._add(_paragraph(continued, "Caption", "<w:keepNext/>"))
             else:
                 self._caption(label, title, "<w:keepNext/>")
-            self._add(_table(part))
+            self._add(_table(part, noted=bool(table.note) and part is pieces[-1]))
         self.text(table.note, style="Note")
 
     def picture(self, label: Label, picture: Picture) -> None:
@@ -185,17 +186,16 @@ def _paragraph(runs: str, style: str = "Normal", properties: str = "") -> str:
     return f'<w:p {nsdecls("w")}><w:pPr><w:pStyle w:val="{style}"/>{properties}</w:pPr>{runs}</w:p>'
 
 
-def _table(table: Table) -> str:
+def _table(table: Table, noted: bool) -> str:
     """A rule above, one under the headings and one below, and no others."""
     rule = '<w:{} w:val="single" w:sz="6" w:color="000000"/>'.format
     widths = [int(1440 * _TEXT_INCHES[0] * share) for share in column_widths(table)]
 
-    def row(cells: Sequence[str], role: str) -> str:
+    def row(cells: Sequence[str], role: str, last: bool = False) -> str:
         head = role == "head"
         border = f'<w:tcBorders>{rule("bottom")}</w:tcBorders><w:vAlign w:val="bottom"/>' * head
-        keep = "<w:keepNext/>" * (
-            role in ("head", "group") or len(table.rows) <= _ROWS_KEPT_TOGETHER
-        )
+        short = len(table.rows) <= _ROWS_KEPT_TOGETHER
+        keep = "<w:keepNext/>" * (noted if last else short or role in ("head", "group"))
         written = []
         for index, cell in enumerate(cells):
             indent = '<w:ind w:left="170"/>' * (role == "member" and index == 0)
@@ -206,6 +206,8 @@ def _table(table: Table) -> str:
         repeated = "<w:tblHeader/>" * head
         return f"<w:tr><w:trPr><w:cantSplit/>{repeated}</w:trPr>{''.join(written)}</w:tr>"
 
+    numbered = enumerate(with_roles(table.rows), 1)
+    body = (row(cells, role, last=at == len(table.rows)) for at, (cells, role) in numbered)
     grid = "".join(f'<w:gridCol w:w="{width}"/>' for width in widths)
     margins = '<w:left w:w="70" w:type="dxa"/><w:right w:w="70" w:type="dxa"/>'
     return (
@@ -213,5 +215,5 @@ def _table(table: Table) -> str:
         f"<w:tblBorders>{rule('top')}{rule('bottom')}</w:tblBorders>"
         f'<w:tblLayout w:type="fixed"/><w:tblCellMar>{margins}</w:tblCellMar></w:tblPr>'
         f"<w:tblGrid>{grid}</w:tblGrid>{row(table.header, 'head')}"
-        f"{''.join(row(cells, role) for cells, role in with_roles(table.rows))}</w:tbl>"
+        f"{''.join(body)}</w:tbl>"
     )
