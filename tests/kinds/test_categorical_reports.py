@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from twinfer import kinds
+from twinfer import UserError, kinds
 from twinfer.plotting.style import house_style
 from views import view_of
 
@@ -23,46 +23,53 @@ def counted(*counts):
     ]
 
 
+def first_table(frame, **given):
+    table = section_of(frame, "describe", **given).tables[0]
+    return [" | ".join(row).strip() for row in [table.header, *table.rows]]
+
+
 def test_the_first_table_reads_as_in_a_paper():
-    table = section_of(TITANIC, "describe", columns=["Age", "Sex"], group="Survived").tables[0]
-    assert [[cell.strip() for cell in row] for row in [table.header, *table.rows]] == [
-        [
-            "Characteristic",
-            "Overall (n = 891)",
-            "Survived 0 (n = 549)",
-            "Survived 1 (n = 342)",
-            "SMD",
-        ],
-        ["Age", "", "", "", "−0.16"],
-        ["Mean (SD)", "29.7 (14.5)", "30.6 (14.2)", "28.3 (15.0)", ""],
-        [
-            "Median (Q1 to Q3)",
-            "28.0 (20.1 to 38.0)",
-            "28.0 (21.0 to 39.0)",
-            "28.0 (19.0 to 36.0)",
-            "",
-        ],
-        ["Range", "0.42 to 80", "1 to 74", "0.42 to 80", ""],
-        ["Missing, n", "177", "125", "52", ""],
-        ["Sex, n (%)", "", "", "", "−1.29"],
-        ["female", "314 (35.2%)", "81 (14.8%)", "233 (68.1%)", ""],
-        ["male", "577 (64.8%)", "468 (85.2%)", "109 (31.9%)", ""],
+    frame = TITANIC.assign(child=np.where(TITANIC["Age"] < 18, "yes", "no"))
+    assert first_table(frame, columns=["Age", "Fare", "Sex", "child"], group="Survived") == [
+        "Characteristic | Overall (n = 891) | Survived 0 (n = 549) | Survived 1 (n = 342) | SMD",
+        "Age, mean (SD) | 29.7 (14.5) | 30.6 (14.2) | 28.3 (15.0) | −0.16",
+        "Missing | 177 | 125 | 52 |",
+        "Fare, median (Q1 to Q3) | 14 (8 to 31) | 11 (8 to 26) | 26 (12 to 57) | 0.50",
+        "Sex, n (%) |  |  |  | −1.29",
+        "female | 314 (35.2%) | 81 (14.8%) | 233 (68.1%) |",
+        "male | 577 (64.8%) | 468 (85.2%) | 109 (31.9%) |",
+        "Child, n (%) | 113 (12.7%) | 52 (9.5%) | 61 (17.8%) | 0.25",
     ]
 
 
+def test_a_summary_is_chosen_for_all_columns_or_by_column():
+    columns = {"columns": ["Fare", "Age"]}
+    assert first_table(TITANIC, **columns, summary="mean")[1] == "Fare, mean (SD) | 32 (50)"
+    assert first_table(TITANIC, **columns, summary={"age": "full"})[3:6] == [
+        "Mean (SD) | 29.7 (14.5)",
+        "Median (Q1 to Q3) | 28.0 (20.1 to 38.0)",
+        "Range | 0.42 to 80",
+    ]
+    with pytest.raises(UserError, match='Did you mean "Age"'):
+        first_table(TITANIC, **columns, summary={"Aeg": "median"})
+
+
 def test_a_column_of_many_rare_levels_is_shortened_and_does_not_lead():
-    frame = TITANIC[["Survived", "Age"]].assign(site=[f"s{row % 200}" for row in range(891)])
+    frame = TITANIC[["Survived", "Age"]].assign(site=[f"s{row % 60}" for row in range(891)])
     section = section_of(frame, "describe", group="Survived")
-    assert "For Age, the mean was" in section.answer
-    assert section.tables[0].rows[-1][0].strip() == "190 others"
+    assert "The mean Age was" in section.answer
+    assert section.tables[0].rows[-1][0].strip() == "50 others"
 
 
 @pytest.mark.parametrize(
     ("settings", "words"),
     [
-        ({"labels": {"Survived": "survival"}}, "the rate of survival was 63.0% for Pclass 1 and"),
-        ({"labels": {"Survived": "survival"}, "event": "0"}, "share with survival 0 was 75.8%"),
-        ({}, "the share with Survived 1 was 63.0%"),
+        ({"labels": {"Survived": "survival"}}, "rate of survival was 136 of 216 (63.0%)"),
+        (
+            {"labels": {"Survived": "survival"}, "event": "0"},
+            "share with survival 0 was 372 of 491",
+        ),
+        ({}, "the share with Survived 1 was 136 of 216 (63.0%) for Pclass 1 and"),
     ],
 )
 def test_codes_are_named_with_their_column(settings, words):
@@ -73,7 +80,7 @@ def test_codes_are_named_with_their_column(settings, words):
 def test_the_answer_is_the_adjusted_one_where_strata_are_given():
     settings = {"outcome": "Survived", "features": "Embarked", "adjust_for": ["Sex", "Pclass"]}
     answer = section_of(TITANIC, "independence", **settings).answer
-    assert "Given Sex and Pclass, Embarked was associated with Survived (p = 0.008)" in answer
+    assert "associated with Survived after adjustment for Sex and Pclass (p = 0.008)" in answer
     assert "reversed" not in answer
 
 
@@ -92,14 +99,14 @@ def test_a_reversal_is_named_and_the_adjusted_odds_ratio_leads(screened):
     if screened:
         frame["noise"] = np.arange(len(frame)) % 2
     answer = section_of(frame, "independence", outcome="y", adjust_for="size", bayes=False).answer
-    assert "within strata was 1.45" in answer  # mantelhaen.test
+    assert "odds ratio of y “yes” was 1.45" in answer  # mantelhaen.test
     assert "Adjustment reversed the direction" in answer
 
 
 def test_a_small_panel_is_tested_whole_and_warned_about():
     frame = pd.DataFrame(np.random.default_rng(1).normal(size=(10, 40))).add_prefix("m")
     section = section_of(frame.assign(y=list("ab") * 5), "independence", outcome="y", bayes=False)
-    assert "None of 40 features" in section.answer
+    assert "none of 40 features" in section.answer
     assert [(check.name, check.passed) for check in section.checks] == [("Few rows", False)]
 
 
@@ -110,7 +117,7 @@ def test_rows_and_columns_that_were_not_tested_are_in_the_answer():
     answer = kinds.load("independence", "wording").write(view).answer
     assert view.n == 100
     assert "1 other column could not be tested" in answer
-    assert "60 of 160 rows" in answer
+    assert "100 of 160" in answer
 
 
 def test_groups_that_a_column_divides_wholly_do_not_differ_most_in_another():
@@ -126,7 +133,7 @@ def test_groups_that_a_column_divides_wholly_do_not_differ_most_in_another():
 @pytest.mark.parametrize(
     ("counts", "words"),
     [
-        ((5, 5, 5, 5), "do not settle"),
+        ((5, 5, 5, 5), "not clearly associated"),
         ((4, 0, 1, 4), "p = 0.048"),  # Fisher's, not Pearson's 0.016
         ((2000, 0, 0, 2000), "p < 0.001"),
     ],

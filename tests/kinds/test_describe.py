@@ -7,8 +7,8 @@ import pytest
 import twinfer
 from twinfer.config.problems import ConfigError
 from twinfer.errors import UserError
-from twinfer.kinds.describe.summaries import share_differences, summarise
-from twinfer.tables.identifiers import identifier_reason
+from twinfer.kinds.describe.differences import share_differences
+from twinfer.stats.summaries import summarise
 
 TITANIC = pd.read_csv(Path(__file__).parents[2] / "data/raw/titanic.csv")
 
@@ -98,17 +98,9 @@ def test_columns_that_cannot_be_summarised_say_why():
         "smoker": "binary",
         "assay": "unreadable",
     }
-    assert columns.loc["day", "note"] == "dates from 2020-01-01 to 2020-01-20"
+    assert columns.loc["day", "note"] == "it holds dates"
     assert results.row("summary", column="blank")[["n", "missing"]].tolist() == [0, n]
     assert len(describe(frame, columns="name")["summary"]) == n
-
-
-@pytest.mark.parametrize(
-    ("name", "identifier"),
-    [("ID", True), ("patient_id", True), ("SubjectId", True), ("lipid", False), ("COVID", False)],
-)
-def test_scattered_whole_numbers_are_an_identifier_only_by_name(name, identifier):
-    assert bool(identifier_reason(pd.Series(np.arange(30.0) ** 2, name=name))) == identifier
 
 
 def test_counts_give_the_same_table_as_rows():

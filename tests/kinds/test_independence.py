@@ -173,10 +173,10 @@ def test_an_outcome_with_the_most_levels_has_draws():
 
 
 def test_a_large_sparse_table_is_tested_only_on_request():
-    rows = np.arange(1200)
-    frame = pd.DataFrame({"y": rows % 7 < 3, "x": rows % 2, "code": [f"c{n}" for n in rows % 550]})
-    assert screen(frame, "y").row("set_aside", feature="code").reason.startswith("550 levels")
-    assert screen(frame, "y", features="code").row("tests", feature="code").p_exact > 0
+    rows = np.arange(2100)
+    frame = pd.DataFrame({"y": rows % 41, "x": rows % 2, "site": [f"c{n}" for n in rows % 25]})
+    assert screen(frame, "y").row("set_aside", feature="site").reason.startswith("25 levels")
+    assert screen(frame[:300], "y", features="site").row("tests", feature="site").p_exact > 0
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import twinfer
 from studies import ROOT
 from twinfer.errors import UserError
 from twinfer.kinds.stability import figures, wording
+from twinfer.kinds.stability.facts import OnData
 from twinfer.kinds.stability.settings import Settings
 from twinfer.plotting.style import house_style
 from twinfer.present.view import View
@@ -35,7 +36,7 @@ def normal_table(n, seed=0):
 def test_the_procedure_on_the_data_agrees_with_r():
     # m <- lm(f, h[abs(rstudent(lm(f, h))) <= 3, ]); car::Anova(m); step(m); step(m, k = log(297))
     results = run(HORMONES, FULL, 100, outliers={"threshold": 3}, selection="backward_aic")
-    assert results.facts["outliers"]["lines"] == [92, 180, 219]
+    assert results.fact(OnData).outlier_lines == [92, 180, 219]
     row = results.row("outliers", scheme="bootstrap", line=219)
     assert row["residual"] == pytest.approx(4.56884929)
     p = results.rows("original", rows="kept").set_index("term")["p_value"]
@@ -47,9 +48,9 @@ def test_the_procedure_on_the_data_agrees_with_r():
     }.items():
         row = results.row("coefficients", scheme="bootstrap", term=term)
         assert list(row[["full_estimate", "full_std_error"]]) == pytest.approx(values)
-    assert results.facts["chosen"] == "SHBG + age + FSH + LH"
+    assert results.fact(OnData).model == "SHBG + age + FSH + LH"
     by_bic = run(HORMONES, FULL, 100, outliers={"threshold": 3}, selection="backward_bic")
-    assert by_bic.facts["chosen"] == "SHBG + age + FSH"
+    assert by_bic.fact(OnData).model == "SHBG + age + FSH"
 
 
 def test_the_tables_agree_with_each_other():
@@ -101,12 +102,15 @@ def test_a_p_too_small_for_a_float_keeps_its_exponent():
 
 def test_the_hormones_are_rivals():
     view = view_of(HORMONES, FULL, outliers={"threshold": 3}, selection="backward_bic")
-    [rivals] = view.results.facts["rivals"]
-    assert rivals["terms"] == ["FSH", "LH"]
-    assert rivals["correlation"] == pytest.approx(HORMONES["FSH"].corr(HORMONES["LH"]))
+    [rivals] = view.results.fact(OnData).rivals
+    assert rivals.terms == ["FSH", "LH"]
+    assert rivals.correlation == pytest.approx(HORMONES["FSH"].corr(HORMONES["LH"]))
     answer = wording.write(view).answer
-    assert "SHBG was selected in 100% of bootstrap resamples, age in" in answer
-    assert "FSH and LH are correlated and stand in for each other" in answer
+    assert (
+        "SHBG was selected as a predictor of testosterone in 100% of bootstrap resamples, age in"
+        in answer
+    )
+    assert "FSH and LH are correlated and can stand in for each other" in answer
     with house_style():
         assert [c.name for c in figures.draw(view)] == ["frequencies", "rivals", "coefficients"]
 
@@ -123,7 +127,7 @@ def test_the_hormones_are_rivals():
 )
 def test_rivals_need_a_joint_effect_and_no_clear_winner(changes, rivals):
     results = run(normal_table(200, seed=1).eval(changes), "y ~ a + b + c")
-    assert [group["terms"] for group in results.facts["rivals"]] == rivals
+    assert [group.terms for group in results.fact(OnData).rivals] == rivals
 
 
 def test_lost_levels_are_counted_and_strata_prevent_them():
@@ -185,14 +189,14 @@ def test_terms_that_each_add_to_the_other_are_no_rivals():
     pair = results.row("pairs", scheme="bootstrap")
     assert min(pair["first_only"], pair["second_only"]) > 0.025 and pair["phi"] < -0.1
     assert results["original"]["selected"].all()
-    assert not results.facts["rivals"]
+    assert not results.fact(OnData).rivals
 
 
 def test_a_gross_response_is_an_outlier_like_any_other():
     frame = normal_table(60).eval("y = y + a")
     found, expected = (
         run(frame.assign(y=[gross, *frame["y"][1:]]), "y ~ a + b", outliers={})
-        for gross in (999_999_999, 999)
+        for gross in (987_654_321, 987)
     )
     assert not found["resamples"]["failed"].any()
     assert found["terms"]["frequency"].tolist() == pytest.approx(

@@ -10,11 +10,9 @@ from scipy import stats
 from twinfer import UserError, analyse
 from twinfer.kinds.two_groups import ranks
 from twinfer.kinds.two_groups.effect_size import standardised_differences
-from twinfer.kinds.two_groups.permutation import permutation_test
+from twinfer.kinds.two_groups.facts import Shape
 from twinfer.kinds.two_groups.samples import Samples
-from twinfer.kinds.two_groups.settings import Settings
 from twinfer.kinds.two_groups.wording import write
-from twinfer.present.view import View
 from views import view_of
 
 OLD = [10.2, 9.4, 11.7, 8.9, 10.8, 12.6, 9.9, 10.45]
@@ -26,7 +24,7 @@ def compare(old, new, **settings):
         {
             "y": [*old, *new],
             "arm": ["old"] * len(old) + ["new"] * len(new),
-            "id": [*range(len(old)), *range(len(new))],
+            "pair": [*range(len(old)), *range(len(new))],
         }
     )
     settings = {"levels": ["old", "new"], "bayes": False} | settings
@@ -44,8 +42,12 @@ def values(results, test, columns="estimate lower upper statistic p_value"):
         ("welch", {}, [2.70625, 0.545967783, 4.86653222, 2.78554322, 0.0190072697]),
         ("student", {}, [2.70625, 0.622516771, 4.78998323, 2.78554322, 0.0145894666]),
         ("mann_whitney", {}, [2.7, 0.4, 4.95, 54, 0.0206682207]),
-        ("paired", {"pair_by": "id"}, [2.70625, 0.343797397, 5.0687026, 2.70873768, 0.0302541912]),
-        ("wilcoxon", {"pair_by": "id"}, [3.0875, -0.075, 5.1, 32, 0.0546875]),
+        (
+            "paired",
+            {"pair_by": "pair"},
+            [2.70625, 0.343797397, 5.0687026, 2.70873768, 0.0302541912],
+        ),
+        ("wilcoxon", {"pair_by": "pair"}, [3.0875, -0.075, 5.1, 32, 0.0546875]),
     ],
 )
 def test_each_test_matches_r(test, settings, expected):
@@ -71,13 +73,13 @@ def test_rank_tests_match_scipy_and_their_estimates_match_enumeration(seed):
     rng = np.random.default_rng(seed)
     decimals = rng.choice([0, 1, 8])
     x, y = (rng.normal(shift, 2, rng.integers(5, 70)).round(decimals) for shift in (1, 0))
-    test = ranks.mann_whitney(x, y, 0.95)
-    expected = stats.mannwhitneyu(x, y, method="exact" if test.exact else "asymptotic")
+    test, exact = ranks.mann_whitney(x, y, 0.95)
+    expected = stats.mannwhitneyu(x, y, method="exact" if exact else "asymptotic")
     assert [test.statistic, test.p_value] == pytest.approx(list(expected))
     assert test.estimate == pytest.approx(np.median(np.subtract.outer(x, y)))
 
-    test = ranks.signed_rank(x, 0.95)
-    expected = stats.wilcoxon(x, method="exact" if test.exact else "approx", correction=True)
+    test, exact = ranks.signed_rank(x, 0.95)
+    expected = stats.wilcoxon(x, method="exact" if exact else "approx", correction=True)
     assert test.p_value == pytest.approx(expected.pvalue)
     walsh = [(a + b) / 2 for a, b in itertools.combinations_with_replacement(x, 2)]
     assert test.estimate == pytest.approx(np.median(walsh))
@@ -100,7 +102,7 @@ def enumerated_p(x, y):
 @pytest.mark.parametrize(("x", "y"), [(NEW[:4], OLD), (NEW, OLD[:5])])
 def test_the_permutation_interval_holds_the_shifts_that_the_test_keeps(x, y):
     x, y = np.array(x), np.array(y)
-    test = permutation_test(x, y, 0.95, np.random.default_rng(0))
+    test = compare(y, x).row("tests", test="permutation")
     assert test.p_value == pytest.approx(enumerated_p(x, y))
     for limit, outward in ((test.lower, -1e-4), (test.upper, 1e-4)):
         assert enumerated_p(x - limit - outward, y) <= 0.05 < enumerated_p(x - limit + outward, y)
@@ -128,7 +130,7 @@ def test_the_effect_size_interval_covers_at_unequal_variances(paired):
 
 
 @pytest.mark.parametrize(("factor", "offset"), [(1e-12, 0), (1e12, 0), (1, 1e6), (0.1, 0)])
-@pytest.mark.parametrize("pairing", [{}, {"pair_by": "id"}])
+@pytest.mark.parametrize("pairing", [{}, {"pair_by": "pair"}])
 def test_a_change_of_unit_changes_no_p(factor, offset, pairing):
     old, new = np.array([11, 22, 33, 41, 17, 29]), np.array([13, 24, 31, 48, 22, 36])
     rescaled = compare(old * factor + offset, new * factor + offset, **pairing)
@@ -145,7 +147,7 @@ def test_a_ratio_margin_is_the_same_test_on_the_logarithms():
 
 
 def test_rows_without_a_partner_are_counted():
-    rows = compare([*OLD, 3.0], [np.nan, *NEW[1:]], pair_by="id")["rows"]
+    rows = compare([*OLD, 3.0], [np.nan, *NEW[1:]], pair_by="pair")["rows"]
     assert dict(rows.to_numpy()) == {"read": 17, "filtered": 0, "missing": 3, "analysed": 14}
 
 
@@ -160,7 +162,7 @@ def test_rows_without_a_partner_are_counted():
         (OLD, NEW, {"pair_by": "arm"}, "already the group"),
         (OLD, [5.0], {}, "one value"),
         ([1, 1], [2, 2], {}, "constant in both"),
-        ([0.1, 0.2, 0.7], [0.4, 0.5, 1.0], {"pair_by": "id"}, "differs equally"),
+        ([0.1, 0.2, 0.7], [0.4, 0.5, 1.0], {"pair_by": "pair"}, "differs equally"),
         ([0, 1, 2], NEW, {"scale": "log"}, "above 0 have a logarithm"),
     ],
 )
@@ -170,31 +172,30 @@ def test_refusals_name_their_cause(old, new, settings, words):
 
 
 def test_a_repeated_pair_and_a_third_group_are_named():
-    frame = pd.DataFrame({"y": OLD, "arm": list("aaaabbbb"), "id": [1, 2, 2, 3, 1, 2, 3, 4]})
+    frame = pd.DataFrame({"y": OLD, "arm": list("aaaabbbb"), "pair": [1, 2, 2, 3, 1, 2, 3, 4]})
     with pytest.raises(UserError, match="lines 2 and 3"):
-        analyse(frame, "two_groups", outcome="y", group="arm", pair_by="id")
+        analyse(frame, "two_groups", outcome="y", group="arm", pair_by="pair")
     with pytest.raises(UserError, match='"z" is a typo'):
         analyse(frame.assign(arm=list("aaaabbbz")), "two_groups", outcome="y", group="arm")
 
 
 def test_extreme_values_are_found_among_ties_and_by_both_lines_of_a_pair():
-    assert compare([0] * 17 + [1, 2, 999], NEW).facts["shape"]["far_out_lines"] == [20]
-    assert compare([102, *OLD[1:]], NEW, pair_by="id").facts["shape"]["far_out_lines"] == [1, 9]
+    assert compare([0] * 17 + [1, 2, 800], NEW).fact(Shape).far_out_lines == [20]
+    assert compare([102, *OLD[1:]], NEW, pair_by="pair").fact(Shape).far_out_lines == [1, 9]
 
 
 @pytest.mark.parametrize(
     ("claim", "words"),
     [
-        ({"margin": 1, "better": "higher"}, "Non-inferiority of new was shown"),
+        ({"margin": 1, "better": "higher"}, "Non-inferiority of new at a margin of −1 was shown"),
         ({"margin": 2, "better": "lower"}, "the data allow both"),
         ({"margin": 0.2, "better": "lower"}, "so new is inferior"),
-        ({"equivalence": 5}, "Equivalence within −5 to 5 was shown"),
-        ({"equivalence": 4}, "Equivalence within −4 to 4 was not shown"),
+        ({"equivalence": 5}, "Equivalence of new and old within −5 to 5 was shown"),
+        ({"equivalence": 4}, "Equivalence of new and old within −4 to 4 was not shown"),
     ],
 )
 def test_verdicts_follow_the_interval(claim, words):
-    settings = Settings(kind="two_groups", data="d", outcome="y", group="arm", bayes=False, **claim)
-    section = write(View("a", settings, compare(OLD, NEW, **claim), load_data=None))
+    section = section_of(OLD, NEW, **claim)
     assert words in " ".join([section.answer, *section.paragraphs])
 
 

@@ -1,40 +1,29 @@
 """Score intervals for proportions, and for their difference and ratio, over whole arrays."""
 
-from statistics import NormalDist
-
 import numpy as np
+from scipy.special import ndtri
+from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
 Limits = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 def wilson(events: np.ndarray, n: np.ndarray, confidence: float) -> tuple[np.ndarray, np.ndarray]:
-    """Wilson's lower and upper limits for events / n."""
-    z = NormalDist().inv_cdf((1 + confidence) / 2)
-    centre = (events + z**2 / 2) / (n + z**2)
-    reach = z * np.sqrt(events / n * (n - events) + z**2 / 4) / (n + z**2)
-    return np.where(events > 0, centre - reach, 0.0), np.where(events < n, centre + reach, 1.0)
+    """Wilson's lower and upper limits for events / n, which reach 0 and 1 exactly."""
+    lower, upper = proportion_confint(events, n, 1 - confidence, "wilson")
+    return np.where(events > 0, lower, 0.0), np.where(events < n, upper, 1.0)
 
 
 def risk_difference(events: np.ndarray, n: np.ndarray, confidence: float) -> Limits:
-    """The second risk minus the first, with limits. Both arrays have a row for each group.
-
-    References
-    ----------
-    Newcombe (1998), Statistics in Medicine 17, 873-890, method 10.
-    """
-    risks = events / n
-    lower, upper = wilson(events, n, confidence)
-    below, above = risks - lower, upper - risks
-    estimate = risks[1] - risks[0]
-    return (
-        estimate,
-        estimate - np.hypot(below[1], above[0]),
-        estimate + np.hypot(above[1], below[0]),
-    )
+    """The second risk minus the first, with Newcombe's limits. Both arrays have a row per group."""
+    counts = events[1], n[1], events[0], n[0]
+    lower, upper = confint_proportions_2indep(*counts, method="newcomb", alpha=1 - confidence)
+    return events[1] / n[1] - events[0] / n[0], lower, upper
 
 
 def risk_ratio(events: np.ndarray, n: np.ndarray, confidence: float) -> Limits:
     """The second risk over the first, with limits. It is infinite if the first has no events.
+
+    statsmodels' limits are wrong where every row of a group has the event.
 
     References
     ----------
@@ -42,7 +31,7 @@ def risk_ratio(events: np.ndarray, n: np.ndarray, confidence: float) -> Limits:
     """
     risks = events / n
     estimate = np.divide(risks[1], risks[0], out=np.full(len(n[0]), np.inf), where=events[0] > 0)
-    targets = NormalDist().inv_cdf((1 + confidence) / 2) * np.array([[1], [-1]])
+    targets = ndtri((1 + confidence) / 2) * np.array([[1], [-1]])
     # The score falls as the ratio rises, so each pass narrows both limits to one of eight parts.
     logs, step = np.full((2, len(estimate)), -32.0), 8.0
     while step > 1e-13:

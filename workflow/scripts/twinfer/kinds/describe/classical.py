@@ -1,6 +1,5 @@
 """Summaries of each column, overall and by group, and standardised differences."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,14 +8,15 @@ import pandas as pd
 
 from twinfer.data import Data
 from twinfer.formatting import count
+from twinfer.formula.binary_outcome import evident_event
+from twinfer.kinds.describe.differences import mean_differences, share_differences
+from twinfer.kinds.describe.facts import Levels
 from twinfer.kinds.describe.settings import EVERYONE, Settings
-from twinfer.kinds.describe.summaries import Summary, mean_differences, share_differences, summarise
-from twinfer.results import Results
-from twinfer.tables.identifiers import identifier_reason
+from twinfer.results import Gaps, Results, as_facts
+from twinfer.stats.summaries import Summary, summarise
 
 MAX_LEVELS = 1000
-_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T][\d:.+Z-]+)?")
-_SUMMARY = ["column", "group", "level", "n", "missing", *Summary._fields[1:], "share"]
+_SUMMARY = ["column", "group", "level", "n", "missing", *Summary._fields[1:-1], "share", "skewness"]
 
 Rows = list[dict[str, Any]]
 
@@ -50,14 +50,19 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
     summary: Rows = []
     columns: Rows = []
     differences: dict[str, np.ndarray] = {}
+    events: dict[str, str] = {}
     for name, column in data.frame.items():
         if name == settings.group:
             continue
-        form, note = _form(column, wanted=bool(settings.columns) or name in data.declared)
+        form, note = _form(column)
         if not isinstance(column.dtype, pd.CategoricalDtype):
             rows, pairs = _numbers(column, groups)
+            if form == "binary":
+                events[name] = "1"
         elif form == "factor":
             rows, pairs = _levels(column, groups)
+            if len(column.cat.categories) == 2 and (event := evident_event(column)):
+                events[name] = event
         else:
             rows, pairs = _presence(column, groups), np.empty(0)
         summary += rows
@@ -65,7 +70,7 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
         if len(pairs) and not note:
             differences[name] = pairs
     columns += [
-        {"column": name, "type": "unreadable", "note": reason}
+        {"column": name, "type": data.identifiers.get(name, "unreadable"), "note": reason}
         for name, reason in data.set_aside.items()
     ]
     tables = {
@@ -77,27 +82,22 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
     }
     if len(groups.levels) > 1:
         tables |= _difference_tables(differences, groups.keys[1:])
-    return Results(tables, facts={"levels": groups.levels})
+    gaps = Gaps({own["column"]: own["missing"] for own in columns if not own["note"]})
+    return Results(tables, as_facts(Levels(groups.levels, events), gaps))
 
 
-def _form(column: pd.Series, wanted: bool) -> tuple[str, str]:
+def _form(column: pd.Series) -> tuple[str, str]:
     """What the column holds and, if it has no place in the table, why."""
     if not column.count():
         return "empty", "no values"
     if not isinstance(column.dtype, pd.CategoricalDtype):
-        if not wanted and (reason := identifier_reason(column)):
-            return "identifier", reason
         values = column.to_numpy()
         ones, zeros = values == 1, values == 0
         binary = ones.any() and zeros.any() and (ones | zeros | np.isnan(values)).all()
         return "binary" if binary else "number", ""
-    levels = column.cat.categories
-    reason = "" if wanted else identifier_reason(column)
-    if len(levels) > MAX_LEVELS:
-        reason = reason or f"{count(len(levels))} different values, too many to list"
-    if (reason or (not wanted and len(levels) > 12)) and all(map(_DATE.fullmatch, levels)):
-        return "date", f"dates from {levels.min()} to {levels.max()}"
-    return ("text", reason) if reason else ("factor", "")
+    if (levels := len(column.cat.categories)) > MAX_LEVELS:
+        return "text", f"{count(levels)} different values, too many to list"
+    return "factor", ""
 
 
 def _numbers(column: pd.Series, groups: Groups) -> tuple[Rows, np.ndarray]:

@@ -1,7 +1,7 @@
 """Settings of `describe`."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import model_validator
 
@@ -12,14 +12,21 @@ from twinfer.names import fold
 
 EVERYONE = "all"
 
+Style = Literal["auto", "mean", "median", "full"]
+
 
 class Settings(AnalysisSettings):
     """The first table of a paper: each column summarised, overall and by group."""
+
+    display_only = AnalysisSettings.display_only | {"summary"}
 
     columns: OneOrMore[Name] | None = None
     """The columns to describe, in order. The default is all of them."""
     group: Name | None = None
     """A column whose levels are described side by side."""
+    summary: Style | dict[Name, Style] = "auto"
+    """How the table gives numbers, for all or by column: `mean` with SD, `median` with quartiles,
+    or `full` for both and the range. `auto` takes the median of a skewed column."""
 
     @model_validator(mode="after")
     def _check_columns(self) -> Self:

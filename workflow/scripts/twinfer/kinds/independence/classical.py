@@ -11,13 +11,14 @@ from twinfer.errors import UserError
 from twinfer.formatting import listing
 from twinfer.formula.binary_outcome import evident_event
 from twinfer.kinds.independence.contingency import Association, associate, cramers_v
-from twinfer.kinds.independence.fisher import SIMULATIONS, fisher
+from twinfer.kinds.independence.facts import Layout
+from twinfer.kinds.independence.fisher import fisher
 from twinfer.kinds.independence.odds_ratio import conditional_odds_ratio
 from twinfer.kinds.independence.refusals import event_of
 from twinfer.kinds.independence.settings import SPARSE_BELOW, Settings
 from twinfer.kinds.independence.stratified import common_odds_ratio
 from twinfer.kinds.independence.tabulate import Feature, Rows, tabulate
-from twinfer.results import Results
+from twinfer.results import Gaps, Results, as_facts
 from twinfer.stats.proportions import risk_difference, risk_ratio, wilson
 from twinfer.stats.seeds import named_stream
 from twinfer.stats.tails import benjamini_hochberg, chi_square_log10_p
@@ -65,20 +66,20 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
         "effects": _effects(ranked, event, settings.confidence),
         "set_aside": pd.DataFrame(reasons, columns=["feature", "reason"]),
     }
-    facts = {
-        "outcomes": rows.outcomes,
-        "event": None if event is None else rows.outcomes[event],
-        "evident_event": None if event is None else evident_event(data.frame[settings.outcome]),
-        "strata": rows.strata,
-        "cuts": {feature.name: feature.cuts for feature in ranked if feature.cuts},
-        "unreadable": list(data.set_aside),
-        "simulations": SIMULATIONS,
-    }
-    untested = (
-        int(data.frame[list(features)].isna().all(axis=1).sum()) if tests["missing"].all() else 0
+    layout = Layout(
+        outcomes=rows.outcomes,
+        event=None if event is None else rows.outcomes[event],
+        evident_event=None if event is None else evident_event(data.frame[settings.outcome]),
+        strata=rows.strata,
+        cuts={feature.name: feature.cuts for feature in ranked if feature.cuts},
+        unreadable=[name for name in data.set_aside if name not in data.identifiers],
     )
-    lacking = "with no value of " + ("any feature" if len(features) > 1 else "the feature")
-    return Results(tables, facts, excluded={lacking: untested} if untested else {})
+    unused = 0
+    if tests["missing"].all():
+        unused = int(data.frame[list(features)].isna().all(axis=1).sum())
+    gaps = Gaps(dict(zip(tests["feature"], tests["missing"] - unused, strict=True)))
+    excluded = {"with no value to test against the outcome": unused} if unused else {}
+    return Results(tables, as_facts(layout, gaps), excluded=excluded)
 
 
 def _why_no_features(reasons: dict[str, str], source: str) -> str:

@@ -1,13 +1,17 @@
-"""Fisher's exact test of a table of any size: the chance of one no more probable than it."""
+"""Fisher's exact test of a table of any size: the chance of one no more probable than it.
+
+Beyond 2 × 2 SciPy only simulates, two to seven times as slowly, and its p can underflow.
+"""
 
 import math
 from dataclasses import dataclass
 from itertools import accumulate
 
 import numpy as np
-from scipy.special import gammaln
+from scipy.special import gammaln, logsumexp
 
-SIMULATIONS = 100_000
+from twinfer.kinds.independence.facts import SIMULATIONS
+
 # Listing more partial tables than this would take longer than simulating.
 _MOST_LISTED = 150_000
 # One hypergeometric draw costs as much as picking this many observations.
@@ -48,13 +52,12 @@ def _log_sum_listed(rows: np.ndarray, columns: np.ndarray, threshold: float) -> 
     if first is None or second is None:
         return None
     place_values = np.cumprod(np.r_[1, columns[:-1] + 1])
-    # Complex numbers sort by their real part and then their imaginary part: by totals, then score.
-    ordered = np.sort(place_values @ second[0] + 1j * second[1])
-    wanted = place_values @ (columns[:, None] - first[0])
-    last = np.searchsorted(ordered, wanted + 1j * (threshold - first[1]), side="right") - 1
-    paired = (last >= 0) & (ordered.real[last] == wanted)
-    scores = first[1][paired] + _log_cumsum_by(ordered.real, ordered.imag)[last[paired]]
-    return float(scores.max() + np.log(np.exp(scores - scores.max()).sum()))
+    totals = np.r_[place_values @ second[0], place_values @ (columns[:, None] - first[0])]
+    # In this order each first half follows the second halves that make it extreme enough.
+    order = np.lexsort((np.r_[second[1], threshold - first[1]], totals))
+    nothing = [np.full(len(half[1]), -np.inf) for half in (first, second)]
+    partners = _log_cumsum_by(totals[order], np.r_[second[1], nothing[0]][order])
+    return float(logsumexp(np.r_[nothing[1], first[1]][order] + partners))
 
 
 def _fillings(rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:

@@ -1,4 +1,7 @@
-"""The odds ratio of a 2 × 2 table, conditional on its margins, as R's `fisher.test` gives it."""
+"""The odds ratio of a 2 × 2 table, conditional on its margins, as R's `fisher.test` gives it.
+
+SciPy's agrees, but sums over every possible table, and takes seconds at 100,000 rows.
+"""
 
 import math
 

@@ -10,9 +10,10 @@ from twinfer.bayes.convergence import diagnose
 from twinfer.bayes.estimates import summarise_draws
 from twinfer.bayes.prior_spec import Prior
 from twinfer.data import LoadData
+from twinfer.kinds.independence.facts import Layout, RatePriors
 from twinfer.kinds.independence.refusals import MAX_OUTCOMES
 from twinfer.kinds.independence.settings import Priors, Settings
-from twinfer.results import Results
+from twinfer.results import Results, as_facts
 from twinfer.stats.seeds import named_stream
 
 JEFFREYS = Prior("dirichlet", (0.5,))
@@ -29,7 +30,8 @@ def sample(
     load: LoadData, settings: Settings, seed: np.random.SeedSequence, classical: Results
 ) -> Results:
     priors = {name: own.rate or JEFFREYS for name, own in settings.prior_sets(Priors()).items()}
-    cells = _terms(classical)
+    event = classical.fact(Layout).event
+    cells = _terms(classical["cells"], event)
     tables, draws = [], {}
     for name, prior in priors.items():
         (concentration,) = prior.parameters or (1.0,)
@@ -37,25 +39,26 @@ def sample(
             a=cells["observed"] + concentration,
             b=cells["n"] - cells["observed"] + concentration * (cells["outcomes"] - 1),
         )
-        rates = _rate_draws(shapes, classical.facts["event"], named_stream(seed, name))
-        differences = _difference_draws(shapes, rates, classical)
-        draws[name] = rates | {row["term"]: values for row, values in differences}
+        rates = _rate_draws(shapes, event, named_stream(seed, name))
+        differences = _difference_draws(shapes, rates, classical["effects"]["feature"])
         sampled = [
-            row | summarise_draws(values, settings.confidence) for row, values in differences
+            {"term": f"difference[{feature}]", "feature": feature, "level": "", "outcome": event}
+            | summarise_draws(values, settings.confidence)
+            for feature, values in differences.items()
         ]
+        draws[name] = rates | {f"difference[{key}]": own for key, own in differences.items()}
         exact = _exact(shapes, settings.confidence)
         table = pd.concat([exact, pd.DataFrame(sampled)], ignore_index=True)
         tables.append(_with_diagnostics(table, draws[name]).assign(prior=name))
     return Results(
         tables={"posterior": pd.concat(tables, ignore_index=True)[_COLUMNS]},
-        facts={"rate_priors": {name: str(prior) for name, prior in priors.items()}},
+        facts=as_facts(RatePriors(priors)),
         draws=draws,
     )
 
 
-def _terms(classical: Results) -> pd.DataFrame:
+def _terms(cells: pd.DataFrame, event: str | None) -> pd.DataFrame:
     """The cells whose rates are reported, leading feature first: all, or only the event's."""
-    cells, event = classical["cells"], classical.facts["event"]
     outcomes = cells.groupby("feature")["outcome"].transform("nunique")
     cells = cells.assign(term="rate[" + cells["feature"] + "=" + cells["level"] + "]")
     cells = cells.assign(outcomes=outcomes)
@@ -90,21 +93,15 @@ def _rate_draws(
 
 
 def _difference_draws(
-    shapes: pd.DataFrame, rates: dict[str, np.ndarray], classical: Results
-) -> list[tuple[dict[str, str], np.ndarray]]:
+    shapes: pd.DataFrame, rates: dict[str, np.ndarray], two_by_two: pd.Series
+) -> dict[str, np.ndarray]:
     """The second level's rate minus the first's, for each 2 × 2 table that was drawn."""
-    drawn = shapes[
-        shapes["term"].isin(rates) & shapes["feature"].isin(classical["effects"]["feature"])
-    ]
-    return [
-        (
-            {"term": f"difference[{feature}]", "feature": feature, "level": ""}
-            | {"outcome": classical.facts["event"]},
-            rates[terms.iloc[1]] - rates[terms.iloc[0]],
-        )
+    drawn = shapes[shapes["term"].isin(rates) & shapes["feature"].isin(two_by_two)]
+    return {
+        str(feature): rates[terms.iloc[1]] - rates[terms.iloc[0]]
         for feature, terms in drawn.groupby("feature", sort=False)["term"]
         if len(terms) == 2
-    ]
+    }
 
 
 def _with_diagnostics(table: pd.DataFrame, draws: dict[str, np.ndarray]) -> pd.DataFrame:

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
+from statsmodels.stats.contingency_tables import StratifiedTable
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,7 @@ def general_association(counts: np.ndarray, rows: np.ndarray, columns: np.ndarra
 
     Where strata never let some levels be compared, the covariance is singular. The test then uses
     the comparisons that can be made, and its df is their number.
+    statsmodels has only the 2 × 2 case.
 
     References
     ----------
@@ -61,18 +62,9 @@ def _covariance(few: np.ndarray, many: np.ndarray, n: np.ndarray) -> np.ndarray:
 
 
 def common_odds_ratio(tables: np.ndarray, confidence: float) -> tuple[float, float, float]:
-    """The Mantel–Haenszel odds ratio of 2 × 2 strata. At 0 or infinity it has no limits.
-
-    References
-    ----------
-    Robins, Breslow and Greenland (1986), Biometrics 42, 311-323, for the variance.
-    """
-    a, b, c, d = tables.reshape(-1, 4).T.astype(float)
-    n = (a + b + c + d).clip(1)
-    r, s, p, q = a * d / n, b * c / n, (a + d) / n, (b + c) / n
-    if not (r.any() and s.any()):
-        return math.inf if r.any() else 0.0, math.nan, math.nan
-    over, under = r.sum(), s.sum()
-    variance = (p @ r / over**2 + (p @ s + q @ r) / (over * under) + q @ s / under**2) / 2
-    factor = math.exp(ndtri((1 + confidence) / 2) * math.sqrt(variance))
-    return over / under, over / under / factor, over / under * factor
+    """The Mantel–Haenszel odds ratio of 2 × 2 strata. At 0 or infinity it has no limits."""
+    for_it, against = (tables[:, 0, side] @ tables[:, 1, 1 - side] for side in (0, 1))
+    if not (for_it and against):
+        return math.inf if for_it else 0.0, math.nan, math.nan
+    pooled = StratifiedTable(tables[tables.any(axis=(1, 2))].transpose(1, 2, 0).astype(float))
+    return pooled.oddsratio_pooled, *pooled.oddsratio_pooled_confint(1 - confidence)

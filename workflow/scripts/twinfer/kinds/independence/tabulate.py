@@ -11,7 +11,6 @@ from twinfer.kinds.independence.binning import Bins, cut
 from twinfer.kinds.independence.contingency import correlation, table_correlation
 from twinfer.kinds.independence.settings import SPARSE_BELOW, Settings
 from twinfer.kinds.independence.stratified import Conditional, general_association
-from twinfer.tables.identifiers import identifier_reason
 
 MAX_LEVELS = 1000
 MAX_CELLS = 3000
@@ -66,8 +65,6 @@ def tabulate(column: pd.Series, rows: Rows, bins: int, wanted: bool) -> Feature 
     present = values >= 0 if factor else ~np.isnan(values)
     if not (n := np.count_nonzero(present)):
         return "no values"
-    if reason := identifier_reason(column, wanted=wanted):
-        return reason
     # Counting skips a factor's gaps by itself, which is far quicker than removing their rows.
     if n < len(values) and (rows.strata or not factor):
         values, rows = values[present], rows.at(present)

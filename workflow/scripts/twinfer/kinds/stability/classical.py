@@ -1,7 +1,6 @@
 """Run the procedure on the data and on both schemes' resamples, and tabulate what it did."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,6 +8,7 @@ import pandas as pd
 from twinfer.data import Data
 from twinfer.errors import UserError
 from twinfer.kinds.stability import summaries
+from twinfer.kinds.stability.facts import OnData
 from twinfer.kinds.stability.fits import Fits
 from twinfer.kinds.stability.model import build_model
 from twinfer.kinds.stability.procedure import (
@@ -24,7 +24,7 @@ from twinfer.kinds.stability.selection import select, type_2
 from twinfer.kinds.stability.settings import Settings
 from twinfer.kinds.stability.summaries import Columns
 from twinfer.resampling.engine import Scheme, Units, count_batches
-from twinfer.results import Results
+from twinfer.results import Results, as_facts
 
 _DRAWS: dict[str, Scheme] = {"bootstrap": "ordinary", "subsample": "subsample"}
 
@@ -32,6 +32,7 @@ _DRAWS: dict[str, Scheme] = {"bootstrap": "ordinary", "subsample": "subsample"}
 def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Results:
     model, lines = build_model(data, settings), data.frame.index.to_numpy()
     everything = fits = full_fit(model, settings)
+    outlying = np.empty(0, dtype=int)
     if settings.outliers:
         studentized = fits.studentized(np.arange(len(lines)))[:, 0]
         outlying = np.flatnonzero(np.abs(studentized) > settings.outliers.threshold)
@@ -52,19 +53,18 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
     tables["original"] = _stacked({k: _selection(f, settings) for k, f in on_data.items()}, "rows")
     tables["full_model"] = _stacked({k: _full_model(f) for k, f in on_data.items()}, "rows")
     chosen, boot = select(fits, settings), runs["bootstrap"].selected
-    facts: dict[str, Any] = {
-        **model.design.facts,
-        "event": model.event,
-        "chosen": summaries.model_name(model, chosen[:, 0]),
-        "chosen_frequency": float((boot == chosen).all(axis=0).mean()),
-        "separated": bool(fits.separated[0]),
-        "rivals": find_rivals(fits, boot, parts["pairs"]["bootstrap"], settings.alpha),
-    }
     if settings.outliers:
         dropped = {s: summaries.outliers(run, lines, studentized) for s, run in runs.items()}
         tables["outliers"] = _stacked(dropped, "scheme")
-        facts["outliers"] = {"rows": len(outlying), "lines": np.unique(lines[outlying]).tolist()}
-    return Results(tables, facts)
+    found = OnData(
+        event=model.event,
+        model=summaries.model_name(model, chosen[:, 0]),
+        frequency=(boot == chosen).all(axis=0).mean(),
+        rivals=find_rivals(fits, boot, parts["pairs"]["bootstrap"], settings.alpha),
+        outliers=len(outlying),
+        outlier_lines=np.unique(lines[outlying]).tolist(),
+    )
+    return Results(tables, as_facts(found) | model.design.facts)
 
 
 def _resample(

@@ -1,9 +1,8 @@
 """Terms that matter together, but among which the data cannot choose."""
 
-from typing import Any
-
 import numpy as np
 
+from twinfer.kinds.stability.facts import Rivals
 from twinfer.kinds.stability.fits import Fits
 from twinfer.kinds.stability.model import Model
 from twinfer.kinds.stability.selection import type_2
@@ -16,9 +15,7 @@ _OFTEN_ALONE = 0.025
 _EXCLUSIVE_PHI = -0.1
 
 
-def find_rivals(
-    fits: Fits, selected: np.ndarray, pairs: Columns, alpha: float
-) -> list[dict[str, Any]]:
+def find_rivals(fits: Fits, selected: np.ndarray, pairs: Columns, alpha: float) -> list[Rivals]:
     """Groups of correlated terms that trade places or hide each other, and are jointly significant.
 
     `fits` is the full model on the data. `selected` and `pairs` are the bootstrap's.
@@ -39,14 +36,9 @@ def find_rivals(
     rivals = []
     for group in _connected(correlations > 0):
         if (p_value := _p_values(fits, group[None]).item()) < alpha:
-            rivals.append(
-                {
-                    "terms": [model.design.formula.terms[at].name for at in np.flatnonzero(group)],
-                    "correlation": float(correlations[group].max()),
-                    "p_value": p_value,
-                    "any": float(selected[group].any(axis=0).mean()),
-                }
-            )
+            terms = [model.design.formula.terms[at].name for at in np.flatnonzero(group)]
+            share = selected[group].any(axis=0).mean()
+            rivals.append(Rivals(terms, correlations[group].max(), p_value, share))
     return rivals
 
 

@@ -1,110 +1,113 @@
 """The tables of a section on stability."""
 
+from collections.abc import Iterable
+
 from twinfer import formatting as fmt
-from twinfer.kinds.stability.phrases import OUTCOMES, SCHEME_NAMES, Reading
+from twinfer.kinds.stability.phrases import OUTCOMES, SCHEME_NAMES, Selections
 from twinfer.present.section import Table
-from twinfer.present.terms import p_cell
+from twinfer.present.tables import table
 
-_MOST_ROWS = 10
-
-
-def terms(r: Reading) -> Table:
-    original, schemes = r.on_data("original"), [r.terms(scheme) for scheme in r.schemes]
-    outliers = r.view.settings.outliers is not None
-    rows = []
-    for term in r.ranked.index:
-        row = [fmt.capital(r.labels[term]), "yes" if original["selected"][term] else "no"]
-        row.append(p_cell(original.loc[term]))
-        row += [
-            f"{fmt.percent(t['frequency'][term], 1)} ({100 * t['mcse'][term]:.1f})" for t in schemes
-        ]
-        rows.append(row + [fmt.percent(schemes[0]["frequency_with_outliers"][term], 1)] * outliers)
-    header = ["Term", "Selected on the data", "Full-model p"]
-    header += [SCHEME_NAMES[scheme] for scheme in r.schemes]
-    header += ["Bootstrap, outliers kept"] * outliers
-    note = "Monte Carlo standard errors, in percentage points, are in brackets."
-    if original["p_value"].isna().any():
-        note += f" {fmt.ABSENT}: without the outliers, the term adds nothing to the others."
-    return Table("Selection frequencies", header, rows, note, text_columns=2)
+_MOST_PAIRS = 10
+_MOST_MODELS = 5
 
 
-def pairs(r: Reading) -> Table | None:
-    """Those whose selections are most closely tied, in either direction."""
-    table = r.view.results.rows("pairs", scheme="bootstrap").dropna(subset=["phi"])
-    shown = table.sort_values("phi", key=abs, ascending=False, kind="stable").head(_MOST_ROWS)
-    rows = [
-        [
-            *(fmt.capital(r.labels[row[key]]) for key in ("first", "second")),
-            *(fmt.percent(row[outcome], 1) for outcome in OUTCOMES),
-            fmt.number(row["phi"], 0.1),
-        ]
-        for _, row in shown.iterrows()
+def tables(s: Selections) -> list[Table | None]:
+    dropping = _effect_of_dropping(s) if s.own.outliers else None
+    return [_terms(s), _coefficients(s), _pairs(s), _models(s), dropping]
+
+
+def _percents(shares: Iterable[float]) -> list[str]:
+    return [fmt.percent(share, 1) for share in shares]
+
+
+def _terms(s: Selections) -> Table:
+    order = s.ranked.index
+    original, errors = s.on_data("original").loc[order], s.view.results["terms"]["mcse"]
+    columns = {
+        "Term": [fmt.capital(s.labels[term]) for term in order],
+        "Selected on the data": ["yes" if held else "no" for held in original["selected"]],
+        "Full-model p": [
+            fmt.p_value(r.p_value, log10=r.log10_p_value) for r in original.itertuples()
+        ],
+        **{SCHEME_NAMES[name]: _percents(s.terms(name)["frequency"][order]) for name in s.schemes},
+    }
+    if s.view.settings.outliers:
+        columns["Bootstrap, outliers kept"] = _percents(s.terms()["frequency_with_outliers"][order])
+    notes = [
+        f"Selection was by {s.rule}. The percentages are of resamples, with Monte Carlo standard "
+        f"errors of up to {fmt.number(100 * errors.max(), 1.0)} points.",
+        "A frequency is not an error rate, nor the probability that a term matters: at p < 0.05, "
+        "a number that is pure noise is selected in about 17% of bootstrap resamples and 5% of "
+        "half-subsamples. With half the data, those also find real effects less often.",
     ]
-    header = ["First", "Second", "Both", "First only", "Second only", "Neither", "φ"]
+    if original["p_value"].isna().any():
+        notes.append("A dash: without the outliers, the term adds nothing to the others.")
+    return table(
+        "terms", f"How often each predictor of {s.outcome} was selected", columns, notes, words=2
+    )
+
+
+def _coefficients(s: Selections) -> Table:
+    rows = s.view.results.rows("coefficients", scheme="bootstrap")
+    errors, level = rows["full_std_error"], fmt.level_percent(s.view.settings.confidence)
+    full, mean, lower, upper = (
+        map(fmt.number, rows[name], errors)
+        for name in ("full_estimate", "estimate", "lower", "upper")
+    )
+    columns = {
+        "Term": [fmt.capital(s.coefficients[term]) for term in rows["term"]],
+        "Full model": full,
+        "SE": [fmt.number(error, digits=2) for error in errors],
+        "Bagged mean": mean,
+        f"{level} range": map("{} to {}".format, lower, upper),
+        "RMSD ratio": [fmt.number(ratio, 0.1) for ratio in rows["rmsd_ratio"]],
+        "Bias": map(fmt.percent, rows["conditional_bias"]),
+    }
+    scale = "Log odds" if s.view.settings.family == "binomial" else "Coefficients"
+    notes = [
+        f"{scale} over bootstrap resamples, with unselected terms as 0. An RMSD ratio above 1 "
+        "means that selection adds to the full model's uncertainty. Bias is how far the estimate, "
+        "when selected, exceeds the full model's; it is erratic for terms near 0."
+    ]
+    if rows[["estimate", "rmsd_ratio", "conditional_bias"]].isna().any(axis=None):
+        notes.append("A dash: never selected, or no estimate for an empty cell or separation.")
+    return table("coefficients", "Bagged coefficients", columns, notes)
+
+
+def _pairs(s: Selections) -> Table:
+    rows = s.view.results.rows("pairs", scheme="bootstrap").dropna(subset=["phi"])
+    rows = rows.sort_values("phi", key=abs, ascending=False, kind="stable").head(_MOST_PAIRS)
+    columns = {
+        key: [fmt.capital(s.labels[term]) for term in rows[key]] for key in ("first", "second")
+    }
+    columns |= {outcome.replace("_", " "): _percents(rows[outcome]) for outcome in OUTCOMES}
+    columns = {fmt.capital(heading): cells for heading, cells in columns.items()}
+    columns["φ"] = [fmt.number(phi, 0.1) for phi in rows["phi"]]
     note = (
         "The pairs whose selections are most closely tied, in bootstrap resamples. φ is the "
         "correlation of the two selections, and is negative where terms replace each other."
     )
-    return (
-        Table("Pairs of terms", header, rows, note, text_columns=2, folded=True) if rows else None
-    )
+    return table("pairs", "Pairs of terms", columns, [note], words=2, folded=True)
 
 
-def models(r: Reading) -> Table:
-    rows = [
-        [SCHEME_NAMES[scheme], fmt.capital(r.model(row.model)), fmt.percent(row.frequency, 1)]
-        for scheme in r.schemes
-        for row in r.view.results.rows("models", scheme=scheme).head(5).itertuples()
-    ]
-    return Table("Most frequent models", ["Scheme", "Model", "Share"], rows, "", 2, folded=True)
+def _models(s: Selections) -> Table:
+    rows = s.view.results["models"].groupby("scheme").head(_MOST_MODELS)
+    columns = {
+        "Scheme": rows["scheme"].map(SCHEME_NAMES),
+        "Model": [fmt.capital(s.model(name)) for name in rows["model"]],
+        "Share": _percents(rows["frequency"]),
+    }
+    return table("models", "Most frequent models", columns, words=2, folded=True)
 
 
-def coefficients(r: Reading) -> Table:
-    table = r.view.results.rows("coefficients", scheme="bootstrap")
-    rows = [
-        [
-            r.coefficients[row.term],
-            fmt.number(row.full_estimate, row.full_std_error),
-            fmt.number(row.full_std_error, digits=2),
-            fmt.number(row.estimate, row.full_std_error),
-            " to ".join(fmt.number(end, row.full_std_error) for end in (row.lower, row.upper))
-            if row.resamples > 1
-            else fmt.ABSENT,
-            fmt.number(row.rmsd_ratio, 0.1),
-            fmt.percent(row.conditional_bias),
+def _effect_of_dropping(s: Selections) -> Table:
+    kept, everything = s.on_data("full_model"), s.on_data("full_model", with_outliers=True)
+    columns = {"Term": [fmt.capital(s.coefficients[term]) for term in kept.index]}
+    for heading, rows in (("All rows (SE)", everything), ("Outliers dropped (SE)", kept)):
+        columns[heading] = [
+            f"{fmt.number(row.estimate, row.std_error)} ({fmt.number(row.std_error, digits=2)})"
+            for row in rows.itertuples()
         ]
-        for row in table.itertuples()
-    ]
-    level = fmt.level_percent(r.view.settings.confidence)
-    header = ["Term", "Full model", "SE", "Bagged mean", f"{level} range", "RMSD ratio", "Bias"]
-    scale = "Log odds" if r.view.settings.family == "binomial" else "Coefficients"
-    note = (
-        f"{scale} over bootstrap resamples, with unselected terms as 0. An RMSD ratio above 1 "
-        "means that selection adds to the full model's uncertainty. Bias is how far the estimate, "
-        "when selected, exceeds the full model's; it is erratic for terms near 0."
-    )
-    if table[["estimate", "rmsd_ratio", "conditional_bias"]].isna().any(axis=None):
-        note += (
-            f" {fmt.ABSENT}: the term was never selected, or has no estimate, because of an empty "
-            "cell or separation."
-        )
-    return Table("Bagged coefficients", header, rows, note)
-
-
-def effect_of_dropping(r: Reading) -> Table:
-    kept, everything = r.on_data("full_model"), r.on_data("full_model", with_outliers=True)
-    rows = [
-        [
-            r.coefficients[term],
-            *(
-                f"{fmt.number(t['estimate'][term], t['std_error'][term])} "
-                f"({fmt.number(t['std_error'][term], digits=2)})"
-                for t in (everything, kept)
-            ),
-        ]
-        for term in kept.index
-    ]
-    header = ["Term", "All rows (SE)", "Outliers dropped (SE)"]
-    note = f"{fmt.ABSENT}: no estimate, because of an empty cell or separation."
-    note *= bool(kept["estimate"].isna().any())
-    return Table("The full model with and without outliers", header, rows, note, folded=True)
+    note = "A dash: no estimate, for an empty cell or separation." * kept["estimate"].hasnans
+    title = "The full model with and without outliers"
+    return table("full_model", title, columns, [note], folded=True)

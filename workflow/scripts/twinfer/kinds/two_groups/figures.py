@@ -2,129 +2,107 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
 import numpy as np
-from matplotlib.axes import Axes
+from scipy.special import ndtri
 
 from twinfer import formatting as fmt
-from twinfer.kinds.two_groups.phrases import METHODS, Comparison
-from twinfer.kinds.two_groups.predictive import predictive_check
-from twinfer.kinds.two_groups.samples import Samples, split
+from twinfer.kinds.two_groups.phrases import Comparison
+from twinfer.kinds.two_groups.samples import split
 from twinfer.kinds.two_groups.settings import Settings
-from twinfer.plotting import points
-from twinfer.plotting.canvas import label_axes, new_figure
+from twinfer.plotting.canvas import label_axes, legend, new_figure, panels
 from twinfer.plotting.chart import Chart
-from twinfer.plotting.intervals import Interval, draw_intervals, lines_needed, log_axis
-from twinfer.plotting.style import ALERT, INK, MUTED, colour
+from twinfer.plotting.groups import Bracket, draw_groups
+from twinfer.plotting.intervals import Interval
+from twinfer.plotting.style import BAYESIAN, INK
 from twinfer.present import posterior as bayes
 from twinfer.present import posterior_figures
+from twinfer.present.forest import forest
+from twinfer.present.margins import mark_margins
+from twinfer.present.sentences import interval_name, named_quote
 from twinfer.present.view import View
 
-_MOST_PAIRS = 200
+_REPLICATES = 400
+_RANKS = 80
 
 
 def draw(view: View[Settings]) -> Iterator[Chart]:
     c = Comparison(view)
-    samples = split(view.data, view.settings)
-    yield _groups(c, samples)
-    yield _intervals(c)
+    result = f"n = {c.counted}; {named_quote(c.leading)} by {c.leading_name}"
+    margins = partial(mark_margins, claims=c.settings.claims, measure=c.measure)
+    yield _groups(c, result)
+    # A bare point would look the most precise of all.
+    estimates = [found for found in c.by_method if found.lower < found.upper]
+    estimates += [
+        replace(verdict.test, term=f"equivalence test ({interval_name(verdict.test)})")
+        for verdict in c.verdicts
+        if verdict.is_equivalence
+    ]
+    title = f"{c.outcome}: {c.other} against {c.reference}, by every method"
+    yield forest("difference", title, result, estimates, axis=c.contrast, mark=margins)
     if view.settings.sampled:
-        labels = c.term_labels()
-        marks = {"difference": c.null}
+        labels = {term: fmt.capital(label) for term, label in c.term_labels().items()}
+        marks = {"difference": float(c.log)}
         chart = posterior_figures.densities(view, {"difference": labels["difference"]}, marks)
-        yield replace(chart, caption=chart.caption + _draw_margins(chart.figure.axes[0], c))
-        yield predictive_check(c, samples)
+        yield replace(chart, caption=f"{chart.caption} {margins(chart.figure.axes[0])}")
+        yield _predictive_check(c)
         yield posterior_figures.traces(view, labels)
 
 
-def _result(c: Comparison) -> str:
-    row = c.leading
-    test = "paired t test" if c.settings.pair_by else METHODS["welch"]
-    return f"{c.view.sizes}; {c.measure} {c.estimate(row)}; {test}, {fmt.p_equals(row['p_value'])}"
-
-
-def _groups(c: Comparison, samples: Samples) -> Chart:
-    view, settings = c.view, c.settings
-    figure = new_figure(f"{c.outcome} by {view.label(settings.group)}", _result(c), lines=19)
+def _groups(c: Comparison, result: str) -> Chart:
+    view, settings, frame = c.view, c.settings, c.view.data.frame
+    pairs = frame[settings.pair_by] if settings.pair_by else None
+    used = np.ones(len(frame), bool) if pairs is None else pairs.duplicated(keep=False).to_numpy()
+    figure = new_figure(f"{c.outcome} by {view.label(settings.group)}", result)
     axes = figure.add_subplot()
-    values = [np.exp(v) if settings.log else v for v in (samples.reference, samples.other)]
-    most = _MOST_PAIRS if samples.paired else points.MAX_POINTS
-    if samples.paired:
-        _draw_pairs(axes, *(v[points.thinned(len(v), most)] for v in values))
-    for index, group in enumerate(view.results["groups"].itertuples()):
-        if not samples.paired:
-            points.draw_strip(axes, index, values[index], colour(index), width=0.42)
-        beside = index + (0.12 if index else -0.12) * samples.paired
-        axes.plot([beside, beside], [group.lower, group.upper], color=INK)
-        axes.plot(beside, group.estimate, "D", color=INK, markeredgecolor="white", markersize=7)
-    if settings.log:
-        log_axis(axes, "y")
-    points.label_groups(axes, samples.levels)
-    label_axes(axes, view.label(settings.group), view.axis_label(settings.outcome))
-    shown = (
-        "Lines join the two values of each pair" if samples.paired else "Points are observations"
+    draw_groups(
+        axes,
+        frame[settings.outcome][used],
+        frame[settings.group][used],
+        [Interval(mean.term, *mean.span) for mean in c.means],
+        confidence=settings.confidence,
+        centre=f"{c.centre.name}s",
+        log=c.log,
+        pairs=None if pairs is None else pairs[used],
+        colour=None if view.colour is None else view.colour[used],
+        brackets=[Bracket(c.levels[0], c.levels[1], c.leading.p_value)],
+        test=c.leading_name,
     )
-    thinned = f" (at most {most:,} of them)" if max(map(len, values)) > most else ""
+    label_axes(axes, view.axis_label(settings.group), view.axis_label(settings.outcome))
+    return Chart("groups", figure, role="main")
+
+
+def _predictive_check(c: Comparison) -> Chart:
+    prior, level = bayes.prior_names(c.view.results)[0], c.settings.confidence
+    draws, samples = c.view.results.draws[prior], split(c.view.data, c.settings)
+    label = f"log of {c.outcome}" if c.log else c.view.axis_label(c.settings.outcome)
+    if c.paired:
+        mean = np.log(draws["difference"]) if c.log else draws["difference"]
+        models = {"Paired differences": (mean, draws["sd"])}
+    else:
+        models = {group: (draws[f"mean[{group}]"], draws[f"sd[{group}]"]) for group in c.levels}
+    title = f"Posterior predictive check of {c.outcome}, {bayes.under(prior)}"
+    figure = new_figure(title, f"n = {c.counted}")
+    row = panels(figure, len(models), sharey=True)
+    for axes, values, (name, model) in zip(row, samples.independent, models.items(), strict=True):
+        ranks = np.unique(np.linspace(1, len(values), _RANKS).round().astype(int))
+        replicated, shares = _replicated(ranks, len(values), *model), ranks / len(values)
+        low, high = np.quantile(replicated, [(1 - level) / 2, (1 + level) / 2], axis=0)
+        band = axes.fill_betweenx(shares, low, high, color=BAYESIAN, alpha=0.25, linewidth=0)
+        [seen] = axes.plot(np.sort(values)[ranks - 1], shares, ".", color=INK, markersize=4)
+        label_axes(axes, label, "Cumulative share" * (axes is row[0]), name)
+    legend(figure, [seen, band], ["Observed", f"{fmt.level_percent(level)} of simulated samples"])
     caption = (
-        f"{shown}{thinned}. Diamonds and bars are {'geometric ' * settings.log}means with "
-        f"{fmt.level_percent(settings.confidence)} confidence intervals."
+        "Each ordered value, against where it falls in samples of the same size simulated from the "
+        "posterior. A run of points outside the band means that the normal model misses the shape."
     )
-    return Chart("groups", figure, caption, "main")
+    return Chart("predictive", figure, caption, "diagnostic")
 
 
-def _draw_pairs(axes: Axes, reference: np.ndarray, other: np.ndarray) -> None:
-    x = np.tile([0, 1, np.nan], len(other))
-    y = np.c_[reference, other, other].ravel()
-    axes.plot(x, y, color=MUTED, linewidth=0.6, alpha=0.6 if len(other) < 40 else 0.3, zorder=1)
-    for index, values in enumerate((reference, other)):
-        points.draw_points(axes, np.full(len(values), index), values, colour(index))
-
-
-def _intervals(c: Comparison) -> Chart:
-    results, settings = c.view.results, c.settings
-    intervals = [
-        Interval(METHODS[row.test], row.estimate, row.lower, row.upper, "Classical")
-        for row in c.methods.itertuples()
-        # A bare point would look the most precise of all.
-        if row.lower < row.upper
-    ]
-    for prior in bayes.prior_names(results) if settings.sampled else ():
-        row = results.row("posterior", prior=prior, term="difference")
-        label = f"Bayesian, {prior} priors"
-        intervals.append(Interval(label, row["estimate"], row["lower"], row["upper"], "Bayesian"))
-    if settings.equivalence:
-        row = results.row("tests", test="equivalence")
-        label = f"Equivalence test ({fmt.level_percent(2 * settings.confidence - 1)} CI)"
-        intervals.append(Interval(label, row["estimate"], row["lower"], row["upper"], "Classical"))
-    title = f"{c.outcome}: {c.other} against {c.reference}, by every method"
-    figure = new_figure(title, _result(c), lines=lines_needed(intervals) - 1)
-    axes = figure.add_subplot()
-    level = fmt.level_percent(settings.confidence)
-    kinds = "confidence and credible" if settings.sampled else "confidence"
-    caption = f"Estimates with {level} {kinds} intervals." + _draw_margins(axes, c)
-    draw_intervals(axes, intervals, null=c.null, log=settings.log, key=False)
-    label_axes(axes, c.axis_label, share=0.6)
-    return Chart("difference", figure, caption)
-
-
-def _draw_margins(axes: Axes, c: Comparison) -> str:
-    """Draw and name the claims' bounds, and return their part of the caption."""
-    caption = ""
-    above: dict[str, Any] = {
-        "transform": axes.get_xaxis_transform(),
-        "va": "bottom",
-        "ha": "center",
-    }
-    if (bound := c.settings.inferiority_bound) is not None:
-        axes.axvline(c.as_reported(bound), color=ALERT, linestyle="--", linewidth=1, zorder=1)
-        axes.text(c.as_reported(bound), 1, "margin", color=ALERT, size="small", **above)
-        caption += f" The dashed line is the non-inferiority margin, {c.bound(bound)}."
-    if bounds := c.settings.equivalence_bounds:
-        low, high = map(c.as_reported, bounds)
-        axes.axvspan(low, high, color=colour(2), alpha=0.15, linewidth=0, zorder=0)
-        if bound is None:
-            middle = c.as_reported(sum(bounds) / 2)
-            axes.text(middle, 1, "equivalence", color=colour(2), size="small", **above)
-        caption += f" The band is equivalence, {c.bound(bounds[0])} to {c.bound(bounds[1])}."
-    return caption
+def _replicated(ranks: np.ndarray, n: int, mean: np.ndarray, sd: np.ndarray) -> np.ndarray:
+    """Order statistics of new samples. Uniform ones are sums of gammas, at any sample size."""
+    rng = np.random.default_rng(0)
+    gaps = rng.dirichlet(np.diff(ranks, prepend=0, append=n + 1), _REPLICATES)
+    chosen = rng.integers(mean.size, size=(_REPLICATES, 1))
+    return mean.take(chosen) + sd.take(chosen) * ndtri(gaps.cumsum(axis=1)[:, :-1])

@@ -1,17 +1,18 @@
 """A permutation test of Welch's t, with the interval that inverts it.
 
 Permuting the plain difference of means rejects too often when spreads differ; permuting Welch's t
-does not. Janssen (1997), Statistics & Probability Letters 36, 9-21.
+does not. Janssen (1997), Statistics & Probability Letters 36, 9-21. SciPy's `permutation_test` has
+no interval, and here one set of arrangements serves every shift that the interval tries.
 """
 
 import itertools
 import math
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 from scipy import optimize
 
-from twinfer.kinds.two_groups.t_tests import welch
+from twinfer.estimates import Estimate
 from twinfer.resampling.count_draws import without_replacement
 from twinfer.resampling.engine import batch_sizes
 from twinfer.resampling.totals import totals
@@ -26,19 +27,10 @@ _MARKED_UP_TO = 2_000
 _MARKED_CELLS = 1 << 19
 
 
-@dataclass(frozen=True)
-class PermutationTest:
-    lower: float
-    upper: float
-    p_value: float
-    arrangements: int
-    exact: bool
-
-
 def permutation_test(
-    other: np.ndarray, reference: np.ndarray, level: float, rng: np.random.Generator
-) -> PermutationTest:
-    observed = welch(other, reference)
+    other: np.ndarray, reference: np.ndarray, observed: Estimate, rng: np.random.Generator
+) -> tuple[Estimate, bool, int]:
+    """From Welch's test: this one, whether it is exact, and how many arrangements it used."""
     sign = 1 if len(other) <= len(reference) else -1
     small, large = (other, reference)[::sign]
     m, n = len(small), len(small) + len(large)
@@ -59,14 +51,14 @@ def permutation_test(
         return np.count_nonzero(np.square(gap[0] + t * gap[1]) >= bar) / len(bar)
 
     def limit(direction: int) -> float:
-        far, tail = direction * sign * -1e3, 1 - level + 1e-9
+        far, tail = direction * sign * -1e3, 1 - observed.level + 1e-9
         if p_value(far) > tail:
             return math.nan
         t = optimize.brentq(lambda t: p_value(t) - tail, 0, far, xtol=1e-7)
         return observed.estimate - sign * t * observed.std_error
 
-    found = p_value(sign * observed.statistic())
-    return PermutationTest(limit(-1), limit(1), found, sums.shape[1], exact)
+    found = replace(observed, lower=limit(-1), upper=limit(1), std_error=math.nan, df=math.nan)
+    return replace(found, p_value=p_value(sign * observed.statistic)), exact, sums.shape[1]
 
 
 def _means(sums: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:

@@ -1,119 +1,83 @@
-"""Words for a comparison that its figures and its text share."""
+"""A comparison's estimates and names, which its figures and its text share."""
 
 import math
-from dataclasses import dataclass
-
-import pandas as pd
+from dataclasses import replace
 
 from twinfer import formatting as fmt
+from twinfer.estimates import DIFFERENCE, RATIO, Estimate, Measure
 from twinfer.kinds.two_groups.settings import Settings
 from twinfer.present.levels import named
+from twinfer.present.margins import Verdict
+from twinfer.present.tables import series_name
 from twinfer.present.view import View
 
 METHODS = {
     "welch": "Welch's t test",
     "student": "Student's t test",
     "mann_whitney": "Mann–Whitney test",
-    "permutation": "Permutation test",
-    "paired": "Paired t test",
+    "permutation": "permutation test",
+    "paired": "paired t test",
     "wilcoxon": "Wilcoxon signed-rank test",
 }
 
 
-@dataclass(frozen=True)
 class Comparison:
-    view: View[Settings]
+    def __init__(self, view: View[Settings]) -> None:
+        settings, groups = view.settings, view.results["groups"]
+        self.view, self.settings, self.paired = view, settings, settings.pair_by is not None
+        self.log = settings.on_ratio_scale
+        self.outcome, unit = view.label(settings.outcome), view.unit(settings.outcome)
+        self.levels, self.sizes = groups["level"].tolist(), groups["n"].tolist()
+        self.reference, self.other = (named(view, settings.group, level) for level in self.levels)
+        self.measure = RATIO if self.log else replace(DIFFERENCE, unit=unit)
+        self.centre = Measure("geometric mean" if self.log else "mean", null=None, unit=unit)
+        self.means = view.estimates("groups", self.centre, "level")
+        tests = {found.term: found for found in view.estimates("tests", self.measure, "test")}
+        self.tests = {
+            name: replace(found, term=METHODS[name])
+            for name, found in tests.items()
+            if name in METHODS and not math.isnan(found.p_value)
+        }
+        self.leading = self.tests["paired" if self.paired else "welch"]
+        self.leading_name = "the paired t test" if self.paired else METHODS["welch"]
+        self.verdicts = [
+            Verdict(claim, tests[claim.test], self.other, self.reference)
+            for claim in settings.claims
+        ]
 
     @property
-    def settings(self) -> Settings:
-        return self.view.settings
+    def posteriors(self) -> list[Estimate]:
+        """The difference under each set of priors."""
+        if not self.settings.sampled:
+            return []
+        found = self.view.estimates("posterior", self.measure)
+        return [own for own in found if own.term == "difference"]
 
     @property
-    def reference(self) -> str:
-        return self.view.results.facts["levels"][0]
+    def by_method(self) -> list[Estimate]:
+        """Every answer, with its method as its term."""
+        bayesian = [replace(found, term=series_name(found)) for found in self.posteriors]
+        return [*self.tests.values(), *bayesian]
 
     @property
-    def other(self) -> str:
-        return self.view.results.facts["levels"][1]
-
-    def named(self, level: str) -> str:
-        return named(self.view, self.settings.group, level)
-
-    @property
-    def reference_named(self) -> str:
-        return self.named(self.reference)
-
-    @property
-    def other_named(self) -> str:
-        return self.named(self.other)
-
-    @property
-    def outcome(self) -> str:
-        return self.view.label(self.settings.outcome)
-
-    @property
-    def unit(self) -> str:
-        """That of the difference. A ratio has none."""
-        return "" if self.settings.log else self.view.unit(self.settings.outcome)
-
-    @property
-    def null(self) -> float:
-        return 1.0 if self.settings.log else 0.0
-
-    @property
-    def smallest(self) -> int:
-        """The smaller group's size, or the number of pairs."""
-        return int(self.view.results["groups"]["n"].min())
-
-    @property
-    def measure(self) -> str:
-        return "ratio" if self.settings.log else "difference"
+    def counted(self) -> str:
+        """`14 pairs`, or `23 and 27 values`."""
+        if self.paired:
+            return fmt.count(self.sizes[0], "pair")
+        return f"{self.sizes[0]:,} and {self.sizes[1]:,} values"
 
     @property
     def contrast(self) -> str:
-        return f"{self.other} {'/' if self.settings.log else '−'} {self.reference}"
-
-    @property
-    def axis_label(self) -> str:
-        unit = f" ({self.unit})" if self.unit else ""
-        return f"{self.measure.capitalize()}, {self.contrast}{unit}"
-
-    @property
-    def methods(self) -> pd.DataFrame:
-        """The tests that were run, the leading one first."""
-        tests = self.view.results["tests"]
-        return tests[tests["test"].isin(METHODS) & tests["p_value"].notna()]
-
-    @property
-    def leading(self) -> pd.Series:
-        return self.methods.iloc[0]
-
-    def estimate(self, row: pd.Series, level: float | None = None) -> str:
-        limits, level = (row["lower"], row["upper"]), level or self.settings.confidence
-        return fmt.estimate(
-            row["estimate"], *limits, unit=self.unit, level=level, ratio=self.settings.log
-        )
-
-    def point(self, value: float, lower: float, upper: float) -> str:
-        return fmt.point(value, lower, upper, ratio=self.settings.log)
-
-    def interval(self, lower: float, upper: float) -> str:
-        return fmt.interval(lower, upper, ratio=self.settings.log)
-
-    def as_reported(self, bound: float) -> float:
-        return math.exp(bound) if self.settings.log else bound
-
-    def bound(self, bound: float) -> str:
-        shown = fmt.exact(float(f"{math.exp(bound):.4g}") if self.settings.log else bound)
-        return fmt.with_unit(shown, self.unit)
+        """`difference, T − s`."""
+        return f"{self.measure.name}, {self.other} {'/' if self.log else '−'} {self.reference}"
 
     def term_labels(self) -> dict[str, str]:
         """The posterior's terms, with the difference first."""
-        suffix = " (log scale)" if self.settings.log else f" ({self.unit})" if self.unit else ""
-        labels = {"difference": self.axis_label}
-        if self.settings.pair_by:
-            return labels | {"sd": f"SD of the differences{suffix}"}
-        for term, word in (("mean", "Mean"), ("sd", "SD")):
-            levels = (self.reference, self.other)
-            labels |= {f"{term}[{level}]": f"{word}, {level}{suffix}" for level in levels}
+        unit = f" ({self.measure.unit})" if self.measure.unit else ""
+        labels, scale = {"difference": self.contrast + unit}, " (log scale)" if self.log else unit
+        if self.paired:
+            return labels | {"sd": f"SD of the differences{scale}"}
+        names = dict(zip(self.levels, (self.reference, self.other), strict=True))
+        for term, word in (("mean", "mean"), ("sd", "SD")):
+            labels |= {f"{term}[{level}]": f"{word}, {names[level]}{scale}" for level in names}
         return labels

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import block_diag
 
+from twinfer.bayes.facts import Ratios
 from twinfer.bayes.modes import Mode
 from twinfer.bayes.prior_spec import Prior
 from twinfer.bayes.priors import default_sd_prior
@@ -15,11 +16,12 @@ from twinfer.bayes.sampler import Target
 from twinfer.bayes.summary import Model, sample_models
 from twinfer.data import LoadData
 from twinfer.kinds.two_groups.normal_sample import NormalSample
-from twinfer.kinds.two_groups.priors import is_constant, modelled, require_usable_priors
-from twinfer.kinds.two_groups.samples import Samples, split
+from twinfer.kinds.two_groups.refusals import require_usable_priors
+from twinfer.kinds.two_groups.samples import Samples, is_constant, split
 from twinfer.kinds.two_groups.settings import Priors, Settings
-from twinfer.results import Results
+from twinfer.results import Results, as_facts
 
+_EVENTS = {"non_inferiority": "non_inferior", "equivalence": "equivalent"}
 _Summary = tuple[int, float, float]
 
 
@@ -29,33 +31,28 @@ def sample(
     """With `scale: log`, `difference` is the ratio, and means and SDs are of the logarithms."""
     samples = split(load(), settings)
     require_usable_priors(samples, settings)
-    summaries = [_summarise(values, samples) for values in modelled(samples).values()]
+    summaries = [_summarise(values, samples) for values in samples.independent]
     parts = {
         name: _parts(samples, summaries, priors)
         for name, priors in settings.prior_sets(Priors()).items()
     }
-    models = {name: _model(own, samples, settings.log) for name, own in parts.items()}
+    models = {name: _model(own, samples, settings.on_ratio_scale) for name, own in parts.items()}
     results = sample_models(models, seed, settings.confidence)
     for name, own in parts.items():
         if own[0].mean_prior.family == "student_t":
             _integrate_means(results, name, own, samples)
+    events = {"greater": (0.0, math.inf)}
+    events |= {_EVENTS[claim.test]: (claim.low, claim.high) for claim in settings.claims}
     probabilities = [
-        {"prior": name, "event": event, "probability": float(held.mean())}
+        (name, event, np.mean((low < draws["difference"]) & (draws["difference"] < high)))
         for name, draws in results.draws.items()
-        for event, held in _events(draws["difference"], settings)
+        for event, (low, high) in events.items()
     ]
-    if settings.log:
+    if settings.on_ratio_scale:
         _report_ratio(results)
-    groups = zip(samples.levels, (samples.reference, samples.other), strict=True)
-    constant = [level for level, values in groups if not samples.paired and is_constant(values)]
-    return results | Results(
-        tables={"probabilities": pd.DataFrame(probabilities)},
-        facts={
-            "posterior_scale": settings.scale,
-            "ratio_terms": ["difference"] * settings.log,
-            "constant_groups": constant,
-        },
-    )
+    table = pd.DataFrame(probabilities, columns=["prior", "event", "probability"])
+    ratios = Ratios(["difference"] if settings.on_ratio_scale else [])
+    return results | Results({"probabilities": table}, as_facts(ratios))
 
 
 def _summarise(values: np.ndarray, samples: Samples) -> _Summary:
@@ -123,14 +120,6 @@ def _integrate_means(
     for term, (mean, variance) in moments.items():
         row = (table["prior"] == name) & (table["term"] == term)
         table.loc[row, ["estimate", "sd"]] = mean, math.sqrt(variance)
-
-
-def _events(difference: np.ndarray, settings: Settings) -> Iterator[tuple[str, np.ndarray]]:
-    yield "greater", difference > 0
-    if (bound := settings.inferiority_bound) is not None:
-        yield "non_inferior", difference > bound if bound < 0 else difference < bound
-    if bounds := settings.equivalence_bounds:
-        yield "equivalent", (bounds[0] < difference) & (difference < bounds[1])
 
 
 def _report_ratio(results: Results) -> None:

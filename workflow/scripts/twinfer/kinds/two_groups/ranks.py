@@ -1,28 +1,20 @@
 """Wilcoxon's rank tests, with the Hodges-Lehmann estimate and the interval that inverts each.
 
 As in R, p is exact for under 50 untied values, and otherwise normal with a continuity correction.
+SciPy has these tests but not their intervals, which need the same null distributions. Each function
+also returns whether it was exact.
 """
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
+from twinfer.estimates import Estimate
 from twinfer.kinds.two_groups.pairwise_sums import PairwiseSums
 
 EXACT_BELOW = 50
-
-
-@dataclass(frozen=True)
-class RankTest:
-    estimate: float
-    lower: float
-    upper: float
-    statistic: float
-    p_value: float
-    exact: bool
 
 
 def _tie_term(counts: np.ndarray) -> float:
@@ -61,7 +53,7 @@ def _estimate_and_limits(
     return median, ordered(depth), ordered(total + 1 - depth)
 
 
-def mann_whitney(other: np.ndarray, reference: np.ndarray, level: float) -> RankTest:
+def mann_whitney(other: np.ndarray, reference: np.ndarray, level: float) -> tuple[Estimate, bool]:
     """The statistic counts the pairs of values in which `other` is higher."""
     m, n = len(other), len(reference)
     _, ties = np.unique(np.r_[other, reference], return_counts=True)
@@ -80,10 +72,11 @@ def mann_whitney(other: np.ndarray, reference: np.ndarray, level: float) -> Rank
     shifted_sd = sd(_tie_term(shifts.a_counts) + _tie_term(shifts.b_counts))
     located = _estimate_and_limits(shifts.at, m * n, shifted_sd, null, level)
     p_value = _p_value(statistic, m * n, sd(_tie_term(ties)), null)
-    return RankTest(*located, statistic, p_value, exact=null is not None)
+    found = Estimate("shift", *located, statistic=statistic, p_value=p_value, method="mann_whitney")
+    return found, null is not None
 
 
-def signed_rank(differences: np.ndarray, level: float) -> RankTest:
+def signed_rank(differences: np.ndarray, level: float) -> tuple[Estimate, bool]:
     """Zeros are left out of the test. They stay in the estimate, which is biased without them."""
 
     def sd(n: int, ties: np.ndarray) -> float:
@@ -105,4 +98,5 @@ def signed_rank(differences: np.ndarray, level: float) -> RankTest:
         level,
     )
     p_value = _p_value(statistic, used * (used + 1) // 2, sd(used, ties), null)
-    return RankTest(*located, statistic, p_value, exact=null is not None)
+    found = Estimate("shift", *located, statistic=statistic, p_value=p_value, method="wilcoxon")
+    return found, null is not None

@@ -1,22 +1,19 @@
 """Data on which two groups cannot be compared."""
 
-import math
-
 import numpy as np
 
 from twinfer.data import Data
 from twinfer.errors import UserError
 from twinfer.formatting import count, listing
-from twinfer.kinds.two_groups.priors import require_usable_priors
-from twinfer.kinds.two_groups.samples import Samples, split
-from twinfer.kinds.two_groups.settings import Settings
+from twinfer.kinds.two_groups.samples import Samples, is_constant, split
+from twinfer.kinds.two_groups.settings import Priors, Settings
 from twinfer.tables.logarithms import require_positive
 
 
 def check(data: Data, settings: Settings) -> None:
     _require_two_groups(data, settings)
     _require_stated_reference(data, settings)
-    if settings.log:
+    if settings.on_ratio_scale:
         require_positive(data, settings.outcome)
     samples = split(data, settings)
     _require_ordinary_magnitude(samples, settings)
@@ -48,10 +45,8 @@ def _require_two_groups(data: Data, settings: Settings) -> None:
 
 
 def _require_stated_reference(data: Data, settings: Settings) -> None:
-    bounds = settings.equivalence_bounds
-    lopsided = bounds is not None and not math.isclose(-bounds[0], bounds[1])
     stated = settings.levels is not None or settings.group in data.declared
-    if (settings.margin is not None or lopsided) and not stated:
+    if settings.needs_stated_reference and not stated:
         first, second = data.frame[settings.group].cat.categories
         raise UserError(
             "The verdict depends on which group is the reference, and the config does not say.\n"
@@ -79,17 +74,48 @@ def _require_spread(samples: Samples, settings: Settings) -> None:
             "at least 2 are needed. Check that it has the same value in both rows of a pair.",
             "pair_by",
         )
-    groups = (samples.reference, samples.other)
-    for level, values in zip(samples.levels, groups, strict=True):
+    for level, values in samples.groups.items():
         if len(values) < 2:
             message = f'Group "{level}" has one value, so its spread is unknown. It needs 2.'
             raise UserError(message, "group")
     # Differences that vary by rounding error alone would give an absurdly small p.
-    noise = 8 * np.finfo(float).eps * max(settings.log, *(np.abs(v).max() for v in groups))
-    if all(np.ptp(v) <= noise for v in ([samples.differences] if samples.paired else groups)):
+    size = max(settings.on_ratio_scale, *(np.abs(v).max() for v in samples.groups.values()))
+    if all(np.ptp(v) <= 8 * np.finfo(float).eps * size for v in samples.independent):
         found = "differs equally in every pair" if samples.paired else "is constant in both groups"
         raise UserError(
             f'"{settings.outcome}" {found}, so no test or interval exists. '
             "Check that this is the column you meant.",
             "outcome",
+        )
+
+
+def require_usable_priors(samples: Samples, settings: Settings) -> None:
+    subjects = [f'group "{level}"' for level in samples.levels]
+    if samples.paired:
+        subjects = ["the sample of paired differences"]
+    for name, priors in settings.priors.items() if settings.sampled else ():
+        for subject, values in zip(subjects, samples.independent, strict=True):
+            _require_finite_moments(priors, subject, values, f"priors.{name}")
+
+
+def _require_finite_moments(priors: Priors, subject: str, values: np.ndarray, key: str) -> None:
+    """Far out, σ's posterior falls as its prior times σ⁻ⁿ, and times σ if the mean's is flat."""
+    if priors.sd is None:
+        return
+    if is_constant(values):
+        raise UserError(
+            f"All values in {subject} are equal, so under `sd: {priors.sd}` the posterior of its "
+            "SD collapses to zero. Leave `sd` out, to use the default, or set `bayes: false`.",
+            key,
+        )
+    flat_mean = priors.mean is not None and not priors.mean.proper
+    power = len(values) + priors.sd.tail_power - (flat_mean or not priors.sd.proper)
+    if power <= 3:
+        chosen = f"`mean: flat` and `sd: {priors.sd}`" if flat_mean else f"`sd: {priors.sd}`"
+        raise UserError(
+            f"With {chosen}, at least {int(len(values) + 4 - power)} values are needed for a "
+            f"posterior with a finite mean and SD, but {subject} has "
+            f"{count(len(values), 'value')}. Leave `sd` out, to use the default, or give it a "
+            "prior with a light tail, such as half_normal.",
+            key,
         )

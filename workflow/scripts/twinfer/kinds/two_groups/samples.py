@@ -25,11 +25,24 @@ class Samples:
     def differences(self) -> np.ndarray:
         return self.other - self.reference
 
+    @property
+    def groups(self) -> dict[str, np.ndarray]:
+        return dict(zip(self.levels, (self.reference, self.other), strict=True))
+
+    @property
+    def independent(self) -> list[np.ndarray]:
+        """The samples that each have a mean and an SD: the groups, or the paired differences."""
+        return [self.differences] if self.paired else [self.reference, self.other]
+
+
+def is_constant(values: np.ndarray) -> bool:
+    return bool(np.ptp(values) <= 8 * np.finfo(float).eps * np.abs(values).max())
+
 
 def split(data: Data, settings: Settings) -> Samples:
     frame = data.frame
     values = frame[settings.outcome].to_numpy()
-    values = np.log(values) if settings.log else values
+    values = np.log(values) if settings.on_ratio_scale else values
     group = frame[settings.group].cat
     codes = group.codes.to_numpy()
     reference, other = np.flatnonzero(codes == 0), np.flatnonzero(codes == 1)

@@ -1,74 +1,59 @@
 """A comparison's tables for readers."""
 
-from collections.abc import Iterator
-
 from twinfer import formatting as fmt
+from twinfer.estimates import Estimate
+from twinfer.kinds.two_groups.facts import Exactness
 from twinfer.kinds.two_groups.phrases import METHODS, Comparison
-from twinfer.present import posterior as bayes
 from twinfer.present.section import Table
+from twinfer.present.tables import column, table
 
-_STATISTICS = {"mann_whitney": "U", "wilcoxon": "V"}
-
-
-def tables(c: Comparison) -> Iterator[Table]:
-    yield _groups(c)
-    yield _tests(c)
-    if c.settings.sampled:
-        yield bayes.posterior_table(c.view.results, c.settings.confidence, c.term_labels())
+_RANK_STATISTICS = {METHODS["mann_whitney"]: "U", METHODS["wilcoxon"]: "V"}
 
 
-def _groups(c: Comparison) -> Table:
-    centre = "Geometric mean" if c.settings.log else "Mean"
-    level = fmt.level_percent(c.settings.confidence)
-    rows = []
-    for group in c.view.results["groups"].itertuples():
-        sd, median, q1, q3 = (
-            fmt.point(value, group.lower, group.upper)
-            for value in (group.sd, group.median, group.q1, group.q3)
-        )
-        estimate = fmt.estimate(group.estimate, group.lower, group.upper)
-        rows.append([group.level, fmt.count(group.n), estimate, sd, f"{median} ({q1} to {q3})"])
-    header = [
-        c.view.axis_label(c.settings.group),
-        "n",
-        f"{centre} ({level} CI)",
-        "SD",
-        "Median (IQR)",
+def groups(c: Comparison) -> Table:
+    rows = c.view.results["groups"]
+    sd, median, q1, q3 = (
+        [fmt.point(value, *mean.span[1:]) for value, mean in zip(rows[name], c.means, strict=True)]
+        for name in ("sd", "median", "q1", "q3")
+    )
+    contrast = {heading: [fmt.ABSENT, *cell] for heading, cell in column([c.leading]).items()}
+    columns = {
+        c.view.axis_label(c.settings.group): c.levels,
+        "n": map(fmt.count, c.sizes),
+        **column(c.means),
+        "SD": sd,
+        "Median (Q1 to Q3)": map("{} ({} to {})".format, median, q1, q3),
+        **contrast,
+    }
+    notes = [
+        f"The {c.measure.name} is of {c.centre.name}s, against {c.reference}, by {c.leading_name}.",
+        "SD, standard deviation; Q1 and Q3, lower and upper quartiles.",
     ]
-    return Table(f"{c.view.axis_label(c.settings.outcome)}, by group", header, rows)
+    return table("groups", f"{c.outcome} by {c.view.label(c.settings.group)}", columns, notes)
 
 
-def _tests(c: Comparison) -> Table:
-    results, facts = c.view.results, c.view.results.facts
-    rows = [
-        [
-            METHODS[row.test],
-            c.point(row.estimate, row.lower, row.upper),
-            c.interval(row.lower, row.upper),
-            f"{_STATISTICS[row.test]} = {fmt.exact(row.statistic)}"
-            if row.test in _STATISTICS
-            else f"t = {fmt.number(row.statistic)}",
-            fmt.exact(round(row.df, 1)) if row.df > 0 else "",
-            fmt.p_value(row.p_value),
-        ]
-        for row in c.methods.itertuples()
+def tests(c: Comparison) -> Table:
+    found, exact = c.by_method, c.view.results.fact(Exactness)
+    columns = {
+        "Method": [fmt.capital(own.term) for own in found],
+        **column(found),
+        "Statistic": map(_statistic, found),
+    }
+    notes = [
+        f"The rank test estimates a median {'ratio' if c.log else 'shift'}; the others, a "
+        f"{c.measure.name} of {c.centre.name}s."
     ]
-    for prior in bayes.prior_names(results) if c.settings.sampled else ():
-        row = results.row("posterior", prior=prior, term="difference")
-        limits = row["lower"], row["upper"]
-        shown = [c.point(row["estimate"], *limits), c.interval(*limits)]
-        rows.append([f"Bayesian, {prior} priors", *shown, "", "", ""])
-    rank, rest = ("ratio", "geometric ") if c.settings.log else ("shift", "")
-    notes = [f"The rank test estimates a median {rank}; the others, a {c.measure} of {rest}means."]
-    if c.methods["lower"].isna().any():
-        notes.append("A dash marks an interval that this method cannot give from so few values.")
-    if (c.methods["lower"] == c.methods["upper"]).any():
+    if not all(own.lower <= own.upper for own in found):
+        notes.append("A method with no interval cannot give one from so few values.")
+    if any(own.lower == own.upper for own in found):
         notes.append("Ties close up the rank test's interval; go by its p, which allows for them.")
-    if not c.settings.pair_by and not facts["arrangements"]:
+    if not c.paired and not exact.arrangements:
         notes.append("In groups this large the permutation test is Welch's, so it is left out.")
-    elif facts["arrangements"] and "permutation" not in facts["exact"]:
-        least = fmt.p_value(1 / facts["arrangements"])
-        notes.append(f"The permutation test cannot give a p below {least}.")
-    interval = f"{fmt.level_percent(c.settings.confidence)} interval"
-    header = ["Method", c.measure.capitalize(), interval, "Statistic", "df", "p"]
-    return Table(f"{c.axis_label}, by every method", header, rows, " ".join(notes))
+    return table("tests", f"{c.contrast}, by every method", columns, notes)
+
+
+def _statistic(found: Estimate) -> str:
+    if found.term in _RANK_STATISTICS:
+        return f"{_RANK_STATISTICS[found.term]} = {fmt.exact(found.statistic)}"
+    df = f"({fmt.exact(round(found.df, 1))})" if found.df > 0 else ""
+    return "" if found.prior else f"t{df} = {fmt.number(found.statistic)}"

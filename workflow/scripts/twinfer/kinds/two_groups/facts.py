@@ -1,0 +1,24 @@
+"""What a comparison records for its wording, beside its tables."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Exactness:
+    ranks: bool
+    permutation: bool = False
+    arrangements: int = 0
+    """How many the permutation test used, if it was run."""
+
+
+@dataclass(frozen=True)
+class Shape:
+    skewness: float
+    """That of the estimate's sampling distribution."""
+    all_positive: bool
+    quartiles_meet: bool
+    far_out: int
+    far_out_lines: list[int]
+    """The first few."""
+    pull: float
+    """How many standard errors the estimate would move without the far-out values."""

@@ -1,0 +1,118 @@
+"""Non-inferiority and equivalence, in words and on a figure."""
+
+import math
+from dataclasses import dataclass, replace
+
+from matplotlib.axes import Axes
+
+from twinfer import formatting as fmt
+from twinfer.config.margins import Claim
+from twinfer.estimates import Estimate, Measure
+from twinfer.plotting.intervals import draw_margins
+from twinfer.present.sentences import in_unit, p_of, quote
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """On one claim about a group against its reference."""
+
+    claim: Claim
+    saved: Estimate
+    """The claim's test as readers see it, so a ratio for a ratio, with the analysis's `level`."""
+    group: str
+    reference: str
+
+    @property
+    def is_equivalence(self) -> bool:
+        return self.claim.test == "equivalence"
+
+    @property
+    def test(self) -> Estimate:
+        """With the level that its limits really have."""
+        level = self.saved.level
+        return replace(self.saved, level=2 * level - 1 if self.is_equivalence else level)
+
+    @property
+    def alpha(self) -> float:
+        return (1 - self.test.level) / 2
+
+    @property
+    def shown(self) -> bool:
+        return self.test.p_value < self.alpha
+
+    @property
+    def bounds(self) -> str:
+        """`−2 ms`, `0.8 to 1.25`."""
+        return _bounds_text(self.claim, self.test.measure)
+
+    def cleared_by(self, found: Estimate) -> bool:
+        """Whether an interval lies wholly within the claim's bounds."""
+        reported = math.exp if found.measure.scale == "ratio" else float
+        return reported(self.claim.low) < found.lower and found.upper < reported(self.claim.high)
+
+    def answer(self) -> str:
+        was = "was shown" if self.shown else "was not shown"
+        if self.is_equivalence:
+            return (
+                f"Equivalence of {self.group} and {self.reference} within {self.bounds} {was} "
+                f"({p_of(self.test)})."
+            )
+        return (
+            f"Non-inferiority of {self.group} at a margin of {self.bounds} {was} "
+            f"(one-sided {p_of(self.test)})."
+        )
+
+    def explanation(self) -> str:
+        found = f"The {self.test.measure.name} was {quote(self.test, p=False)}"
+        if self.is_equivalence:
+            lies = "lies" if self.shown else "does not lie"
+            return f"{found}, and this interval {lies} wholly within {self.bounds}."
+        side = "above" if math.isfinite(self.claim.low) else "below"
+        found += f", and non-inferiority needs this whole interval to lie {side} {self.bounds}."
+        [margin], test = _bounds(self.claim, self.test.measure), in_unit(self.test)
+        if self.shown:
+            return f"{found} It does."
+        if test.lower <= margin <= test.upper:
+            return f"{found} It includes the margin, so the data allow both verdicts."
+        return f"{found} It lies wholly on the other side, so {self.group} is inferior."
+
+    def method(self) -> str:
+        name, alpha = self.test.measure.name, f"{self.alpha:.4g}"
+        if self.is_equivalence:
+            return (
+                f"Equivalence was defined as the {name} lying within {self.bounds}, and tested by "
+                f"two one-sided tests, each at the {alpha} level."
+            )
+        better = "higher" if math.isfinite(self.claim.low) else "lower"
+        return (
+            f"With {better} values better, the non-inferiority margin for the {name} was "
+            f"{self.bounds}, tested one-sided at the {alpha} level."
+        )
+
+
+def _bounds(claim: Claim, measure: Measure) -> list[float]:
+    """The finite bounds, in the unit that readers see."""
+    bounds = [bound for bound in (claim.low, claim.high) if math.isfinite(bound)]
+    if measure.scale == "ratio":
+        return [math.exp(bound) for bound in bounds]
+    return [in_unit(Estimate("", bound, measure=measure)).estimate for bound in bounds]
+
+
+def _bounds_text(claim: Claim, measure: Measure) -> str:
+    digits = 4 if measure.scale == "ratio" else 12
+    span = " to ".join(fmt.exact(float(f"{end:.{digits}g}")) for end in _bounds(claim, measure))
+    return fmt.with_unit(span, in_unit(Estimate("", 0, measure=measure)).measure.unit)
+
+
+def mark_margins(axes: Axes, claims: list[Claim], measure: Measure) -> str:
+    """Draw the claims' bounds on the horizontal axis, and return their part of the caption."""
+    caption = []
+    for claim in claims:
+        bounds, text = _bounds(claim, measure), _bounds_text(claim, measure)
+        if claim.test == "equivalence":
+            draw_margins(axes, equivalence=bounds)
+            caption.append(f"Equivalence is from {text}.")
+        else:
+            draw_margins(axes, bounds[0])
+            caption.append(f"The margin is {text}.")
+    return " ".join(caption)
