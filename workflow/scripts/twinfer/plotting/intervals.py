@@ -12,7 +12,7 @@ from matplotlib.transforms import blended_transform_factory
 
 from twinfer import formatting
 from twinfer.plotting.canvas import full_width, legend, note, row_names, sheet
-from twinfer.plotting.style import ALERT, CLASSICAL, MUTED, colour, marker
+from twinfer.plotting.style import CLASSICAL, INK, MUTED, colour, marker
 from twinfer.plotting.text import plain, small, text_height, text_width, wrap
 
 _MARKER = 4.5
@@ -173,7 +173,7 @@ def draw_margins(
 ) -> None:
     """A non-inferiority bound and a range of equivalence along x, with their key."""
     if bound is not None:
-        line = axes.axvline(bound, color=ALERT, linestyle="--", linewidth=1, zorder=1)
+        line = axes.axvline(bound, color=INK, linestyle="--", linewidth=1, zorder=1)
         legend(sheet(axes), [line], ["Non-inferiority margin"])
     if equivalence is not None:
         look: dict[str, Any] = {"color": colour(2), "alpha": 0.15, "linewidth": 0}

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.image import imsave
+from PIL import Image
 
 from twinfer.names import fold
 from twinfer.plotting.canvas import Sheet
@@ -38,6 +38,7 @@ def save_figure(figure: Sheet, paths: dict[str, Path], dpi: int) -> None:
         figure.set_dpi(dpi)
         canvas = FigureCanvasAgg(figure)
         canvas.draw()
-        pixels = np.asarray(canvas.buffer_rgba())
+        # Journals want no alpha channel.
+        pixels = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
         for ending in endings:
-            imsave(paths[ending], pixels, dpi=dpi, pil_kwargs=_COMPRESSION[ending])
+            pixels.save(paths[ending], dpi=(dpi, dpi), **_COMPRESSION[ending])

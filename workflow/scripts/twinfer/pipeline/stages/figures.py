@@ -20,7 +20,7 @@ from twinfer.present.view import View
 def run(task: Task) -> None:
     given, view = task.arguments, load_view(task)
     stems: set[str] = set()
-    with smallest_p(given.get("smallest_p", 0.001)), house_style(**given["style"]):
+    with smallest_p(given["smallest_p"]), house_style(**given["style"]):
         charts = list(kinds.load(view.settings.kind, "figures").draw(view))
         honour(charts, given["asked"])
         pictures = [_save(task, chart, file_stem(chart.name, stems)) for chart in charts]
@@ -35,10 +35,11 @@ def load_view(task: Task) -> View:
     results = load_analysis(task.store, name, settings.sampled)
     if settings.sampled and (draws := task.store.results / name / "draws.nc").exists():
         results = replace(results, draws=load_draws(draws))
-    view = View(name, settings, results, lambda: load_data(task), given["labels"], given["units"])
+    names = given["labels"], given["units"], given["subjects"]
+    view = View(name, settings, results, lambda: load_data(task), *names)
     if (colour := load_colour(task)) is not None:
-        view = replace(view, colour=colour.rename(view.label(str(colour.name))))
-    return replace(view, subjects=given.get("subjects") or view.subjects)
+        return replace(view, colour=colour.rename(view.label(str(colour.name))))
+    return view
 
 
 def _save(task: Task, chart: Chart, stem: str) -> dict[str, Any]:
