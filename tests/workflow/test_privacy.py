@@ -24,6 +24,7 @@ CENSOR = Censor([{"levels": ["Zqarm"]}, ["Zq weight"]], ["/home/zqhome/t.csv", "
         ("Zqson, zq@example.org, 1950-03-01, 7001234 and 72.5", "…, …, …, … and …"),
         ('"Zqa "Zqb" Zqc" or "Zqd', '"…"…"…" or "…'),
         ("lines 1200 and 1300 of 12,345 rows of UTF-8 text", None),
+        ('GB18030 text, in which "N/A" and "." were missing', None),
         ("row 1950-03-01", "row …"),
     ],
 )

@@ -4,6 +4,7 @@ The terminal may quote a cell; a file gives only its place. The gate passes what
 harmless, so a new message is safe however it is worded.
 """
 
+import codecs
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
@@ -18,6 +19,7 @@ _PART = re.compile(
     r"(?P<place>\b(?:line|row)s? \d+(?:(?:, | and | to )\d+(?![-./:]?\w))*(?![-./:]?\w))"
     rf'|"(?P<quoted>[^"]*)"|(?P<word>/?{_WORD})'
 )
+_GAP = re.compile(r"\W*(n\W?[ad]|nan|null)?\W*", re.IGNORECASE)
 _COUNT = re.compile(r"\d{1,3}(,\d{3})*")
 _REPEATS = re.compile(rf'("{HIDDEN}"(?: \([^()]*\))?)(?:, "{HIDDEN}"(?: \([^()]*\))?)+')
 
@@ -29,7 +31,7 @@ def public_path(path: str) -> str:
 
 
 class Censor:
-    """Keeps places, counts, twinfer's own words, and what the user wrote in `known`."""
+    """Keeps places, counts, marks for a gap, twinfer's own words, and what the user wrote in `known`."""
 
     def __init__(self, known: Any, paths: Iterable[str]) -> None:
         """`known` holds settings and columns' names, nested in any way."""
@@ -43,7 +45,8 @@ class Censor:
 
     def _shown(self, part: re.Match[str]) -> str:
         if part["quoted"] is not None:
-            return part[0] if fold(part["quoted"]) in self._texts else f'"{HIDDEN}"'
+            known = fold(part["quoted"]) in self._texts or _GAP.fullmatch(part["quoted"])
+            return part[0] if known else f'"{HIDDEN}"'
         return part[0] if part["place"] or self._is_harmless(part[0].casefold()) else HIDDEN
 
     def _is_harmless(self, word: str) -> bool:
@@ -53,7 +56,7 @@ class Censor:
             return False
         if "." in word:
             return word in _own_words() or all(map(self._is_harmless, word.split(".")))
-        return not _own_words().isdisjoint([word, word.removesuffix("s")])
+        return not _own_words().isdisjoint([word, word.removesuffix("s")]) or _is_encoding(word)
 
     @cached_property
     def _texts(self) -> set[str]:
@@ -62,6 +65,13 @@ class Censor:
     @cached_property
     def _words(self) -> set[str]:
         return set(re.findall(_WORD, " ".join(self._texts)))
+
+
+def _is_encoding(word: str) -> bool:
+    try:
+        return word.isascii() and bool(codecs.lookup(word))
+    except LookupError:
+        return False
 
 
 def _leaves(value: Any) -> Iterator[str]:

@@ -39,16 +39,19 @@ def run(task: Task) -> None:
 
 def _made_public(store: Store, record: dict[str, Any]) -> tuple[dict[str, Any], Censor]:
     """The record without folders outside the study, and the censor of the study's messages."""
-    datasets, paths, columns = {}, [], []
+    datasets, paths, names = {}, [], []
     for name, settings in record["datasets"].items():
         own = {key: settings[key] for key in ("path", "catalogue") if key in settings}
         datasets[name] = settings | {key: public_path(path) for key, path in own.items()}
         if files := settings.get("files"):
             datasets[name]["files"] = {public_path(path): files[path] for path in files}
         paths += [*own.values(), *(files or ())]
-        columns += [column["name"] for column in _summary(store, name).get("columns", [])]
+        summary = _summary(store, name)
+        names += summary.get("public", [])
+        for column in summary.get("columns", []):
+            names += [column.get(key) for key in ("name", "label", "unit")]
     record = record | {"datasets": datasets}
-    return record, Censor([record, columns], paths)
+    return record, Censor([record, names], paths)
 
 
 def _entry(store: Store, name: str, settings: dict[str, Any], censor: Censor) -> Entry:
