@@ -36,6 +36,10 @@ def run(folder: Path, words: list[str]) -> None:
     request = _read_request(words)
     if request.slurm and not importlib.util.find_spec("snakemake_executor_plugin_slurm"):
         raise UserError("--slurm needs a plugin: pip install snakemake-executor-plugin-slurm")
+    if search := os.environ.get("PYTHONPATH"):
+        # An empty or relative entry would come to mean the study, once Snakemake is in it.
+        entries = (str(Path(entry).absolute()) for entry in search.split(os.pathsep))
+        os.environ["PYTHONPATH"] = os.pathsep.join(entries)
     root = folder.resolve()
     config = request.config or root / CONFIG_PATH
     if not config.is_file():

@@ -31,7 +31,7 @@ def public_path(path: str) -> str:
 
 
 class Censor:
-    """Keeps places, counts, marks for a gap, twinfer's own words, and what the user wrote in `known`."""
+    """Keeps places, counts, marks for a gap, twinfer's own words, and what is `known`."""
 
     def __init__(self, known: Any, paths: Iterable[str]) -> None:
         """`known` holds settings and columns' names, nested in any way."""
