@@ -112,7 +112,7 @@ def _call_snakemake(root: Path, request: _Request, targets: list[str]) -> None:
         *request.flags,
     ]
     parser, parsed = parse_flags(arguments)
-    if not request.slurm:
+    if parsed.executor in (None, "local"):
         # Local jobs need no limit on their rate, whose timers would hold up the exit by a second.
         parsed.max_jobs_per_timespan = None
     sys.exit(0 if cli.args_to_api(parsed, parser) else 1)
