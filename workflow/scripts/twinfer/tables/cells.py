@@ -39,6 +39,10 @@ def values_of(cells: pa.Array) -> pa.Array:
     return cells.dictionary if pa.types.is_dictionary(cells.type) else cells
 
 
+def decoded(cells: pa.Array) -> pa.Array:
+    return cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells
+
+
 def with_values(cells: pa.Array, values: pa.Array) -> pa.Array:
     """The column after each of its values is replaced. Values may merge, or become null."""
     if not pa.types.is_dictionary(cells.type):
@@ -87,6 +91,11 @@ def to_codes(cells: pa.DictionaryArray) -> np.ndarray:
 
 def flags(booleans: pa.Array) -> np.ndarray:
     return booleans.fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def stretches(mask: np.ndarray) -> list[range]:
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+    return [range(start, stop) for start, stop in edges.reshape(-1, 2).tolist()]
 
 
 def present(values: pa.Array) -> np.ndarray:

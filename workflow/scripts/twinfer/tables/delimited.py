@@ -6,7 +6,6 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-import chardet
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,31 +14,21 @@ import pyarrow.csv
 from twinfer.config.dataset import DatasetSettings
 from twinfer.errors import UserError
 from twinfer.tables.cells import flags
-from twinfer.tables.layout import Grid, check_width, lay_out
+from twinfer.tables.encoding import in_utf8
+from twinfer.tables.grid import Grid
+from twinfer.tables.layout import check_width, lay_out
 from twinfer.tables.table import RawTable, Source
 
-_ENCODINGS = [
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
-    *("cp1252", "cp932", "cp949"),
-]
-_ENCODING_NAMES = {
-    "ascii": "UTF-8",
-    "utf-8": "UTF-8",
-    "utf-8-sig": "UTF-8",
-    "utf-16": "UTF-16",
-    "cp1252": "Windows-1252 (Western European)",
-    "cp932": "CP932 (Japanese)",
-    "cp949": "CP949 (Korean)",
-}
 # In order of preference, for files that several would split.
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "vertical bars", ",": "commas"}
 _WORDS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 # Stands for the separator of a single column.
 _NO_SEPARATOR = "\x1f"
+_MOST_BREAKS = 50
 
 
 def read_text(path: Path, settings: DatasetSettings) -> RawTable:
-    data, encoding = _in_utf8(path.read_bytes(), settings)
+    data, encoding = in_utf8(path.read_bytes(), settings)
     data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
     data = data.removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a")
     if re.match(rb"\s*(<\?xml|<!doctype|<html|<table|\[?\s*\{\s*\")", data, re.IGNORECASE):
@@ -49,48 +38,19 @@ def read_text(path: Path, settings: DatasetSettings) -> RawTable:
     separator = _given_separator(settings)
     if hint := re.match(rb'"?sep=(.)"?(?=\n)', data):
         data, separator = data[hint.end() :], separator or hint[1].decode()
-    separator = separator or _likeliest_separator(_first_lines(data), settings)
+    data = _without_open_quotes(data, settings)
+    lines = _first_lines(data)
+    separator = separator or _likeliest_separator(lines, settings)
+    if _has_row_names(data, lines, separator):
+        data = f'""{separator}'.encode() + data
     grid = _grid(_tidied(data, separator), separator, settings.path)
     del data
     raw, _ = lay_out(grid, settings)
     names = _SEPARATORS | {" ": "spaces"}
     fields = f"fields separated by {names.get(separator, repr(separator))}"
     shape = "a single column" if separator == _NO_SEPARATOR else fields
-    opening = f"Read as {_ENCODING_NAMES.get(encoding, encoding)} text with {shape}."
+    opening = f"Read as {encoding} text with {shape}."
     return replace(raw, reading=[opening, *raw.reading])
-
-
-def _telling(raw: bytes) -> bytes:
-    """The first lines that are not plain ASCII. Rows of numbers only drown them out."""
-    first = 0 if raw.isascii() else int((np.frombuffer(raw, np.uint8) > 127).argmax())
-    lines = raw[raw.rfind(b"\n", 0, first) + 1 : first + 100_000].split(b"\n")
-    return b"\n".join(line for line in lines if not line.isascii()) or raw[:1000]
-
-
-def _in_utf8(raw: bytes, settings: DatasetSettings) -> tuple[bytes, str]:
-    encoding = (
-        settings.encoding or chardet.detect(_telling(raw), include_encodings=_ENCODINGS)["encoding"]
-    )
-    if encoding is None:
-        raise UserError(
-            f"{settings.path} is not text, a workbook, or a Parquet, SPSS, Stata or SAS file. "
-            "Save it as one of those, or give its `encoding`.",
-            "path",
-        )
-    try:
-        name = codecs.lookup(encoding).name
-        return raw if name == "ascii" and raw.isascii() else raw.decode(name).encode(), name
-    except LookupError:
-        raise UserError(
-            f'"{encoding}" is not an encoding. Try utf-8, cp1252, cp932 or cp949.', "encoding"
-        ) from None
-    except UnicodeError as error:
-        line = raw.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise UserError(
-            f"{settings.path}, line {line} is not {encoding} text. Save the file as UTF-8, or give "
-            "its `encoding`, such as cp1252, cp932 or cp949.",
-            "encoding",
-        ) from None
 
 
 def _given_separator(settings: DatasetSettings) -> str | None:
@@ -101,6 +61,31 @@ def _given_separator(settings: DatasetSettings) -> str | None:
             "separator",
         )
     return separator
+
+
+def _without_open_quotes(data: bytes, settings: DatasetSettings) -> bytes:
+    """In a line that the config leaves out, a quote that is never closed swallows nothing."""
+    left_out = {*(settings.skip or []), *range(1, settings.header or 0)}
+    if not left_out or b'"' not in data:
+        return data
+    lines = data.split(b"\n", min(max(left_out) + _MOST_BREAKS, len(data)))
+    for at, line in enumerate(lines):
+        if at + 1 in left_out and line.count(b'"') % 2 and b"\n" not in line:
+            below = b"\n".join(lines[at + 1 : at + _MOST_BREAKS])
+            above = b"\n".join(lines[:at])
+            if not (above.count(b'"') % 2 or re.match(rb'(?:[^"]|"")*+"(?:[,;|\t\n]|$)', below)):
+                lines[at] = line.replace(b'"', b"")
+    return b"\n".join(lines)
+
+
+def _has_row_names(data: bytes, lines: list[str], separator: str) -> bool:
+    """R's `write.table` quotes the headings and the rows' names, and gives the names no heading."""
+    quoted = f'(?:"[^"\n]*"{re.escape(separator)})'
+    if not re.match(f'{quoted}*"[^"\n]*"\n{quoted}'.encode(), data):
+        return False
+    rows = lines[1:-1] or lines[1:]
+    fields = lines[0].count(separator) + 1
+    return all(row.count(separator) == fields and not row.endswith(separator) for row in rows)
 
 
 def _first_lines(data: bytes) -> list[str]:
@@ -121,8 +106,10 @@ def _likeliest_separator(lines: list[str], settings: DatasetSettings) -> str:
     best = max(splitting, key=scores.__getitem__, default=None)
     if best and (scores[best] or settings.names or any(line.count(best) > 1 for line in lines)):
         return best
-    widths = {len(line.split()) for line in lines[:-1]}
-    if len(widths) == 1 and widths != {1} and not settings.path.lower().endswith(".csv"):
+    first, *rest = [len(line.split()) for line in lines[:-1]] or [1]
+    # A header lacks one field where the rows have names.
+    aligned = {*rest} <= {first} != {1} or (len(rest) > 1 and {*rest} == {first + 1} and first > 1)
+    if aligned and (not settings.path.lower().endswith(".csv") or lines[0].startswith("x x")):
         return " "
     # Titles and short lines may outnumber the full ones.
     best = max(_SEPARATORS, key=scores.__getitem__)
@@ -132,9 +119,9 @@ def _likeliest_separator(lines: list[str], settings: DatasetSettings) -> str:
 def _tidied(data: bytes, separator: str) -> bytes:
     if separator == " ":
         data = re.sub(rb"(?m)^ | $", b"", re.sub(rb"[ \t]+", b" ", data))
-    elif b'"' in data and b' "' in data:
+    elif b'"' in data and re.search((mark := re.escape(separator).encode()) + b' +"', data):
         # A quote after a space would not open a quoted field.
-        data = re.sub(re.escape(separator).encode() + b' +"', separator.encode() + b'"', data)
+        data = re.sub(b'(?m)(^|%b) *("(?:[^"]|"")*+")' % mark, rb"\1\2", data)
     return data if data.endswith(b"\n") else data + b"\n"
 
 
@@ -205,7 +192,7 @@ def _lines_with_breaks(data: bytes, table: pa.Table, separator: str, path: str) 
         if stray:
             raise UserError(
                 f'{path}, line {starts[row]} opens a quote (") that runs on into the lines below. '
-                "Close it or remove it.",
+                f"Close it, or leave the line out with `skip: [{starts[row]}]`.",
                 "path",
             )
     return starts

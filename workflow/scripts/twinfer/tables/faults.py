@@ -13,6 +13,7 @@ from twinfer.tables.cells import (
     among,
     blanked,
     compact,
+    decoded,
     flags,
     holds,
     is_text,
@@ -51,7 +52,7 @@ def problem_among(source: Source, column: Column, kept: np.ndarray) -> Problem |
         codes = far_codes(column.cells, to_floats(values_of(column.cells)))
     if _cell_problem(source, column, codes) != column.problem:
         return column.problem
-    cells = compact(blanked(_decoded(column.cells), ~kept))
+    cells = compact(blanked(decoded(column.cells), ~kept))
     return _cell_problem(source, replace(column, cells=cells), codes)
 
 
@@ -62,15 +63,11 @@ def with_limits(source: Source, column: Column) -> Column:
     limits = np.full(len(column.cells), None)
     for text, rows in column.limits.items():
         limits[rows] = text
-    texts = pc.coalesce(pa.array(limits, pa.string()), as_text(_decoded(column.cells)))
+    texts = pc.coalesce(pa.array(limits, pa.string()), as_text(decoded(column.cells)))
     column = replace(column, cells=compact(texts), limits={})
     if column.problem and column.problem.cause != "detection_limit":
         return column
     return replace(column, problem=_cell_problem(source, column, []))
-
-
-def _decoded(cells: pa.Array) -> pa.Array:
-    return cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells
 
 
 def _cell_problem(source: Source, column: Column, codes: list[float]) -> Problem | None:

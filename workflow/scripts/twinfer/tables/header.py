@@ -6,8 +6,10 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
+from twinfer.config.dataset import DatasetSettings
 from twinfer.tables.cells import among, matching, trimmed
 from twinfer.tables.gaps import missing_among_numbers
+from twinfer.tables.grid import Grid
 from twinfer.tables.numbers import number_like
 
 TOP_ROWS = 100
@@ -25,7 +27,9 @@ class Top:
     """Text that is not a number, a spelling of missing or a spreadsheet's error."""
 
     @classmethod
-    def of(cls, columns: list[pa.ChunkedArray], missing: list[str]) -> Self:
+    def of(cls, grid: Grid, settings: DatasetSettings, rows: np.ndarray | None = None) -> Self:
+        rows = np.arange(len(grid.source.lines)) if rows is None else rows
+        columns, missing = grid.take(rows[:TOP_ROWS]).columns, settings.missing or []
         chunks = [chunk for column in columns for chunk in column.chunks]
         cells = trimmed(pa.concat_arrays(chunks).fill_null(""))
         filled, numbers = ~among(cells, [""]), number_like(cells)
@@ -46,6 +50,12 @@ class Top:
     def names_numbers(self, row: int) -> bool:
         """Only words that occur nowhere below, and one of them above numbers."""
         return bool((self.words[row] & self._numeric_below(row)).any()) and self._all_new_words(row)
+
+    def heads_numbers(self, row: int) -> bool:
+        """Only words that occur nowhere below, and a word or nothing above all the numbers."""
+        numeric = self._numeric_below(row)
+        spelt_gaps = self.filled[row] & ~self.words[row]
+        return bool(numeric.any() and not spelt_gaps.any() and self._all_new_words(row))
 
     def is_heading(self, row: int) -> bool:
         """More surely so: one word above numbers, beside an identifier, may be a stray cell."""
@@ -69,10 +79,21 @@ class Top:
             core[core.argmax()] = False
         cover = self.filled[:, core].sum(axis=1)
         header = int((2 * cover >= core.sum()).argmax())
+        for row in range(header):
+            if self._heads_left_table(row, header) and not after_gap[row + 1 : header + 1].any():
+                return row
         for row in range(header + 1, min(header + 20, len(cover) - 1)):
             if self._supersedes(row, header, cover, bool(after_gap[row])):
                 header = row
         return header
+
+    def _heads_left_table(self, row: int, wider: int) -> bool:
+        """A later row may be wider only because another table begins beside its data."""
+        words = self.words[row]
+        beside = self.filled[row:, np.flatnonzero(self.filled[row])[-1] + 1 :]
+        apart = beside.size and not beside[:, 0].any()
+        over_numbers = words.sum() > 1 and (words & self.numbers[wider]).any()
+        return bool(apart and over_numbers and self.names_numbers(row))
 
     def _supersedes(self, row: int, header: int, cover: np.ndarray, after_gap: bool) -> bool:
         between = slice(header + 1, row)

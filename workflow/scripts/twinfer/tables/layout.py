@@ -1,7 +1,7 @@
 """Finding the header and the data rows in a grid of text, from a text file or a sheet."""
 
+import json
 from collections import Counter
-from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -10,34 +10,21 @@ import pyarrow.compute as pc
 from twinfer.config.dataset import DatasetSettings
 from twinfer.errors import UserError, quoted
 from twinfer.formatting import count, listing
+from twinfer.tables.blocks import refuse_several_tables
 from twinfer.tables.cells import SPACES, flags, trimmed
+from twinfer.tables.grid import Grid, Rearranged, blank, skip_or_keep
 from twinfer.tables.header import TOP_ROWS, Top
+from twinfer.tables.stacked import (
+    SecondHeader,
+    refuse_second_header,
+    refuse_stacked_header,
+    told_apart,
+)
 from twinfer.tables.table import Doubt, RawTable, Source
 
+__all__ = ["Grid", "Rearranged", "SecondHeader", "check_width", "lay_out"]
+
 MOST_COLUMNS = 20_000
-
-
-class SecondHeader(Doubt):
-    """Text under the header, which is likeliest to be each column's unit."""
-
-    def __init__(self, message: str, line: int, texts: dict[str, str]) -> None:
-        super().__init__(message, "skip", [line])
-        self.texts = texts
-
-
-@dataclass(frozen=True)
-class Grid:
-    """Every row of a file. A cell is null only where a line ended before reaching it."""
-
-    source: Source
-    columns: list[pa.ChunkedArray]
-    separator: str | None = None
-
-    def cells(self, row: int) -> list[str]:
-        return [(column[row].as_py() or "").strip(SPACES) for column in self.columns]
-
-    def show(self, row: int) -> str:
-        return quoted([cell[:60] for cell in self.cells(row) if cell], most=5)
 
 
 def check_width(path: str, columns: int) -> None:
@@ -52,7 +39,8 @@ def check_width(path: str, columns: int) -> None:
 def lay_out(grid: Grid, settings: DatasetSettings) -> tuple[RawTable, list[int]]:
     """The named columns under the header, and where in the grid each of them is."""
     source = grid.source
-    empty = _empty_rows(grid)
+    grid, outside, left = grid.within(settings.range) if settings.range else (grid, False, 0)
+    empty = grid.empty_rows() | outside
     skipped = _listed(source, settings.skip or [], "skip")
     kept = _listed(source, settings.keep or [], "keep")
     rows = np.flatnonzero(~empty & ~skipped)
@@ -62,37 +50,30 @@ def lay_out(grid: Grid, settings: DatasetSettings) -> tuple[RawTable, list[int]]
     body = rows if header is None else rows[rows > header]
     if not len(body):
         raise UserError(f"{source.path} has no data under its header. Save it again.", "path")
+    data = grid.take(body)
+    if header is not None and not settings.range:
+        refuse_several_tables(grid, rows, empty, header, settings)
+    if header is not None and not (settings.header or settings.names):
+        refuse_stacked_header(grid, header, data, settings)
     if grid.separator and settings.short_rows == "refuse":
         _refuse_short_rows(grid, body, header, settings)
 
-    if body[-1] - body[0] + 1 == len(body):
-        columns = [column[body[0] : body[-1] + 1] for column in grid.columns]
-    else:
-        columns = [column.take(body) for column in grid.columns]
-    data = replace(grid, source=replace(source, lines=source.lines[body]), columns=columns)
-    headings = [""] * len(columns) if header is None else grid.cells(header)
-    names, notes = _names(data, headings, settings)
+    headings = [""] * len(data.columns) if header is None else told_apart(grid, header)
+    names, notes = _names(data, headings, int(source.lines[header or 0]), settings)
     if header is not None:
-        _refuse_second_header(data, names, kept[body], settings)
-        _refuse_repeated_header(data, headings, kept[body])
+        refuse_second_header(data, names, settings)
+        _refuse_repeated_header(data, grid.cells(header), kept[body], settings)
+        if headings != grid.cells(header) and not settings.names:
+            notes.append("Repeated headings begin with the name of the group above them.")
     reading = _reading(grid, header, rows, body, empty, skipped) + notes
     first = {name: position for position, name in reversed(names.items())}
     positions = sorted(first.values())
-    cells = {names[position]: columns[position] for position in positions}
+    cells = {names[position]: data.columns[position] for position in positions}
     unusable = _repeated_names(source, header, names)
-    return RawTable(data.source, cells, reading, grid.separator, unusable=unusable), positions
-
-
-def _blank(cells: pa.ChunkedArray) -> np.ndarray:
-    return flags(pc.equal(pc.utf8_trim(cells, SPACES), "").fill_null(True))
-
-
-def _empty_rows(grid: Grid) -> np.ndarray:
-    empty = _blank(grid.columns[0])
-    for column in grid.columns[1:]:
-        if empty.any():
-            empty[empty] = _blank(column.filter(empty))
-    return empty
+    if settings.range:
+        reading.insert(0, f"The table is in {settings.range.upper()}.")
+    raw = RawTable(data.source, cells, reading, grid.separator, unusable=unusable)
+    return raw, [left + position for position in positions]
 
 
 def _listed(source: Source, lines: list[int], key: str) -> np.ndarray:
@@ -101,12 +82,6 @@ def _listed(source: Source, lines: list[int], key: str) -> np.ndarray:
             f"{source.path} ends at {source.line(-1)}, before {absent[0]}. Correct the number.", key
         )
     return np.isin(source.lines, lines)
-
-
-def _top(grid: Grid, rows: np.ndarray, settings: DatasetSettings) -> Top:
-    rows = rows[:TOP_ROWS]
-    columns = [column[: rows[-1] + 1].take(rows) for column in grid.columns]
-    return Top.of(columns, settings.missing or [])
 
 
 def _header_row(
@@ -119,7 +94,7 @@ def _header_row(
             where = f"{source.path}, {source.row_word} {settings.header}"
             raise UserError(f"{where} is empty. Give the one that holds the names.", "header")
         return int(found[0])
-    top = _top(grid, rows, settings)
+    top = Top.of(grid, settings, rows)
     if settings.names:
         if top.names_numbers(0) and source.lines[rows[0]] not in (settings.keep or []):
             line = source.lines[rows[0]]
@@ -161,14 +136,12 @@ def _refuse_short_rows(
 
 
 def _names(
-    data: Grid, headings: list[str], settings: DatasetSettings
+    data: Grid, headings: list[str], line: int, settings: DatasetSettings
 ) -> tuple[dict[int, str], list[str]]:
     """The name at each position that has a heading or any value."""
     cleaned = trimmed(pa.array([" ".join(text.split()) for text in headings])).to_pylist()
     names = {position: name for position, name in enumerate(cleaned) if name}
-    unnamed = [
-        at for at, name in enumerate(cleaned) if not (name or _blank(data.columns[at]).all())
-    ]
+    unnamed = [at for at, name in enumerate(cleaned) if not (name or blank(data.columns[at]).all())]
     if settings.names:
         used = sorted([*names, *unnamed])
         spanned = [*range(min(len(settings.names), len(cleaned)))]
@@ -181,7 +154,9 @@ def _names(
             )
         return dict(zip(used, settings.names, strict=True)), []
     if data.separator and (beyond := [position for position in unnamed if position > max(names)]):
-        row = int(_blank(data.columns[beyond[0]]).argmin())
+        if beyond == unnamed == [len(names)]:
+            _refuse_row_names(data, [*names.values()], line)
+        row = int(blank(data.columns[beyond[0]]).argmin())
         raise UserError(
             f'{data.source.place(row)} has "{data.cells(row)[beyond[0]]}" in field '
             f"{beyond[0] + 1}, but the header ends at field {max(names) + 1}. A value that holds "
@@ -192,6 +167,19 @@ def _names(
     invented = {position: f"column {position + 1}" for position in unnamed}
     note = f"Columns with no heading are named by position: {quoted(invented.values())}."
     return dict(sorted((names | invented).items())), [note] if invented else []
+
+
+def _refuse_row_names(data: Grid, headings: list[str], line: int) -> None:
+    """As R writes them without quotes. After a comma, the extra field may be a decimal instead."""
+    first, last = data.columns[0], data.columns[len(headings)]
+    if data.separator != "," and not blank(last).any() and len(first.unique()) == len(first):
+        names = ["row", *headings]
+        raise Rearranged(
+            f"{data.source.place(0)} and all later lines have one field more than the header. If "
+            f"they begin with row names, as R writes them, add `header: {line}` and "
+            f"`names: {json.dumps(names, ensure_ascii=False)}`. Otherwise name the last column.",
+            {"header": line, "names": names},
+        )
 
 
 def _repeated_names(source: Source, header: int | None, names: dict[int, str]) -> dict[str, str]:
@@ -206,23 +194,9 @@ def _repeated_names(source: Source, header: int | None, names: dict[int, str]) -
     }
 
 
-def _refuse_second_header(
-    data: Grid, names: dict[int, str], kept: np.ndarray, settings: DatasetSettings
+def _refuse_repeated_header(
+    data: Grid, headings: list[str], kept: np.ndarray, settings: DatasetSettings
 ) -> None:
-    cells = data.cells(0)
-    dashes = sum(map(bool, cells)) > 1 and not "".join(cells).strip("-–—")
-    if not kept[0] and (dashes or _top(data, np.arange(len(kept)), settings).is_heading(0)):
-        line = int(data.source.lines[0])
-        raise SecondHeader(
-            f"{data.source.place(0)} has text ({data.show(0)}) above numbers. Add "
-            f"`skip: [{line}]` if it holds units, `header: {line}` if it holds the columns' "
-            f"names, or `keep: [{line}]` if it is data.",
-            line,
-            {name: cells[position] for position, name in names.items()},
-        )
-
-
-def _refuse_repeated_header(data: Grid, headings: list[str], kept: np.ndarray) -> None:
     """As where two files were joined. A lone column may well be named after one of its levels."""
     source = data.source
     same = ~kept & (len(headings) > 1)
@@ -233,8 +207,8 @@ def _refuse_repeated_header(data: Grid, headings: list[str], kept: np.ndarray) -
     if same.any():
         lines = source.lines[same][:50].tolist()
         raise Doubt(
-            f"{source.place(int(same.argmax()))} repeats the header. Leave it out with "
-            f"`skip: {lines}`, or add `keep: {lines}` if it is data.",
+            f"{source.place(int(same.argmax()))} repeats the header. "
+            + skip_or_keep(lines, settings),
             "skip",
             lines,
         )
@@ -254,13 +228,11 @@ def _reading(
     elif len(above := rows[rows < header]):
         sentences.append(
             f"The header is {source.line(header)}; {count(len(above), source.row_word)} of text "
-            f"above it {'was' if len(above) == 1 else 'were'} skipped ({grid.show(above[0])})."
+            f"above it {'was' if len(above) == 1 else 'were'} skipped."
         )
     if skipped.any():
-        left_out = [
-            f"{source.line(row)} ({grid.show(row)})" for row in map(int, np.flatnonzero(skipped))
-        ]
-        sentences.append(f"The config leaves out {listing(left_out, most=4)}.")
+        left_out = [source.line(row) for row in map(int, np.flatnonzero(skipped))]
+        sentences.append(f"The config leaves out {listing(left_out)}.")
     if gaps := int(empty[body[0] : body[-1]].sum()):
         sentences.append(f"{count(gaps, 'empty row was', 'empty rows were')} skipped.")
     return sentences

@@ -1,0 +1,93 @@
+"""Rows of means, totals and p-values among simulated observations."""
+
+import numpy as np
+import pytest
+
+from twinfer.errors import UserError
+from twinfer.tables.table import Doubt
+
+STATISTICS = {
+    "Mittel": np.mean,
+    "Streuung": lambda x: x.std(ddof=1),
+    "Fehler": lambda x: x.std(ddof=1) / len(x) ** 0.5,
+    "Anzahl": len,
+    "Mitte": np.median,
+    "Alle": np.sum,
+}
+
+
+def sheet(names, *, groups=1, label="left", digits=2, gap=False, seed=1):
+    """The text, and the lines that are summaries."""
+    random = np.random.default_rng(seed)
+    rows, lines = ["group,mouse,x,y,note"], []
+    for group in "ABCD"[:groups]:
+        cells = random.lognormal(4, 0.2, (6, 2)).round(1)
+        rows += [f"{group},{group}{at},{x},{y}," for at, (x, y) in enumerate(cells)] + [""] * gap
+        for name in names:
+            x, y = (round(STATISTICS[name](each), digits) for each in cells.T)
+            rows.append(f"{group},{name * (label == 'left')},{x},{y},{name * (label == 'right')}")
+            lines.append(len(rows))
+    return "\n".join(rows) + "\n", lines
+
+
+def skipped(read, text, **settings):
+    with pytest.raises(Doubt) as error:
+        read(text, **settings)
+    assert f"`skip: {sorted([*settings.get('skip', []), *error.value.guess])}`" in str(error.value)
+    return error.value.guess
+
+
+@pytest.mark.parametrize(
+    "names", [["Mittel"], ["Alle"], ["Anzahl", "Mittel", "Fehler"], ["Mitte", "Streuung"]]
+)
+@pytest.mark.parametrize("label", ["left", "right", "none"])
+@pytest.mark.parametrize(("groups", "digits", "gap"), [(1, 1, False), (2, 12, True), (4, 1, False)])
+def test_all_summary_rows_are_named_at_once(read, names, label, groups, digits, gap):
+    text, lines = sheet(names, groups=groups, label=label, digits=digits, gap=gap)
+    assert skipped(read, text) == lines
+    assert len(read(text, skip=lines).source.lines) == 6 * groups
+    assert len(read(text, keep=lines).source.lines) == 6 * groups + len(lines)
+
+
+def test_plain_observations_raise_no_question(read):
+    for seed in range(40):
+        text, _ = sheet([], groups=1 + seed % 4, gap=seed % 3 == 0, seed=seed)
+        assert len(read(text).source.lines) == 6 * (1 + seed % 4)
+
+
+def test_spread_is_found_after_its_mean_is_skipped(read):
+    text, (mean, spread) = sheet(["Mittel", "Streuung"], label="right")
+    assert skipped(read, text, skip=[mean]) == [spread]
+
+
+MICE = "a,b\n24.1,28.0\n24.6,27.8\n23.4,30.0\n22.2,29.7\n23.1,29.2\n"
+
+
+@pytest.mark.parametrize(
+    ("foot", "lines"),
+    [
+        ("23.48,28.94\n0.93,0.99\n", [7, 8]),
+        ("23.45,28.97\n0.91,1.01\n", [7, 8]),  # calculated before the cells were rounded
+        (",0.0003\n", [7]),
+        ("\nПроба,31\n", [8]),
+        ("Total,150\n", [7]),
+    ],
+)
+def test_foot_of_bare_columns(read, foot, lines):
+    assert skipped(read, MICE + foot) == lines
+
+
+def test_means_of_each_group_under_a_long_table(read):
+    rows = "".join(f"{'ab'[at % 2]},{y}\n" for at, y in enumerate([4.1, 9.2, 5.3, 8.8, 4.4, 7.9]))
+    assert skipped(read, f"g,y\n{rows}snitt a,4.6\nsnitt b,8.63\n") == [8, 9]
+
+
+def test_summary_beside_data_is_never_skipped_with_it(read):
+    with pytest.raises(UserError, match=r'line 7, column "a".*beside data') as error:
+        read(MICE + "23.48,28.4\n0.925743,30.6\n,27.1\n,29.9\n")
+    assert not isinstance(error.value, Doubt)
+
+
+def test_total_under_many_rows(read):
+    cells = np.random.default_rng(1).integers(1, 90, 20_000)
+    assert skipped(read, "y\n" + "".join(f"{y}\n" for y in [*cells, cells.sum()])) == [20_002]
