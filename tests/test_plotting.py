@@ -1,9 +1,22 @@
+import re
 from xml.etree import ElementTree
 
+import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
+from scipy.spatial.distance import pdist
 
-from twinfer.plotting.canvas import label_axes, legend, new_figure
+from extents import faults, on_page
+from twinfer.errors import UserError
+from twinfer.plotting.bars import draw_shares
+from twinfer.plotting.canvas import label_axes, label_rows, legend, new_figure
+from twinfer.plotting.chart import Chart
+from twinfer.plotting.groups import Bracket, draw_groups
+from twinfer.plotting.intervals import Interval, draw_intervals
+from twinfer.plotting.layout import lay_out
+from twinfer.plotting.points import POINTS, draw_points
+from twinfer.plotting.requests import honour
 from twinfer.plotting.save import save_figure
 from twinfer.plotting.style import house_style
 
@@ -30,6 +43,7 @@ def test_a_figure_does_not_depend_on_what_was_drawn_before(tmp_path):
 @pytest.mark.parametrize("ending", ["png", "tiff"])
 def test_pixels_have_the_width_and_resolution_asked_for(tmp_path, ending):
     image = Image.open(saved(tmp_path, dpi=600, width=85)[ending])
+    assert image.mode == "RGB"
     assert image.width == pytest.approx(85 / 25.4 * 600, abs=1)
     assert [float(dpi) for dpi in image.info["dpi"]] == pytest.approx([600, 600], abs=0.1)
 
@@ -37,3 +51,194 @@ def test_pixels_have_the_width_and_resolution_asked_for(tmp_path, ending):
 def test_control_characters_in_a_label_leave_the_svg_readable(tmp_path):
     paths = saved(tmp_path, "Dose\x07\x00 a\x0bb", title=True, statistics=True)
     assert ElementTree.parse(paths["svg"]).getroot().tag.endswith("svg")
+
+
+NAMES = ["Placebo plus standard care", "Empagliflozin 10 mg plus standard care", "Dapagliflozin"]
+LONG = "Change in estimated glomerular filtration rate from baseline (mL/min/1.73 m²)"
+WORDS = ("Empagliflozin", "Dapagliflozin", "standard", "glomerular")
+
+
+def factor(names, codes, name=""):
+    return pd.Series(pd.Categorical.from_codes(codes, names), name=name)
+
+
+def groups_chart(samples, names=NAMES, **given):
+    figure = new_figure("change by arm", "n = 9")
+    axes, names = figure.add_subplot(), names[: len(samples)]
+    groups = factor(names, np.repeat(range(len(samples)), [*map(len, samples)]))
+    means = [
+        Interval(n, m, m - 0.5, m + 0.5) for n, m in zip(names, map(np.mean, samples), strict=True)
+    ]
+    brackets = [Bracket(names[0], name, 0.004) for name in names[1:]]
+    values = np.concatenate(samples)
+    draw_groups(axes, values, groups, means, confidence=0.95, brackets=brackets, **given)
+    label_axes(axes, "arm", LONG)
+    return Chart("groups", figure, role="main")
+
+
+def finished(chart, asked=()):
+    honour([chart], asked)
+    lay_out(chart.figure)
+    return chart.figure.axes[0]
+
+
+def bar_heights(axes):
+    drawn = [line.get_ydata() for line in axes.lines if line.get_label() != POINTS]
+    return np.unique((heights := np.concatenate(drawn))[~np.isnan(heights)])
+
+
+@pytest.mark.parametrize(
+    ("bars", "log", "values", "heights", "words"),
+    [
+        ("ci", False, [2, 4, 6], [3.5, 4, 4.5], "95% confidence intervals"),
+        ("sd", False, [2, 4, 6], [2, 4, 6], "standard deviation"),
+        ("sem", False, [2, 4, 6], [4 - 2 / 3**0.5, 4, 4 + 2 / 3**0.5], "standard error"),
+        ("iqr", False, [1, 2, 3, 7, 50], [2, 3, 7], "quartiles"),
+        ("sd", True, [1, 10, 100], [1, 10, 100], "geometric standard deviation"),
+    ],
+)
+def test_error_bars_are_what_the_caption_says(bars, log, values, heights, words):
+    with house_style(error_bars=bars):
+        axes = finished(chart := groups_chart([values], log=log))
+    assert bar_heights(axes) == pytest.approx(heights)
+    assert words in chart.whole_caption
+
+
+def test_the_title_and_statistics_are_in_the_caption_and_on_the_figure_only_if_asked():
+    for wanted in (False, True):
+        with house_style(85, title=wanted, statistics=wanted):
+            finished(chart := groups_chart([[1, 2, 3], [2, 3, 5]]))
+            assert faults(chart.figure) == []
+        printed = [text.get_text() for text in chart.figure.texts]
+        assert printed == (["Change by arm", "n\xa0=\xa09"] if wanted else [])
+        assert re.fullmatch(r"Change by arm\. Points .* n = 9\.", chart.whole_caption)
+
+
+@pytest.mark.parametrize(
+    ("brackets", "texts"), [(False, []), (True, ["p = 0.004"]), ("stars", ["**"])]
+)
+def test_brackets_are_drawn_on_request(brackets, texts):
+    with house_style(brackets=brackets):
+        axes = finished(groups_chart([[1, 2, 3], [2, 3, 5]]))
+    assert [text.get_text() for text in axes.texts] == texts
+
+
+@pytest.mark.parametrize("size", [3, 12, 40])
+@pytest.mark.parametrize("scale", ["linear", "log"])
+def test_no_point_hides_another_even_among_ties(size, scale):
+    samples = np.random.default_rng(size).integers(1, 2 + size // 3, (2, size))
+    with house_style(85, y={"scale": scale}):
+        axes = finished(groups_chart(samples))
+    [points] = (line for line in axes.lines if line.get_label() == POINTS)
+    assert sorted(points.get_ydata()) == sorted(samples.ravel())
+    assert pdist(on_page(points)).min() >= points.get_markersize()
+
+
+@pytest.mark.parametrize("width", [85, 170])
+@pytest.mark.parametrize("count", [2, 3, 4, 6, 9, 14, 30])
+def test_groups_with_long_names_fit(width, count):
+    names = [f"{NAMES[index % 3]} {index}" for index in range(count)]
+    with house_style(width, brackets=True):
+        finished(chart := groups_chart(np.random.default_rng(1).normal(size=(count, 3)), names))
+        assert faults(chart.figure, WORDS) == []
+
+
+def test_pairs_are_joined_whatever_the_order_of_the_rows():
+    with house_style():
+        axes = finished(groups_chart([[1, 2, 3], [30, 10, 20]], pairs=np.array([*"abccab"])))
+    [joins] = (line for line in axes.lines if line.get_zorder() == 1)
+    np.testing.assert_array_equal(joins.get_ydata(), [1, 10, np.nan, 2, 20, np.nan, 3, 30])
+
+
+def test_a_range_that_leaves_points_out_says_so():
+    with house_style(y={"min": 0, "max": 10, "label": "eGFR"}):
+        axes = finished(chart := groups_chart([[1, 2, 3], [2, 11, 50]]), ["y"])
+    assert (axes.get_ylim(), axes.get_ylabel()) == ((0, 10), "eGFR")
+    assert "leaves out 2 points" in chart.whole_caption
+
+
+@pytest.mark.parametrize(
+    ("setting", "words"),
+    [
+        ({"x": {"min": 0}}, "try it as `y`"),
+        ({"y": {"scale": "log"}}, "cannot show −1"),
+        ({"y": {"min": 100}}, "misses all"),
+        ({"y": {"min": 100, "max": 200}}, "misses all"),
+        ({"colour": "site"}, "a point for each row"),
+    ],
+)
+def test_what_cannot_be_done_is_refused_for_an_analysis_and_passed_over_for_a_study(setting, words):
+    with house_style(**setting):
+        with pytest.raises(UserError, match=words):
+            finished(groups_chart([[-1, 2, 3]]), setting)
+        axes = finished(groups_chart([[-1, 2, 3]]))
+    assert axes.get_ylim()[0] < -1 < 3 < axes.get_ylim()[1]
+
+
+@pytest.mark.parametrize("width", [85, 170])
+@pytest.mark.parametrize("labels", [["f", "m"], NAMES, [LONG, "x" * 90, "血清フェリチン" * 8]])
+def test_a_forest_plot_prints_every_number_and_hides_no_interval(width, labels):
+    limits = {"Classical": (0.999, 1.001), "Bayesian": (0.02, np.inf)}
+    intervals = [Interval(label, 1, *limits[s], s, LONG) for label in labels for s in limits]
+    with house_style(width):
+        axes = (figure := new_figure("Ratios")).add_subplot()
+        draw_intervals(axes, intervals, null=1, log=True, header="Odds ratio (95% CI)")
+        lay_out(figure)
+        assert faults(figure, WORDS) == []
+    assert sum(" to " in text.get_text() for text in axes.texts) == len(intervals)
+    assert "An arrow" in figure.notes[0]
+
+
+def test_twelve_ordered_levels_darken_in_order():
+    with house_style(85):
+        axes = (figure := new_figure("Scores")).add_subplot()
+        label_rows(axes, NAMES)
+        draw_shares(axes, np.arange(1, 37).reshape(3, 12), [*map(str, range(12))], ordered=True)
+        lay_out(figure)
+        assert faults(figure, WORDS) == []
+    [bars] = axes.collections
+    assert (np.diff(bars.get_facecolor()[:12, :3] @ [0.3, 0.59, 0.11]) < 0).all()
+    assert bars.get_paths()[1].get_extents().intervalx == pytest.approx([1 / 78, 3 / 78])
+
+
+@pytest.mark.parametrize("scale", ["linear", "log"])
+@pytest.mark.parametrize(
+    "ends",
+    [
+        (1e-9, 3e-9),
+        (1e-30, 1e40),
+        (0.98, 1.02),
+        (1990, 2020),
+        (1e6, 1e6 + 0.3),
+        (2e12, 9e12),
+        (0.3, 4),
+    ],
+)
+def test_ticks_fit_and_say_where_they_are(ends, scale):
+    with house_style(85):
+        axes = (figure := new_figure("Range")).add_subplot(xscale=scale, yscale=scale)
+        axes.plot(ends, ends)
+        lay_out(figure)
+        assert faults(figure) == []
+    as_typed = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹−", "-0123456789-", ",")
+    for axis in (axes.xaxis, axes.yaxis):
+        texts = [
+            re.sub(r"(^| × )10(?=[⁻⁰¹²³⁴-⁹])", lambda m: "e" if m[1] else "1e", t.get_text())
+            for t in axis.get_ticklabels()
+        ]
+        assert len(texts) > 1
+        values = [float(text.translate(as_typed)) for text in texts]
+        assert values == pytest.approx(axis.get_majorticklocs(), rel=1e-11, abs=0)
+
+
+def test_the_test_of_extents_finds_each_fault():
+    with house_style(85):
+        axes = (figure := new_figure("Faulty")).add_subplot(xlim=(0, 1), ylim=(0, 1))
+        lay_out(figure)
+        for x, text in ((0.1, "Empagl\niflozin"), (0.15, "over"), (0.98, "beyond")):
+            axes.text(x, 0.8, text)
+        draw_points(axes, np.array([0.5]), np.array([0.5]), "red")
+        axes.plot([0.5, 0.5], [0.499, 0.501])
+        axes.plot(0.5, 0.5, "D")
+        found = " ".join(faults(figure, WORDS))
+    assert all(w in found for w in ("clipped", "overlaps", "within a word", "a point", "interval"))

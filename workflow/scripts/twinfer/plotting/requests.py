@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.transforms import Bbox
 
 from twinfer import formatting as fmt
 from twinfer.config.figures import AxisSettings, FigureSettings
@@ -39,11 +40,17 @@ def honour(charts: Sequence[Chart], asked: Collection[str]) -> None:
     which: Which
     for which in ("x", "y"):
         try:
-            if wanted := getattr(options(), which):
+            wanted = getattr(options(), which) or AxisSettings()
+            if (wanted.min, wanted.max, wanted.scale) != (None, None, None):
                 _set_axis(main.figure, which, wanted)
+            if wanted.label:
+                _label_axis(main.figure, which, wanted.label)
         except UserError:
             if which in asked:
                 raise
+    if options().x or options().y:
+        for axes in main.figure.axes:
+            _keep_points_whole(axes)
 
 
 def _measuring(figure: Sheet, which: Which) -> list[Axes]:
@@ -68,51 +75,50 @@ def _measuring(figure: Sheet, which: Which) -> list[Axes]:
     return panels
 
 
+def _label_axis(figure: Sheet, which: Which, label: str) -> None:
+    every = [getattr(axes, f"{which}axis") for axes in figure.axes]
+    labelled = [axis for axis in every if axis.get_label_text()] or every[:1]
+    if len({axis.get_label_text() for axis in labelled}) > 1:
+        message = f"The main figure's panels each have their own {which} label. Remove this one."
+        raise UserError(message, f"figure.{which}.label")
+    for axis in labelled:
+        axis.set_label_text(plain(label))
+
+
 def _set_axis(figure: Sheet, which: Which, wanted: AxisSettings) -> None:
-    if wanted.label:
-        axes_of = [getattr(axes, f"{which}axis") for axes in figure.axes]
-        labelled = [axis for axis in axes_of if axis.get_label_text()] or axes_of[:1]
-        if len({axis.get_label_text() for axis in labelled}) > 1:
-            message = f"The main figure's panels each have their own {which} label. Remove this."
-            raise UserError(message, f"figure.{which}.label")
-        for axis in labelled:
-            axis.set_label_text(plain(wanted.label))
-    if (wanted.min, wanted.max, wanted.scale) == (None, None, None):
-        return
     panels, at = _measuring(figure, which), "xy".index(which)
-    axes = panels[0]
-    axis = getattr(axes, f"{which}axis")
+    axes, axis = panels[0], getattr(panels[0], f"{which}axis")
     drawn = [line for panel in panels for line in panel.lines if line.get_label() == POINTS]
-    values = np.concatenate(
-        [np.empty(0), *(np.asarray(line.get_xydata())[:, at] for line in drawn)]
-    )
-    extent = np.array([panel.dataLim.get_points()[:, at] for panel in panels])
-    least = values.min() if len(values) else extent.min()
-    log = (wanted.scale or axis.get_scale()) == "log"
-    if log and axis.get_scale() != "log" and least <= 0 and (wanted.min is None or len(values)):
-        raise UserError(
-            f"A log scale cannot show {fmt.number(least)}, which is on the {which} axis. "
-            "Remove `scale: log`.",
-            f"figure.{which}.scale",
-        )
-    if log and any(end is not None and end <= 0 for end in (wanted.min, wanted.max)):
-        message = "This axis has a log scale, which cannot reach 0. Add `scale: linear`."
-        raise UserError(message, f"figure.{which}")
-    low, high = axis.get_view_interval()
-    if (wanted.max is None and (wanted.min or 0) >= high and wanted.min is not None) or (
-        wanted.min is None and wanted.max is not None and wanted.max <= low
+    values = np.array([point[at] for line in drawn for point in np.asarray(line.get_xydata())])
+    extent = Bbox.union([panel.dataLim for panel in panels]).get_points()[:, at]
+    ends = [end for end in (wanted.min, wanted.max) if end is not None]
+    if (wanted.scale or axis.get_scale()) == "log":
+        # A bar or band may run off the foot of a log scale, but an observation may not.
+        least = min([*ends, *values] or (extent[:1] if axis.get_scale() != "log" else [1]))
+        if least <= 0:
+            raise UserError(
+                f"A log scale cannot show {fmt.exact(float(f'{least:.3g}'))}, which is on the "
+                f"{which} axis. Set `scale: linear`.",
+                f"figure.{which}",
+            )
+    if (wanted.min is not None and wanted.min >= extent[1]) or (
+        wanted.max is not None and wanted.max <= extent[0]
     ):
-        span = f"{fmt.number(extent.min())} to {fmt.number(extent.max())}"
+        span = " to ".join(map(fmt.number, extent))
         raise UserError(f"This range misses all that is drawn, from {span}.", f"figure.{which}")
     if wanted.scale and wanted.scale != axis.get_scale():
         axes.set(**{f"{which}scale": wanted.scale})
         axes.autoscale(axis=which)
-    getattr(axes, f"set_{which}lim")(wanted.min, wanted.max)
-    low, high = axis.get_view_interval()
+    low, high = getattr(axes, f"set_{which}lim")(wanted.min, wanted.max)
     if beyond := int(((values < low) | (values > high)).sum()):
         note(axes, f"The {which} axis leaves out {fmt.count(beyond, 'point')}.")
-    if len(values) and not beyond and (extent.min() < low or extent.max() > high):
+    elif drawn and (extent[0] < low or extent[1] > high):
         note(axes, "A bar or band that reaches the end of the axis continues beyond it.")
-    # A point at the very end of the range would otherwise be cut in half.
-    for line in drawn if not beyond else ():
-        line.set_clip_on(False)
+
+
+def _keep_points_whole(axes: Axes) -> None:
+    """The panel's edge would cut in half a point at the very end of the user's range."""
+    for line in axes.lines:
+        if line.get_label() == POINTS:
+            inside = [axes.viewLim.contains(*point) for point in np.asarray(line.get_xydata())]
+            line.set(markevery=inside, clip_on=False)

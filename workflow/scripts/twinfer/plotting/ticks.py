@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
+from matplotlib.axis import Axis, XAxis
 from matplotlib.ticker import (
     AutoLocator,
     FixedFormatter,
@@ -24,6 +24,7 @@ from twinfer.plotting.text import LEADING, small, text_height, text_width, wides
 
 _ROUND_STEPS = [1, 2, 5, 10]
 _SMALLEST_TEXT = 6
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def _choices(axis: Axis, locator: Locator, length: float) -> Iterator[np.ndarray]:
@@ -43,16 +44,14 @@ def _choices(axis: Axis, locator: Locator, length: float) -> Iterator[np.ndarray
 
 
 def _numbers(values: np.ndarray, log: bool) -> list[str]:
-    step = np.diff(values).min(initial=np.inf)
-    values = np.where(np.abs(values) < 1e-9 * step, 0, values) if len(values) > 1 else values
+    """On a linear scale, all with the same decimals."""
+    step = np.diff(values).min(initial=np.abs(values).max(initial=0))
+    values = np.where((np.abs(values) < 1e-9 * step) & (not log), 0, values)
     sizes = np.abs(values[values != 0])
     if ((sizes < 1e-4) | (sizes >= 1e9)).any() and (log or step > 1e-3 * sizes.max()):
-        texts = [np.format_float_scientific(value, 3, trim="-").split("e") for value in values]
-        return [_power(mantissa, int(exponent)) for mantissa, exponent in texts]
-    decimals = [
-        len(np.format_float_positional(v, 12, fractional=False).split(".")[1].rstrip("0"))
-        for v in values
-    ]
+        return [_scientific(value) for value in values]
+    texts = [np.format_float_positional(value, 12, fractional=False) for value in values]
+    decimals = [len(text.partition(".")[2].rstrip("0")) for text in texts]
     comma = "," if sizes.max(initial=0) >= 10_000 else ""
     return [
         f"{value:{comma}.{own if log else max(decimals)}f}".replace("-", "−")
@@ -60,29 +59,32 @@ def _numbers(values: np.ndarray, log: bool) -> list[str]:
     ]
 
 
-def _power(mantissa: str, exponent: int) -> str:
-    raised = str(exponent).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
-    text = f"{mantissa} × 10{raised}".removeprefix("1 × ") if exponent else mantissa
-    return text.replace("-", "−")
+def _scientific(value: float) -> str:
+    mantissa, exponent = f"{value:.3e}".split("e")
+    mantissa = f"{float(mantissa):g}"
+    text = f"{mantissa} × 10{str(int(exponent)).translate(_RAISED)}" if int(exponent) else mantissa
+    return text.removeprefix("1 × ").replace("-", "−")
 
 
 def fit_numbers(axis: Axis, length: float, locator: Locator, formatter: Formatter) -> None:
     """The most round values, up to nine, that leave space between their labels."""
-    low, high = sorted(axis.get_view_interval())
-    scale, slack = axis.get_transform().transform, 1e-9 * (high - low)
-    log, span = axis.get_scale() == "log", np.ptp(scale(np.array([low, high])))
-    chosen = [
-        v[(v >= low - slack * (not log)) & (v <= high + slack)]
-        for v in _choices(axis, locator, length)
-    ]
-    fewest = next((values for values in reversed(chosen) if len(values) > 1), chosen[0])
+    scale = axis.get_transform().transform
+    start, end = np.sort(scale(axis.get_view_interval()))
+
+    def places(values: np.ndarray) -> np.ndarray:
+        return length * (scale(values) - start) / (end - start)
+
+    choices = [v[abs(places(v) / length - 0.5) < 0.5001] for v in _choices(axis, locator, length)]
+    fewest = next((values for values in reversed(choices) if len(values) > 1), choices[0])
     thinned = [fewest[::stride] for stride in range(2, len(fewest) + 1)]
-    for values in [*(v for v in chosen if 1 < len(v) <= 9), fewest, *thinned]:
-        own = not isinstance(formatter, ScalarFormatter | LogFormatter)
-        texts = formatter.format_ticks(values.tolist()) if own else _numbers(values, log)
-        across = axis.axis_name == "x"  # type: ignore[attr-defined]
+    for values in [*(v for v in choices if 1 < len(v) <= 9), fewest, *thinned]:
+        if isinstance(formatter, ScalarFormatter | LogFormatter):
+            texts = _numbers(values, axis.get_scale() == "log")
+        else:
+            texts = formatter.format_ticks(values.tolist())
+        across = isinstance(axis, XAxis)
         sizes = np.array([text_width(t, small()) if across else LEADING * small() for t in texts])
-        gaps = np.diff(scale(values)) * length / span - (sizes[1:] + sizes[:-1]) / 2
+        gaps = np.diff(places(values)) - (sizes[1:] + sizes[:-1]) / 2
         if (gaps > (1 if across and len(values) > 3 else 0.5) * small()).all():
             break
     axis.set_major_locator(FixedLocator(values.tolist()))
@@ -105,7 +107,7 @@ def fit_names(axes: Axes, names: list[str], length: float) -> None:
         if _depth(texts, size) > 0.7 * slot or text_width(texts[0], size) > full_width() / 2:
             if _depth(texts, size) > slot:
                 texts = [wrap(name, 30 * size, size) for name in names]
-            size *= min(1, slot / _depth(texts, size))
+            size *= min(1, slot / (_depth(texts, size) - 0.2 * size))
             style = {"rotation": 90, "ha": "right", "va": "center"}
     axes.set_xticks(range(len(names)), texts, size=size, rotation_mode="anchor", **style)
 
