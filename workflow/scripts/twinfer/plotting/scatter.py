@@ -51,7 +51,7 @@ def draw_scatter(
     for index, level in enumerate(points.levels(series)):
         ink = style.colour(index) if colour is None else INK
         own = [_draw_curve(axes, curve, ink, index) for curve in curves if curve.label == level]
-        dashes = style.dash(index) if own else ""
+        dashes: Any = style.dash(index) if own else ""
         handle = Line2D([], [], color=ink, linestyle=dashes, marker=style.marker(index))
         legend(sheet(axes), [handle], [level], str(series.name))
 
