@@ -115,5 +115,7 @@ def test_counts_give_the_same_table_as_rows():
 def test_mistakes_are_refused():
     with pytest.raises(UserError, match="891 different values"):
         describe(TITANIC, group="PassengerId")
+    with pytest.raises(UserError, match="No column"):
+        describe(TITANIC[["PassengerId"]])
     with pytest.raises(ConfigError, match="listed twice"):
         describe(TITANIC, columns=["Age", "age"])

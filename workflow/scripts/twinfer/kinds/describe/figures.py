@@ -117,10 +117,10 @@ def _differences(sample: Sample, columns: list[Described]) -> Chart:
 
 
 def _completeness(view: View[Settings]) -> Chart:
-    """All that can be drawn of a table of identifiers, free text and constants."""
-    columns = view.results["columns"].dropna(subset="missing")[:_MOST_ROWS]
+    """All that can be drawn of a table of constants and empty columns."""
+    present = view.data.frame.iloc[:, :_MOST_ROWS].notna().mean()
     figure = new_figure("The share of rows that have a value", view.sizes)
     axes = figure.add_subplot()
-    label_rows(axes, [view.label(name) for name in columns["column"]])
-    draw_bars(axes, {"": 1 - columns["missing"].to_numpy(dtype=float) / view.n})
+    label_rows(axes, [view.label(name) for name in present.index])
+    draw_bars(axes, {"": present.to_numpy()})
     return Chart("completeness", figure, "No column has a distribution to draw.", "main")

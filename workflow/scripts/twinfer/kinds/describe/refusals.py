@@ -9,6 +9,10 @@ MAX_GROUPS = 200
 
 def check(data: Data, settings: Settings) -> None:
     if settings.group is None:
+        if not any(column.count() for _, column in data.frame.items()):
+            reasons = "".join(f'\n"{name}": {why}' for name, why in data.set_aside.items())
+            message = f"No column of {data.source} has values that can be summarised.{reasons}"
+            raise UserError(message, "columns")
         return
     levels = data.frame[settings.group].cat.categories
     if not len(levels):

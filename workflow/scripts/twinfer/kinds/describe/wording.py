@@ -56,7 +56,7 @@ def _overall(sample: Sample) -> str:
     """The first few columns, as the user ordered them."""
     headlines = [_headline(sample, column) for column in sample.columns[:_MOST_NAMED]]
     parts = [f"the {what} was {texts[0]}" for what, _, texts in headlines]
-    return fmt.listing(parts) or "no column could be summarised"
+    return fmt.listing(parts) or "no column had few enough different values to summarise"
 
 
 def _headline(sample: Sample, column: Described) -> tuple[str, np.ndarray, list[str]]:

@@ -1,6 +1,8 @@
 """Each feature's tests and effect sizes, and their ranking."""
 
 import math
+from collections.abc import Callable
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,7 @@ from twinfer.data import Data
 from twinfer.errors import UserError
 from twinfer.formatting import listing
 from twinfer.formula.binary_outcome import evident_event
-from twinfer.kinds.independence.contingency import Association, associate, cramers_v
+from twinfer.kinds.independence.contingency import cramers_v
 from twinfer.kinds.independence.facts import Layout
 from twinfer.kinds.independence.fisher import fisher
 from twinfer.kinds.independence.odds_ratio import conditional_odds_ratio
@@ -40,31 +42,25 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
     rows = Rows.of(data.frame, settings)
     event = event_of(data.frame[settings.outcome], settings)
     given = {settings.outcome, *(settings.adjust_for or [])}
-    tabulated = {
-        name: tabulate(
-            column, rows, settings.bins, bool(settings.features) or name in data.declared
-        )
-        for name, column in data.frame.items()
-        if name not in given
-    }
-    features = {name: found for name, found in tabulated.items() if isinstance(found, Feature)}
-    set_aside = {name: found for name, found in tabulated.items() if isinstance(found, str)}
+    features: dict[str, Feature] = {}
+    set_aside = {}
+    for name in (name for name in data.frame.columns if name not in given):
+        wanted = bool(settings.features) or name in data.declared
+        if isinstance(found := tabulate(data.frame[name], rows, settings.bins, wanted), str):
+            set_aside[name] = found
+        else:
+            features[name] = found
+    set_aside |= data.set_aside
     if not features:
-        raise UserError(_why_no_features(set_aside | data.set_aside, data.source), "features")
-    associations = {name: associate(feature.counts) for name, feature in features.items()}
-    tests = _ranked(
-        [
-            _test(feature, associations[name], len(data.frame), event, settings.confidence, seed)
-            for name, feature in features.items()
-        ]
-    )
+        raise UserError(_why_no_features(set_aside, data.source), "features")
+    level, analysed = settings.confidence, len(data.frame)
+    tests = _ranked([_test(own, analysed, event, level, seed) for own in features.values()])
     ranked = [features[name] for name in tests["feature"]]
-    reasons = [*set_aside.items(), *data.set_aside.items()]
     tables = {
         "tests": tests,
-        "cells": _cells(ranked, associations, settings.confidence),
-        "effects": _effects(ranked, event, settings.confidence),
-        "set_aside": pd.DataFrame(reasons, columns=["feature", "reason"]),
+        "cells": _cells(ranked, level),
+        "effects": _effects(ranked, event, level),
+        "set_aside": pd.DataFrame(set_aside.items(), columns=["feature", "reason"]),
     }
     layout = Layout(
         outcomes=rows.outcomes,
@@ -90,17 +86,11 @@ def _why_no_features(reasons: dict[str, str], source: str) -> str:
 
 
 def _test(
-    feature: Feature,
-    association: Association,
-    analysed: int,
-    event: int | None,
-    confidence: float,
-    seed: np.random.SeedSequence,
+    feature: Feature, analysed: int, event: int | None, level: float, seed: np.random.SeedSequence
 ) -> dict[str, Any]:
+    association, own_seed = feature.association, named_stream(seed, feature.name)
     n, df, least = int(feature.counts.sum()), association.df, float(association.expected.min())
-    v, lower, upper = cramers_v(
-        feature.counts, association, confidence, named_stream(seed, feature.name, "V")
-    )
+    v, lower, upper = cramers_v(feature.counts, association, level, own_seed)
     row = {
         "feature": feature.name,
         "n": n,
@@ -122,7 +112,7 @@ def _test(
         "adjusted_from": "p_exact" if least < SPARSE_BELOW else "p_value",
     }
     if least < SPARSE_BELOW or (df == 1 and n <= _EXACT_UP_TO):
-        exact = fisher(feature.counts, named_stream(seed, feature.name))
+        exact = fisher(feature.counts, own_seed)
         row["log10_p_exact"] = exact.log10_p
         row["exact_method"] = "simulated" if exact.simulated else "exact"
     if within := feature.conditional:
@@ -143,44 +133,25 @@ def _ranked(rows: list[dict[str, Any]]) -> pd.DataFrame:
     return pd.DataFrame({name: values[order] for name, values in tests.items()})
 
 
-def _cells(
-    features: list[Feature], associations: dict[str, Association], confidence: float
-) -> pd.DataFrame:
-    keys = [
-        (feature.name, level, outcome)
-        for feature in features
-        for level in feature.levels
-        for outcome in feature.outcomes
-    ]
-    arrays = [
-        (
-            feature.counts,
-            associations[feature.name].expected,
-            associations[feature.name].residuals,
-            feature.counts.sum(axis=1).repeat(len(feature.outcomes)),
-            feature.conditional.expected if feature.conditional else feature.counts * math.nan,
-        )
-        for feature in features
-    ]
-    observed, expected, residual, n, conditional = (
-        np.concatenate(parts, axis=None) for parts in zip(*arrays, strict=True)
-    )
+def _cells(features: list[Feature], confidence: float) -> pd.DataFrame:
+    def joined(part: Callable[[Feature], np.ndarray]) -> np.ndarray:
+        return np.concatenate([part(feature) for feature in features], axis=None)
+
+    keys = [key for own in features for key in product([own.name], own.levels, own.outcomes)]
+    observed = joined(lambda own: own.counts)
+    n = joined(lambda own: own.counts.sum(axis=1).repeat(len(own.outcomes)))
     lower, upper = wilson(observed, n, confidence)
-    names, levels, outcomes = map(list, zip(*keys, strict=True))
-    return pd.DataFrame(
-        {
-            "feature": names,
-            "level": levels,
-            "outcome": outcomes,
-            "observed": observed,
-            "expected": expected,
-            "residual": residual,
-            "n": n,
-            "rate": observed / n,
-            "lower": lower,
-            "upper": upper,
-            "expected_conditional": conditional,
-        }
+    return pd.DataFrame(keys, columns=["feature", "level", "outcome"]).assign(
+        observed=observed,
+        expected=joined(lambda own: own.association.expected),
+        residual=joined(lambda own: own.association.residuals),
+        n=n,
+        rate=observed / n,
+        lower=lower,
+        upper=upper,
+        expected_conditional=joined(
+            lambda own: own.conditional.expected if own.conditional else own.counts * math.nan
+        ),
     )
 
 

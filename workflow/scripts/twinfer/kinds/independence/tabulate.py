@@ -8,7 +8,12 @@ import pandas as pd
 
 from twinfer.formatting import count
 from twinfer.kinds.independence.binning import Bins, cut
-from twinfer.kinds.independence.contingency import correlation, table_correlation
+from twinfer.kinds.independence.contingency import (
+    Association,
+    associate,
+    correlation,
+    table_correlation,
+)
 from twinfer.kinds.independence.settings import SPARSE_BELOW, Settings
 from twinfer.kinds.independence.stratified import Conditional, general_association
 
@@ -50,6 +55,7 @@ class Feature:
     levels: list[str]
     outcomes: list[str]
     counts: np.ndarray
+    association: Association
     cuts: list[str]
     correlation: float
     conditional: Conditional | None
@@ -85,6 +91,7 @@ def tabulate(column: pd.Series, rows: Rows, bins: int, wanted: bool) -> Feature 
         levels=binned.labels,
         outcomes=[level for level, kept in zip(rows.outcomes, seen, strict=True) if kept],
         counts=counts[:, seen],
+        association=associate(counts[:, seen]),
         cuts=binned.cuts,
         correlation=_correlation(values, binned, rows, counts),
         conditional=conditional,
@@ -111,12 +118,10 @@ def _crossed(first: np.ndarray, height: int, second: np.ndarray, width: int) -> 
     size = height * width
     if size <= 24:
         # A pass over bytes for each cell is quicker than `bincount`, which widens them first.
-        cells = first.astype(np.int8, copy=False) * np.int8(width) + second.astype(
-            np.int8, copy=False
-        )
-        return np.array([np.count_nonzero(cells == cell) for cell in range(size)]).reshape(
-            -1, width
-        )
+        cells = first.astype(np.int8, copy=False) * np.int8(width)
+        cells += second.astype(np.int8, copy=False)
+        counts = [np.count_nonzero(cells == cell) for cell in range(size)]
+        return np.reshape(counts, (height, width))
     cells = (first.astype(np.intp) + 1) * width + second
     return np.bincount(cells, minlength=size + width)[width:].reshape(height, width)
 

@@ -44,12 +44,15 @@ def write(view: View[Settings]) -> Section:
         finding, further = _several_features(screen)
     methods, conventions = list(_methods(screen)), list(_conventions(screen))
     cited = " ".join(methods + conventions)
+    # Where a screen finds nothing, its leader is only the luckiest feature.
+    singled_out = len(screen.tests) == 1 or screen.leader.found
+    details = [_leader(screen), _bayesian(screen)] if singled_out else []
     return compose(
         view,
         question=f"{subject} associated with {screen.outcome}{_given(screen)}?",
         finding=finding,
         further=[further, _reversals(screen), *_left_out(screen)],
-        paragraphs=[_unsettled(screen), _adjustment(screen), _leader(screen), _bayesian(screen)],
+        paragraphs=[_unsettled(screen), _adjustment(screen), *details],
         tables=tables(screen),
         checks=checks(screen),
         methods=methods,
@@ -81,8 +84,13 @@ def _several_features(screen: Screen) -> tuple[str, str]:
     total, name = fmt.count(len(screen.tests)), screen.view.label(test.feature)
     claim = f"associated with {screen.outcome}{_given(screen)}, at {screen.discovery_rate}"
     if found.empty:
-        return f"none of {total} features was clearly {claim}", ""
+        return (
+            f"{'neither' if total == '2' else 'none'} of {total} features was clearly {claim}",
+            "",
+        )
     tally = f"{fmt.count(len(found))} of {total} features {'was' if len(found) == 1 else 'were'}"
+    if len(found) == len(screen.tests):
+        tally = "both features were" if total == "2" else f"all {total} features were"
     finding = f"{tally} {claim}: {screen.names(found, most=8)}"
     if screen.strata:
         each = [(screen.view.label(own.feature), own) for own in found[:3].itertuples()]

@@ -61,7 +61,7 @@ class Model:
     @cached_property
     def lopsided(self) -> bool:
         """Whether a few responses so dwarf the rest that subtracting them would leave noise."""
-        return _bulk_share(self.columns[-1]) < 1e-5
+        return _is_dwarfed(self.columns[-1], 1e-5)
 
     def growth(self, inverses: np.ndarray) -> np.ndarray:
         """For each problem's matrix M, a bound on x'Mx over the leverage of any row x."""
@@ -110,17 +110,20 @@ def build_model(data: Data, settings: Settings) -> Model:
     return Model(design, columns, owner, functionals, origin, event)
 
 
-def _bulk_share(values: np.ndarray) -> float:
-    """The share of the squares about the median that is left without the few largest."""
-    squares = np.square(values - np.median(values[:: 1 + len(values) // 1000]))
-    bulk = len(values) - min(10, len(values) // 4)
-    return float(np.partition(squares, bulk - 1)[:bulk].sum() / (squares.sum() or 1.0))
+def _is_dwarfed(values: np.ndarray, share: float) -> bool:
+    """Whether, but for the few largest, values vary by under this share of their sum of squares."""
+    some = values[:: 1 + len(values) // 1000]
+    centre, few = np.median(some), min(10, len(values) // 4)
+    least = share * np.linalg.norm(values - centre) ** 2
+    # Some of the rows are nearly always enough to rule it out.
+    bulks = (np.sort(np.square(rows - centre))[: len(rows) - few].sum() for rows in (some, values))
+    return next(bulks) < least and 0 < next(bulks) < least
 
 
 def _refuse_dwarfing_values(design: Design, matrix: np.ndarray, data: Data) -> None:
     """In the resamples that lack them, such a column would be constant to rounding error."""
     for name, column in zip(design.names, matrix.T, strict=True):
-        if 0 < _bulk_share(column) < 1e-11:
+        if _is_dwarfed(column, 1e-11):
             line = data.frame.index[np.abs(column - np.median(column)).argmax()]
             raise UserError(
                 f'The value of "{name}" in {data.source}, line {line}, is so far from the rest '
