@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from twinfer.formatting import capital
 from twinfer.plotting.style import POINTS_PER_INCH
 from twinfer.plotting.text import plain as plain
-from twinfer.plotting.text import small, text_height, widest_word, wrap
+from twinfer.plotting.text import small, text_height, text_width, widest_word, wrap
 
 Key = dict[str, Artist]
 
@@ -62,9 +62,12 @@ def characters(share: float = 1.0) -> int:
     return max(6, int(share * full_width() / (0.56 * mpl.rcParams["font.size"])))
 
 
-def panels(figure: Figure, count: int, *, most: int = 3, sharey: bool = False) -> list[Axes]:
-    """Panels in reading order, up to `most` across where the width allows."""
-    down = math.ceil(count / max(1, min(most, characters() // 23)))
+def panels(
+    figure: Figure, count: int, *, most: int = 3, sharey: bool = False, rows: Sequence[str] = ()
+) -> list[Axes]:
+    """Panels in reading order, up to `most` across if they fit beside the names of their `rows`."""
+    beside = max((text_width(name, small()) for name in row_names(rows)), default=0)
+    down = math.ceil(count / max(1, min(most, (full_width() - beside) // (12 * small()))))
     across = math.ceil(count / down)
     grid, made = figure.add_gridspec(down, across), list[Axes]()
     for index in range(count):

@@ -109,6 +109,8 @@ def _place_rows(axes: Axes, intervals: Sequence[Interval], beside: float) -> np.
     for ((heading, label), own), name in zip(rows.items(), names, strict=True):
         if heading and heading != last:
             top += _draw_strip(axes, heading, top, named, bold=True)
+        elif heading != last:
+            top += _draw_strip(axes, "", top, named, bold=True)
         if above and label:
             top += _draw_strip(axes, label, top, named, bold=False)
         high = 0.5 * line + max(line * len(own), 0 if above else text_height(name, small()))

@@ -77,8 +77,11 @@ class _Panel:
                 reaches.append(np.array(sides))
         self.margins = np.max(reaches, axis=0)
 
-    def fit_captions(self, start: float, end: float) -> None:
-        """The title, x label and key may run from `start` to `end`, wider than the panel."""
+    def fit_captions(self, start: float, end: float, shared: tuple[float, float] | None) -> None:
+        """The title, x label and key may run from `start` to `end`, wider than the panel.
+
+        An x label that serves a row of panels is centred on their `shared` span.
+        """
         axes, size, box = self.axes, mpl.rcParams["font.size"], self.axes.bbox
         if title := axes.get_title("left"):
             words = min(end - start, widest_word(title, size))
@@ -89,8 +92,11 @@ class _Panel:
             axes.set_title(title, x=shift / box.width, pad=pad)
             self.margins[_TOP] = pad + text_height(title, size)
         if label := axes.get_xlabel():
-            axes.set_xlabel(label := wrap(label, end - start, size))
-            shift = self._centre(text_width(label, size), start, end) - box.x0
+            axes.set_xlabel(label := wrap(label, np.ptp(shared or (start, end)), size))
+            centre = (
+                np.mean(shared) if shared else self._centre(text_width(label, size), start, end)
+            )
+            shift = centre - box.x0
             axes.xaxis.set_label_coords(0, 0, self._moved(shift, -self.margins[_BOTTOM] - _PAD))
             self.margins[_BOTTOM] += _PAD + text_height(label, size)
         for (under, name), entries in self.figure.keys.items():
@@ -217,8 +223,13 @@ def lay_out(figure: Sheet) -> None:
         for panel, margins in zip(panels, before, strict=True):
             panel.margins[_TOP:] = margins[_TOP:]
             panel.fit_x(widths[panel.column])
+    labels = {panel.axes.get_xlabel() for panel in panels}
+    shared = (starts[0], ends[-1]) if down == 1 < across and len(labels) == 1 else None
     for panel in panels:
-        panel.fit_captions((starts - lefts)[panel.column], ends[panel.column])
+        if shared:
+            panel.axes.set_xlabel(panel.axes.get_xlabel() * (not panel.column))
+            panel.margins[_BOTTOM] = _widest(panels[panel.column :], _BOTTOM, 1)[0]
+        panel.fit_captions((starts - lefts)[panel.column], ends[panel.column], shared)
 
     heading = _heading(figure)
     above, below = _widest(panels, _TOP, down), _widest(panels, _BOTTOM, down)
