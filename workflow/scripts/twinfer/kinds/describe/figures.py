@@ -43,14 +43,12 @@ def _distributions(sample: Sample, columns: list[Described], page: int, which: s
     sizes = [f"{n:,} for {name}" for name, n in zip(groups, sample.sizes[1:], strict=False)]
     counted = f"n = {fmt.listing(sizes)}" if 1 < len(groups) < 6 else view.sizes
     figure = new_figure(f"Distributions of the characteristics{sample.by}", counted)
-    for axes, column in zip(
-        panels(figure, len(columns), sharey=bool(groups)), columns, strict=True
-    ):
+    names = [fmt.capital(name) for name in groups]
+    row = panels(figure, len(columns), sharey=bool(groups), rows=names)
+    for axes, column in zip(row, columns, strict=True):
         label_axes(axes, title=view.axis_label(column.name))
         if groups:
-            label_rows(
-                axes, [fmt.capital(name) for name in groups], lines=max(1.5, 5 / len(groups))
-            )
+            label_rows(axes, names, lines=max(1.5, 5 / len(groups)))
             _draw_by_group(axes, view, column, len(groups))
         else:
             _draw_overall(axes, view, column)
