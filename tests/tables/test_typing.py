@@ -266,3 +266,8 @@ def test_bad_cell_counts_only_in_kept_rows(read, bad, settings):
 def test_doubt_about_a_whole_column_stands_in_any_rows(read):
     table = read(column("1,234", "987"))
     assert "decimal" in problem_among(table.source, table.columns["y"], np.r_[False, True]).message
+
+
+def test_dates_with_a_month_in_words_have_no_unit(read, values):
+    dates = [f"{day} Jan 2024" for day in range(1, 20)]
+    assert values(read(column(*dates)), "y") == dates

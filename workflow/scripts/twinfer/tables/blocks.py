@@ -27,7 +27,7 @@ def refuse_several_tables(
     grid: Grid, rows: np.ndarray, empty: np.ndarray, header: int, settings: DatasetSettings
 ) -> None:
     blocks = _one_above_another(grid, rows, empty, header, settings)
-    if not (blocks := blocks or _side_by_side(grid, rows[rows >= header])):
+    if not (blocks := blocks or _side_by_side(grid, rows[rows.searchsorted(header) :])):
         return
     ranges = [_range(grid, block, rows[-1]) for block in blocks]
     largest = ranges[int(np.argmax([len(block.rows) for block in blocks]))]
@@ -65,6 +65,8 @@ def _one_above_another(
     grid: Grid, rows: np.ndarray, empty: np.ndarray, header: int, settings: DatasetSettings
 ) -> list[_Block]:
     """After an empty row, and perhaps a title, come new headings over numbers."""
+    if not empty.any():
+        return []
     starts = {header: header}
     parts = np.split(rows, np.flatnonzero(empty[rows[1:] - 1])[:_MOST_GAPS] + 1)
     for part in parts:

@@ -131,6 +131,12 @@ def is_ascii(values: pa.Array) -> bool:
     return bool(text_bytes(values).max(initial=0) < 128)
 
 
+def stripped(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Without outer spaces. Looking for one is far faster than trimming."""
+    plain = (text_bytes(chunk).view(np.int8).min(initial=127) > ord(" ") for chunk in cells.chunks)
+    return cells if all(plain) else pc.utf8_trim(cells, SPACES)
+
+
 def trimmed(values: pa.Array) -> pa.Array:
     """Without outer spaces, and with each accent joined to its letter, as macOS does not."""
     if is_ascii(values):

@@ -18,12 +18,17 @@ _HIGH = [
 ]
 _CODES = np.array([*_HIGH, *np.negative(_HIGH), -9, -8, -7, -1])
 _FEWEST_OTHERS = 5
+_SAMPLE = 2000
 
 
 def far_codes(cells: pa.Array, numbers: np.ndarray, real: Sequence[float] = ()) -> list[float]:
     """The usual codes among a column's values, `numbers`, that lie far beyond all others."""
     ends = [pick.reduce(numbers, initial=np.nan) for pick in (np.fmin, np.fmax)]
-    if not np.isin(ends, _CODES).any():
+    ends = [end for end in ends if end in _CODES]
+    # Most ends that equal a code have neighbours, which a sample shows as well as all would.
+    sample = numbers[:: 1 + len(numbers) // _SAMPLE]
+    sample = sample[~np.isin(sample, _CODES) & ~np.isnan(sample)] if ends else sample[:0]
+    if not any(not len(sample) or end < 0 or _is_far(end, 2, sample) for end in ends):
         return []
     rows = per_row(cells, numbers, np.nan)
     usual = np.isin(rows, _CODES)

@@ -34,7 +34,7 @@ def in_utf8(raw: bytes, settings: DatasetSettings) -> tuple[bytes, str]:
     encoding = settings.encoding or _detected(raw, settings.path)
     try:
         name = codecs.lookup(encoding).name
-        data = raw if name == "ascii" and raw.isascii() else raw.decode(name).encode()
+        data = raw if name == "utf-8" and raw.isascii() else raw.decode(name).encode()
     except LookupError:
         raise UserError(
             f'"{encoding}" is not an encoding. Try utf-8, {_EXAMPLES}.', "encoding"
@@ -61,7 +61,7 @@ def guessed_encoding(path: Path) -> tuple[str, str] | None:
 
 def _detected(raw: bytes, path: str) -> str:
     ranking = chardet.detect_all(
-        raw, True, max_bytes=len(raw) + 1, include_encodings=_NAMES, compat_names=False
+        raw, ignore_threshold=True, include_encodings=_NAMES, compat_names=False
     )
     if (best := ranking[0]["encoding"]) is None:
         raise UserError(
@@ -70,7 +70,7 @@ def _detected(raw: bytes, path: str) -> str:
             "path",
         )
     if best in _UNICODE:
-        return best
+        return best.replace("ascii", "utf-8")
     readings = {name: _words(raw, name) for name in _NAMES if name not in _UNICODE}
     words, confidence = readings[best], ranking[0]["confidence"]
     letters = {letter for letter in "".join(words) if not letter.isascii()}

@@ -128,6 +128,8 @@ def stray_cell(source: Source, column: Column, words: np.ndarray) -> Problem | N
             "If those are percentages too, from 0 to 100, give the column `type: number` to drop "
             "the sign. Otherwise write all its cells in one way."
         )
+    elif matching(plain, rf"\({WRITTEN}\)|{WRITTEN}-")[0]:
+        remedy = "If it is negative, write it with a minus sign in front."
     elif matching(plain, WRITTEN)[0]:
         found += ", as numbers are written in this column"
         remedy = "Correct the cell, or check `decimal`."

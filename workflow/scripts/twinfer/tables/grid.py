@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from twinfer.config.dataset import DatasetSettings
 from twinfer.errors import UserError, quoted
-from twinfer.tables.cells import SPACES, flags
+from twinfer.tables.cells import SPACES, flags, stripped
 from twinfer.tables.table import Doubt, Source
 
 
@@ -68,7 +68,7 @@ class Grid:
 
 
 def blank(cells: pa.ChunkedArray) -> np.ndarray:
-    return flags(pc.equal(pc.utf8_trim(cells, SPACES), "").fill_null(True))
+    return flags(pc.equal(stripped(cells), "").fill_null(True))
 
 
 def letters(position: int) -> str:

@@ -11,7 +11,7 @@ from twinfer.config.dataset import DatasetSettings
 from twinfer.errors import UserError, quoted
 from twinfer.formatting import count, listing
 from twinfer.tables.blocks import refuse_several_tables
-from twinfer.tables.cells import SPACES, flags, trimmed
+from twinfer.tables.cells import flags, stripped, trimmed
 from twinfer.tables.grid import Grid, Rearranged, blank, skip_or_keep
 from twinfer.tables.header import TOP_ROWS, Top
 from twinfer.tables.stacked import (
@@ -202,7 +202,7 @@ def _refuse_repeated_header(
     same = ~kept & (len(headings) > 1)
     for column, heading in zip(data.columns, headings, strict=True):
         if heading and same.any():
-            cells = pc.utf8_trim(column.filter(same), SPACES)
+            cells = stripped(column if same.all() else column.filter(same))
             same[same] = flags(pc.equal(cells, heading))
     if same.any():
         lines = source.lines[same][:50].tolist()

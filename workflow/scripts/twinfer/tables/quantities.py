@@ -64,6 +64,8 @@ def unit_of(values: pa.Array) -> str:
     texts = in_ascii(values[:200].drop_null()).to_pylist()
     matches = filter(None, map(_WITH_UNIT.fullmatch, texts))
     units = [match[1] or match[2] or "" for match in matches]
+    # The month and year of a date are no unit.
+    units = [unit for unit in units if not re.search(r" \d{2,4}\b", unit)]
     unit = max(units, key=units.count, default="")
     return unit if 2 * units.count(unit) > len(texts) else ""
 
