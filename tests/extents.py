@@ -18,7 +18,9 @@ def drawn_texts(figure):
     for axes in figure.axes:
         found += [child for child in axes.get_children() if isinstance(child, Text)]
         for axis in (axes.xaxis, axes.yaxis):
-            found += [axis.label, *axis.get_ticklabels()]
+            low, high = sorted(axis.get_view_interval())
+            ticks = zip(axis.get_majorticklocs(), axis.get_ticklabels(), strict=False)
+            found += [axis.label, *(text for at, text in ticks if low <= at <= high)]
     return [text for text in found if text.get_visible() and text.get_text().strip()]
 
 

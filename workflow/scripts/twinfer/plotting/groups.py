@@ -16,6 +16,7 @@ from twinfer.plotting.intervals import Interval
 from twinfer.plotting.style import INK, MUTED, options
 from twinfer.plotting.text import small, text_width
 
+_FEW = 6
 _MOST_PAIRS = 200
 _MOST_IN_A_SWARM = 200
 MOST_BRACKETS = 15
@@ -153,7 +154,12 @@ def _offsets(
         else:
             offsets *= np.clip((room - pitch / unit) / (2 * np.abs(offsets).max() or 1), 1, 1.6)
             for artist, _ in artists:
-                artist.set(markersize=size * (0.75 if artist.get_marker() == "D" else 1), alpha=0.8)
+                artist.set(
+                    markersize=size * (0.75 if artist.get_marker() == "D" else 1), alpha=0.85
+                )
+                if len(cells[0]) <= _FEW:
+                    # A short interval's lines would bury so few points, and they cannot bury it.
+                    artist.set(zorder=4, markeredgecolor="white", markeredgewidth=0.4)
             return offsets
     for own in cells:
         offsets[own] = 0.85 * room * points.spread(heights[own])
@@ -193,7 +199,7 @@ def _draw_bars(axes: Axes, at: np.ndarray, means: Sequence[Interval], width: flo
     estimate, lower, upper = (
         np.array([(m.estimate, m.lower, m.upper) for m in means]).reshape(-1, 3).T
     )
-    gap, cap = np.full(len(at), np.nan), width / 4
+    gap, cap = np.full(len(at), np.nan), width / 3
     across = np.c_[at - cap, at + cap, gap, at, at, gap, at - cap, at + cap, gap]
     up = np.c_[lower, lower, gap, lower, upper, gap, upper, upper, gap]
     axes.plot(across.ravel(), up.ravel(), color=INK, linewidth=0.9, zorder=3)

@@ -18,11 +18,18 @@ from twinfer.stats.order_statistics import recording_step
 _MOST_QUANTILES = 300
 
 
+def _on_log_scale(ordered: np.ndarray) -> bool:
+    x = style.options().x
+    return bool(x and x.scale == "log" and 0 < ordered[0] < ordered[-1])
+
+
 def bin_edges(ordered: np.ndarray, low: float, high: float, bins: int) -> np.ndarray:
     """About `bins` bins from `low` to `high`, each holding as many of the possible rounded values.
 
-    Otherwise rounding would show as a comb.
+    Otherwise rounding would show as a comb. If the user asks for a log scale, they are even on it.
     """
+    if _on_log_scale(ordered):
+        return np.geomspace(max(low, ordered[0]), high, bins + 1)
     width = (high - low) / bins or abs(high) / 100 or 1.0
     rounded = (np.diff(ordered) == 0).any()
     step = (recording_step(ordered) if rounded else 0) or width
@@ -35,14 +42,12 @@ def bin_edges(ordered: np.ndarray, low: float, high: float, bins: int) -> np.nda
 def draw_histogram(
     axes: Axes, values: np.ndarray, *, bins: int | None = None, counted: str = "Count"
 ) -> StepPatch:
-    """Counts of finite values. If the user asks for a log scale, the bins are even on it."""
-    ordered, x = np.sort(values), style.options().x
+    """Counts of finite values."""
+    ordered = np.sort(values)
     bins = bins or int(np.clip(2 * len(ordered) ** (1 / 3), 6, 60))
-    if x and x.scale == "log" and 0 < ordered[0] < ordered[-1]:
+    edges = bin_edges(ordered, ordered[0], ordered[-1], bins)
+    if _on_log_scale(ordered):
         axes.set_xscale("log")
-        edges = np.geomspace(ordered[0], ordered[-1], bins + 1)
-    else:
-        edges = bin_edges(ordered, ordered[0], ordered[-1], bins)
     axes.yaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]))
     label_axes(axes, y=counted)
     counts = np.histogram(ordered, edges)[0]

@@ -49,6 +49,8 @@ class _Panel:
             fit_numbers(axes.yaxis, height, *self.y_ticker)
         reach = max((_size(label)[0] + _TICK for label in axes.get_yticklabels()), default=0)
         if label := axes.get_ylabel():
+            names = axes.texts if axes in self.figure.row_heights else []
+            reach = max([reach, *(axes.bbox.x0 - name.get_window_extent().x0 for name in names)])
             axes.set_ylabel(label := wrap(label, max(height, widest_word(label, size)), size))
             axes.yaxis.set_label_coords(0, 0.5, self._moved(-reach - _PAD, 0))
             reach += _PAD + text_height(label, size)

@@ -110,6 +110,15 @@ def _set_axis(figure: Sheet, which: Which, wanted: AxisSettings) -> None:
         axes.set(**{f"{which}scale": wanted.scale})
         axes.autoscale(axis=which)
     low, high = getattr(axes, f"set_{which}lim")(wanted.min, wanted.max)
+    if len(values) and len(ends) == 1 and axis.get_scale() == "linear":
+        # The free end's margin was a share of the whole range, not of what is left of it.
+        slack = 0.05 * (high - low)
+        limits = (
+            (max(low, extent[0] - slack), high)
+            if wanted.min is None
+            else (low, min(high, extent[1] + slack))
+        )
+        low, high = getattr(axes, f"set_{which}lim")(limits)
     if beyond := int(((values < low) | (values > high)).sum()):
         note(axes, f"The {which} axis leaves out {fmt.count(beyond, 'point')}.")
     elif drawn and (extent[0] < low or extent[1] > high):

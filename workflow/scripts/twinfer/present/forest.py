@@ -1,12 +1,12 @@
 """Estimates as a forest plot."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from matplotlib.axes import Axes
 
 from twinfer import formatting as fmt
 from twinfer.estimates import Estimate
-from twinfer.plotting.canvas import label_axes, new_figure
+from twinfer.plotting.canvas import label_axes, new_figure, note
 from twinfer.plotting.chart import Chart
 from twinfer.plotting.intervals import Interval, draw_intervals
 from twinfer.present.sentences import in_unit
@@ -24,29 +24,33 @@ def forest(
     *,
     axis: str = "",
     mark: Callable[[Axes], str] | None = None,
+    grouped: Mapping[str, tuple[str, str]] | None = None,
 ) -> Chart:
     """A row for each term, and a colour for each method or set of priors. All share one measure.
 
-    `mark` draws more, such as a margin, and returns its part of the caption.
+    `mark` draws more, such as a margin, and returns its part of the caption. `grouped` gives a
+    term a heading and its label under that, such as a column and its level.
     """
     terms = list(dict.fromkeys(found.term for found in estimates))
     shown = [in_unit(found) for found in estimates if found.term in terms[:_MOST_ROWS]]
     measure = shown[0].measure
-    intervals = [
-        Interval(fmt.capital(e.term), *e.span, series_name(e) or "Classical") for e in shown
-    ]
+    intervals = []
+    for e in shown:
+        heading, label = map(fmt.capital, (grouped or {}).get(e.term, ("", e.term)))
+        intervals.append(Interval(label, *e.span, series_name(e) or "Classical", heading))
     figure = new_figure(title, subtitle)
     axes = figure.add_subplot()
     marked = mark(axes) if mark else ""
     log, compared = measure.scale == "ratio", len(shown) > len(terms[:_MOST_ROWS])
     level = fmt.level_percent(shown[0].level)
-    header = f"Estimate ({level} {'CI' if all(e.prior is None for e in shown) else 'interval'})"
+    what = fmt.capital(measure.name) if len(measure.name) <= 15 else "Estimate"
+    header = f"{what} ({level} {'CI' if all(e.prior is None for e in shown) else 'interval'})"
     draw_intervals(axes, intervals, null=measure.null, log=log, key=compared, header=header)
     axis = axis or measure.name
     label_axes(axes, f"{axis} ({measure.unit})" if measure.unit else axis)
     kinds = dict.fromkeys("confidence" if e.prior is None else "credible" for e in shown)
+    note(axes, f"Points are estimates, and bars are {level} {' and '.join(kinds)} intervals.")
     sentences = [
-        f"Points are estimates, and bars are {level} {' and '.join(kinds)} intervals.",
         caption,
         marked,
         f"The first {_MOST_ROWS} of {len(terms):,} are shown." * (len(terms) > _MOST_ROWS),
