@@ -9,7 +9,8 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from twinfer.config.base import Block
-from twinfer.errors import UserError, suggestion
+from twinfer.config.guesses import key_advice
+from twinfer.errors import UserError
 
 CONFIG_PATH = "config/config.yaml"
 
@@ -71,7 +72,7 @@ def _explain_one(detail: ErrorDetails, model: type[Block], parent: str) -> Probl
         if path[-1].count(")") > path[-1].count("("):
             advice = 'Inside braces a comma ends a value, so quote it: {mean: "normal(0, 10)"}.'
         else:
-            advice = suggestion(path[-1], _block_at(model, path[:-1]).meanings())
+            advice = key_advice(path[-1], _block_at(model, path[:-1]).meanings())
         return Problem(key, f'There is no setting "{path[-1]}". {advice}')
     if detail["type"] == "missing":
         meaning = _block_at(model, path[:-1]).meanings().get(path[-1], "")
