@@ -47,9 +47,10 @@ def test_a_posterior_has_converged_and_arviz_opens_its_draws(example, name):
 
 @each_analysis
 def test_wording_and_figures_are_whole(example, name):
-    written = json.loads((example.results / f".steps/figures/{name}/section.json").read_bytes())
+    written = json.loads((example.cache / f"figures/{name}/section.json").read_bytes())
     assert [picture["role"] for picture in written["pictures"]].count("main") == 1
-    assert len(list((example.results / name / "figures").iterdir())) == 2 * len(written["pictures"])
+    files = sum(1 if picture["role"] == "diagnostic" else 2 for picture in written["pictures"])
+    assert len(list((example.results / name / "figures").iterdir())) == files
     section = written["section"]
     assert section["question"].endswith("?")
     assert section["answer"].endswith(".")

@@ -6,12 +6,12 @@ from twinfer.config.dataset import DatasetSettings
 from twinfer.names import fold
 from twinfer.present.view import View
 from twinfer.tables.frames import from_frame
-from twinfer.tables.select import select
+from twinfer.tables.select import analysis_data
 
 
 def view_of(frame, kind, labels=None, **given):
     settings = kinds.settings_class(kind)(kind=kind, data="table", **given)
     table = from_frame(frame, DatasetSettings(path="table"))
-    data = select(table, settings.uses(table.names), settings.where)
+    data = analysis_data(table, settings)
     labels = {fold(column): label for column, label in (labels or {}).items()}
     return View("test", settings, twinfer.analyse(frame, kind, **given), lambda: data, labels)

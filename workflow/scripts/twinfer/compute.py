@@ -32,7 +32,8 @@ def classical(data: Data, settings: AnalysisSettings, seed: int, name: str) -> R
     return replace(
         results,
         tables=results.tables | {"rows": rows},
-        facts=results.facts | as_facts(Losses(data.missing_by_column)),
+        facts=results.facts
+        | as_facts(Losses(data.missing_by_column, data.missing_by_level, data.people)),
     )
 
 

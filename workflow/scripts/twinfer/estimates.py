@@ -19,6 +19,11 @@ class Measure:
     """The value of no effect. A level, such as a mean, has none."""
     unit: str = ""
 
+    @property
+    def rounding(self) -> dict[str, Any]:
+        """What `formatting` needs to know of it."""
+        return {"ratio": self.scale == "ratio", "signed": self.null is not None}
+
 
 DIFFERENCE = Measure("difference")
 MEAN = Measure("mean", null=None)

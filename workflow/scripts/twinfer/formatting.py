@@ -65,35 +65,45 @@ def count(value: float, noun: str = "", plural: str = "") -> str:
     return f"{round(value):,} {word}".rstrip()
 
 
+def ordinal(value: float) -> str:
+    """`2.5th`, `72nd`, `11th`."""
+    text = exact(value)
+    plain = "." in text or text.endswith(("11", "12", "13"))
+    return text + ("th" if plain else {"1": "st", "2": "nd", "3": "rd"}.get(text[-1], "th"))
+
+
 def with_unit(text: str, unit: str) -> str:
     return f"{text}{'' if unit in ('', '%') else ' '}{unit}"
 
 
-def _precision(lower: float, upper: float) -> float | None:
+def _precision(lower: float, upper: float, signed: bool = True) -> float | None:
     """Half the width of an interval, or less where a limit just beside zero must keep its sign."""
     if not (math.isfinite(lower) and math.isfinite(upper)):
         return None
-    half_width, nearest = abs(upper - lower) / 2, min(abs(lower), abs(upper))
+    half_width, nearest = abs(upper - lower) / 2, min(abs(lower), abs(upper)) * signed
     return max(min(half_width, 10 * nearest), half_width / 100) if nearest else half_width
 
 
-def point(value: float, lower: float, upper: float, *, ratio: bool = False) -> str:
-    """An estimate or a limit, rounded to suit its interval.
+def point(
+    value: float, lower: float, upper: float, *, ratio: bool = False, signed: bool = True
+) -> str:
+    """An estimate or a limit, rounded to suit its interval. It is `signed` if 0 means no effect.
 
     A ratio's interval may span many powers of ten, so there each number keeps digits of its own.
     """
     if not (ratio and value > 0):
-        return number(value, _precision(lower, upper))
+        return number(value, _precision(lower, upper, signed))
     logs = (math.log(end) if end > 0 else math.nan for end in (lower, upper))
-    relative = min(0.1, _precision(*logs) or 0.1)
+    relative = min(0.1, _precision(next(logs), next(logs), signed) or 0.1)
     return number(value, min(relative, value) if value < 10 else relative * value)
 
 
-def interval(lower: float, upper: float, *, ratio: bool = False) -> str:
+def interval(lower: float, upper: float, *, ratio: bool = False, signed: bool = True) -> str:
     """`−3.7 to 7.4`."""
     if math.isnan(lower) and math.isnan(upper):
         return ABSENT
-    return " to ".join(point(end, lower, upper, ratio=ratio) for end in (lower, upper))
+    ends = (point(end, lower, upper, ratio=ratio, signed=signed) for end in (lower, upper))
+    return " to ".join(ends)
 
 
 def estimate(
@@ -105,20 +115,23 @@ def estimate(
     level: float | None = None,
     kind: str = "CI",
     ratio: bool = False,
+    signed: bool = True,
 ) -> str:
     """`1.9 ms (95% CI −3.7 to 7.4)`, or without a level `1.9 (−3.7 to 7.4)`."""
-    text = with_unit(point(value, lower, upper, ratio=ratio), unit)
+    text = with_unit(point(value, lower, upper, ratio=ratio, signed=signed), unit)
     if math.isnan(lower) and math.isnan(upper):
         return text
     lead = f"{level_percent(level)} {kind} " if level else ""
-    return f"{text} ({lead}{interval(lower, upper, ratio=ratio)})"
+    return f"{text} ({lead}{interval(lower, upper, ratio=ratio, signed=signed)})"
 
 
-def estimates(rows: Sequence[tuple[float, float, float]], *, ratio: bool = False) -> list[str]:
+def estimates(
+    rows: Sequence[tuple[float, float, float]], *, ratio: bool = False, signed: bool = True
+) -> list[str]:
     """A column of estimates with their limits, rounded alike where their precisions are close."""
-    precisions = [p for _, lower, upper in rows if (p := _precision(lower, upper))]
+    precisions = [p for _, lower, upper in rows if (p := _precision(lower, upper, signed))]
     if ratio or not precisions or max(precisions) > 10 * min(precisions):
-        return [estimate(*row, ratio=ratio) for row in rows]
+        return [estimate(*row, ratio=ratio, signed=signed) for row in rows]
     texts = [[number(value, min(precisions)) for value in row] for row in rows]
     return [
         value if lower == upper == ABSENT else f"{value} ({lower} to {upper})"

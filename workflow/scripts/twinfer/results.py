@@ -25,6 +25,10 @@ class Losses:
     """The rows left out for a missing value. Every analysis has this fact."""
 
     by_column: dict[str, int]
+    by_level: dict[str, dict[str, tuple[int, int]]]
+    """For each level of each factor: the rows lost, and the rows before that."""
+    people: int | None
+    """How many people the rows analysed belong to, if a column says so."""
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from twinfer import formatting as fmt
 from twinfer.config.analysis import Range
 from twinfer.names import fold
+from twinfer.present.levels import named
 from twinfer.present.section import Check
 from twinfer.present.view import View
 from twinfer.results import Gaps, Losses
@@ -10,6 +11,7 @@ from twinfer.results import Gaps, Losses
 # Losses beyond this share can decide a result, whatever the method.
 _MANY_MISSING = 0.2
 _MOST_NAMED = 12
+_ROWS = "observations"
 _PRESENT = {"yes": "with", "true": "with", "no": "without", "false": "without"}
 
 
@@ -19,30 +21,44 @@ def _counts(view: View) -> dict[str, int]:
 
 
 def among(view: View, counted: str = "") -> str:
-    """`the 52 of 100 patients with diabetes who had complete data`.
+    """`the 52 of 100 patients with diabetes whose data were complete`.
 
     `counted` replaces the number and its noun, as in `14 pairs`.
     """
     rows = _counts(view)
     used, eligible = rows["analysed"], rows["analysed"] + rows["missing"]
     chosen = fmt.listing([_condition(view, *pair) for pair in view.settings.where.items()])
-    whom = f"{view.subjects} {chosen}".strip()
+    if not counted and _repeated(view):
+        people = view.results.fact(Losses).people or 0
+        counted = fmt.count(people) + (
+            f" {view.subjects}" if view.subjects != _ROWS else " subjects"
+        )
+        of = f" of {fmt.count(eligible)}" * (used < eligible)
+        return f"{counted} {chosen}".strip() + f" ({fmt.count(used)}{of} {_ROWS})"
+    whom = f"{_noun(view)} {chosen}".strip()
     if used == eligible:
         return f"{counted} {chosen}".strip() if counted else f"{fmt.count(used)} {whom}"
     whom = f"{fmt.count(used)} of {fmt.count(eligible)} {whom}"
-    why = (
-        "that could be analysed"
-        if any(view.results.excluded.values())
-        else "whose data were complete"
-    )
-    return f"{counted} ({whom})" if counted else f"the {whom} {why}"
+    if counted:
+        return f"{counted} ({whom})"
+    excluded = any(view.results.excluded.values())
+    return f"the {whom} {'that could be analysed' if excluded else 'whose data were complete'}"
+
+
+def _repeated(view: View) -> bool:
+    return (view.results.fact(Losses).people or view.n) < view.n
+
+
+def _noun(view: View) -> str:
+    """What the rows are. Where people have several each, they are not people."""
+    return _ROWS if _repeated(view) else view.subjects
 
 
 def rows_sentence(view: View) -> str:
     rows = _counts(view)
     partial = _partial(view, rows["analysed"])
     if rows["analysed"] == rows["read"]:
-        return partial or f"All {fmt.count(rows['read'])} {view.subjects} were analysed."
+        return partial or f"All {fmt.count(rows['read'])} {_noun(view)} were analysed."
     reasons = []
     if rows["filtered"]:
         chosen = {use.column: list(use.levels) for use in view.settings.uses([]) if use.levels}
@@ -52,8 +68,8 @@ def rows_sentence(view: View) -> str:
         reasons.append(f"{fmt.count(missing)} with {_gaps(view, missing)}")
     reasons += [f"{fmt.count(n)} {why}" for why, n in view.results.excluded.items() if n]
     return (
-        f"Of {fmt.count(rows['read'])} {view.subjects}, {fmt.count(rows['analysed'])} were "
-        f"analysed, leaving out {fmt.listing(reasons)}. {partial}"
+        f"Of {fmt.count(rows['read'])} {_noun(view)}, {fmt.count(rows['analysed'])} were "
+        f"analysed, leaving out {fmt.listing(reasons)}.{_by_arm(view)} {partial}"
     ).rstrip()
 
 
@@ -64,7 +80,7 @@ def _partial(view: View, analysed: int) -> str:
     if len(used) > _MOST_NAMED:
         each = f"at least {fmt.count(min(used.values()))}"
     return (
-        f"Each variable was analysed in those of the {fmt.count(analysed)} {view.subjects} that "
+        f"Each variable was analysed in those of the {fmt.count(analysed)} {_noun(view)} that "
         f"had a value of it ({each})."
     ) * bool(used)
 
@@ -76,11 +92,25 @@ def missing_check(view: View) -> Check | None:
     if missing <= _MANY_MISSING * eligible:
         return None
     text = (
-        f"{fmt.count(missing)} of {fmt.count(eligible)} {view.subjects} "
-        f"({fmt.percent(missing / eligible)}) were left out for {_gaps(view, missing)}. If they "
-        "differ from the rest, the answer does not hold for them and may be biased."
+        f"{fmt.count(missing)} of {fmt.count(eligible)} {_noun(view)} "
+        f"({fmt.percent(missing / eligible)}) were left out for {_gaps(view, missing)}."
+        f"{_by_arm(view)} If they differ from the rest, the answer does not hold for them and "
+        "may be biased."
     )
     return Check("Missing values", False, text)
+
+
+def _by_arm(view: View) -> str:
+    """The losses in each of the groups that the analysis compares."""
+    arm = getattr(view.settings, "group", None) or getattr(view.settings, "arm", "")
+    for factor, levels in view.results.fact(Losses).by_level.items():
+        if fold(factor) == fold(arm) and any(lost for lost, _ in levels.values()):
+            each = [
+                f"{fmt.count(lost)} of {fmt.count(before)} for {named(view, factor, level)}"
+                for level, (lost, before) in levels.items()
+            ]
+            return f" The numbers lost to missing values were {fmt.listing(each)}."
+    return ""
 
 
 def _gaps(view: View, missing: int) -> str:

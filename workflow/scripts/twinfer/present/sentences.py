@@ -31,15 +31,15 @@ def p_of(found: Estimate) -> str:
 def quote(found: Estimate, *, p: bool | str = True) -> str:
     """`1.9 ms (95% CI −3.7 to 7.4; p = 0.50)`. As text, `p` qualifies the p: `adjusted`."""
     found = in_unit(found)
-    ratio, unit, limits = found.measure.scale == "ratio", found.measure.unit, found.span[1:]
+    rounding, unit, limits = found.measure.rounding, found.measure.unit, found.span[1:]
     parts = []
     if not all(map(math.isnan, limits)):
-        span = fmt.interval(*limits, ratio=ratio)
+        span = fmt.interval(*limits, **rounding)
         span = f"{span.replace(' to ', '% to ')}%" if unit == "%" else span
         parts.append(f"{interval_name(found)} {span}")
     if p and p_of(found):
         parts.append(p_of(found) if p is True else f"{p} {p_of(found)}")
-    text = fmt.with_unit(fmt.point(*found.span, ratio=ratio), unit)
+    text = fmt.with_unit(fmt.point(*found.span, **rounding), unit)
     return f"{text} ({'; '.join(parts)})" if parts else text
 
 

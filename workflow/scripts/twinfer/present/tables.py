@@ -48,9 +48,9 @@ def cells(estimates: Sequence[Estimate]) -> list[str]:
     """`1.9 (−3.7 to 7.4)` for each, rounded alike where they are of one measure."""
     shown = [in_unit(found) for found in estimates]
     if len({found.measure for found in shown}) == 1:
-        return fmt.estimates([e.span for e in shown], ratio=shown[0].measure.scale == "ratio")
+        return fmt.estimates([e.span for e in shown], **shown[0].measure.rounding)
     return [
-        fmt.estimate(*found.span, unit=found.measure.unit, ratio=found.measure.scale == "ratio")
+        fmt.estimate(*found.span, unit=found.measure.unit, **found.measure.rounding)
         for found in shown
     ]
 
