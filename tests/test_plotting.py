@@ -154,7 +154,7 @@ def test_a_range_that_leaves_points_out_says_so():
     with house_style(y={"min": 0, "max": 10, "label": "eGFR"}):
         axes = finished(chart := groups_chart([[1, 2, 3], [2, 11, 50]]), ["y"])
     assert (axes.get_ylim(), axes.get_ylabel()) == ((0, 10), "eGFR")
-    assert "leaves out 2 points" in chart.whole_caption
+    assert "leaves out 2 of the 6 points" in chart.whole_caption
 
 
 @pytest.mark.parametrize(

@@ -58,9 +58,11 @@ def draw_rows(
         inks = codes(colour)[rows]
         shapes = inks.clip(0) if series is None else shapes
         _colour_key(axes, colour, shaped=series is None)
+    # In a crowd the last colour would bury the others, so they take turns.
+    turns = np.arange(len(rows)) % (1 + len(rows) // 300 if inks.any() else 1)
     drawn = []
-    for ink, shape in np.unique(np.c_[inks, shapes], axis=0):
-        own = np.flatnonzero((inks == ink) & (shapes == shape))
+    for turn, ink, shape in np.unique(np.c_[turns, inks, shapes], axis=0):
+        own = np.flatnonzero((turns == turn) & (inks == ink) & (shapes == shape))
         look = style.colour(ink) if ink >= 0 else _NO_LEVEL, style.marker(shape)
         drawn.append((draw_points(axes, x[own], y[own], *look, among=len(rows)), own))
     return drawn

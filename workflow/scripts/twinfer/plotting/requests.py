@@ -120,7 +120,7 @@ def _set_axis(figure: Sheet, which: Which, wanted: AxisSettings) -> None:
         )
         low, high = getattr(axes, f"set_{which}lim")(limits)
     if beyond := int(((values < low) | (values > high)).sum()):
-        note(axes, f"The {which} axis leaves out {fmt.count(beyond, 'point')}.")
+        note(axes, f"The {which} axis leaves out {beyond:,} of the {len(values):,} points.")
     elif drawn and (extent[0] < low or extent[1] > high):
         note(axes, "A bar or band that reaches the end of the axis continues beyond it.")
 

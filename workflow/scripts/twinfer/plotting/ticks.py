@@ -30,7 +30,7 @@ _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 def _choices(axis: Axis, locator: Locator, length: float) -> Iterator[np.ndarray]:
     """Sets of round values, from many to few."""
     low, high = sorted(axis.get_view_interval())
-    if axis.get_scale() == "log" and high / low > 8:
+    if axis.get_scale() == "log" and high / 8 > low:
         powers = np.arange(max(math.floor(math.log10(low)), -307), min(math.log10(high), 307))
         for leading in ([1, 2, 5], [1, 3]):
             yield np.outer(10.0**powers, leading).ravel()

@@ -76,13 +76,14 @@ def _ranking(screen: Screen) -> Chart:
 
 
 def _rates(screen: Screen) -> Chart:
-    leading, estimates = _leading(screen, rows=10), list[Estimate]()
+    leading, estimates, grouped = _leading(screen, rows=10), list[Estimate](), {}
     for name, feature in zip(_labels(screen, leading), leading["feature"], strict=True):
         for own in screen.rate_estimates(screen.rates(feature)).values():
             estimates += [replace(rate, term=f"{name}: {rate.term}") for rate in own]
+            grouped |= {f"{name}: {rate.term}": (name, rate.term) for rate in own}
     share = screen.share_with(screen.layout.event or "")
     title = f"{share} by {screen.names(leading)}, not adjusted"
-    return forest("rates", title, _leader_result(screen), estimates, axis=share)
+    return forest("rates", title, _leader_result(screen), estimates, axis=share, grouped=grouped)
 
 
 def _adjusted_rates(screen: Screen) -> Chart:
@@ -98,11 +99,9 @@ def _adjusted_rates(screen: Screen) -> Chart:
         f"n = {test.n:,}; alone, {p_text(test)}; within strata, {p_text(test, 'p_conditional')}"
     )
     caption = "Only the gap between observed and expected is left for the feature to explain."
-    estimates = [
-        replace(rate, term=f"{screen.view.label(test.feature)}: {rate.term}")
-        for rate in screen.rate_estimates(cells)[None] + expected
-    ]
-    return forest("adjusted_rates", title, result, estimates, caption, axis=share)
+    estimates = screen.rate_estimates(cells)[None] + expected
+    grouped = {rate.term: (screen.view.label(test.feature), rate.term) for rate in estimates}
+    return forest("adjusted_rates", title, result, estimates, caption, axis=share, grouped=grouped)
 
 
 def _evidence(screen: Screen, adjusted: pd.DataFrame) -> Chart:
