@@ -5,19 +5,17 @@ text collide. They also cost as much as the drawing. Lengths are in points, down
 """
 
 import math
-from dataclasses import dataclass, field
 from typing import Any
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.legend import Legend
-from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from matplotlib.ticker import FixedLocator
 from matplotlib.transforms import ScaledTranslation
 
-from twinfer.plotting.canvas import Key, Sheet, full_width
+from twinfer.plotting.canvas import Sheet, full_width
+from twinfer.plotting.keys import fit_key
 from twinfer.plotting.style import MUTED, POINTS_PER_INCH, options
 from twinfer.plotting.text import plain, small, text_height, text_width, widest_word, wrap
 from twinfer.plotting.ticks import fit_names, fit_numbers
@@ -29,15 +27,11 @@ _MOST_PASSES = 6
 _LEFT, _RIGHT, _TOP, _BOTTOM = range(4)
 
 
-@dataclass
 class _Panel:
-    figure: Sheet
-    axes: Axes
-    margins: np.ndarray = field(default_factory=lambda: np.zeros(4))
-    """How far its text reaches beyond each side."""
-
-    def __post_init__(self) -> None:
-        axes = self.axes
+    def __init__(self, figure: Sheet, axes: Axes) -> None:
+        self.figure, self.axes = figure, axes
+        self.margins = self.y_margins = np.zeros(4)
+        """How far all its text, and that of its y axis, reach beyond each side."""
         spec: Any = axes.get_subplotspec()
         self.row, self.column = spec.rowspan.start, spec.colspan.start
         self.x_ticker = axes.xaxis.get_major_locator(), axes.xaxis.get_major_formatter()
@@ -55,7 +49,7 @@ class _Panel:
             axes.yaxis.set_label_coords(0, 0.5, self._moved(-reach - _PAD, 0))
             reach += _PAD + text_height(label, size)
         beyond = max(0.6 * small(), (text_width(label, size) - height) / 2)
-        self.margins[[_LEFT, _TOP, _BOTTOM]] = reach, beyond, beyond
+        self.margins = self.y_margins = np.array([reach, 0, beyond, beyond])
 
     def fit_x(self, width: float) -> None:
         """Choose the ticks, and measure them and whatever else was written beside the panel."""
@@ -64,7 +58,8 @@ class _Panel:
             fit_names(axes, names, width)
         else:
             fit_numbers(axes.xaxis, width, *self.x_ticker)
-        box, reaches = axes.bbox, [self.margins]
+        # The side margins never shrink from one pass to the next, so the passes settle.
+        box, reaches = axes.bbox, [self.y_margins, self.margins * [1, 1, 0, 0]]
         for label in axes.get_xticklabels():
             at = axes.get_xaxis_transform().transform((label.get_position()[0], 0))[0]
             (wide, high), angle = _size(label), math.radians(label.get_rotation())
@@ -73,10 +68,9 @@ class _Panel:
             down = _TICK + wide * math.sin(angle) + high * math.cos(angle)
             reaches.append(np.array([box.x0 - at + left, at + right - box.x1, 0, down]))
         for text in axes.texts:
-            if text.get_in_layout():
-                own = text.get_window_extent()
-                sides = box.x0 - own.x0, own.x1 - box.x1, own.y1 - box.y1, box.y0 - own.y0
-                reaches.append(np.array(sides))
+            own = text.get_window_extent()
+            sides = box.x0 - own.x0, own.x1 - box.x1, own.y1 - box.y1, box.y0 - own.y0
+            reaches.append(np.array(sides))
         self.margins = np.max(reaches, axis=0)
 
     def fit_captions(self, start: float, end: float, shared: tuple[float, float] | None) -> None:
@@ -95,15 +89,13 @@ class _Panel:
             self.margins[_TOP] = pad + text_height(title, size)
         if label := axes.get_xlabel():
             axes.set_xlabel(label := wrap(label, np.ptp(shared or (start, end)), size))
-            centre = (
-                np.mean(shared) if shared else self._centre(text_width(label, size), start, end)
-            )
-            shift = centre - box.x0
+            wide = text_width(label, size)
+            shift = (np.mean(shared) if shared else self._centre(wide, start, end)) - box.x0
             axes.xaxis.set_label_coords(0, 0, self._moved(shift, -self.margins[_BOTTOM] - _PAD))
             self.margins[_BOTTOM] += _PAD + text_height(label, size)
         for (under, name), entries in self.figure.keys.items():
             if under is axes:
-                key = _key(self.figure, name, entries, end - start)
+                key = fit_key(self.figure, name, entries, end - start)
                 own = key.get_window_extent()
                 shift = self._centre(own.width, start, end) - box.x0
                 key.set_bbox_to_anchor((0, 0), self._moved(shift, -self.margins[_BOTTOM] - _PAD))
@@ -120,37 +112,6 @@ class _Panel:
 def _size(text: Text) -> tuple[float, float]:
     words, size = text.get_text(), float(text.get_fontsize())
     return text_width(words, size, text.get_fontweight() == "bold"), text_height(words, size)
-
-
-def _key(figure: Sheet, title: str, entries: Key, room: float) -> Legend:
-    handles = list(entries.values())
-    lines = any(isinstance(one, Line2D) and one.get_linestyle() != "None" for one in handles)
-    length, space = 2 if lines else 0.9, 1.2
-    symbol = (length + 0.4) * small()
-    texts = [wrap(text, room - symbol, small()) for text in entries]
-    widths = np.array([symbol + text_width(text, small()) for text in texts])
-
-    def fits(columns: int) -> bool:
-        needed = sum(widths[first::columns].max() for first in range(columns))
-        return needed + (columns - 1) * space * small() <= room
-
-    fitting = [n for n in range(1, len(texts) + 1) if fits(n)] or [1]
-    columns = min(fitting, key=lambda n: math.ceil(len(texts) / n))
-    # matplotlib fills columns, and readers read rows.
-    order = sorted(range(len(texts)), key=lambda index: index % columns)
-    key = figure.legend(
-        [handles[index] for index in order],
-        # matplotlib would drop a label that starts with an underscore.
-        ["-"] * len(texts),
-        title=wrap(title, room, small()),
-        ncols=columns,
-        loc="upper center",
-        handlelength=length,
-        columnspacing=space,
-    )
-    for entry, index in zip(key.get_texts(), order, strict=True):
-        entry.set_text(texts[index])
-    return key
 
 
 def _heights(figure: Sheet, panels: list[_Panel], ratios: np.ndarray, across: int) -> np.ndarray:
@@ -213,7 +174,7 @@ def lay_out(figure: Sheet) -> None:
     for panel in panels:
         panel.fit_y(heights[panel.row])
     # The ticks depend on the panels' widths, which depend on how far the ticks overhang.
-    before, widths = [panel.margins for panel in panels], np.zeros(across)
+    widths = np.zeros(across)
     for _ in range(_MOST_PASSES):
         lefts, rights = _widest(panels, _LEFT, across), _widest(panels, _RIGHT, across)
         free = width - 2 * _EDGE - lefts.sum() - rights.sum() - gap * (across - 1)
@@ -222,24 +183,23 @@ def lay_out(figure: Sheet) -> None:
         ends = _EDGE - gap + np.cumsum(gap + lefts + widths + rights)
         starts = ends - rights - widths
         place(starts, widths, np.zeros(down), heights.max())
-        for panel, margins in zip(panels, before, strict=True):
-            panel.margins[_TOP:] = margins[_TOP:]
+        for panel in panels:
             panel.fit_x(widths[panel.column])
     labels = {panel.axes.get_xlabel() for panel in panels}
     shared = (starts[0], ends[-1]) if down == 1 < across and len(labels) == 1 else None
+    if shared:
+        panels[0].margins[_BOTTOM] = max(panel.margins[_BOTTOM] for panel in panels)
+        for panel in panels[1:]:
+            panel.axes.set_xlabel("")
     for panel in panels:
-        if shared:
-            panel.axes.set_xlabel(panel.axes.get_xlabel() * (not panel.column))
-            panel.margins[_BOTTOM] = _widest(panels[panel.column :], _BOTTOM, 1)[0]
         panel.fit_captions((starts - lefts)[panel.column], ends[panel.column], shared)
 
     heading = _heading(figure)
     above, below = _widest(panels, _TOP, down), _widest(panels, _BOTTOM, down)
-    bottoms = (
-        _EDGE + sum(high for _, high in heading) - gap + np.cumsum(gap + above + heights + below)
-    )
+    first = _EDGE + sum(high for _, high in heading)
+    bottoms = first - gap + np.cumsum(gap + above + heights + below)
     keys = [
-        _key(figure, title, entries, width - 2 * _EDGE)
+        fit_key(figure, title, entries, width - 2 * _EDGE)
         for (under, title), entries in figure.keys.items()
         if under is None
     ]
