@@ -109,7 +109,7 @@ def _many_analyses() -> Iterator[Comparison]:
 def _process_per_job(folder: Path) -> float:
     """The same steps on the same cores. Nothing is charged for ingestion or for scheduling."""
     plan = _session(folder).plan
-    _run_jobs(folder, list(plan.ingestion.values()))
+    _run_jobs(folder, list(plan.data_steps.values()))
     plan.refresh()
     chains = [plan.chain(name)[:-1] for name in plan.study.analyses]
     with ThreadPoolExecutor(CORES) as pool:

@@ -14,6 +14,7 @@ default-resources:
 # Steps compute on one thread, so that their sums do not depend on the machine.
 set-threads:
   ingest: 2
+  prepare: 1
   classical_test: 1
   fit_model: 1
   resample: 1
@@ -22,6 +23,7 @@ set-threads:
   report: 1
 set-resources:
   ingest: {mem_mb: 4000}
+  prepare: {mem_mb: 4000}
   resample: {runtime: 240}
   sample_posterior: {runtime: 120}
   report: {mem_mb: 4000}

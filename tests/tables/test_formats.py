@@ -98,7 +98,7 @@ def test_open_document(read, values, tmp_path):
 def test_parquet(read, values, tmp_path):
     frame = pd.DataFrame(
         {
-            "id": pd.array([2**60 + 1, None], "Int64"),
+            "n": pd.array([2**60 + 1, None], "Int64"),
             "g": pd.Categorical(["low", "high"], ["low", "high"]),
             "y": [0.1, None],
         },
@@ -106,8 +106,8 @@ def test_parquet(read, values, tmp_path):
     )
     frame.to_parquet(tmp_path / "t.parquet")
     table = read(name="t.parquet")
-    assert table.names == ["id", "g", "y"]
-    assert values(table, "id", "factor") == [str(2**60 + 1), None]
+    assert table.names == ["n", "g", "y"]
+    assert values(table, "n", "factor") == [str(2**60 + 1), None]
     assert values(table, "y") == [0.1, None]
     assert list(select(table, [Use("", "g")], {}).frame["g"].cat.categories) == ["low", "high"]
 

@@ -5,8 +5,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from twinfer.config.analysis import Range, Use
+from twinfer.config.analysis import Use
 from twinfer.config.dataset import DatasetSettings
+from twinfer.config.where import Range
 from twinfer.errors import UserError
 from twinfer.tables.frames import from_frame
 from twinfer.tables.match import find_column

@@ -8,3 +8,17 @@ checkpoint ingest:
         "{wildcards.name}: reading the file"
     run:
         study.run("ingest", wildcards, log)
+
+
+checkpoint prepare:
+    """Join, stack, derive, filter and average. Here too the digests decide what reruns."""
+    input:
+        study.needs("prepare"),
+    output:
+        stamp("prepare"),
+    log:
+        log_file("prepare"),
+    message:
+        "{wildcards.name}: preparing the table"
+    run:
+        study.run("prepare", wildcards, log)

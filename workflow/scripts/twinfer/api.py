@@ -10,6 +10,7 @@ from twinfer import compute
 from twinfer.config.dataset import DatasetSettings
 from twinfer.config.problems import ConfigError, Problem, explain
 from twinfer.config.study import validate_analysis
+from twinfer.prepare.steps import prepared
 from twinfer.results import Results
 from twinfer.tables.frames import from_frame
 from twinfer.tables.select import analysis_data
@@ -26,8 +27,9 @@ def analyse(
 ) -> Results:
     """Run an analysis whose settings are those of the config, given as keywords.
 
-    `dataset` holds a dataset's settings, such as `columns` and `count`. With a study's `seed` and
-    the analysis's `name`, the numbers are those that the pipeline gives.
+    `dataset` holds a dataset's settings, such as `columns`, `stack` and `derive`; `join` takes a
+    DataFrame as its `with`. With a study's `seed` and the analysis's `name`, the numbers are those
+    that the pipeline gives.
 
     Examples
     --------
@@ -38,13 +40,21 @@ def analyse(
     """
     problems: list[Problem] = []
     analysis = validate_analysis({"kind": kind, "data": "table", **settings}, "", 0.95, problems)
+    given, other = {"path": "the table", **(dataset or {})}, None
+    if isinstance(join := given.get("join"), Mapping) and isinstance(
+        join.get("with"), pd.DataFrame
+    ):
+        other = from_frame(join["with"], DatasetSettings(path="the joined table"))
+        given["join"] = {**join, "with": "joined"}
+    elif join:
+        problems.append(Problem("dataset.join.with", "Give the other table here, as a DataFrame."))
     try:
-        declared = DatasetSettings.model_validate({"path": "the table", **(dataset or {})})
+        declared = DatasetSettings.model_validate(given)
     except ValidationError as error:
         problems += explain(error, DatasetSettings, "dataset")
     if problems or analysis is None:
         raise ConfigError(problems, source="")
-    table = from_frame(frame, declared)
+    table = prepared(from_frame(frame, declared.for_reading()), declared, other)
     data = analysis_data(table, analysis)
     results = compute.classical(data, analysis, seed, name)
     if analysis.sampled:

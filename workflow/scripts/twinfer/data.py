@@ -13,7 +13,7 @@ class Data:
 
     Columns are named as the analysis's settings spell them. Each is float64, or a categorical
     of text whose first category is the reference and which has no unused category. The index is
-    the row's line in the source file; it repeats where one line stands for several observations.
+    the row's line in the source file; it repeats after `count`, `stack` or a pattern of files.
     No column holds anyone's name or record number: such levels have become `#1`, `#2` and so on.
     """
 
@@ -40,6 +40,17 @@ class Data:
     """Those of them that are not unreadable, but hold a `date`, `text` or numeric `identifier`."""
     below_limit: dict[str, np.ndarray] = field(default_factory=dict)
     """For each `censored_number` column, the rows where `frame` holds 5 for a cell's `<5`."""
+    substituted: dict[str, int] = field(default_factory=dict)
+    """By column, how many of the rows rest on a value that the rule for detection limits gave."""
+    locate: Callable[[int], str] | None = None
+    copies: np.ndarray | None = None
+    """Where there is a `count`: the rows of `frame` that only repeat the one before."""
+
+    def place(self, position: int) -> str:
+        """The file and line of the frame's row at this position, for messages."""
+        if self.locate is None:
+            return f"{self.source}, line {self.frame.index[position]}"
+        return self.locate(position)
 
 
 LoadData = Callable[[], Data]

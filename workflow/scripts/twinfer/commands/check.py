@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from twinfer import compute
 from twinfer.config.analysis import AnalysisSettings, Use
+from twinfer.config.lineage import in_order
 from twinfer.config.problems import CONFIG_PATH, ConfigError, Problem
 from twinfer.config.study import Study, read_config
+from twinfer.config.where import Where
 from twinfer.errors import UserError
 from twinfer.formatting import count
 from twinfer.pipeline.plan import misplaced_files
-from twinfer.tables.read import read_table
+from twinfer.prepare.steps import dataset_table
 from twinfer.tables.select import analysis_data, select
 from twinfer.tables.table import TypedTable
 
@@ -19,35 +20,34 @@ from twinfer.tables.table import TypedTable
 def check(folder: Path) -> None:
     study, problems = read_config(folder / CONFIG_PATH)
     problems += misplaced_files(folder, study)
-    for name in study.datasets:
-        problems += _dataset_problems(folder, study, name)
+    tables = _tables(folder, study, problems)
+    for name, settings in study.analyses.items():
+        errors = (
+            _analysis_errors(tables[settings.data], settings) if settings.data in tables else []
+        )
+        problems += dict.fromkeys(Problem.within(f"analyses.{name}", error) for error in errors)
     if problems:
         raise UserError(f"{ConfigError(problems)}\n\n{count(len(problems), 'problem')} found.")
     analyses = count(len(study.analyses), "analysis", "analyses")
     print(f"No problems found in {count(len(study.datasets), 'dataset')} and {analyses}.")
 
 
-def _dataset_problems(folder: Path, study: Study, dataset: str) -> Iterator[Problem]:
-    declared = study.datasets[dataset]
-    while True:
-        try:
-            table = read_table(folder, declared)
-            break
-        except UserError as error:
-            yield Problem.within(f"datasets.{dataset}", error)
-            # Without the entry at fault, the rest can still be checked.
-            rest = {
-                name: own
-                for name, own in declared.columns.items()
-                if error.key != f"columns.{name}"
-            }
-            if rest == declared.columns:
-                return
-            declared = declared.model_copy(update={"columns": rest})
-    for name, settings in study.analyses.items():
-        if settings.data == dataset:
-            errors = _analysis_errors(table, settings)
-            yield from dict.fromkeys(Problem.within(f"analyses.{name}", error) for error in errors)
+def _tables(folder: Path, study: Study, problems: list[Problem]) -> dict[str, TypedTable]:
+    tables: dict[str, TypedTable] = {}
+    for name in in_order(study.datasets, study.datasets):
+        declared = study.datasets[name]
+        while name not in tables and all(other in tables for other in declared.inputs.values()):
+            try:
+                tables[name] = dataset_table(folder, declared, tables)
+            except UserError as error:
+                problems.append(Problem.within(f"datasets.{name}", error))
+                # Without the entry at fault, the rest can still be checked.
+                entries = declared.columns.items()
+                rest = {key: own for key, own in entries if error.key != f"columns.{key}"}
+                if rest == declared.columns:
+                    break
+                declared = declared.model_copy(update={"columns": rest})
+    return tables
 
 
 def _analysis_errors(table: TypedTable, settings: AnalysisSettings) -> list[UserError]:
@@ -63,10 +63,11 @@ def _column_errors(
     table: TypedTable, uses: list[Use], settings: AnalysisSettings
 ) -> Iterator[UserError]:
     """Selection stops at its first mistake, so each column is tried alone for the rest."""
-    alone: list[tuple[list[Use], dict[str, Any]]] = [
-        ([use], {}) for use in uses if not use.optional
-    ]
-    alone += [([], {column: kept}) for column, kept in settings.where.items()]
+    alone: list[tuple[list[Use], Where]] = [([use], {}) for use in uses if not use.optional]
+    if isinstance(settings.where, str):
+        alone.append(([], settings.where))
+    else:
+        alone += [([], {column: kept}) for column, kept in settings.where.items()]
     for own, where in alone:
         try:
             select(table, own, where)

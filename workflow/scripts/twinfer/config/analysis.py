@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Generic, Literal, Self, TypeVar
+from typing import ClassVar, Generic, Literal, TypeVar
 
-from pydantic import BaseModel, Discriminator, Field, Tag, model_validator
+from pydantic import Field
 
-from twinfer.config.base import Block, Confidence, Name, OneOrMore
+from twinfer.config.base import Block, Confidence, Name
 from twinfer.config.figures import FigureSettings
 from twinfer.config.manuscript import ManuscriptSettings
-from twinfer.errors import UserError
+from twinfer.config.where import Where, where_columns
 from twinfer.names import natural_order
 from twinfer.tables.headings import id_columns
 from twinfer.tables.match import find_column
@@ -46,33 +46,6 @@ class Use:
         return self.key in ("formula", "adjust_for")
 
 
-class Range(Block):
-    """Bounds on a column of numbers."""
-
-    min: float | None = None
-    """The smallest value kept."""
-    max: float | None = None
-    """The largest value kept."""
-
-    @model_validator(mode="after")
-    def _check_bounds(self) -> Self:
-        if self.min is None and self.max is None:
-            raise UserError("Give `min`, `max` or both.")
-        if self.min is not None and self.max is not None and self.min > self.max:
-            raise UserError(f"min ({self.min:g}) is above max ({self.max:g}). Swap them.")
-        return self
-
-
-def _condition_form(value: Any) -> str:
-    return "<range>" if isinstance(value, dict | BaseModel) else "<values>"
-
-
-Condition = Annotated[
-    Annotated[Range, Tag("<range>")] | Annotated[OneOrMore[Name], Tag("<values>")],
-    Discriminator(_condition_form),
-]
-
-
 class AnalysisSettings(Block):
     """Settings of every analysis."""
 
@@ -90,8 +63,9 @@ class AnalysisSettings(Block):
     """The heading in the report."""
     confidence: Confidence = 0.95
     """The level of every interval. The default is the study's."""
-    where: dict[str, Condition] = {}
-    """Rows to keep, such as `{sex: [f], age: {min: 20, max: 60}}`. Bounds are included."""
+    where: Where = {}
+    """Rows to keep: a condition such as `age < 65 & sex == "f"`, or a block such as
+    `{sex: [f], age: {min: 20, max: 60}}`, whose bounds are included."""
     figure: FigureSettings = Field(default_factory=FigureSettings)
     """The settings of `figures`, for this analysis alone."""
     manuscript: ManuscriptSettings = Field(default_factory=ManuscriptSettings)
@@ -103,7 +77,7 @@ class AnalysisSettings(Block):
 
     def columns_read(self, columns: Sequence[str], dataset_id: str | None) -> list[str]:
         """Every column that the results depend on, as the table spells it."""
-        wanted = [use.column for use in self.uses(columns)] + list(self.where)
+        wanted = [use.column for use in self.uses(columns)] + list(where_columns(self.where))
         wanted += [name for rank in id_columns(columns, dataset_id) for name in rank]
         names = dict.fromkeys(columns)
         return list(dict.fromkeys(filter(None, (find_column(name, names) for name in wanted))))

@@ -1,12 +1,17 @@
 """The settings of the steps that reshape a dataset."""
 
+from collections.abc import Mapping
+from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, Any, Self
 
 from pydantic import ConfigDict, Discriminator, Field, Tag, model_validator
 
 from twinfer.config.base import Block, Name, OneOrMore
 from twinfer.errors import UserError
+from twinfer.formula.expression import parse_expression
 from twinfer.names import fold
+
+MAX_DERIVED = 2000
 
 
 def _form(value: Any) -> str:
@@ -64,3 +69,29 @@ class Average(Block):
 
     by: OneOrMore[Name]
     """The columns whose values are the same for replicates."""
+
+
+def derivation_order(derive: Mapping[str, str]) -> list[str]:
+    """Each derived column after those that it uses, and otherwise by name."""
+    if len(derive) > MAX_DERIVED:
+        raise UserError(
+            f"It has {len(derive):,} columns, and the most is {MAX_DERIVED:,}.", "derive"
+        )
+    names: dict[str, str] = {}
+    for name in sorted(derive):
+        if names.setdefault(fold(name), name) != name:
+            raise UserError(f'"{names[fold(name)]}" is derived too. Rename one.', f"derive.{name}")
+    uses = {
+        name: [names[x] for x in map(fold, parse_expression(derive[name]).columns) if x in names]
+        for name in names.values()
+    }
+    try:
+        return list(TopologicalSorter(uses).static_order())
+    except CycleError as error:
+        first, *rest = error.args[1][::-1]
+        steps = ", which uses ".join(f'"{name}"' for name in rest[:8])
+        raise UserError(
+            f'"{first}" uses {steps}. A column cannot be calculated from itself; to replace one of '
+            "the file's, give the new one another name.",
+            f"derive.{first}",
+        ) from None

@@ -14,6 +14,7 @@ from twinfer.config.analysis import AnalysisSettings
 from twinfer.config.base import Block, Confidence, Name
 from twinfer.config.dataset import DatasetSettings
 from twinfer.config.figures import FigureSettings
+from twinfer.config.lineage import sound
 from twinfer.config.problems import CONFIG_PATH, ConfigError, Problem, explain, join_keys
 from twinfer.errors import CONTROLS, suggestion
 from twinfer.names import fold, natural_order
@@ -89,6 +90,7 @@ def read_config(path: Path, source: str = CONFIG_PATH) -> tuple[Study, list[Prob
         for name in sorted(raw_datasets, key=natural_order)
         if (dataset := _validate(DatasetSettings, raw_datasets[name], f"datasets.{name}", problems))
     }
+    datasets = sound(datasets, raw_datasets, problems)
     analyses = {}
     for name in dict.fromkeys([*top.order, *sorted(raw_analyses, key=natural_order)]):
         key = f"analyses.{name}"

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from twinfer.formatting import exact, listing, with_unit
-from twinfer.formula.expression import COMPARISONS, fixed_number, members
+from twinfer.formula.expression import COMPARISONS, cut_points, fixed_number, members
 from twinfer.formula.syntax import Node
 from twinfer.names import fold
 
@@ -33,7 +33,27 @@ def condition_words(
     )
 
 
-def calculation_words(node: Node, label: Callable[[str], str] = str) -> str:
+def definition_words(
+    node: Node, label: Callable[[str], str] = str, unit: Callable[[str], str] = lambda _: ""
+) -> str:
+    """What follows `was` after a derived column's label."""
+    node, words = _bare(node), _Words(label, unit)
+    if node.text in ("!", "is.na") or {"&", "|", "%in%", *COMPARISONS} & set(node.operators):
+        return f"defined as {words.phrase(node, False)}"
+    if node.kind == "call" and node.text == "cut":
+        subject, points = node.operands[0], [Node("number", repr(x)) for x in cut_points(node)]
+        ends = [*map(words.side, points[:-1]), words.side(points[-1], subject)]
+        return f"formed by cutting {words.side(subject)} at {listing(ends)}"
+    cases = []
+    while node.kind == "call" and node.text == "ifelse":
+        test, yes, node = map(_bare, node.operands)
+        cases.append(f"{words.side(yes)} {condition_words(test, label, unit)}")
+    if cases:
+        return f"taken as {', else '.join(cases)}, and otherwise as {words.side(node)}"
+    return f"calculated as {_calculation(node, label)}"
+
+
+def _calculation(node: Node, label: Callable[[str], str] = str) -> str:
     """Arithmetic stays as it is written, under the columns' labels."""
 
     def labelled(node: Node) -> Node:
@@ -75,8 +95,8 @@ class _Words:
         if node.kind == "chain" and operator == "%in%":
             return self._values(node.operands[0], members(node.operands[1]), negated)
         if node.kind == "call" and operator == "is.na":
-            return f"{self._side(node.operands[0])} {'recorded' if negated else 'not recorded'}"
-        return f"{'no ' * negated}{self._side(node)}"
+            return f"{self.side(node.operands[0])} {'recorded' if negated else 'not recorded'}"
+        return f"{'no ' * negated}{self.side(node)}"
 
     def _parts(self, node: Node, negated: bool, word: str) -> list[str]:
         parts, rest = [], list(map(_bare, node.operands))
@@ -94,7 +114,7 @@ class _Words:
         (subject, start), (same, end) = low.operands, high.operands
         if subject != same or None in (fixed_number(start), fixed_number(end)):
             return ""
-        return f"{self._side(subject)} {self._side(start)} to {self._side(end, subject)}"
+        return f"{self.side(subject)} {self.side(start)} to {self.side(end, subject)}"
 
     def _comparison(self, left: Node, right: Node, operator: str) -> str:
         if not left.columns:
@@ -103,16 +123,16 @@ class _Words:
             return self._values(left, [right], operator == "!=")
         dated = right.kind == "text" and right.text[:4].isdigit() and right.text[4:5] == "-"
         words = {"==": "equal to", "!=": "other than", **(_OF_DATES if dated else _OF_NUMBERS)}
-        return f"{self._side(left)} {words[operator]} {self._side(right, left)}"
+        return f"{self.side(left)} {words[operator]} {self.side(right, left)}"
 
     def _values(self, subject: Node, values: list[Node], negated: bool) -> str:
-        name = self._side(subject)
+        name = self.side(subject)
         if len(values) == 1 and (present := _PRESENT.get(fold(values[0].text))) is not None:
             return f"{'no ' * (present == negated)}{name}"
-        texts = [*map(self._side, values[:-1]), self._side(values[-1], subject)]
+        texts = [*map(self.side, values[:-1]), self.side(values[-1], subject)]
         return f"{name} {'other than ' * negated}{listing(texts, 'or', _MOST_VALUES)}"
 
-    def _side(self, node: Node, measuring: Node | None = None) -> str:
+    def side(self, node: Node, measuring: Node | None = None) -> str:
         node = _bare(node)
         if (number := fixed_number(node)) is not None:
             unit = self.unit(measuring.text) if measuring and measuring.kind == "column" else ""
@@ -122,4 +142,4 @@ class _Words:
             )
         if node == Node("constant", "NA"):
             return "not recorded"
-        return node.text if node.kind == "text" else calculation_words(node, self.label)
+        return node.text if node.kind == "text" else _calculation(node, self.label)

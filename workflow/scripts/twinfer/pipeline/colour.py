@@ -5,10 +5,9 @@ import pandas as pd
 from twinfer.config.analysis import Use
 from twinfer.errors import UserError, suggestion
 from twinfer.formatting import count, exact
-from twinfer.pipeline.step import Slot
+from twinfer.pipeline.saved import load_table
 from twinfer.pipeline.task import Task
 from twinfer.plotting.style import PALETTE
-from twinfer.tables import store as table_store
 from twinfer.tables.identifiers import identifier
 from twinfer.tables.select import select
 
@@ -21,8 +20,7 @@ def load_colour(task: Task) -> pd.Series | None:
     wanted, name = given["style"]["colour"], given["colour"] and given["colour"][0]
     if not wanted or not (name or "colour" in given["asked"]):
         return None
-    path = task.store.private(Slot("ingest", settings.data), "table.arrow")
-    table = table_store.load(path, [*given["columns"], name])
+    table = load_table(task, name)
     if not name:
         hint = suggestion(wanted, table.names)
         raise UserError(f'{table.source.path} has no column "{wanted}". {hint}', _KEY)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from twinfer.config.problems import Problem
 from twinfer.errors import UserError
-from twinfer.pipeline.step import ANALYSIS_STAGES, Slot, Step
+from twinfer.pipeline.step import ANALYSIS_STAGES, DATASET_STAGES, Slot, Step
 from twinfer.pipeline.store import Manifest, Store
 from twinfer.pipeline.task import Task
 
@@ -44,7 +44,7 @@ def fail(store: Store, step: Step, failure: str) -> None:
 
 
 def describe_failure(slot: Slot, error: Exception, log: Path | None = None) -> str:
-    block = "datasets" if slot.stage == "ingest" else "analyses"
+    block = "datasets" if slot.stage in DATASET_STAGES else "analyses"
     owner = "" if slot.stage == "report" else f"{block}.{slot.name}"
     if isinstance(error, UserError):
         return Problem.within(owner, error).describe()

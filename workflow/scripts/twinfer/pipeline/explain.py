@@ -1,5 +1,6 @@
 """What a run would do and why, in the user's terms."""
 
+import importlib
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,12 +9,13 @@ from typing import Any
 from twinfer.errors import UserError
 from twinfer.formatting import listing
 from twinfer.pipeline.session import Session
-from twinfer.pipeline.step import Step
+from twinfer.pipeline.step import DATASET_STAGES, Slot, Step
 from twinfer.pipeline.store import Manifest
 from twinfer.pipeline.task import Task
 
 _WORK = {
     "ingest": "read the file",
+    "prepare": "prepare the table",
     "classical": "classical results",
     "posterior": "posterior",
     "figures": "figures and wording",
@@ -25,6 +27,8 @@ _CHANGED = {
     "id": "the dataset's `id` changed",
     "subjects": "`subjects` changed",
     "smallest_p": "`smallest_p` changed",
+    "notes": "the way that a column is made changed",
+    "population": "the dataset's `where` changed",
     "labels": "a label changed",
     "units": "a unit changed",
     "colour": "the column that colours it changed",
@@ -39,34 +43,39 @@ def explain_run(session: Session, targets: list[str]) -> list[str]:
     steps = session.outstanding(targets)
     lines = [f"  {_subject(step)}, because {_reason(session, step)}" for step in steps]
     gone = [slot for slot in session.plan.obsolete() if session.plan.step(slot) is None]
-    removed = [f"  {slot.name}: {_WORK[slot.stage]}" for slot in gone if slot.stage != "ingest"]
+    removed = [
+        f"  {slot.name}: {_WORK[slot.stage]}" for slot in gone if slot.stage not in DATASET_STAGES
+    ]
     blocks = {"Would run:": lines, "Would remove, as no longer in the config:": removed}
     told = [line for heading, block in blocks.items() if block for line in (heading, *block)]
     return told or ["Nothing would run: everything asked for is up to date."]
 
 
 def _preview_tables(session: Session) -> None:
-    """Read changed files into a scratch folder, to learn which of their columns changed."""
-    for name, step in session.plan.ingestion.items():
-        if name not in session.plan.tables and session.store.manifest(step.slot):
-            # Imported here, because it loads pyarrow.
-            from twinfer.pipeline.stages import ingest
-
-            with tempfile.TemporaryDirectory() as scratch:
+    """Make changed tables in a scratch folder, to learn which of their columns changed."""
+    plan = session.plan
+    with tempfile.TemporaryDirectory() as scratch:
+        made: dict[Slot, Path] = {}
+        for slot, step in plan.data_steps.items():
+            inputs = [earlier.slot for earlier in step.needs]
+            if slot in plan.summaries or not session.store.manifest(slot):
+                continue
+            if all(plan.summaries.get(each) for each in inputs):
+                tables = [made.get(each, each.folder) for each in inputs]
+                task = Task(session.store, slot, Path(scratch), step.arguments | {"tables": tables})
                 try:
-                    found = ingest.run(
-                        Task(session.store, step.slot, Path(scratch), step.arguments)
-                    )
+                    # Imported here, because it loads pyarrow.
+                    plan.summaries[slot] = importlib.import_module(step.modules[0]).run(task)
                 except UserError:
-                    found = {}
-            session.plan.tables[name] = found
+                    plan.summaries[slot] = {}
+                made[slot] = Path(scratch, slot.folder)
 
 
 def _subject(step: Step) -> str:
     stage, name = step.slot
     if stage == "report":
         return "the report"
-    return f"{'dataset ' * (stage == 'ingest')}{name}: {_WORK[stage]}"
+    return f"{'dataset ' * (stage in DATASET_STAGES)}{name}: {_WORK[stage]}"
 
 
 def _reason(session: Session, step: Step) -> str:
@@ -88,7 +97,9 @@ def _changes(before: Manifest, step: Step) -> Iterator[str]:
         if part in ("settings", "style") and (keys := _differing(then, now)):
             yield f"{listing([f'`{key}`' for key in keys])} changed"
         elif part == "files":
-            if list((then or {}).values()) != list(now.values()):
+            if len(then or {}) != len(now):
+                yield "a file was added or removed"
+            elif list((then or {}).values()) != list(now.values()):
                 yield "the file's content changed"
         elif part == "libraries":
             changed = [

@@ -4,18 +4,23 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import to_jsonable_python
+
 from twinfer import __version__, kinds
 from twinfer.config.analysis import AnalysisSettings
 from twinfer.config.dataset import DatasetSettings
+from twinfer.config.lineage import Datasets, ancestry, captions, in_order, population, subjects
 from twinfer.config.problems import ConfigError, Problem
 from twinfer.config.study import Study
+from twinfer.config.where import where_columns
 from twinfer.errors import suggestion
 from twinfer.names import fold
 from twinfer.pipeline.digests import Digests
 from twinfer.pipeline.fingerprint import fingerprint, version
 from twinfer.pipeline.folders import is_generated
-from twinfer.pipeline.step import REPORT, Slot, Step
+from twinfer.pipeline.step import DATASET_STAGES, REPORT, Slot, Step
 from twinfer.pipeline.store import Store
+from twinfer.tables.files import MOST_FILES, matching_files
 from twinfer.tables.match import find_column
 
 Summary = dict[str, Any]
@@ -28,36 +33,45 @@ _STAGE_PARTS: dict[str, tuple[kinds.Part, ...]] = {
 
 
 class Plan:
-    """An analysis depends on its columns' digests, so its keys are provisional until ingestion."""
+    """An analysis depends on its columns' digests, so its keys are provisional until they exist."""
 
     def __init__(self, root: Path, study: Study, digests: Digests) -> None:
         self.study = study
         self.store = Store(root)
         if misplaced := list(misplaced_files(root, study)):
             raise ConfigError(misplaced)
-        used = {analysis.data for analysis in study.analyses.values()}
-        self.ingestion = {
-            name: _ingest_step(
-                name, dataset, {path: digests.of(root / path) for path in _files(dataset)}
-            )
-            for name, dataset in study.datasets.items()
-            if name in used
-        }
-        self.tables: dict[str, Summary] = {}
-        """What ingestion found, by dataset: empty where it failed, absent until it has run."""
+        self.data_steps: dict[Slot, Step] = {}
+        """Each after those that it needs."""
+        self._last: dict[str, Step] = {}
+        for name in in_order(study.datasets, (each.data for each in study.analyses.values())):
+            dataset = study.datasets[name]
+            if dataset.path:
+                files = {path: digests.of(root / path) for path in _files(root, dataset)}
+                self._add(_ingest_step(name, dataset, files))
+            if dataset.has_steps:
+                inputs = [dataset.from_ or name, *([dataset.join.with_] if dataset.join else [])]
+                self._add(_prepare_step(name, dataset, [self._last[each] for each in inputs]))
+        self.summaries: dict[Slot, Summary] = {}
+        """What those steps found: empty where one failed, absent until it has run."""
         self._chains: dict[tuple[str, bool], list[Step]] = {}
         self.refresh()
 
+    def _add(self, step: Step) -> None:
+        self.data_steps[step.slot] = self._last[step.slot.name] = step
+
     def refresh(self) -> None:
-        """Take in the ingestion that has finished since the last look."""
-        for name, step in self.ingestion.items():
-            finished = name not in self.tables and self.store.is_done(step)
-            if finished and (manifest := self.store.manifest(step.slot)):
-                self.tables[name] = manifest.summary
+        """Take in the tables that have been made since the last look."""
+        for slot, step in self.data_steps.items():
+            finished = slot not in self.summaries and self.store.is_done(step)
+            if finished and (manifest := self.store.manifest(slot)):
+                self.summaries[slot] = manifest.summary
+
+    def _table(self, dataset: str) -> Summary | None:
+        return self.summaries.get(self._last[dataset].slot)
 
     def chain(self, name: str) -> list[Step]:
         """An analysis's steps in order. The last draws its figures."""
-        table = self.tables.get(self.study.analyses[name].data)
+        table = self._table(self.study.analyses[name].data)
         if (known := (name, table is not None)) not in self._chains:
             self._chains[known] = self._chain(name, table)
         return self._chains[known]
@@ -65,17 +79,13 @@ class Plan:
     def report(self) -> Step:
         study = self.study
         steps = [step for name in study.analyses for step in self.chain(name)]
-        needs = (*self.ingestion.values(), *steps)
+        needs = (*self.data_steps.values(), *steps)
         libraries = {"twinfer": __version__, "snakemake": version("snakemake")}
         for step in needs:
             libraries |= step.basis["libraries"]
         record = {
             "settings": study.settings.model_dump(mode="json", exclude={"datasets", "analyses"}),
-            "datasets": {
-                name: study.datasets[name].model_dump(mode="json", exclude_none=True)
-                | {"sha256": step.basis["files"][study.datasets[name].path]}
-                for name, step in self.ingestion.items()
-            },
+            "datasets": {name: self._record(name) for name in self._last},
             "analyses": {
                 name: analysis.model_dump(mode="json", exclude_none=True)
                 | {"figure": analysis.figure.within(study.settings.figures).model_dump(mode="json")}
@@ -85,12 +95,25 @@ class Plan:
         }
         return _step(REPORT, record, {"record": record}, needs)
 
+    def _record(self, name: str) -> dict[str, Any]:
+        dataset = self.study.datasets[name]
+        record = dataset.model_dump(
+            mode="json", exclude_none=True, exclude_defaults=not dataset.path
+        )
+        record = {key: value for key, value in record.items() if value != {} or key == "columns"}
+        if not dataset.path:
+            return record
+        files = self.data_steps[Slot("ingest", name)].basis["files"]
+        return record | (
+            {"sha256": files[dataset.path]} if dataset.path in files else {"files": files}
+        )
+
     def step(self, slot: Slot) -> Step | None:
         """The step that belongs in a slot, if the study still has one."""
         if slot == REPORT:
             return self.report()
-        if slot.stage == "ingest":
-            return self.ingestion.get(slot.name)
+        if slot.stage in DATASET_STAGES:
+            return self.data_steps.get(slot)
         chain = self.chain(slot.name) if slot.name in self.study.analyses else []
         return next((step for step in chain if step.slot == slot), None)
 
@@ -109,21 +132,34 @@ class Plan:
 
     def _chain(self, name: str, table: Summary | None) -> list[Step]:
         analysis = self.study.analyses[name]
-        dataset = self.study.datasets[analysis.data]
+        datasets, last = self.study.datasets, self._last[analysis.data]
         used = _used_columns(analysis, table) if table else []
         columns = None if table is None else [[c["name"], c["digest"]] for c in used]
-        refusal = "\n\n".join(p.describe() for p in stray_columns(analysis.data, dataset, table))
-        common = {"seed": self.study.settings.seed, "refusal": refusal, "source": dataset.path}
+        strays = self._strays(analysis.data) if table else ()
+        refusal = "\n\n".join(problem.describe() for problem in strays)
+        source = ancestry(datasets, analysis.data)[0].path
+        common = {"seed": self.study.settings.seed, "refusal": refusal, "source": source}
         common["id"] = table["id"] if table else None
         chain: list[Step] = []
 
         def add(stage: Any, hidden: frozenset[str], **given: Any) -> None:
             settings = _without(analysis, hidden)
             basis = {"settings": settings.model_dump(mode="json"), "columns": columns}
-            arguments = {"settings": settings, "columns": [c["name"] for c in used]}
-            needs = tuple(chain[-1:]) or (self.ingestion[analysis.data],)
+            arguments = {
+                "settings": settings,
+                "columns": [c["name"] for c in used],
+                "table": last.slot,
+            }
+            needs = tuple(chain[-1:]) or (last,)
             slot = Slot(stage, name)
-            chain.append(_step(slot, basis | common | given, arguments | common | given, needs))
+            chain.append(
+                _step(
+                    slot,
+                    basis | to_jsonable_python(common | given),
+                    arguments | common | given,
+                    needs,
+                )
+            )
 
         add("classical", analysis.display_only | analysis.posterior_only)
         if analysis.sampled:
@@ -136,32 +172,34 @@ class Plan:
             style=style.model_dump(mode="json"),
             asked=sorted(analysis.figure.given),
             colour=[coloured[0]["name"], coloured[0]["digest"]] if coloured else None,
-            subjects=dataset.subjects or "observations",
             smallest_p=self.study.settings.smallest_p,
-            **_captions(dataset, used + coloured),
+            **_wording(datasets, analysis.data, table, used + coloured),
         )
         return chain
+
+    def _strays(self, wanted: str) -> Iterable[Problem]:
+        """Labels and units given to columns that do not exist. No step sees those entries."""
+        for name in in_order(self.study.datasets, [wanted]):
+            dataset, table = self.study.datasets[name], self._table(name)
+            if not table:
+                continue
+            present = [*(column["name"] for column in table["columns"]), *table["gone"]]
+            for column in dataset.columns:
+                if not find_column(column, present):
+                    hint = suggestion(column, present)
+                    message = f'{table["source"]} has no column "{column}". {hint}'
+                    yield Problem(f"datasets.{name}.columns.{column}", message)
 
 
 def misplaced_files(root: Path, study: Study) -> Iterable[Problem]:
     for name, dataset in study.datasets.items():
-        for path in _files(dataset):
+        for path in dict.fromkeys(filter(None, [dataset.path, *_files(root, dataset)])):
             if is_generated(root, root / path):
                 message = (
                     f"{path} is in a folder that runs rewrite, so it could be out of date or be "
                     "removed. Copy it to data/raw/, and give that path."
                 )
                 yield Problem(f"datasets.{name}.path", message)
-
-
-def stray_columns(name: str, dataset: DatasetSettings, table: Summary | None) -> Iterable[Problem]:
-    """Labels and units given to columns that do not exist. Ingestion never sees those entries."""
-    if table:
-        present = [column["name"] for column in table["columns"]]
-        for column in dataset.columns:
-            if not find_column(column, [*present, *filter(None, [table["count"]])]):
-                message = f'{dataset.path} has no column "{column}". {suggestion(column, present)}'
-                yield Problem(f"datasets.{name}.columns.{column}", message)
 
 
 def _step(
@@ -176,21 +214,32 @@ def _step(
     return Step(slot, basis | fingerprint(modules) | {"after": earlier}, modules, arguments, needs)
 
 
-def _files(dataset: DatasetSettings) -> list[str]:
-    return [path for path in (dataset.path, dataset.catalogue) if path]
+def _files(root: Path, dataset: DatasetSettings) -> list[str]:
+    paths = matching_files(root, dataset.path)[: MOST_FILES + 1] if dataset.path else []
+    return [*paths, *filter(None, [dataset.catalogue])]
+
+
+def _unlabelled(dataset: DatasetSettings, converting: bool) -> DatasetSettings:
+    """Without what only readers see, so that changing it computes nothing again."""
+    columns = {}
+    for name, own in dataset.columns.items():
+        unit = own.unit if converting and own.converts else None
+        if unit or own.changes_cells:
+            columns[name] = own.model_copy(update={"label": None, "unit": unit})
+    return dataset.model_copy(update={"columns": columns, "subjects": None})
 
 
 def _ingest_step(name: str, dataset: DatasetSettings, files: dict[str, str | None]) -> Step:
-    typed = {
-        column: declared.model_copy(
-            update={"label": None} | ({} if declared.converts else {"unit": None})
-        )
-        for column, declared in dataset.columns.items()
-        if declared.converts or declared.model_dump(exclude={"label", "unit"}, exclude_none=True)
-    }
-    reading = dataset.model_copy(update={"columns": typed, "subjects": None})
+    reading = _unlabelled(dataset.for_reading(), converting=True)
     basis = {"settings": reading.model_dump(mode="json"), "files": files}
     return _step(Slot("ingest", name), basis, {"dataset": reading, "files": files})
+
+
+def _prepare_step(name: str, dataset: DatasetSettings, needs: list[Step]) -> Step:
+    steps = _unlabelled(dataset, converting=False)
+    arguments = {"dataset": steps, "tables": [step.slot.folder for step in needs]}
+    basis = {"settings": steps.model_dump(mode="json")}
+    return _step(Slot("prepare", name), basis, arguments, tuple(needs))
 
 
 def _without(settings: AnalysisSettings, hidden: frozenset[str]) -> AnalysisSettings:
@@ -211,14 +260,22 @@ def _columns(wanted: list[str], table: Summary) -> list[Summary]:
     return [by_name[name] for name in dict.fromkeys(found) if name is not None]
 
 
-def _captions(dataset: DatasetSettings, used: list[Summary]) -> dict[str, dict[str, str]]:
-    labels = {fold(column["name"]): column["label"] or "" for column in used}
-    units = {fold(column["name"]): column["unit"] or "" for column in used}
-    for name, declared in dataset.columns.items():
-        if (column := fold(name)) in labels:
-            labels[column] = declared.label or labels[column]
-            units[column] = units[column] or declared.unit or ""
-    return {
-        "labels": {column: label for column, label in labels.items() if label},
-        "units": {column: unit for column, unit in units.items() if unit},
-    }
+def _wording(datasets: Datasets, name: str, table: Summary | None, used: list[Summary]) -> Summary:
+    """What figures and sentences need to know of the dataset and the columns used."""
+    notes = list(dict.fromkeys(tuple(note) for column in used for note in column["notes"]))
+    conditions = population(datasets, name)
+    expressions = [*conditions, *(note[2:] for _, note in notes if note.startswith("= "))]
+    mentioned = [column["name"] for column in used] + [column for column, _ in notes]
+    mentioned += [column for expression in expressions for column in where_columns(expression)]
+    of_file = {fold(column["name"]): column for column in (table or {}).get("columns", [])}
+    labels, units = (captions(datasets, name, setting) for setting in ("label", "unit"))
+    found: dict[str, dict[str, str]] = {"labels": {}, "units": {}}
+    for column in map(fold, mentioned):
+        own = of_file.get(column, {})
+        if label := labels.get(column) or own.get("label"):
+            found["labels"][column] = label
+        # A duration's values are in the unit that it was read in, whatever is declared later.
+        if unit := own.get("unit") or units.get(column):
+            found["units"][column] = unit
+    noun = subjects(datasets, name) or "observations"
+    return found | {"notes": notes, "subjects": noun, "population": conditions}

@@ -16,6 +16,7 @@ from twinfer.pipeline.task import Task
 from twinfer.results import Results
 from twinfer.tables import store as table_store
 from twinfer.tables.select import analysis_data
+from twinfer.tables.table import TypedTable
 from twinfer.tidy_csv import write_csv
 
 _ARCHIVE = "results.zip"
@@ -26,13 +27,21 @@ def to_json(value: Any) -> bytes:
     return json.dumps(value, default=lambda array: array.tolist()).encode()
 
 
+def load_table(task: Task, *further: str) -> TypedTable:
+    """The columns that the analysis reads."""
+    path = task.store.private(task.arguments["table"], "table.arrow")
+    return table_store.load(path, [*task.arguments["columns"], *further])
+
+
 def load_data(task: Task) -> Data:
     settings = task.arguments["settings"]
-    path = task.store.private(Slot("ingest", settings.data), "table.arrow")
-    table = table_store.load(path, task.arguments["columns"])
+    table = load_table(task)
     data = analysis_data(table, settings)
     # Kinds put these two in their tables and sentences.
-    censor = Censor([table.names, settings.model_dump(mode="json")], [data.source])
+    censor = Censor(
+        [table.names, settings.model_dump(mode="json")],
+        [data.source, *(path for path, _ in table.source.parts)],
+    )
     reasons = {column: censor(reason) for column, reason in data.set_aside.items()}
     return replace(data, source=public_path(data.source), set_aside=reasons)
 

@@ -87,7 +87,7 @@ class Session:
         All data is read, whatever the target, to learn what is out of date.
         """
         self.plan.refresh()
-        steps = list(self.plan.ingestion.values())
+        steps = list(self.plan.data_steps.values())
         for target in targets:
             self.targets.add(target)
             for name in self._analyses_of(target):

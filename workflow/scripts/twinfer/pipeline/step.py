@@ -7,9 +7,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-Stage = Literal["ingest", "classical", "posterior", "figures", "report"]
+Stage = Literal["ingest", "prepare", "classical", "posterior", "figures", "report"]
 
 ANALYSIS_STAGES: tuple[Stage, ...] = ("classical", "posterior", "figures")
+DATASET_STAGES: tuple[Stage, ...] = ("ingest", "prepare")
 RESULTS = Path("results")
 CACHE = Path(".twinfer")
 """What steps hand to each other. It holds whole rows, so it is no part of `results/`."""

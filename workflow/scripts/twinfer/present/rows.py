@@ -1,7 +1,11 @@
 """Whom an analysis is about: which rows it used, and why it left the others out."""
 
+from collections import defaultdict
+
 from twinfer import formatting as fmt
-from twinfer.config.analysis import Range
+from twinfer.config.where import Where, where_tree
+from twinfer.formula.expression import parse_expression
+from twinfer.formula.words import condition_words, definition_words
 from twinfer.names import fold
 from twinfer.present.levels import named
 from twinfer.present.section import Check
@@ -12,7 +16,6 @@ from twinfer.results import Gaps, Losses
 _MANY_MISSING = 0.2
 _MOST_NAMED = 12
 _ROWS = "observations"
-_PRESENT = {"yes": "with", "true": "with", "no": "without", "false": "without"}
 
 
 def _counts(view: View) -> dict[str, int]:
@@ -27,7 +30,7 @@ def among(view: View, counted: str = "") -> str:
     """
     rows = _counts(view)
     used, eligible = rows["analysed"], rows["analysed"] + rows["missing"]
-    chosen = fmt.listing([_condition(view, *pair) for pair in view.settings.where.items()])
+    chosen = _chosen(view, *view.population, view.settings.where)
     if not counted and _repeated(view):
         people = view.results.fact(Losses).people or 0
         counted = fmt.count(people) + (
@@ -55,20 +58,25 @@ def _noun(view: View) -> str:
 
 
 def rows_sentence(view: View) -> str:
-    rows = _counts(view)
+    """For the methods: how the columns were made, and which rows were analysed."""
+    return _how_made(view) + _rows_analysed(view)
+
+
+def _rows_analysed(view: View) -> str:
+    rows, whom = _counts(view), f"{_noun(view)} {_chosen(view, *view.population)}".strip()
     partial = _partial(view, rows["analysed"])
     if rows["analysed"] == rows["read"]:
-        return partial or f"All {fmt.count(rows['read'])} {_noun(view)} were analysed."
+        return partial or f"All {fmt.count(rows['read'])} {whom} were analysed."
     reasons = []
     if rows["filtered"]:
         chosen = {use.column: list(use.levels) for use in view.settings.uses([]) if use.levels}
-        conditions = [_condition(view, *pair) for pair in (view.settings.where | chosen).items()]
-        reasons.append(f"{fmt.count(rows['filtered'])} not among those {fmt.listing(conditions)}")
+        conditions = _chosen(view, view.settings.where, chosen)
+        reasons.append(f"{fmt.count(rows['filtered'])} not among those {conditions}")
     if missing := rows["missing"] - sum(view.results.excluded.values()):
         reasons.append(f"{fmt.count(missing)} with {_gaps(view, missing)}")
     reasons += [f"{fmt.count(n)} {why}" for why, n in view.results.excluded.items() if n]
     return (
-        f"Of {fmt.count(rows['read'])} {_noun(view)}, {fmt.count(rows['analysed'])} were "
+        f"Of {fmt.count(rows['read'])} {whom}, {fmt.count(rows['analysed'])} were "
         f"analysed, leaving out {fmt.listing(reasons)}.{_by_arm(view)} {partial}"
     ).rstrip()
 
@@ -122,13 +130,20 @@ def _gaps(view: View, missing: int) -> str:
     return f"a missing value ({fmt.listing(each)}{overlap})"
 
 
-def _condition(view: View, column: str, kept: Range | list[str]) -> str:
-    """`with diabetes`, `with species Gentoo`, `with age 20 to 60 years`."""
-    label = view.label(column)
-    if not isinstance(kept, Range):
-        if len(kept) == 1 and fold(kept[0]) in _PRESENT:
-            return f"{_PRESENT[fold(kept[0])]} {label}"
-        return f"with {label} {fmt.listing(kept, 'or')}"
-    low, high = (None if end is None else fmt.exact(end) for end in (kept.min, kept.max))
-    span = f"{low} to {high}" if low and high else f"at least {low}" if low else f"at most {high}"
-    return f"with {label} {fmt.with_unit(span, view.unit(column))}"
+def _chosen(view: View, *wheres: Where) -> str:
+    """`with diabetes`, `with species Gentoo and age 20 to 60 years`."""
+    tree = where_tree(*wheres)
+    return condition_words(tree, view.label, view.unit) if tree else ""
+
+
+def _how_made(view: View) -> str:
+    columns = defaultdict(list)
+    for column, note in view.notes:
+        columns[note].append(view.label(column))
+    sentences = []
+    for note, labels in columns.items():
+        if note.startswith("= "):
+            note = f"was {definition_words(parse_expression(note[2:]), view.label, view.unit)}"
+        note = note.replace("was", "were", 1) if len(labels) > 1 else note
+        sentences.append(f"{fmt.capital(fmt.listing(labels, most=_MOST_NAMED))} {note}. ")
+    return "".join(sentences)

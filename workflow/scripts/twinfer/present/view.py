@@ -1,6 +1,6 @@
 """What figures and wording are given."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Generic, TypeVar
@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 import pandas as pd
 
 from twinfer.config.analysis import AnalysisSettings
+from twinfer.config.where import Where
 from twinfer.data import Data, LoadData
 from twinfer.estimates import Estimate, Measure
 from twinfer.formatting import capital, count
@@ -31,6 +32,10 @@ class View(Generic[Settings]):
     units: dict[str, str] = field(default_factory=dict)
     subjects: str = "observations"
     """What the dataset's rows are about, in the plural: `patients`."""
+    population: Sequence[Where] = ()
+    """The conditions that the dataset itself puts on its rows."""
+    notes: Sequence[tuple[str, str]] = ()
+    """How columns were made: each a column, and a predicate or `= expression`."""
     colour: pd.Series | None = None
     """For each row of `data`, the level of the figure setting `colour`."""
 

@@ -5,21 +5,23 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from twinfer.config.dataset import DatasetSettings
 from twinfer.errors import UserError, quoted
 from twinfer.tables.cells import from_codes, occurring, trimmed
+from twinfer.tables.dates import moment_text
 from twinfer.tables.durations import clock_text
 from twinfer.tables.numbers import as_text
 from twinfer.tables.table import RawTable, Source, TypedTable
-from twinfer.tables.typed import typed
+from twinfer.tables.typed import refuse_strays, typed
 
 
 def from_frame(frame: pd.DataFrame, settings: DatasetSettings) -> TypedTable:
     """Type a DataFrame's columns. A categorical's order counts as declared levels."""
     raw = frame_cells(frame, settings.path)
     table = typed(raw, settings)
+    if not settings.join:
+        refuse_strays(table, settings)
     ordered = {
         name: replace(column, declared=True)
         for name, column in table.columns.items()
@@ -67,7 +69,5 @@ def _text(series: pd.Series | pd.Index) -> pa.Array:
         return clock_text(pd.TimedeltaIndex(series).to_numpy() / np.timedelta64(1, "s"))
     if isinstance(series.dtype, np.dtypes.DateTime64DType):
         codes, moments = pd.factorize(series)
-        text = pa.array(moments.to_numpy().astype(str), pa.string())
-        text = pc.replace_substring_regex(text, r"(?:T00:00:00)?(?:\.0+)?$", "")
-        return pc.replace_substring(text, "T", " ").take(pa.array(codes, mask=codes < 0))
+        return moment_text(moments.to_numpy()).take(pa.array(codes, mask=codes < 0))
     return _whole(pa.array(series.astype("str"), from_pandas=True))

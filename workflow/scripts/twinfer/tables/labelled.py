@@ -14,12 +14,12 @@ import pyreadstat
 
 from twinfer.config.dataset import DatasetSettings
 from twinfer.errors import UserError, quoted, suggestion
-from twinfer.tables.columns import column_settings
 from twinfer.tables.frames import frame_cells
 from twinfer.tables.labels import Labelling
 from twinfer.tables.match import find_column
 from twinfer.tables.numbers import to_float
 from twinfer.tables.table import Doubt, RawTable
+from twinfer.tables.typed import declarations
 
 # By display format: the seconds in one unit, and the moment counted from, unless it is a duration.
 _Clocks = dict[str, tuple[float, str | None]]
@@ -74,7 +74,7 @@ def read_labelled(root: Path, settings: DatasetSettings) -> RawTable:
     single = [column for column, kind in about.readstat_variable_types.items() if kind == "float"]
     frame = frame.astype(dict.fromkeys(single, "float32"))
     labelling = Labelling(frame, settings.path)
-    for column, own in column_settings(list(frame.columns), settings).items():
+    for column, own in declarations(list(frame.columns), settings).items():
         if column in value_labels:
             labelling.apply(column, value_labels[column], own)
         shown = about.original_variable_types.get(column) or ""
@@ -87,6 +87,7 @@ def read_labelled(root: Path, settings: DatasetSettings) -> RawTable:
         frame_cells(frame, settings.path),
         reading=reading + labelling.reading,
         unusable=labelling.unusable,
+        public=labelling.public,
         labels={column: label for column, label in about.column_names_to_labels.items() if label},
     )
 

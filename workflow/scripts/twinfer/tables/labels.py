@@ -38,6 +38,7 @@ class Labelling:
     frame: pd.DataFrame
     path: str
     unusable: dict[str, str] = field(default_factory=dict)
+    public: list[str] = field(default_factory=list)
     _remarks: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
     @property
@@ -58,6 +59,7 @@ class Labelling:
             if code not in kept and labels[code] not in kept:
                 codes = codes.mask(codes == code)
                 remark = f'The code labelled "{labels[code]}" was taken as missing in {{}}.'
+                self.public.append(labels[code])
                 self._remarks[remark].append(name)
         self.frame[name], used = codes, sorted(codes.dropna().unique())
         if _wants_codes(own, labels) or not any(code in labels for code in used):

@@ -1,5 +1,7 @@
 """From a user's file, in any of the formats, to a typed table."""
 
+import hashlib
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,13 +9,16 @@ import pyarrow as pa
 
 from twinfer.config.dataset import DatasetSettings
 from twinfer.errors import UserError, suggestion
+from twinfer.formatting import count
+from twinfer.tables.append import appended
 from twinfer.tables.delimited import read_text
+from twinfer.tables.files import MOST_FILES, is_pattern, matching_files
 from twinfer.tables.frames import frame_cells
 from twinfer.tables.labelled import LABELLED_SUFFIXES, read_labelled
 from twinfer.tables.layout import check_width
 from twinfer.tables.table import RawTable, TypedTable
 from twinfer.tables.totals import refuse_totals
-from twinfer.tables.typed import typed
+from twinfer.tables.typed import refuse_strays, typed
 from twinfer.tables.workbook import read_workbook
 
 MOST_BYTES = 2 * 10**9
@@ -24,7 +29,45 @@ _OF_SOME_FORMATS = _GRID | _TEXT | _SHEET | {"catalogue"}
 
 
 def read_table(root: Path, settings: DatasetSettings) -> TypedTable:
-    """Type all of a file's columns. Only a problem with the whole file is raised here."""
+    """Type all of a dataset's columns. Only a problem with a whole file is raised here."""
+    if is_pattern(root, settings.path):
+        paths = _files_of_pattern(root, settings.path)
+        tables = [_read_file(root, settings.model_copy(update={"path": each})) for each in paths]
+        table = appended(paths, tables, settings)
+    else:
+        table = _read_file(root, settings)
+    if not settings.join:
+        refuse_strays(table, settings)
+    return table
+
+
+def _files_of_pattern(root: Path, pattern: str) -> list[str]:
+    paths = matching_files(root, pattern)
+    if not 0 < len(paths) <= MOST_FILES:
+        raise UserError(
+            f"{pattern} matches {count(len(paths), 'file')}, and must match from 1 to "
+            f"{MOST_FILES:,}. Put the tables there, or correct the path.",
+            "path",
+        )
+    by_size = defaultdict(list)
+    for path in paths:
+        by_size[(root / path).stat().st_size].append(path)
+    for alike in (each for each in by_size.values() if len(each) > 1):
+        seen: dict[bytes, str] = {}
+        for path in alike:
+            _first_bytes(root / path, DatasetSettings(path=path))
+            with (root / path).open("rb") as file:
+                first = seen.setdefault(hashlib.file_digest(file, "sha256").digest(), path)
+            if first != path:
+                raise UserError(
+                    f"{path} is a copy of {first}, so their rows would count twice. Move one "
+                    "away, or narrow the pattern.",
+                    "path",
+                )
+    return paths
+
+
+def _read_file(root: Path, settings: DatasetSettings) -> TypedTable:
     path = root / settings.path
     start = _first_bytes(path, settings)
     # Instruments often give a text file the name of a workbook, so the content decides.

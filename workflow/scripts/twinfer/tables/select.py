@@ -9,32 +9,35 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from twinfer.config.analysis import AnalysisSettings, Range, Use
+from twinfer.config.analysis import AnalysisSettings, Use
+from twinfer.config.where import Range, Where
 from twinfer.data import Data
 from twinfer.errors import UserError, quoted, suggestion
 from twinfer.formatting import count, exact
+from twinfer.formula.expression import parse_expression
 from twinfer.tables.cells import (
     encoded,
     is_text,
     matching,
     occurring,
     per_row,
+    present,
     to_codes,
     values_of,
     with_values,
 )
-from twinfer.tables.faults import problem_among, with_limits
+from twinfer.tables.faults import with_limits
 from twinfer.tables.identifiers import FEW_LEVELS, Identifier, identifier
 from twinfer.tables.levels import match_levels, sorted_positions, spelling_problem
 from twinfer.tables.match import find_column
 from twinfer.tables.numbers import BELOW_LIMIT, as_text, to_float, to_floats
+from twinfer.tables.operands import column_named, computed
 from twinfer.tables.people import count_people
-from twinfer.tables.table import Column, Problem, Source, TypedTable
+from twinfer.tables.problems import marked, problem_in
+from twinfer.tables.table import Column, Source, TypedTable
 
 MOST_OBSERVATIONS = 50_000_000
 _FEW_CODES = 20
-
-Where = Mapping[str, Range | list[str]]
 
 
 @dataclass(frozen=True)
@@ -84,18 +87,27 @@ def select(table: TypedTable, uses: Sequence[Use], where: Where) -> Data:
     return _select(table, uses, where)[0]
 
 
+def rows_meeting(table: TypedTable, where: Where) -> tuple[np.ndarray, np.ndarray]:
+    """The rows that meet a condition, and those for which a missing value leaves it open."""
+    conditions, kept = _conditions(table, where)
+    excluded = np.logical_or.reduce([each.excluded for each in conditions.values()])
+    kept = ~excluded if kept is None else kept
+    return kept, ~(kept | excluded)
+
+
 def _select(table: TypedTable, uses: Sequence[Use], where: Where) -> tuple[Data, np.ndarray]:
     conditions, wanted = _conditions(table, where)
     for use in uses:
         if use.levels:
-            chosen = _variable(table.source, _find(table, use.column, use.key), use, wanted)
+            chosen = _variable(table.source, column_named(table, use.column, use.key), use, wanted)
             wanted = _without(wanted, chosen.excluded)
     variables, set_aside, identifiers = _variables(table, uses, wanted)
     needed = [use.column for use in uses if not use.keep_missing and use.column in variables]
     gaps = {name: variables[name].gaps for name in needed}
     for name, condition in conditions.items():
         same = (n for n in gaps if find_column(n, table.names) == find_column(name, table.names))
-        gaps[next(same, name)] = condition.gaps
+        name = next(same, name)
+        gaps[name] = condition.gaps | gaps.get(name, False)
 
     excluded = np.zeros(len(table.source.lines), bool)
     for variable in [*variables.values(), *conditions.values()]:
@@ -131,6 +143,13 @@ def _select(table: TypedTable, uses: Sequence[Use], where: Where) -> tuple[Data,
     data = replace(
         tally,
         frame=pd.DataFrame(columns, index=pd.Index(table.source.lines[rows]), copy=False),
+        locate=lambda at: table.source.place(np.arange(len(kept))[rows][at]),
+        copies=None if table.counts is None else np.diff(rows, prepend=-1) == 0,  # type: ignore[arg-type]
+        substituted={
+            name: total(marked(places, len(kept)) & kept)
+            for name in variables
+            if (places := column_named(table, name, "data").substituted)
+        },
         below_limit={
             name: variable.below_limit[rows]
             for name, variable in variables.items()
@@ -181,15 +200,6 @@ def _why_empty(data: Data) -> str:
     )
 
 
-def _find(table: TypedTable, name: str, key: str) -> Column:
-    if (found := find_column(name, table.names)) is not None:
-        return table.columns[found]
-    if table.count is not None and find_column(name, [table.count]):
-        raise UserError(f'"{name}" is the dataset\'s `count`, so it cannot be analysed too.', key)
-    hint = suggestion(name, table.names)
-    raise UserError(f'{table.source.path} has no column "{name}". {hint}', key)
-
-
 def _variables(
     table: TypedTable, uses: Sequence[Use], wanted: np.ndarray | None
 ) -> tuple[dict[str, _Variable], dict[str, str], dict[str, str]]:
@@ -206,7 +216,7 @@ def _variables(
                 use.key,
             )
         try:
-            column = _find(table, use.column, use.key)
+            column = column_named(table, use.column, use.key)
             found = identifier(table, column, named=not use.optional, kept=wanted)
             if found and (use.optional or use.listed) and not found.of_groups:
                 set_aside[use.column] = found.reason
@@ -265,7 +275,7 @@ def _variable(source: Source, column: Column, use: Use, wanted: np.ndarray | Non
     as_read = use.role in ("as_read", "feature") and column.type == "factor"
     coded = use.role == "feature" and _coded(column)
     factor = use.levels or use.role == "factor" or as_read or coded
-    if problem := _problem(source, column, wanted):
+    if problem := problem_in(source, column, wanted):
         by_levels = use.levels and problem.cause != "other" and not column.declared
         harmless = "detection_limit" if censored else "code" if factor else None
         if not (by_levels or problem.cause == harmless):
@@ -280,13 +290,6 @@ def _variable(source: Source, column: Column, use: Use, wanted: np.ndarray | Non
         values = pc.replace_substring_regex(values, f"^{BELOW_LIMIT}", "")
     numbers = per_row(column.cells, to_floats(values), np.nan)
     return _Variable(numbers, np.isnan(numbers), below_limit=below if censored else None)
-
-
-def _problem(source: Source, column: Column, wanted: np.ndarray | None) -> Problem | None:
-    """A bad cell matters only in a row that the analysis keeps."""
-    if wanted is None or not column.problem:
-        return column.problem
-    return problem_among(source, column, wanted)
 
 
 def _coded(column: Column) -> bool:
@@ -365,16 +368,33 @@ def _positions(
 
 def _conditions(table: TypedTable, where: Where) -> tuple[dict[str, _Variable], np.ndarray | None]:
     """Each condition, and the rows that meet them all, or None if there is none to meet."""
-    columns = {name: _find(table, name, f"where.{name}") for name in where}
+    if isinstance(where, str):
+        return _expression(table, where)
+    columns = {name: column_named(table, name, f"where.{name}") for name in where}
     conditions, wanted = {}, None
     # Sound columns go first, as they may leave out the bad cells of the rest.
     for name in sorted(where, key=lambda name: bool(columns[name].problem)):
-        key, problem = f"where.{name}", _problem(table.source, columns[name], wanted)
+        key, problem = f"where.{name}", problem_in(table.source, columns[name], wanted)
         if problem and problem.cause != "code":
             raise UserError(problem.message, key)
         conditions[name] = met = _condition(table.source, columns[name], where[name], key)
         wanted = _without(_without(wanted, met.gaps), met.excluded)
     return {name: conditions[name] for name in where}, wanted
+
+
+def _expression(table: TypedTable, text: str) -> tuple[dict[str, _Variable], np.ndarray]:
+    """A row for which it is missing is put down to the columns that the row lacks."""
+    result = computed(table, parse_expression(text), "where", filtering=True)
+    if result.problem:
+        raise UserError(result.problem.message, "where")
+    try:
+        truths = result.value.truths()
+    except UserError as error:
+        raise UserError(str(error), "where") from None
+    unknown, excluded = np.isnan(truths), truths == 0
+    gaps = {name: unknown & ~present(column.cells) for name, column in result.columns.items()}
+    gaps[next(iter(gaps))] |= unknown & ~np.logical_or.reduce(list(gaps.values()))
+    return {name: _Variable(truths, gaps[name], excluded=excluded) for name in gaps}, truths == 1
 
 
 def _without(rows: np.ndarray | None, dropped: np.ndarray | None) -> np.ndarray | None:

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +15,8 @@ import pyarrow.compute as pc
 from twinfer.tables.cells import is_text, narrowed, present, text_bytes, values_of
 from twinfer.tables.table import Column, Problem, Source, TypedTable
 
-# The file's first two fields. The table's columns follow in order.
-_LINES, _COUNTS = 0, 1
+# The file's first field. Those of the sources follow, two each, and then the columns in order.
+_COUNTS = 0
 
 
 def save(table: TypedTable, path: Path) -> dict[str, Any]:
@@ -24,30 +24,35 @@ def save(table: TypedTable, path: Path) -> dict[str, Any]:
 
     A column's digest covers all that selecting from it depends on, and nothing of other columns.
     """
-    source = table.source
+    size = len(table.source.lines)
     columns = [replace(column, cells=narrowed(column.cells)) for column in table.columns.values()]
-    counts = pa.nulls(len(source.lines)) if table.counts is None else pa.array(table.counts)
-    arrays = [pa.array(source.lines), counts, *(column.cells for column in columns)]
+    sources = {id(each): each for each in [table.source, *map(table.source.of, table.columns)]}
+    places = {key: at for at, key in enumerate(sources)}
+    origins = [places[id(table.source.of(name))] for name in table.columns]
+    numbers = [table.counts, *(x for each in sources.values() for x in (each.lines, each.part))]
+    arrays = [pa.nulls(size) if each is None else pa.array(each) for each in numbers]
+    arrays += [column.cells for column in columns]
     about = {
-        "path": source.path,
-        "row_word": source.row_word,
-        "count": table.count,
-        "id": table.id,
-        "columns": [_about(column) for column in columns],
+        "sources": [[each.path, each.row_word, each.parts] for each in sources.values()],
+        "origins": origins,
+        "columns": [_about(column) | {"notes": column.notes} for column in columns],
+        "table": {key: getattr(table, key) for key in ("count", "id", "labels", "units")},
     }
     batch = pa.record_batch(
         arrays, list(map(str, range(len(arrays)))), metadata={"about": json.dumps(about)}
     )
-    shared = hashlib.sha256(json.dumps([source.path, source.row_word]).encode())
-    for numbers in (source.lines, table.counts):
-        shared.update(b"" if numbers is None else np.ascontiguousarray(numbers, np.int64).data)
+    shared = [_source_digest(each, table.counts) for each in sources.values()]
     with ThreadPoolExecutor(pa.cpu_count()) as threads:
-        digests = threads.map(lambda column: _digest(column, shared.digest()), columns)
+        digests = threads.map(_digest, columns, [shared[0] + shared[at] for at in origins])
         with pa.OSFile(str(path), "wb") as file, pa.ipc.new_file(file, batch.schema) as writer:
             writer.write_batch(batch)
     return {
-        "rows": len(source.lines),
+        "rows": size,
+        "source": table.source.path,
         "reading": table.reading,
+        "made": table.made,
+        "public": [*table.public, *table.gone],
+        "gone": [*table.gone, *filter(None, [table.count])],
         "count": table.count,
         "id": table.id,
         "columns": [
@@ -58,6 +63,7 @@ def save(table: TypedTable, path: Path) -> dict[str, Any]:
                 "missing": column.cells.null_count,
                 "label": table.labels.get(column.name),
                 "unit": table.units.get(column.name),
+                "notes": column.notes,
                 "problem": column.problem and column.problem.message,
             }
             for column, digest in zip(columns, digests, strict=True)
@@ -65,27 +71,46 @@ def save(table: TypedTable, path: Path) -> dict[str, Any]:
     }
 
 
-def load(path: Path, columns: Sequence[str]) -> TypedTable:
-    """Read the columns with these exact names. The table's `names` still lists all."""
+def load(path: Path, columns: Sequence[str] | None = None) -> TypedTable:
+    """Read all columns, or those with these exact names. The table's `names` still lists all."""
     with pa.OSFile(str(path)) as file:
         about = json.loads(pa.ipc.open_file(file).schema.metadata[b"about"])
-        fields = {
-            at: each for at, each in enumerate(about["columns"], 2) if each["name"] in columns
-        }
-        options = pa.ipc.IpcReadOptions(included_fields=[_LINES, _COUNTS, *fields])
+        first = 1 + 2 * len(about["sources"])
+        listed = enumerate(about["columns"], first)
+        fields = {at: each for at, each in listed if columns is None or each["name"] in columns}
+        origins = {each["name"]: about["origins"][at - first] for at, each in fields.items()}
+        used = sorted({0, *origins.values()})
+        included = [_COUNTS, *(1 + 2 * at + step for at in used for step in (0, 1)), *fields]
+        options = pa.ipc.IpcReadOptions(included_fields=included)
         batch = pa.ipc.open_file(file, options=options).get_batch(0)
+
+    def numbers(at: int) -> Any:
+        return None if pa.types.is_null(batch[str(at)].type) else batch[str(at)].to_numpy()
+
+    sources = {}
+    for at in used:
+        name, row_word, parts = about["sources"][at]
+        lines, part = numbers(1 + 2 * at), numbers(2 + 2 * at)
+        sources[at] = Source(name, lines, row_word, tuple(map(tuple, parts)), part)
     loaded = {}
     for at, each in fields.items():
-        problem = each["problem"] and Problem(**each["problem"])
-        loaded[each["name"]] = Column(**each | {"cells": batch[str(at)], "problem": problem})
+        own = {"problem": each["problem"] and Problem(**each["problem"])}
+        own |= {"cells": batch[str(at)], "notes": list(map(tuple, each["notes"]))}
+        loaded[each["name"]] = Column(**each | own)
     return TypedTable(
-        Source(about["path"], batch[_LINES].to_numpy(), about["row_word"]),
+        replace(sources[0], elsewhere={name: sources[at] for name, at in origins.items() if at}),
         [each["name"] for each in about["columns"]],
         loaded,
-        about["count"],
-        batch[_COUNTS].to_numpy() if about["count"] else None,
-        id=about["id"],
+        counts=numbers(_COUNTS),
+        **about["table"],
     )
+
+
+def _source_digest(source: Source, counts: np.ndarray | None) -> bytes:
+    digest = hashlib.sha256(json.dumps([source.path, source.row_word, source.parts]).encode())
+    for numbers in (source.lines, source.part, counts):
+        digest.update(b"" if numbers is None else np.ascontiguousarray(numbers, np.int64).data)
+    return digest.digest()
 
 
 def _about(column: Column) -> dict[str, Any]:
@@ -95,8 +120,9 @@ def _about(column: Column) -> dict[str, Any]:
         "declared": column.declared,
         "levels": column.levels,
         "identifier": column.identifier,
+        "substituted": column.substituted,
         "limits": column.limits,
-        "problem": column.problem and asdict(column.problem),
+        "problem": column.problem and vars(column.problem),
     }
 
 

@@ -1,6 +1,7 @@
 """A whole table, before and after its columns are typed."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -25,12 +26,49 @@ class Source:
     path: str
     lines: np.ndarray
     row_word: str = "row"
+    parts: tuple[tuple[str, str], ...] = ()
+    """Where rows were pooled: each part's file, and its heading there if that differs."""
+    part: np.ndarray | None = None
+    """Each row's place in `parts`."""
+    elsewhere: dict[str, "Source"] = field(default_factory=dict)
+    """For the columns whose cells stood in another place than their row, as after a join."""
+
+    def of(self, column: str | None) -> "Source":
+        return self.elsewhere.get(column or "", self)
+
+    def take(self, rows: np.ndarray) -> "Source":
+        distinct = {id(each): each for each in self.elsewhere.values()}
+        moved = {key: each.take(rows) for key, each in distinct.items()}
+        return replace(
+            self,
+            lines=self.lines[rows],
+            part=None if self.part is None else self.part[rows],
+            elsewhere={name: moved[id(each)] for name, each in self.elsewhere.items()},
+        )
+
+    def headed(self, heading: str) -> "Source":
+        """The source of one column, which is about to lose its own name."""
+        parts = tuple((path, own or heading) for path, own in self.parts or [(self.path, "")])
+        return replace(self, parts=parts, elsewhere={})
+
+    @classmethod
+    def appended(cls, sources: Sequence["Source"]) -> "Source":
+        parts: list[tuple[str, str]] = []
+        places = []
+        for each in sources:
+            own = np.zeros(len(each.lines), np.int32) if each.part is None else each.part
+            places.append(own + len(parts))
+            parts += each.parts or [(each.path, "")]
+        first, lines = sources[0], np.concatenate([each.lines for each in sources])
+        return cls(first.path, lines, first.row_word, tuple(parts), np.concatenate(places))
 
     def line(self, row: int) -> str:
         return f"{self.row_word} {self.lines[row]}"
 
     def place(self, row: int, column: str | None = None) -> str:
-        return f"{self.path}, {self.line(row)}" + (f', column "{column}"' if column else "")
+        own = self.of(column)
+        path, heading = (own.parts or [(own.path, "")])[0 if own.part is None else own.part[row]]
+        return f"{path}, {own.line(row)}" + (f', column "{heading or column}"' if column else "")
 
     def first(self, column: str, cells: pa.Array, flagged: np.ndarray) -> tuple[str, str]:
         """The place and text of the first cell whose value is flagged."""
@@ -53,6 +91,8 @@ class RawTable:
     labels: dict[str, str] = field(default_factory=dict)
     orders: dict[str, list[str]] = field(default_factory=dict)
     """The levels of columns that the file itself marks as factors."""
+    public: list[str] = field(default_factory=list)
+    """Texts in `reading` that are no cells, such as a sheet's name, and so may be in the report."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +103,8 @@ class Problem:
     cause: Literal["detection_limit", "levels", "code", "other"] = "other"
     """An analysis may get past the first by reading limits, and the first two by naming levels.
     A `code`, such as 999, matters only where the column is used as a quantity."""
+    rows: list[int] | None = None
+    """The rows that it concerns, where the cells alone no longer show that."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +123,10 @@ class Column:
     """The rows of each cell such as `<5` that the user declared missing."""
     identifier: bool | None = None
     """Whether its values identify people or rows, if the user has said."""
+    notes: list[tuple[str, str]] = field(default_factory=list)
+    """How it was made, for the methods: each a column, and a predicate or `= expression`."""
+    substituted: list[int] = field(default_factory=list)
+    """The rows that rest on a value which the rule for detection limits gave."""
 
 
 @dataclass(frozen=True)
@@ -100,3 +146,9 @@ class TypedTable:
     """Those that the file implies, as of durations."""
     id: str | None = None
     """The dataset's `id` as typed, which may be `none`."""
+    gone: list[str] = field(default_factory=list)
+    """Columns that a step has used up, as `stack` does."""
+    made: list[str] = field(default_factory=list)
+    """Sentences on the steps that prepared it."""
+    public: list[str] = field(default_factory=list)
+    """Texts in those sentences that are no cells, and so may be in the report."""

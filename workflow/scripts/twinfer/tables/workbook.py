@@ -26,13 +26,14 @@ from xlrd import XLRDError
 from twinfer.config.dataset import DatasetSettings
 from twinfer.errors import UserError, quoted, suggestion
 from twinfer.formatting import count
-from twinfer.tables.columns import column_settings
+from twinfer.tables.grid import Grid
 from twinfer.tables.header import TOP_ROWS
-from twinfer.tables.layout import Grid, check_width, lay_out
+from twinfer.tables.layout import check_width, lay_out
 from twinfer.tables.match import find_column
 from twinfer.tables.numbers import number_like, to_float, to_floats
 from twinfer.tables.sheet_marks import SheetMarks, sheet_marks
 from twinfer.tables.table import Doubt, RawTable, Source
+from twinfer.tables.typed import declarations
 
 MOST_CELLS = 25_000_000
 _EXCEL_DAY_0 = datetime.datetime(1899, 12, 31)
@@ -66,7 +67,7 @@ def read_workbook(path: Path, settings: DatasetSettings) -> RawTable:
         reading.append("A cell merged over several rows gives its value to each of them.")
     reading += _hidden_rows(raw.source, marks.hidden, rows, settings)
     unusable = raw.unusable | _uncalculated(raw.source, uncalculated, names)
-    raw = replace(raw, reading=reading, stored=stored, unusable=unusable)
+    raw = replace(raw, reading=reading, stored=stored, unusable=unusable, public=[sheet.name])
     return _with_percentages(raw, marks.percent, names, columns, settings)
 
 
@@ -148,7 +149,7 @@ def _with_percentages(
     for row, at in percent:
         if at in names:
             rows_by_column[at].add(row)
-    declared = column_settings(list(raw.columns), settings) if percent else {}
+    declared = declarations(list(raw.columns), settings) if percent else {}
     for at, rows in rows_by_column.items():
         name, lines = names[at], (raw.source.lines - 1).tolist()
         shown = np.array([row in rows and type(columns[at][row]) is float for row in lines])

@@ -35,7 +35,7 @@ def load_view(task: Task) -> View:
     results = load_analysis(task.store, name, settings.sampled)
     if settings.sampled and (draws := task.store.results / name / "draws.nc").exists():
         results = replace(results, draws=load_draws(draws))
-    names = given["labels"], given["units"], given["subjects"]
+    names = given["labels"], given["units"], given["subjects"], given["population"], given["notes"]
     view = View(name, settings, results, lambda: load_data(task), *names)
     if (colour := load_colour(task)) is not None:
         return replace(view, colour=colour.rename(view.label(str(colour.name))))

@@ -1,0 +1,91 @@
+"""How datasets follow from one another, and what each inherits."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from graphlib import CycleError, TopologicalSorter
+
+from twinfer.config.dataset import DatasetSettings
+from twinfer.config.problems import Problem
+from twinfer.config.where import Where
+from twinfer.errors import suggestion
+from twinfer.names import fold
+
+Datasets = Mapping[str, DatasetSettings]
+
+MAX_CHAIN = 50
+
+
+def in_order(datasets: Datasets, wanted: Iterable[str]) -> list[str]:
+    """These datasets and all that they are made from, each after its inputs."""
+    found: dict[str, None] = {}
+
+    def visit(name: str) -> None:
+        if name not in found:
+            for other in datasets[name].inputs.values():
+                visit(other)
+            found[name] = None
+
+    for name in wanted:
+        visit(name)
+    return list(found)
+
+
+def sound(
+    datasets: Datasets, named: Iterable[str], problems: list[Problem]
+) -> dict[str, DatasetSettings]:
+    """The datasets that can be made. `named` has the invalid ones too, whose mistakes are known."""
+    problems += _unknown_inputs(datasets, list(named))
+    sorter = TopologicalSorter({name: each.inputs.values() for name, each in datasets.items()})
+    try:
+        sorter.prepare()
+    except CycleError as error:
+        cycle = error.args[1][::-1]
+        key = next(key for key, name in datasets[cycle[0]].inputs.items() if name == cycle[1])
+        steps = ", which needs ".join(f'"{name}"' for name in cycle[1:])
+        message = f'"{cycle[0]}" needs {steps}. A dataset cannot be made from itself.'
+        problems.append(Problem(f"datasets.{cycle[0]}.{key}", message))
+    depths: dict[str, int] = {}
+    while ready := sorter.get_ready():
+        sorter.done(*ready)
+        for name in filter(datasets.__contains__, ready):
+            inputs = datasets[name].inputs.values()
+            if all(other in depths for other in inputs):
+                depths[name] = 1 + max((depths[other] for other in inputs), default=0)
+            if depths.get(name, 0) > MAX_CHAIN:
+                message = f"It is made through over {MAX_CHAIN} datasets. Use fewer steps."
+                problems.append(Problem(f"datasets.{name}", message))
+                del depths[name]
+    return {name: each for name, each in datasets.items() if name in depths}
+
+
+def _unknown_inputs(datasets: Datasets, named: list[str]) -> Iterator[Problem]:
+    for name, dataset in datasets.items():
+        for key, other in dataset.inputs.items():
+            if other not in named:
+                hint = suggestion(other, [each for each in named if each != name])
+                yield Problem(f"datasets.{name}.{key}", f'There is no dataset "{other}". {hint}')
+
+
+def ancestry(datasets: Datasets, name: str) -> list[DatasetSettings]:
+    """The dataset that has the file, those made `from` it in turn, and last this one."""
+    dataset = datasets[name]
+    return [*(ancestry(datasets, dataset.from_) if dataset.from_ else []), dataset]
+
+
+def population(datasets: Datasets, name: str) -> list[Where]:
+    return [dataset.where for dataset in ancestry(datasets, name) if dataset.where]
+
+
+def subjects(datasets: Datasets, name: str) -> str | None:
+    return next(filter(None, (each.subjects for each in ancestry(datasets, name)[::-1])), None)
+
+
+def captions(datasets: Datasets, name: str, setting: str) -> dict[str, str]:
+    """Each column's `label` or `unit`, by folded name. A dataset's own overrules its inputs'."""
+    found: dict[str, str] = {}
+    for dataset in (datasets[each] for each in in_order(datasets, [name])):
+        given = {fold(column): getattr(own, setting) for column, own in dataset.columns.items()}
+        found |= {column: text for column, text in given.items() if text}
+        if dataset.stack and not given.get(value := fold(dataset.stack.value)):
+            shared = {found.get(fold(column), "") for column in dataset.stack.columns}
+            found[value] = shared.pop() if len(shared) == 1 else ""
+    return found

@@ -1,0 +1,56 @@
+"""Which rows agree in some columns."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from twinfer.errors import UserError
+from twinfer.tables.cells import encoded, per_row, to_codes, values_of
+from twinfer.tables.numbers import as_text, to_floats
+from twinfer.tables.table import Column
+
+_EXACT = 2.0**53
+
+
+def refuse_unsound(column: Column, key: str) -> None:
+    """A key is a label, so a word or a far value among its numbers is no fault."""
+    problem = column.problem
+    if problem and (problem.cause == "other" or column.type == "factor"):
+        raise UserError(problem.message, key)
+
+
+def shared_codes(columns: Sequence[Column]) -> np.ndarray:
+    """For the columns' rows one after another, a number for each value, or -1 for a gap.
+
+    Numbers agree by value, as 7 and 007 do, and all else by its spelling.
+    """
+    if len(columns) == 1 and columns[0].type == "factor":
+        return to_codes(encoded(columns[0].cells)).astype(np.int64)
+    values = [values_of(column.cells) for column in columns]
+    numbers = [to_floats(each) for each in values]
+    by_value = all(column.type == "number" for column in columns) and all(
+        np.count_nonzero(np.abs(floats) < _EXACT) == len(each) - each.null_count
+        for floats, each in zip(numbers, values, strict=True)
+    )
+    if by_value:
+        codes = pd.factorize(np.concatenate(numbers))[0]
+    else:
+        codes = to_codes(pc.dictionary_encode(pa.concat_arrays([as_text(x) for x in values])))
+    parts = np.split(codes.astype(np.int64), np.cumsum([len(each) for each in values])[:-1])
+    return np.concatenate(
+        [per_row(x.cells, part, -1) for x, part in zip(columns, parts, strict=True)]
+    )
+
+
+def combined(codes: Sequence[np.ndarray]) -> np.ndarray:
+    """A number for each combination, in the order first met, or -1 where any value is missing."""
+    known = np.logical_and.reduce([each >= 0 for each in codes])
+    groups = np.zeros(np.count_nonzero(known), np.int64)
+    for each in codes:
+        groups = pd.factorize(groups * (each.max(initial=0) + 1) + each[known])[0]
+    whole = np.full(len(known), -1)
+    whole[known] = groups
+    return whole
