@@ -14,6 +14,7 @@ from twinfer.config.analysis import AnalysisSettings
 from twinfer.config.base import Block, Confidence, Name
 from twinfer.config.dataset import DatasetSettings
 from twinfer.config.figures import FigureSettings
+from twinfer.config.guesses import kind_advice
 from twinfer.config.lineage import sound
 from twinfer.config.problems import CONFIG_PATH, ConfigError, Problem, explain, join_keys
 from twinfer.errors import CONTROLS, suggestion
@@ -117,7 +118,7 @@ def validate_analysis(
     kind = raw.get("kind") if isinstance(raw, dict) else None
     if kind not in kinds.names():
         found = f'There is no kind "{kind}".' if kind else "Every analysis needs a `kind`."
-        advice = suggestion(str(kind or ""), kinds.names())
+        advice = kind_advice(str(kind or ""), kinds.names())
         problems.append(Problem(join_keys(key, "kind"), f"{found} {advice}"))
         return None
     model = kinds.settings_class(kind)
