@@ -77,6 +77,18 @@ def test_foot_of_bare_columns(read, foot, lines):
     assert skipped(read, MICE + foot) == lines
 
 
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        ("name,y\nAnn,3.2\nBo,5.1\nCy,4.4\nDi,6.3\nEd,2.9\nMoyenne,4.4\nÉcart-type,1.4\n", [7, 8]),
+        ("id,a,b\n1,.41,.28\n2,.46,.27\n3,.34,.3\n4,.22,.29\np-verdi,,0.21\n", [6]),
+        ("id,a,b\nA,.41,.28\nB,.46,.27\nC,.34,.3\nD,.22,.29\n\nMann-Whitney,,0.21\n", [7]),
+    ],
+)
+def test_labels_decide_where_the_numbers_say_little(read, text, lines):
+    assert skipped(read, text) == lines
+
+
 def test_means_of_each_group_under_a_long_table(read):
     rows = "".join(f"{'ab'[at % 2]},{y}\n" for at, y in enumerate([4.1, 9.2, 5.3, 8.8, 4.4, 7.9]))
     assert skipped(read, f"g,y\n{rows}snitt a,4.6\nsnitt b,8.63\n") == [8, 9]

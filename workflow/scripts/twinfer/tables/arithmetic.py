@@ -18,7 +18,7 @@ _STATISTICS = list(_SHARES)
 # A row of totals may hold a rate too, but a p-value stands beside no measurement.
 _MISMATCH = np.array([-10.0 if name == "p" else -3.0 for name in _STATISTICS])
 _SCALES = 10.0 ** np.arange(13)[:, None]
-_OBSERVED = [_STATISTICS.index(name) for name in ("median", "min", "max")]
+_EXTREMES = [_STATISTICS.index("min"), _STATISTICS.index("max")]
 _MOST_MISSES = 8
 
 
@@ -41,7 +41,7 @@ def summaries(sheet: Sheet, places: Places) -> list[int]:
     gains = [
         sum(weight - least for weight, _ in blocks[:k])
         - math.log(math.comb(m, k))
-        - min(2 * (m - k), 10)
+        - min(2 * (m - k), 10 * k)
         for k in range(1, len(blocks) + 1)
     ]
     if max(gains, default=0) < places.needed - least:
@@ -63,9 +63,9 @@ def _block(sheet: Sheet, rows: range, after: int, places: Places) -> tuple[float
     while runs and end < min(n, start + MOST_SUMMARY_ROWS) and not sheet.kept[end]:
         scores = [evidence(sheet.numbers.values(), run, end) for run in runs]
         judged = unseen + [_MISMATCH if each is None else each for each in scores]
-        if not (places.marked or weights):
+        if not weights and (len(rows) == 1 or not places.marked):
             # Any row may repeat another, and with it the extremes of related columns.
-            judged[:, _OBSERVED] = -np.inf
+            judged[:, _EXTREMES] = -np.inf
         if end not in rows and (judged.max() < 5 or end in sheet.breaks):
             break
         if judged.max() > 0:
@@ -76,7 +76,8 @@ def _block(sheet: Sheet, rows: range, after: int, places: Places) -> tuple[float
             weights.append(max(judged.max(), -2))
         end += 1
     mostly = 2 * sum(weight > 0 for weight in weights) >= len(weights)
-    return sum(weights) * mostly, range(start, end)
+    # Each further row is another chance to agree with some statistic.
+    return (sum(weights) - 0.7 * len(weights[1:])) * mostly, range(start, end)
 
 
 def evidence(columns: Iterable[np.ndarray], above: np.ndarray, row: int) -> np.ndarray | None:

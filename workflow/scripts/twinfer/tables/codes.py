@@ -17,7 +17,7 @@ _HIGH = [
     for repeats in range(1, 10)
 ]
 _CODES = np.array([*_HIGH, *np.negative(_HIGH), -9, -8, -7, -1])
-_FEWEST_OTHERS = 5
+_FEWEST_OTHERS = 3
 _SAMPLE = 2000
 
 
@@ -46,7 +46,7 @@ def _is_far(code: float, times: int, others: np.ndarray) -> bool:
         return bool(code < -9 or low - code > max(2, np.quantile(others, 0.25) - low) + (times < 2))
     # A skewed measurement may reach 99 once, but hardly twice.
     reach = (0.5 if times > 1 else 1 if abs(code) > 99 else 2) * (high - low)
-    return bool(max(code - high, low - code) > reach)
+    return bool(max(code - high, low - code) > max(reach, abs(code) / 5))
 
 
 def code_problem(source: Source, column: Column, codes: list[float]) -> Problem | None:

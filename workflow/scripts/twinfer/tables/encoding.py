@@ -76,8 +76,8 @@ def _detected(raw: bytes, path: str) -> str:
     letters = {letter for letter in "".join(words) if not letter.isascii()}
     few = best != "cp1252" and (len(letters) < _FEWEST_LETTERS or confidence < _LEAST_CONFIDENCE)
     close = [each for each in ranking if few or _LEAD * each["confidence"] > confidence]
-    unweighed = words and raw[:_WEIGHED].isascii()
-    if unweighed or any(readings.get(each["encoding"] or "") != words for each in close):
+    rivals = [each for each in close if readings.get(each["encoding"] or "") != words]
+    if words and (rivals or raw[:_WEIGHED].isascii()):
         choices = [
             f'"{", ".join(sample[:3])}" with `encoding: {name}`'
             for name, sample in readings.items()

@@ -87,6 +87,7 @@ class Sheet:
                 called = per_row(column.cells, matching(values_of(column.cells), CALLED), False)
                 if _alone(column.cells)[called].all():
                     yield _marked(stretches(called), _IF_CALLED)
+                    yield _marked([range(each.start, n) for each in stretches(called)], _IF_ODD)
         yield _marked([*map(range, self.breaks, [*self.breaks[1:], n])], _IF_APART)
         changes = [(np.flatnonzero(np.diff(codes)) + 1).tolist() for codes in self.groups]
         for ends in [self.breaks, *changes]:

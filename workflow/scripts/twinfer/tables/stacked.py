@@ -2,6 +2,8 @@
 
 import json
 from collections import Counter
+from collections.abc import Callable
+from itertools import takewhile
 
 import numpy as np
 
@@ -73,7 +75,7 @@ def refuse_stacked_header(grid: Grid, header: int, data: Grid, settings: Dataset
     in_groups = spans and nameless[others].any() and top.filled[0, others][nameless[others]].all()
     if not (top.heads_numbers(0) or in_groups):
         return
-    depth = 1 + _heading_rows(top, first=1)
+    depth = 1 + _leading(top.heads_numbers, range(1, len(top.filled) - 1))
     rows = [*group_rows(grid, header), headings, *map(data.cells, range(depth))]
     used = [
         bool(cell) or not blank(column[depth:]).all()
@@ -89,9 +91,8 @@ def refuse_stacked_header(grid: Grid, header: int, data: Grid, settings: Dataset
     )
 
 
-def _heading_rows(top: Top, first: int = 0) -> int:
-    rows = range(first, min(_MOST_ROWS, len(top.filled)))
-    return next((at for at, row in enumerate(rows) if not top.is_heading(row)), len(rows))
+def _leading(is_heading: Callable[[int], bool], rows: range) -> int:
+    return len([*takewhile(is_heading, rows[:_MOST_ROWS])])
 
 
 def refuse_second_header(data: Grid, names: dict[int, str], settings: DatasetSettings) -> None:
@@ -100,7 +101,8 @@ def refuse_second_header(data: Grid, names: dict[int, str], settings: DatasetSet
     # Qualtrics puts the questions under the names, and its own codes under those.
     codes = [row for row, cells in enumerate(rows) if any('{"ImportId"' in each for each in cells)]
     dashes = sum(map(bool, rows[0])) > 1 and not "".join(rows[0]).strip("-–—")
-    depth = codes[0] + 1 if codes else _heading_rows(Top.of(data, settings)) or int(dashes)
+    headings = _leading(Top.of(data, settings).is_heading, range(len(rows)))
+    depth = codes[0] + 1 if codes else headings or int(dashes)
     if not depth or source.lines[0] in (settings.keep or []):
         return
     lines = source.lines[:depth].tolist()

@@ -13,6 +13,7 @@ from twinfer.names import fold
 from twinfer.tables.arithmetic import evidence, summaries
 from twinfer.tables.grid import skip_or_keep
 from twinfer.tables.landmarks import CALLED, MOST_SUMMARY_ROWS, Sheet, numbers_in, tails
+from twinfer.tables.numbers import to_float
 from twinfer.tables.table import Column, Doubt, RawTable, Source, TypedTable
 
 _LONG = 10_000
@@ -87,15 +88,17 @@ def _foot(raw: RawTable, table: TypedTable, summaries: np.ndarray) -> range:
         cells = _cells(raw, row)
         name, text = next(iter(cells.items()), ("", ""))
         apart = lines[row] > lines[row - 1] + 1
-        column = table.columns.get(name)
-        misplaced = (
-            column and column.type == "number" and column.problem and not re.search(r"\d", text)
-        )
+        column, partial = table.columns.get(name), len(cells) < width
         note = len(cells) == 1 < width and len(text.split()) >= (2 if apart else 4)
-        sure = note or re.fullmatch(CALLED, fold(text)) or (apart and misplaced)
-        if sure and not _is_level(raw, column, name, text):
+        word = not re.search(r"\d", text)
+        misplaced = word and column and column.type == "number" and column.problem
+        p_value = word and len(cells) == 2 and 0 < to_float([*cells.values()][1]) < 1
+        odd = (misplaced and (apart or (partial and p_value))) or (apart and partial and p_value)
+        if (note or odd or re.fullmatch(CALLED, fold(text))) and not _is_level(
+            raw, column, name, text
+        ):
             start = row
-        elif len(cells) >= width and not (misplaced or row in summaries):
+        elif not (partial or misplaced or row in summaries):
             break
     return range(start, end)
 
