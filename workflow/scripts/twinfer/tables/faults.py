@@ -119,9 +119,12 @@ def stray_cell(source: Source, column: Column, words: np.ndarray) -> Problem | N
     plain = in_ascii(pa.array([text]))
     if re.match(LIMIT, text) or matching(plain, UNDETECTED)[0]:
         remedy = (
-            "Dropping values beyond a detection limit would bias the results, so put in the "
-            "number that your protocol gives them."
+            "Dropping values beyond a detection limit would bias the results, so state your "
+            "protocol's rule: give the dataset or the column `below_limit: half` (or sqrt2, limit, "
+            "zero) or `above_limit: limit`."
         )
+        if not re.search(r"\d", text):
+            remedy += " Give the column its `detection_limit` too."
     elif matching(plain, PERCENTAGE)[0]:
         found += ", but a percentage among plain numbers"
         remedy = (
