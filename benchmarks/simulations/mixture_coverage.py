@@ -9,21 +9,25 @@ import twinfer
 from twinfer.errors import UserError
 
 ROWS = 300
-LOG_SD = 0.5
-LOGNORMAL_MEAN = np.exp(LOG_SD**2 / 2)
 # Weights, means and SDs.
 POPULATIONS = {
     "one normal": ([1], [0], [1]),
-    "one lognormal": ([1], [LOGNORMAL_MEAN], [LOGNORMAL_MEAN * np.expm1(LOG_SD**2) ** 0.5]),
+    "two close components": ([0.5, 0.5], [0, 3], [1, 1]),
     "two components": ([0.4, 0.6], [0, 4], [1, 1.3]),
     "three components": ([0.3, 0.45, 0.25], [0, 4.5, 9], [1, 1, 1.2]),
+}
+# These are only counted, as the report gives a median for them and not the components' terms.
+SHAPES = {
+    "one lognormal": lambda rng: rng.lognormal(0, 0.5, ROWS),
+    "one uniform": lambda rng: rng.integers(18, 81, ROWS),
+    "one t on 3 degrees of freedom": lambda rng: rng.standard_t(3, ROWS),
 }
 
 
 def simulate(name: str, seed: int) -> pd.DataFrame:
+    if name in SHAPES:
+        return pd.DataFrame({"y": SHAPES[name](np.random.default_rng(seed))})
     rng = np.random.default_rng([seed, list(POPULATIONS).index(name)])
-    if name == "one lognormal":
-        return pd.DataFrame({"y": rng.lognormal(0, LOG_SD, ROWS)})
     weights, means, sds = map(np.array, POPULATIONS[name])
     members = rng.choice(len(weights), ROWS, p=weights)
     return pd.DataFrame({"y": rng.normal(means[members], sds[members])})
@@ -42,14 +46,13 @@ def choices(name: str, samples: int) -> Counter:
 
 
 def coverage(name: str, samples: int) -> dict[str, str]:
-    """Given the true number of components. One population may be found normal or skewed."""
+    """Given the true number of components."""
     weights, means, sds = POPULATIONS[name]
     truth = {"mean": means, "sd": sds} | ({"weight": weights} if len(weights) > 1 else {})
-    components = len(weights) if name != "one lognormal" else [1, 2]
     covered: dict[str, list[bool]] = {term: [] for term in truth}
     for seed in range(samples):
         frame = simulate(name, seed)
-        results = twinfer.analyse(frame, "mixture", outcome="y", components=components, seed=seed)
+        results = twinfer.analyse(frame, "mixture", outcome="y", components=len(weights), seed=seed)
         for term, values in truth.items():
             for index, value in enumerate(values, 1):
                 row = results.row("posterior", term=f"{term}[{index}]")
@@ -59,4 +62,6 @@ def coverage(name: str, samples: int) -> dict[str, str]:
 
 if __name__ == "__main__":
     for name in POPULATIONS:
-        print(name, dict(choices(name, 60)), coverage(name, 200), flush=True)
+        print(name, dict(choices(name, 30)), coverage(name, 100), flush=True)
+    for name in SHAPES:
+        print(name, dict(choices(name, 30)), flush=True)

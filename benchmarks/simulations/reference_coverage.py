@@ -1,72 +1,64 @@
-"""How often each 90% interval holds the true reference limit. Prints the tables in the docs.
+"""How often the reported 90% interval holds the true limit, and how often sound values cause alarm.
 
-Usage: python benchmarks/simulations/reference_coverage.py [SAMPLES]
+Prints the table in the docs. Usage: python benchmarks/simulations/reference_coverage.py [SAMPLES]
 """
 
 import sys
-from collections import defaultdict
-from collections.abc import Callable
 
 import numpy as np
-import pandas as pd
 from scipy import special
 
 from twinfer.kinds.reference_interval.group import establish
-from twinfer.kinds.reference_interval.outliers import INNER
+from twinfer.kinds.reference_interval.outliers import Screen
 from twinfer.kinds.reference_interval.settings import Settings
+from twinfer.kinds.reference_interval.tally import Tally
 
-RESAMPLES = 1000
-SIZES = (20, 40, 120, 1000)
-Shape = Callable[[np.ndarray], np.ndarray]
-# Each population is a function of a standard normal. The rounded one is recorded in half SDs.
-POPULATIONS: dict[str, Shape] = {
+# Each population is a function of a standard normal.
+POPULATIONS = {
     "Normal": lambda z: 100 + 10 * z,
-    "Lognormal": lambda z: 20 * np.exp(0.5 * z),
-    "Rounded": lambda z: 50.3 + 2 * z,
-    "Heavy-tailed": lambda z: 100 + 5 * special.stdtrit(5, special.ndtr(z)),
+    "Skewed": lambda z: 20 * np.exp(z / 2),
+    "Shifted, very skewed": lambda z: 10 + np.exp(z),
+    "Heavy tails": lambda z: 100 + special.stdtrit(5, special.ndtr(z)),
+    "Very heavy tails": lambda z: 500 + special.stdtrit(3, special.ndtr(z)),
+    "Rounded": lambda z: np.round(50.3 + 2 * z),
 }
+ROWS = [("flag", n) for n in (20, 40, 80, 120, 1000)] + [("remove", n) for n in (40, 80, 120, 400)]
 
 
-def true_limits(population: str, outliers: str) -> dict[str, float]:
+def true_limits(population: str, outliers: str) -> np.ndarray:
     """With removal, those of the population inside its own fences."""
-    cut = special.ndtr((1 + 2 * INNER) * special.ndtri(0.25)) if outliers == "remove" else 0
-    z = special.ndtri(cut + 0.025 * (1 - 2 * cut))
-    return dict(zip(("lower", "upper"), POPULATIONS[population](np.array([z, -z])), strict=True))
+    values = POPULATIONS[population](special.ndtri(np.linspace(0, 1, 20_001)[1:-1]))
+    if outliers == "remove":
+        screen = Screen(Tally.of(values))
+        values = values[~screen.outside(values, screen.fences())]
+    return np.quantile(values, [0.025, 0.975])
 
 
-def coverage(population: str, n: int, outliers: str, samples: int) -> dict[str, float]:
+def measure(population: str, outliers: str, n: int, samples: int) -> str:
+    """The coverage of the worse limit and, in brackets, the share of samples with an alarm."""
+    # Where ranks lead, the other methods only cost time.
+    options = {"methods": ["nonparametric"]} if n >= 119 else {}
+    resamples = 1000 if outliers == "remove" and n >= 119 else 100
     settings = Settings(
-        kind="reference_interval", data="-", outcome="-", outliers=outliers, resamples=RESAMPLES
+        kind="-", data="-", outcome="-", outliers=outliers, resamples=resamples, **options
     )
-    truth, rng = true_limits(population, outliers), np.random.default_rng(n)
-    record = np.round if population == "Rounded" else np.asarray
-    hits = defaultdict(list)
+    truth, rng, hits, alarms = true_limits(population, outliers), np.random.default_rng(n), [], []
     for index in range(samples):
-        values = np.sort(record(POPULATIONS[population](rng.standard_normal(n))))
+        values = np.sort(POPULATIONS[population](rng.standard_normal(n)))
         group = establish(values, settings, np.random.SeedSequence(index))
-        for row in group.limits:
-            if np.isnan(row["estimate"]) or np.isnan([row["lower"], row["upper"]]).all():
-                continue
-            # Ranks estimate the limit of the values as they are recorded.
-            target = truth[row["limit"]]
-            target = record(target) if row["method"] == "nonparametric" else target
-            hit = not (row["lower"] > target or row["upper"] < target)
-            hits[f"`{row['method']}`, `{row['interval']}`", row["limit"]].append(hit)
-            if (row["method"], row["interval"]) == (group.leading.method, group.leading.interval):
-                hits["**The one that leads**", row["limit"]].append(hit)
-    shares = pd.Series({key: np.mean(v) for key, v in hits.items() if len(v) > samples / 4})
-    return (100 * shares.groupby(level=0).min()).to_dict()
+        alarms.append(group.marks["suspect"].any())
+        if ends := [(row["lower"], row["upper"]) for row in group.limits if row["leads"]]:
+            lower, upper = np.transpose(ends)
+            hits.append((lower <= truth) & (truth <= upper))
+    alarm = f" ({100 * np.mean(alarms):.0f})" if outliers == "flag" else ""
+    return f"{100 * np.mean(hits, axis=0).min():.0f}{alarm}" if hits else "–"
 
 
 def main(samples: int) -> None:
-    for outliers, populations in (("flag", POPULATIONS), ("remove", ["Lognormal"])):
-        for population in populations:
-            table = pd.DataFrame({n: coverage(population, n, outliers, samples) for n in SIZES})
-            print(f"\n| {population}, `outliers: {outliers}` | n = 20 | 40 | 120 | 1,000 |")
-            print("|---|--:|--:|--:|--:|")
-            for name, row in table.sort_index(ascending=False).iterrows():
-                cells = ["–" if np.isnan(share) else f"{share:.0f}" for share in row]
-                print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    print(f"| `outliers` | n | {' | '.join(POPULATIONS)} |\n|---|{'--:|' * (1 + len(POPULATIONS))}")
+    for outliers, n in ROWS:
+        cells = [measure(population, outliers, n, samples) for population in POPULATIONS]
+        print(f"| `{outliers}` | {n:,} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

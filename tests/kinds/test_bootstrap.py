@@ -8,6 +8,7 @@ from scipy import stats
 
 from twinfer import analyse
 from twinfer.kinds.bootstrap import moments
+from twinfer.kinds.bootstrap.facts import Resampling
 
 RAW = Path(__file__).parents[2] / "data/raw"
 FERRITIN = pd.read_csv(RAW / "ferritin.csv").rename(columns={"ferritin": "y"})
@@ -103,8 +104,8 @@ def test_every_scheme_agrees_on_normal_groups_in_any_unit(statistic, scheme):
     found = intervals(frame, scheme=scheme, strata="s", **options)
     np.testing.assert_allclose(found["std_error"], plain["std_error"], rtol=0.35)
     assert ((found["lower"] < found["estimate"]) & (found["estimate"] < found["upper"])).all()
-    tiny = intervals(frame.assign(y=frame["y"] * 1e-18), scheme=scheme, strata="s", **options)
-    factor = 1 if statistic["statistic"] in ("cv", "correlation") else 1e18
+    tiny = intervals(frame.assign(y=frame["y"] * 1e-200), scheme=scheme, strata="s", **options)
+    factor = 1 if statistic["statistic"] in ("cv", "correlation") else 1e200
     np.testing.assert_allclose(tiny["upper"] * factor, found["upper"], rtol=1e-6)
 
 
@@ -135,7 +136,7 @@ def test_clusters_across_groups_give_the_paired_interval():
 def test_resamples_that_lack_a_group_are_counted(statistic, levels):
     frame = normal_pairs(23).assign(g=["a"] * 3 + ["b"] * 20, person=[0, 1, 2, *range(20)])
     options = {"group": "g", "levels": levels, "cluster": "person", "statistic": statistic}
-    failed = analyse(frame, "bootstrap", outcome="y", **options).facts["failed"]
+    failed = analyse(frame, "bootstrap", outcome="y", **options).fact(Resampling).failed
     assert failed / 10_000 == pytest.approx((17 / 20) ** 20, abs=0.006)
 
 
@@ -146,14 +147,48 @@ def test_the_studentized_interval_allows_for_tiny_strata():
     assert found.upper - found.lower == pytest.approx(2 * 1.96 * error, rel=0.05)
 
 
-def test_the_leading_interval_covers_a_skewed_mean():
-    rng, hits = np.random.default_rng(1), []
-    for seed in range(300):
-        frame = pd.DataFrame({"y": rng.lognormal(0, 0.5, 25)})
-        results = analyse(frame, "bootstrap", outcome="y", resamples=400, seed=seed)
-        lead = results.row("intervals", interval=results.facts["leading"])
-        hits.append(lead.lower < np.exp(0.125) < lead.upper)
-    assert 0.92 < np.mean(hits) < 0.98
+def leading(y, **settings):
+    results = analyse(pd.DataFrame(y), "bootstrap", outcome="y", resamples=200, **settings)
+    return results.row("intervals", leads=True)
+
+
+@pytest.mark.parametrize(
+    ("statistic", "n", "truth"),
+    [("mean", 20, np.exp(0.5)), ("cv", 30, np.sqrt(np.e - 1)), ("median", 13, 1)],
+)
+def test_the_leading_interval_covers_very_skewed_values(statistic, n, truth):
+    samples = np.random.default_rng(1).lognormal(0, 1, (150, n))
+    leads = [leading({"y": y}, statistic=statistic) for y in samples]
+    assert np.mean([lead.lower < truth < lead.upper for lead in leads]) >= 0.92
+
+
+@pytest.mark.parametrize("p", [0.5, 0.9])
+def test_the_rank_interval_of_tied_values_is_the_binomial_one(p):
+    y = np.r_[np.arange(60.0), 0]
+    lead = leading({"y": y}, statistic="quantile", p=p)
+    expected = stats.quantile_test(y, p=p).confidence_interval()
+    assert (lead.interval, lead.lower, lead.upper) == ("rank", *expected)
+
+
+def test_copies_of_a_row_in_one_cluster_do_not_narrow_the_rank_interval():
+    frame = normal_pairs(61).assign(person=range(61))
+    single = leading(frame, statistic="median")
+    copies = leading(pd.concat([frame] * 5), statistic="median", cluster="person")
+    assert 1 <= (copies.upper - copies.lower) / (single.upper - single.lower) < 1.5
+
+
+@pytest.mark.parametrize(
+    ("n", "settings", "needs"),
+    [
+        (9, {}, "at least 10 values"),
+        (5, {"statistic": "median"}, "at least 6 values"),
+        (35, {"statistic": "quantile", "p": 0.9}, "at least 36 values"),
+    ],
+)
+def test_no_interval_leads_where_none_would_hold(n, settings, needs):
+    lead = leading(normal_pairs(n), **settings)
+    assert (lead.interval, lead.note) == ("none", needs)
+    assert np.isnan([lead.lower, lead.upper]).all()
 
 
 @pytest.mark.parametrize("n", [15, 120, 3000])

@@ -11,9 +11,11 @@ from scipy import special, stats
 from twinfer import UserError, analyse
 from twinfer.kinds.mixture import figures, posterior, skewed, wording
 from twinfer.kinds.mixture.derivatives import derivatives
+from twinfer.kinds.mixture.facts import Assignment, Emptiness, Values
 from twinfer.kinds.mixture.likelihood import Mixtures, log_likelihood, pointwise
 from twinfer.kinds.mixture.nodes import condense
 from twinfer.kinds.mixture.settings import Settings
+from twinfer.kinds.mixture.shapes import best_shape
 from twinfer.kinds.mixture.ties import distinct_values
 from twinfer.plotting.style import house_style
 from twinfer.present.view import View
@@ -38,7 +40,7 @@ def viewed(y, **settings):
 
 
 def failed(view):
-    return {check.name: check.text for check in wording.write(view).checks if not check.passed}
+    return {check.name: check.text for check in wording.write(view).checks if check.passed is False}
 
 
 def estimates(results, name):
@@ -105,7 +107,9 @@ def test_the_cut_point_is_where_the_components_cross():
     assert cut["lower"] < cut["estimate"] - 0.1 < cut["estimate"] + 0.1 < cut["upper"]
 
 
-@pytest.mark.parametrize(("origin", "unit"), [(0, 1), (1e9, 1e3), (0, -1e-12)])
+@pytest.mark.parametrize(
+    ("origin", "unit"), [(0, 1), (1e9, 1e3), (0, -1e-12), (0, 1e-200), (0, 1e200)]
+)
 def test_the_default_analysis_ignores_origin_and_unit(origin, unit):
     results = fit(origin + unit * APART, components=[1, 2, 3])
     assert results["fit"]["components"].item() == 2
@@ -122,13 +126,51 @@ def test_a_small_population_and_six_populations_are_found():
 
 @pytest.mark.parametrize(
     "y",
-    [np.exp(ideal(400, 0, 0.7)), 9 - np.exp(ideal(400, 0, 0.7)), np.abs(ideal(2001, 1e-4))],
+    [np.exp(ideal(400, 0, 0.7)), 9 - np.exp(ideal(400, 0, 0.7)), np.abs(ideal(201, 1e-4))],
     ids=["lognormal", "left", "half-normal"],
 )
 def test_one_skewed_population_stays_one(y):
     view = viewed(y, components=[1, 2, 3])
     assert list(view.results["fit"].iloc[0]) == [1, "skewed"]
-    assert ("scale: log" in failed(view)["One skewed population"]) == (stats.skew(y) > 0)
+    assert ("scale: log" in failed(view)["Other shapes"]) == (stats.skew(y) > 0)
+
+
+@pytest.mark.parametrize("bayes", [True, False])
+@pytest.mark.parametrize(
+    ("population", "shape"),
+    [
+        (stats.randint(18, 81), "flat"),
+        (stats.truncnorm(-2, 0.6), "flat"),
+        (stats.trapezoid(0.2, 0.8), "flat"),
+        (stats.t(2), "long_tailed"),
+        (stats.laplace(), "long_tailed"),
+        (stats.expon(), "skewed"),
+    ],
+    ids=["ages", "cut off", "trapezoid", "t", "Laplace", "exponential"],
+)
+def test_one_flat_or_long_tailed_population_stays_one(population, shape, bayes):
+    y = population.ppf(special.ndtr(ideal(600)))
+    view = viewed(y, components=[1, 2], bayes=bayes)
+    assert list(view.results["fit"].iloc[0]) == [1, shape]
+    assert view.results.fact(Values).median[0] == pytest.approx(np.median(y))
+    assert "population, with median" in wording.write(view).answer
+
+
+def test_two_overlapping_peaks_are_not_taken_for_a_flat_top():
+    answer = wording.write(viewed(np.append(ideal(150), ideal(150, 3.2)), components=[1, 2])).answer
+    assert "best described as 2 normal populations" in answer
+
+
+@pytest.mark.parametrize(
+    "population", [stats.beta(1.5, 3), stats.truncnorm(-1, 2), stats.t(3), stats.gennorm(1.2)]
+)
+def test_a_shape_is_a_density_as_likely_as_the_true_one(population):
+    y = population.ppf(special.ndtr(ideal(300)))
+    nodes = condense(distinct_values(y))
+    shape, x = best_shape(nodes), np.linspace(-300, 300, 600_001)
+    assert np.trapezoid(shape.density(x), x) == pytest.approx(1, abs=0.002)
+    found = shape.pointwise(nodes) @ nodes.counts - 300 * np.log(nodes.unit)
+    assert found == pytest.approx(population.logpdf(y).sum(), abs=2)
 
 
 def test_the_log_scale_finds_the_lognormal_and_keeps_likelihoods_comparable():
@@ -168,7 +210,7 @@ def test_a_pile_is_set_aside_and_reported():
     view = viewed(np.append(ideal(200, 10, 2), [7.0] * 50), components=[1, 2])
     assert estimates(view.results, "") == pytest.approx([10, 2, 1], abs=0.03)
     assert view.n == 200
-    assert "50 rows at 7" in failed(view)["Piled values"]
+    assert "50 at 7" in failed(view)["Piled values"]
     assert view.results["membership"]["component"].isna().sum() == 50
 
 
@@ -204,7 +246,7 @@ def test_mass_on_an_empty_component_is_sampled():
     priors = {"mean": "normal(0, 100)", "sd": "half_normal(10)", "weight": "dirichlet(1)"}
     y = np.append(ideal(15), ideal(15, 5))
     view = viewed(y, components=2, priors={"wide": priors})
-    assert view.results.facts["nearly_empty"] > 0.05
+    assert view.results.fact(Assignment).nearly_empty > 0.05
     assert "priors alone" in failed(view)["Distinct populations"]
 
 
@@ -226,10 +268,10 @@ def test_moments_count_an_empty_component_too_rare_for_the_chains():
     table = view.results["posterior"].set_index("term").loc[["mean[1]", "mean[2]", "weight[1]"]]
     # 8 million steps of random-walk Metropolis, with umbrella sampling of the smaller weight.
     # Without the empty component, the means' SDs are 0.82 and 0.47.
-    assert view.results.facts["rarely_empty"]["given"] == pytest.approx(0.0030, rel=0.15)
+    assert view.results.fact(Emptiness).chances["given"] == pytest.approx(0.0030, rel=0.15)
     assert list(table["estimate"]) == pytest.approx([-1.416, 1.474, 0.487], abs=0.04)
     assert list(table["sd"]) == pytest.approx([0.918, 0.611, 0.207], rel=0.06)
-    assert "probability of 0.3%" in wording.write(view).tables[-1].note
+    assert "probability of 0.3%" in wording.write(view).tables[0].note
 
 
 def test_vague_priors_are_refused_only_where_a_component_may_be_empty():
@@ -240,20 +282,10 @@ def test_vague_priors_are_refused_only_where_a_component_may_be_empty():
         fit(np.append(ideal(15), ideal(15, 4)), components=2, priors=priors)
 
 
-@pytest.mark.parametrize(
-    ("y", "caveat"),
-    [(np.append(ideal(200), 1e6), "outliers"), (stats.t.ppf(special.ndtr(ideal(500)), 2), "tail")],
-)
-def test_the_answer_doubts_components_that_are_only_tails(y, caveat):
-    answer = wording.write(viewed(y, components=[1, 2, 3])).answer
-    assert "normal components" in answer
-    assert caveat in answer
-
-
-def test_one_population_with_outliers_says_so():
-    answer = wording.write(viewed(np.append(ideal(598), [9, 14]), components=[1, 2])).answer
-    assert "one normal population" in answer
-    assert "extreme values" in answer
+@pytest.mark.parametrize("far", [[1e6], [9, 14]])
+def test_a_few_outliers_are_not_called_a_population(far):
+    answer = wording.write(viewed(np.append(ideal(300), far), components=[1, 2, 3])).answer
+    assert "one long-tailed population" in answer or "outliers rather than" in answer
 
 
 def test_a_choice_that_misses_the_full_standard_gives_way(monkeypatch):

@@ -14,6 +14,7 @@ from twinfer.kinds.reference_interval.resample import estimator
 from twinfer.kinds.reference_interval.robust import Biweight
 from twinfer.kinds.reference_interval.settings import METHODS, Settings
 from twinfer.kinds.reference_interval.tally import Tally
+from twinfer.stats.order_statistics import bounding_ranks
 
 FERRITIN = pd.read_csv(Path(__file__).parents[2] / "data/raw/ferritin.csv")
 MEN = FERRITIN.query("sex == 'male'")["ferritin"].to_numpy(float)
@@ -140,7 +141,7 @@ def test_pooling_changes_no_interval(outliers, monkeypatch):
 @pytest.mark.parametrize("n", [119, 120, 2467, 1_000_000])
 def test_ranks_are_binomial_quantiles(n):
     expected = stats.binom.ppf([0.05, 0.95], n, 0.025) + np.array([0, 1])
-    np.testing.assert_array_equal(ranks.interval_ranks(n, 0.025, 0.9), expected)
+    np.testing.assert_array_equal(bounding_ranks(n, 0.025, 0.9), expected)
 
 
 @pytest.mark.parametrize(("n", "known"), [(38, 0), (39, 1), (118, 1), (119, 3)])
@@ -162,11 +163,11 @@ def test_a_one_sided_limit_has_the_whole_tail_beyond_it():
     ("y", "method", "interval"),
     [
         (np.exp(scores(120)), "nonparametric", "rank"),
-        (9.6 + 0.3 * scores(40), "parametric", "exact"),
-        (scores(40), "parametric", "exact"),
-        (np.exp(0.2 * scores(40)), "box_cox", "profile"),
-        (np.r_[10 + scores(30), 30 + scores(30)], "nonparametric", ""),
-        (np.r_[50 + scores(15), 60 + scores(15)], "robust", ""),
+        (9.6 + 0.3 * scores(40), "parametric", "tail"),
+        (scores(40), "parametric", "tail"),
+        (np.exp(0.2 * scores(40)), "box_cox", "tail"),
+        (np.r_[10 + scores(30), 30 + scores(30)], "nonparametric", "tail"),
+        (np.r_[50 + scores(15), 60 + scores(15)], "robust", "tail"),
         (np.r_[np.zeros(10), np.exp(scores(20))], "", ""),
         (9.6 + scores(12), "", ""),
     ],
@@ -176,17 +177,40 @@ def test_the_method_that_leads_suits_size_and_shape(y, method, interval):
     assert (group.method, group.interval) == (method, interval)
 
 
-def test_what_leads_is_positive_and_covers():
-    rng, hits = np.random.default_rng(1), []
-    for _ in range(200):
-        group = establish(np.sort(rng.lognormal(0, 0.8, 40)), SETTINGS, np.random.SeedSequence(1))
-        lead = (group.leading.method, group.leading.interval)
-        for row in (row for row in group.limits if (row["method"], row["interval"]) == lead):
-            truth = np.exp(0.8 * 1.96 * (1 if row["limit"] == "upper" else -1))
-            assert row["estimate"] > 0
-            hits.append(not (truth < row["lower"] or truth > row["upper"]))
-    assert len(hits) > 360
-    assert 0.87 < np.mean(hits) < 0.96
+@pytest.mark.parametrize("population", [stats.lognorm(0.8), stats.t(4, 100)], ids=["skew", "heavy"])
+def test_what_leads_is_positive_and_covers(population):
+    hits, truth = [], population.ppf([0.025, 0.975])
+    for y in population.rvs((100, 40), random_state=1):
+        group = establish(np.sort(y), SETTINGS, np.random.SeedSequence(1))
+        lower, upper = np.transpose([(r["lower"], r["upper"]) for r in group.limits if r["leads"]])
+        assert lower[0] > 0
+        hits.append((lower <= truth) & (truth <= upper))
+    assert 0.87 < np.mean(hits) < 0.97
+
+
+def test_the_outer_bound_is_exact_for_an_exponential_tail():
+    samples = np.sort(np.random.default_rng(1).exponential(size=(1500, 30))) - 1
+    outer = [ranks.tail_bounds(y, 0.975, SETTINGS)[1] for y in samples]
+    assert np.mean(np.array(outer) < np.log(40) - 1) == pytest.approx(0.05, abs=0.015)
+
+
+def test_a_box_cox_bound_beyond_its_scale_is_empty_and_not_zero():
+    rows = run(2.2 + scores(20), methods="box_cox").rows("limits", interval="profile")
+    assert np.isnan(rows["lower"].iloc[0])
+    assert "end of the transformed scale" in rows["note"].iloc[0]
+
+
+def test_a_long_tail_seldom_looks_like_an_error():
+    samples = 10 + np.random.default_rng(1).lognormal(0, 1, (60, 120))
+    flagged = [run(y, methods="nonparametric")["outliers"] for y in samples]
+    assert np.mean([found["gross"].any() for found in flagged]) > 0.5
+    assert np.mean([found["suspect"].any() for found in flagged]) < 0.1
+
+
+@pytest.mark.parametrize("errors", [[0.96], [96, 101], [12, 12.5, 13, 14, 15, 16]])
+def test_errors_and_ill_people_are_suspect(errors):
+    flagged = run(np.r_[9.6 + 0.3 * scores(120), errors], methods="nonparametric")["outliers"]
+    assert list(flagged["value"][flagged["suspect"]]) == errors
 
 
 @pytest.mark.parametrize("n", [120, 2500])
@@ -261,6 +285,33 @@ def test_verification_follows_the_guideline(n, outside, verdict):
     assert found.p_value == pytest.approx(stats.binom.sf(outside - 1, n, 0.05))
 
 
+def set_of_twenty(outside):
+    return np.r_[np.full(outside, 10.1), np.linspace(9, 10, 20 - outside)]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "verdict"),
+    [(4, 2, "verified"), (3, 0, "verified"), (3, 3, "rejected"), (1, 9, "rejected")],
+)
+def test_a_second_set_of_twenty_is_judged_alone(first, second, verdict):
+    existing = {"lower": 9, "upper": 10}
+    both = run(np.r_[set_of_twenty(first), set_of_twenty(second)], verify=existing)
+    alone = run(set_of_twenty(second), verify=existing | {"second_set": True})
+    assert both["verification"]["verdict"][0] == alone["verification"]["verdict"][0] == verdict
+
+
+@pytest.mark.parametrize(
+    ("existing", "side"),
+    [
+        ({"lower": 9, "upper": 10.3}, ""),
+        ({"lower": 0, "upper": 26}, "upper"),
+        ({"lower": 2}, "lower"),
+    ],
+)
+def test_an_existing_interval_far_beyond_the_values_is_too_wide(existing, side):
+    assert run(9.6 + 0.3 * scores(20), verify=existing)["verification"]["too_wide"][0] == side
+
+
 @pytest.mark.parametrize(
     ("lower", "verdict"), [(5, "rejected"), (2, "undetermined"), (0, "verified")]
 )
@@ -269,7 +320,7 @@ def test_verification_uses_undetected_values_only_where_they_are_known(lower, ve
     assert results["verification"]["verdict"].iloc[0] == verdict
 
 
-@pytest.mark.parametrize("factor", [1e-18, 1e15])
+@pytest.mark.parametrize("factor", [1e-200, 1e-18, 1e15, 1e200])
 def test_the_unit_changes_nothing(factor):
     plain, scaled = (run(MEN * f, outliers="remove")["limits"][CELLS] for f in (1, factor))
     np.testing.assert_allclose(scaled / factor, plain, rtol=1e-4)

@@ -24,12 +24,14 @@ def section_of(kind, y, g=None, **settings):
 
 
 def failed(section):
-    return {check.name: check.text for check in section.checks if not check.passed}
+    return {check.name: check.text for check in section.checks if check.passed is False}
 
 
 def test_groups_that_differ_are_answered_separately():
     section, _ = section_of(LIMITS, FERRITIN["ferritin"], FERRITIN["sex"], partition_by="g")
-    assert section.answer.endswith("39 to 383 (90% CIs 22 to 58 and 340 to 481) for male.")
+    assert section.answer.endswith(
+        "for male (n = 150; 90% CIs of the limits 22 to 58 and 340 to 481)."
+    )
     assert "Separate intervals by g are advised" in " ".join(section.paragraphs)
     assert not failed(section)
 
@@ -45,7 +47,7 @@ def test_a_small_sample_is_told_how_many_values_it_needs():
     section, _ = section_of(LIMITS, np.exp(SCORES))
     assert "−" not in section.answer
     assert "Box–Cox method is reported, because" in section.paragraphs[0]
-    assert "need 39, and their confidence intervals 119" in failed(section)["Sample size"]
+    assert "need 39, and their rank intervals 119" in failed(section)["Sample size"]
 
 
 def test_an_undetermined_limit_is_shown_as_below_detection():
@@ -67,23 +69,55 @@ def test_verification_leads_where_it_is_asked_for():
 def test_a_difference_gives_its_direction():
     options = {"group": "g", "levels": ["male", "female"]}
     section, _ = section_of("bootstrap", FERRITIN["ferritin"], FERRITIN["sex"], **options)
-    assert section.answer.startswith("The mean y was lower for female than for male")
+    assert "the mean y was lower for female than for male" in section.answer
     assert "−93" in section.answer
 
 
 def test_a_studentized_interval_that_an_outlier_stretches_does_not_lead():
-    section, view = section_of("bootstrap", np.r_[50 + SCORES, 9999], statistic="sd")
+    section, view = section_of("bootstrap", np.r_[50 + SCORES, 9876], statistic="sd")
     assert view.results.row("intervals", interval="studentized").upper > 1e10
-    assert view.results.facts["leading"] == "bca"
-    assert "10 times as wide" in section.tables[0].note
-    assert "Influence" in failed(section)
+    assert view.results.row("intervals", leads=True).upper < 1e5
+    assert "line 31" in failed(section)["Outliers"]
 
 
 def test_a_difference_that_may_be_zero_claims_no_direction():
     options = {"group": "g", "statistic": "quantile", "p": 0.72}
     section, _ = section_of("bootstrap", SCORES, [1, 2] * 15, **options)
-    assert section.answer.startswith("The difference in the 72nd percentile of y, g 2 minus g 1, ")
-    assert section.answer.endswith("leaves its direction open.")
+    assert "the 72nd percentile of y was not clearly higher or lower for g 2" in section.answer
+
+
+def test_a_cv_is_a_percentage_and_a_long_tail_is_no_alarm():
+    section, _ = section_of("bootstrap", np.exp(SCORES), statistic="cv")
+    assert re.search(r"was 1\d\d% \(95% CI \d+% to \d+%\)", section.answer)
+    assert not failed(section)
+
+
+def test_an_answer_without_an_interval_says_why():
+    section, _ = section_of("bootstrap", SCORES[::4])
+    assert section.answer.endswith("because a reliable one needs at least 10 values.")
+
+
+def test_levels_too_small_for_limits_leave_the_overall_interval():
+    age = np.repeat(np.arange(15), 10)
+    section, _ = section_of(LIMITS, 40 - 2 * age + np.tile(SCORES[::3], 15), age, partition_by="g")
+    assert "the 95% reference interval of y was 1" in section.answer
+    assert "`cut`" in failed(section)["Size of the groups"]
+
+
+def test_a_verified_interval_that_is_far_too_wide_says_so():
+    section, _ = section_of(LIMITS, 9.6 + 0.3 * SCORES, verify={"lower": 9, "upper": 26})
+    assert "may be too wide: its upper limit" in section.answer
+    assert "Width of the existing interval" in failed(section)
+
+
+def test_no_flagged_value_is_quoted():
+    section, _ = section_of(LIMITS, np.r_[9.6 + 0.3 * np.tile(SCORES, 9), 96.25])
+    assert "96.25" not in repr(section)
+
+
+def test_fences_that_cannot_be_drawn_have_not_passed():
+    section, _ = section_of(LIMITS, [5] * 150 + [4, 6, 7])
+    assert [check.passed for check in section.checks if check.name == "Outliers"] == [None]
 
 
 @pytest.mark.parametrize(
@@ -91,7 +125,7 @@ def test_a_difference_that_may_be_zero_claims_no_direction():
     [
         (SCORES[:6], {}, "Sample size"),
         (SCORES, {"statistic": "quantile", "p": 0.95}, "Sample size"),
-        (np.r_[SCORES, 30], {}, "Influence"),
+        (np.r_[SCORES, 30], {}, "Outliers"),
         (np.exp(SCORES), {"scheme": "parametric"}, "Normal distribution"),
         ([0] * 28 + [1, 1], {"statistic": "cv"}, "Resamples"),
         (SCORES, {"confidence": 0.999}, "Number of resamples"),
@@ -109,6 +143,12 @@ def test_a_doubtful_bootstrap_fails_a_check(y, settings, check):
         (LIMITS, ["<5"] * 130 + ["7", "9"], {"verify": {"lower": 2}}),
         (LIMITS, np.r_[SCORES, 1e9] * 1e-18, {"limits": "lower"}),
         (LIMITS, np.exp(SCORES), {"g": ["$x_$"] * 27 + ["a", "b", "b"], "partition_by": "g"}),
+        (LIMITS, np.exp(SCORES) * 1e-200, {"g": [1, 2] * 15, "partition_by": "g"}),
+        (LIMITS, np.exp(SCORES) * 1e200, {}),
+        (LIMITS, np.r_[np.exp(SCORES), 1e-200], {}),
+        (LIMITS, np.r_[np.exp(SCORES), 1e200], {}),
+        ("bootstrap", np.exp(SCORES) * 1e-200, {"statistic": "sd"}),
+        ("bootstrap", np.r_[SCORES, 1e200], {}),
         ("bootstrap", [1, 2, 5], {"statistic": "sd"}),
         ("bootstrap", [5] * 150 + [4, 6], {"statistic": "median"}),
     ],
@@ -116,7 +156,7 @@ def test_a_doubtful_bootstrap_fails_a_check(y, settings, check):
 @pytest.mark.filterwarnings("error")
 def test_awkward_samples_are_worded_and_drawn(kind, y, settings):
     section, view = section_of(kind, y, **settings)
-    assert not re.search(r"\b(nan|inf|None)\b|∞", repr(section))
+    assert not re.search(r"\b(nan|inf|(?<!passed=)None(?! suits))\b|∞", repr(section))
     with house_style():
         roles = [chart.role for chart in kinds.load(kind, "figures").draw(view)]
     assert roles.count("main") == 1

@@ -16,6 +16,10 @@ class Bounds:
     note: str = ""
     """Why a bound is missing, or how it departs from the method's definition."""
 
+    @property
+    def width(self) -> float:
+        return self.upper - self.lower
+
 
 def acceleration(influence: np.ndarray, sizes: np.ndarray | float = 1.0) -> float:
     """BCa's acceleration, from centred influence values that each stand for `sizes` units."""

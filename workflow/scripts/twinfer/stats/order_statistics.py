@@ -1,9 +1,11 @@
-"""Order statistics of resamples, without a sort for each."""
+"""Order statistics: a quantile's interval, and those of resamples without a sort for each."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import special
 
 
 def interpolate(at_rank: Callable[[np.ndarray], np.ndarray], position: ArrayLike) -> np.ndarray:
@@ -20,6 +22,23 @@ def interpolate(at_rank: Callable[[np.ndarray], np.ndarray], position: ArrayLike
 def at_position(ordered: np.ndarray, position: ArrayLike) -> np.ndarray:
     """Values at fractional ranks along the last axis, or the extremes for ranks beyond them."""
     return interpolate(lambda rank: ordered.take(rank - 1, axis=-1, mode="clip"), position)
+
+
+def fewest_for_interval(p: float, confidence: float) -> int:
+    """In fewer values, even the most extreme is too often on the near side of the quantile."""
+    return math.floor(math.log((1 - confidence) / 2) / math.log(max(p, 1 - p))) + 1
+
+
+def bounding_ranks(n: float, p: float, confidence: float, *, whole: bool = True) -> np.ndarray:
+    """The ranks that bound a quantile of any distribution. 0 and n + 1 stand for no bound.
+
+    Whole ranks cover at least as stated. Fractional ones cover as stated, if no values tie
+    (Hutson 1999).
+    """
+    shares, tail = np.array([p, 1 - p]), (1 - confidence) / 2
+    from_end = np.where((1 - shares) ** n > tail, 0, 1 + special.bdtrik(tail, n, shares))
+    low, high = np.floor(from_end + 1e-9) if whole else from_end
+    return np.array([low, n + 1 - high])
 
 
 class Ranked:

@@ -1,4 +1,4 @@
-"""Five bootstrap intervals for one statistic."""
+"""Five bootstrap intervals for one statistic, and the one that the report gives."""
 
 from dataclasses import asdict
 from typing import Any
@@ -9,16 +9,52 @@ import pandas as pd
 from twinfer.data import Data
 from twinfer.errors import UserError
 from twinfer.kinds.bootstrap import moments, quantiles
+from twinfer.kinds.bootstrap.facts import Resampling
+from twinfer.kinds.bootstrap.leading import leading
 from twinfer.kinds.bootstrap.sample import Replicates, Sample, arrange, groups_are_strata
-from twinfer.kinds.bootstrap.settings import WIDEST_STUDENTIZED, Settings
+from twinfer.kinds.bootstrap.settings import ISOLATED, Settings
 from twinfer.resampling.intervals import Bounds, Distribution
-from twinfer.results import Results
+from twinfer.results import Results, as_facts
 from twinfer.stats import normality
+from twinfer.stats.extremes import isolated
 from twinfer.stats.order_statistics import recording_step
 
 
 def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Results:
     sample = arrange(data.frame, settings)
+    drawn, spread, bounds = resample(sample, settings, seed)
+    lead, bounds[lead] = leading(sample, drawn, bounds, settings)
+    shared = {"estimate": drawn.estimate, "std_error": spread.std_error, "bias": spread.bias}
+    intervals = pd.DataFrame(
+        {"interval": name, **shared, **asdict(ends), "leads": name == lead}
+        for name, ends in bounds.items()
+    )
+    scale = 1.0 if settings.unitless else sample.scale
+    intervals[[*shared, "lower", "upper"]] *= scale
+    tables = {"intervals": intervals}
+    if settings.group:
+        tables["groups"] = pd.DataFrame(
+            {
+                "level": list(data.frame[settings.group].cat.categories),
+                "n": [len(rows) for rows in sample.groups],
+                "estimate": scale * np.array(drawn.by_group),
+            }
+        )
+    facts = Resampling(
+        units=len(sample.units),
+        fewest_units=min(map(sample.units_in, sample.groups)),
+        groups_are_strata=bool(groups_are_strata(data.frame, settings)),
+        pooled=drawn.pooled,
+        failed=settings.resamples - len(spread.ordered),
+        isolated_lines=[] if settings.quantile else _isolated_lines(sample),
+        looks_normal=_looks_normal(sample) if settings.scheme == "parametric" else None,
+    )
+    return Results(tables, as_facts(facts), {"replicates": scale * spread.ordered})
+
+
+def resample(
+    sample: Sample, settings: Settings, seed: np.random.SeedSequence
+) -> tuple[Replicates, Distribution, dict[str, Bounds]]:
     if settings.quantile:
         drawn = quantiles.resample(sample, settings, settings.quantile, seed)
         step = recording_step(np.sort(sample.values[0]))
@@ -31,35 +67,16 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
             "Check that the columns vary within strata, and that none is computed from another.",
             "outcome",
         )
-    bounds = {
-        "normal": spread.normal(),
-        "basic": spread.basic(),
-        "percentile": spread.percentile(),
-        "bca": spread.bca(drawn.acceleration, step),
-        "studentized": _studentized(drawn, settings),
-    }
-    shared = {"estimate": drawn.estimate, "std_error": spread.std_error, "bias": spread.bias}
-    tables = {
-        "intervals": pd.DataFrame(
-            [{"interval": name, **shared, **asdict(ends)} for name, ends in bounds.items()]
-        )
-    }
-    if settings.group:
-        tables["groups"] = pd.DataFrame(
-            {
-                "level": list(data.frame[settings.group].cat.categories),
-                "n": [len(rows) for rows in sample.groups],
-                "estimate": drawn.by_group,
-            }
-        )
-    facts = {
-        "leading": _leading(bounds, settings),
-        "failed": settings.resamples - len(spread.ordered),
-        "pooled": drawn.pooled,
-        "groups_are_strata": bool(groups_are_strata(data.frame, settings)),
-    }
-    return Results(
-        tables, facts | _describe(sample, drawn, settings), {"replicates": spread.ordered}
+    return (
+        drawn,
+        spread,
+        {
+            "normal": spread.normal(),
+            "basic": spread.basic(),
+            "percentile": spread.percentile(),
+            "bca": spread.bca(drawn.acceleration, step),
+            "studentized": _studentized(drawn, settings),
+        },
     )
 
 
@@ -83,31 +100,17 @@ def _studentized(drawn: Replicates, settings: Settings) -> Bounds:
     return Bounds(note="Too many resamples have no spread, so their standard error is 0.")
 
 
-def _leading(bounds: dict[str, Bounds], settings: Settings) -> str:
-    """The interval that covered best in simulation, unless it is missing, empty or unstable."""
-    widths = {name: ends.upper - ends.lower for name, ends in bounds.items()}
-    if settings.quantile:
-        return "percentile" if widths["percentile"] > 0 else "bca"
-    return "studentized" if widths["studentized"] < WIDEST_STUDENTIZED * widths["bca"] else "bca"
+def _isolated_lines(sample: Sample) -> list[int]:
+    lines, first_rows = set(), np.unique(sample.unit_of_row, return_index=True)[1]
+    for rows in sample.groups:
+        for values in sample.values[:, rows]:
+            far = isolated(sample.by_unit(np.abs(values - np.median(values)), rows), ISOLATED)
+            lines |= set(sample.lines[first_rows[far]])
+    return sorted(map(int, lines))
 
 
-def _describe(sample: Sample, drawn: Replicates, settings: Settings) -> dict[str, Any]:
-    """What the report needs to say whether the intervals can be trusted."""
-    unit_of_row = sample.units.by_row(np.arange(len(sample.units)))
-    sizes = np.abs(drawn.influence) / (np.abs(drawn.influence).max() or 1)
-    facts: dict[str, Any] = {
-        "largest_share": float(1 / max(sizes @ sizes, 1)) if sizes.any() else 0.0,
-        "largest_line": int(sample.lines[unit_of_row == sizes.argmax()][0]),
-        "units": len(sample.units),
-        "strata": len(sample.stratum_sizes),
-        "fewest_units": min(
-            int(np.count_nonzero(np.bincount(unit_of_row[g]))) for g in sample.groups
-        ),
-        "fewest_rows": min(map(len, sample.groups)),
-    }
-    if settings.scheme == "parametric":
-        strata = np.split(sample.values, np.cumsum(sample.stratum_sizes)[:-1], axis=1)
-        columns = [np.sort(column) for stratum in strata for column in stratum if np.ptp(column)]
-        misfit = [normality.anderson_darling(normality.unrounded(column)) for column in columns]
-        facts["looks_normal"] = bool(np.mean(misfit) < normality.CRITICAL_VALUE)
-    return facts
+def _looks_normal(sample: Sample) -> bool:
+    strata = sample.by_stratum(sample.values)
+    columns = [np.sort(column) for stratum in strata for column in stratum if np.ptp(column)]
+    misfit = [normality.anderson_darling(normality.unrounded(column)) for column in columns]
+    return bool(np.mean(misfit) < normality.CRITICAL_VALUE)

@@ -1,58 +1,45 @@
-"""The resampled distribution, above the five intervals."""
+"""The resampled distribution, above the intervals."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from twinfer import formatting as fmt
-from twinfer.kinds.bootstrap import phrases
+from twinfer.kinds.bootstrap import wording
 from twinfer.kinds.bootstrap.settings import WIDEST_STUDENTIZED, Settings
 from twinfer.plotting.canvas import label_axes, new_figure
 from twinfer.plotting.chart import Chart
-from twinfer.plotting.histogram import bin_edges
+from twinfer.plotting.histogram import draw_histogram
 from twinfer.plotting.intervals import Interval, draw_intervals
 from twinfer.plotting.style import CLASSICAL, colour
+from twinfer.present.sentences import in_unit, interval_name, quote
 from twinfer.present.view import View
 
 
 def draw(view: View[Settings]) -> Iterator[Chart]:
-    settings, quantity, lead = view.settings, phrases.quantity(view), phrases.leading(view)
-    name = phrases.INTERVALS[lead.interval]
-    replicates = view.results.arrays["replicates"]
-    title = f"Difference in the {quantity}" if settings.group else fmt.capital(quantity)
-    axis = f"Difference, {phrases.contrast(view)}" if settings.group else title
-    subtitle = (
-        f"{f'{axis}: ' if settings.group else ''}{phrases.result(view)}, {name} interval; "
-        f"n = {view.n:,}; {len(replicates):,} {settings.scheme} resamples"
-    )
-    figure = new_figure(title, subtitle, lines=20)
-    above, below = figure.subplots(2, sharex=True, height_ratios=(3, 2))
-    _draw_distribution(above, replicates)
-    intervals = [
-        Interval(fmt.capital(phrases.INTERVALS[row.interval]), row.estimate, row.lower, row.upper)
-        for row in view.results["intervals"].itertuples()
-    ]
-    widest = WIDEST_STUDENTIZED * (lead.upper - lead.lower)
-    drawn = [one for one in intervals if not one.upper - one.lower > widest]
-    draw_intervals(below, drawn, null=None)
-    for axes in (above, below):
-        axes.axvspan(lead.lower, lead.upper, color=colour(0), alpha=0.1, linewidth=0, zorder=0)
+    settings, quantity, lead = view.settings, wording.quantity(view), in_unit(wording.leading(view))
+    replicates = view.results.arrays["replicates"] * (100 if settings.statistic == "cv" else 1)
+    title = f"difference in the {quantity}" if settings.group else quantity
+    axis = f"difference, {wording.contrast(view)}" if settings.group else title
+    figure = new_figure(title, f"{view.sizes}; {quote(lead)}")
+    above, below = figure.subplots(2, sharex=True)
+    draw_histogram(above, replicates, bins=60, counted="Resamples")
     above.axvline(lead.estimate, color=CLASSICAL)
-    unit = phrases.unit(view)
-    label_axes(below, f"{axis} ({unit})" if unit else axis, share=0.65)
+    intervals = [in_unit(found) for found in wording.intervals(view) if found.term != "none"]
+    widest = WIDEST_STUDENTIZED * np.ptp(replicates)
+    drawn = [found for found in intervals if not found.upper - found.lower > widest]
+    rows = [Interval(fmt.capital(found.term), *found.span) for found in drawn]
+    draw_intervals(below, rows, null=None)
+    label_axes(below, f"{axis} ({lead.measure.unit})" if lead.measure.unit else axis)
     caption = (
-        f"Above, the {'difference in the ' if settings.group else ''}{quantity} in each resample; "
-        f"the line is the sample's own. Below, the {fmt.level_percent(settings.confidence)} "
-        f"intervals. The band is the {name} interval, which the text reports."
+        f"Above, its value in each of {len(replicates):,} resamples; the line is the sample's own. "
+        f"Below, the {interval_name(lead)} by each method."
     )
+    if not math.isnan(lead.lower):
+        caption += f" The band is the {lead.term} interval, which the text reports."
+        for axes in (above, below):
+            axes.axvspan(lead.lower, lead.upper, color=colour(0), alpha=0.1, linewidth=0, zorder=0)
     if len(drawn) < len(intervals):
         caption += " An interval too wide to draw is left to the table."
     yield Chart("distribution", figure, caption, "main")
-
-
-def _draw_distribution(axes: Axes, replicates: np.ndarray) -> None:
-    edges = bin_edges(replicates, replicates[0], replicates[-1], bins=60)
-    axes.stairs(np.histogram(replicates, edges)[0], edges, fill=True, color=colour(0), alpha=0.75)
-    axes.locator_params(axis="y", nbins=4)
-    axes.set_ylabel("Resamples")

@@ -96,7 +96,9 @@ class _Strata:
 @np.errstate(all="ignore")
 def resample(sample: Sample, settings: Settings, seed: np.random.SeedSequence) -> Replicates:
     statistic = _Statistic(settings.statistic, sample)
-    powers = np.stack([sample.by_unit(row) for row in statistic.powers(sample.values)])
+    powers = statistic.powers(sample.values)
+    if settings.cluster:
+        powers = np.stack([sample.by_unit(row) for row in powers])
     totals = powers.sum(axis=1, keepdims=True)
     estimate, gradient = statistic.with_gradient(totals)
     influence = sample.centred(gradient[:, 0] @ powers)
@@ -155,8 +157,7 @@ def _pooled(
     powers: np.ndarray, influence: np.ndarray, sample: Sample
 ) -> tuple[np.ndarray, list[np.ndarray]]:
     """Pool units of nearly equal influence: their mean powers, and the pools' sizes by stratum."""
-    ends = np.cumsum(sample.stratum_sizes)[:-1]
-    strata = map(_pooled_stratum, np.split(powers, ends, axis=1), np.split(influence, ends))
+    strata = map(_pooled_stratum, sample.by_stratum(powers), sample.by_stratum(influence))
     means, sizes = zip(*strata, strict=True)
     return np.hstack(means), list(sizes)
 

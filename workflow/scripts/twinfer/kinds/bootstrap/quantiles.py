@@ -64,8 +64,7 @@ def _of_counts(
 ) -> Iterator[list[np.ndarray]]:
     groups = [sample.values[0, order] for order in orders]
     # Listing the rows by rank has their counts come in that order.
-    unit_of_row = sample.units.by_row(np.arange(len(sample.units)))
-    units = Units(sample.units.stratum, unit_of_row[np.concatenate(orders)])
+    units = Units(sample.units.stratum, sample.unit_of_row[np.concatenate(orders)])
     for counts in count_batches(units, settings.resamples, seed, settings.count_scheme):
         parts = np.split(counts, [len(group) for group in groups[:-1]], axis=1)
         ranked = map(Ranked, groups, parts)

@@ -86,11 +86,11 @@ def _require_spread(rows: pd.DataFrame, place: str, settings: Settings) -> None:
 
 
 def _require_positive(data: Data, settings: Settings) -> None:
-    values = data.frame[settings.outcome]
-    if len(negative := values[values < 0]):
+    values = data.frame[settings.outcome].to_numpy()
+    if values[first := int((values < 0).argmax())] < 0:
         raise UserError(
             "A coefficient of variation needs a quantity that cannot be negative, but "
-            f'"{settings.outcome}" is {exact(negative.iloc[0])} in {data.source}, line '
-            f"{negative.index[0]}. Correct it, or use `statistic: sd`.",
+            f'"{settings.outcome}" is below 0 in {data.place(first)}. Correct it, or use '
+            "`statistic: sd`.",
             "statistic",
         )

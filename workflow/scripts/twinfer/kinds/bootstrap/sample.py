@@ -1,12 +1,14 @@
 """The values to resample, and how they were sampled."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from twinfer.kinds.bootstrap.settings import Settings
 from twinfer.resampling.engine import Units
+from twinfer.stats.extremes import binary_unit
 
 
 @dataclass(frozen=True)
@@ -17,19 +19,37 @@ class Sample:
     """The rows of the reference group and then of the other, or else all the rows."""
     units: Units
     lines: np.ndarray
+    scale: float
+    """What the outcome was divided by."""
 
     @property
     def signs(self) -> list[int]:
         """What each group's statistic is multiplied by in the estimate."""
         return [-1, 1][-len(self.groups) :]
 
-    @property
+    @cached_property
     def stratum_sizes(self) -> np.ndarray:
         return np.bincount(self.units.stratum)
 
-    def by_unit(self, values: np.ndarray) -> np.ndarray:
-        """Sum the values of each unit's rows."""
-        return values if self.units.of_row is None else np.bincount(self.units.of_row, values)
+    @cached_property
+    def unit_of_row(self) -> np.ndarray:
+        return self.units.by_row(np.arange(len(self.units)))
+
+    def units_in(self, rows: np.ndarray) -> int:
+        return int(np.count_nonzero(np.bincount(self.unit_of_row[rows])))
+
+    def by_unit(self, values: np.ndarray, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """Sum within each unit the values of these rows."""
+        return np.bincount(self.unit_of_row[rows], values, len(self.units))
+
+    def by_stratum(self, values: np.ndarray) -> list[np.ndarray]:
+        """Split units' values along their last axis."""
+        return np.split(values, np.cumsum(self.stratum_sizes)[:-1], axis=-1)
+
+    def variance(self, influence: np.ndarray) -> float:
+        """The unbiased variance of the sum of units' values."""
+        sizes = self.stratum_sizes[self.units.stratum]
+        return float(np.square(self.centred(influence)) @ (sizes / (sizes - 1)))
 
     def centred(self, influence: np.ndarray) -> np.ndarray:
         """Units' values as departures from their stratum's mean."""
@@ -71,9 +91,11 @@ def arrange(frame: pd.DataFrame, settings: Settings) -> Sample:
         frame = frame.assign(**{str(strata): cells})
     columns = [settings.outcome, settings.second] if settings.second else [settings.outcome]
     side = frame[settings.group].cat.codes.to_numpy() if settings.group else np.zeros(len(frame))
+    scales = [binary_unit(frame[column].to_numpy()) for column in columns]
     return Sample(
-        values=np.stack([frame[column].to_numpy() for column in columns]),
+        values=(frame[columns].to_numpy() / scales).T.copy(),
         groups=[np.flatnonzero(side == code) for code in range(2 if settings.group else 1)],
         units=Units.of(frame, strata, settings.cluster),
         lines=frame.index.to_numpy(),
+        scale=scales[0],
     )

@@ -11,8 +11,10 @@ from twinfer.config.resampling import Resamples, design_uses
 from twinfer.errors import UserError
 from twinfer.names import fold
 
-# In widths of the BCa interval. Resamples that lack a gross outlier can stretch it without limit.
+# In widths of the BCa interval.
 WIDEST_STUDENTIZED = 10
+# A value stands apart if it is so many times as far from the median as the next.
+ISOLATED = 5
 
 
 class Settings(AnalysisSettings):
@@ -54,6 +56,10 @@ class Settings(AnalysisSettings):
     def quantile(self) -> float | None:
         """The share below the statistic, if that is a quantile."""
         return 0.5 if self.statistic == "median" else self.p
+
+    @property
+    def unitless(self) -> bool:
+        return self.statistic in ("cv", "correlation")
 
     @property
     def draws_new_values(self) -> bool:

@@ -18,8 +18,7 @@ class Model:
 
     def __init__(self, sample: Sample, *, parametric: bool) -> None:
         self._sample, self._parametric = sample, parametric
-        strata = np.split(sample.values, np.cumsum(sample.stratum_sizes)[:-1], axis=1)
-        centres, roots = zip(*(self._fit(values) for values in strata), strict=True)
+        centres, roots = zip(*map(self._fit, sample.by_stratum(sample.values)), strict=True)
         self._centres = np.hstack(centres)
         # Of shape (columns, columns, rows): the square root of each row's noise covariance.
         self._roots = np.stack(roots, axis=-1).take(sample.units.stratum, axis=-1)

@@ -2,7 +2,6 @@
 
 import math
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,18 +10,20 @@ from scipy.special import expit, ndtri
 from twinfer.bayes.modes import Mode, climb
 from twinfer.data import Data
 from twinfer.errors import UserError
-from twinfer.kinds.mixture import skewed
-from twinfer.kinds.mixture.choice import SKEWED, choose_by_bic, components_of, verdict_tables
-from twinfer.kinds.mixture.curves import histogram, mixture_curves, skewed_curves
+from twinfer.kinds.mixture import choice, skewed
+from twinfer.kinds.mixture.curves import chosen_curves, grid, histogram
 from twinfer.kinds.mixture.derivatives import derivatives
 from twinfer.kinds.mixture.em import local_maxima
+from twinfer.kinds.mixture.facts import Values
 from twinfer.kinds.mixture.likelihood import Mixtures, pointwise
 from twinfer.kinds.mixture.membership import assign
 from twinfer.kinds.mixture.nodes import Nodes, condense
 from twinfer.kinds.mixture.refusals import candidates, distinct_outcome
 from twinfer.kinds.mixture.settings import Settings
+from twinfer.kinds.mixture.shapes import best_shape
 from twinfer.kinds.mixture.ties import Distinct
-from twinfer.results import Results
+from twinfer.results import Results, as_facts
+from twinfer.stats.order_statistics import at_position, bounding_ranks
 from twinfer.stats.seeds import named_stream
 
 # A component on one or two rows can make the likelihood as large as it likes.
@@ -39,48 +40,59 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
         for size in candidates(distinct, settings)
     }
     maxima = {size: _maximum(nodes, points) for size, points in starts.items()}
-    one_skewed = skewed.SkewedModel(nodes)
-    rival = one_skewed.most_likely()
-    heights = {
-        str(size): _height(nodes, mode.centre[None])[0] if mode else math.nan
-        for size, mode in maxima.items()
-    } | {SKEWED: one_skewed.pointwise(rival)[0] @ nodes.counts}
-    # These turn a node's log density into that of the value as measured, on either scale.
-    log_jacobians = -math.log(nodes.unit) - settings.log * (
-        nodes.origin + nodes.unit * nodes.values
+    one_skewed, shape = skewed.SkewedModel(nodes), best_shape(nodes)
+    skew, other = (
+        one_skewed.most_likely(),
+        choice.FLAT if nodes.kurtosis < 3 else choice.LONG_TAILED,
     )
+    # Each model's number of parameters and log likelihood.
+    models = {
+        str(size): (3 * size - 1, _height(nodes, mode.centre[None])[0] if mode else math.nan)
+        for size, mode in maxima.items()
+    } | {
+        choice.SKEWED: (skewed.PARAMETERS, one_skewed.pointwise(skew)[0] @ nodes.counts),
+        other: (shape.size, shape.pointwise(nodes) @ nodes.counts),
+    }
+    models = {model: models[model] for model in sorted(models, key=choice.components_of)}
+    # These turn a node's log density into that of the value as measured, on either scale.
+    logs = nodes.origin + nodes.unit * nodes.values if settings.log else 0 * nodes.values
+    log_jacobians = -math.log(nodes.unit) - logs
     estimates = [
         row
         for mode in filter(None, maxima.values())
         for row in _estimates(mode, nodes, settings.confidence)
     ]
+    values = _describe(distinct, nodes, settings)
     results = Results(
         tables={
-            "bic": _bic(heights, log_jacobians @ nodes.counts, nodes.n),
+            "bic": _bic(models, log_jacobians @ nodes.counts, nodes.n),
             "maximum_likelihood": pd.DataFrame(estimates, columns=_ESTIMATES),
         },
-        facts=_facts(distinct, nodes, settings),
+        facts=as_facts(values),
         arrays={f"starts {size}": points for size, points in starts.items()}
         | {
             "nodes": np.array([nodes.values, nodes.counts, nodes.widths]),
             "log_jacobians": log_jacobians,
+            # Less its share of the parameters, a log density estimates elpd as AIC does.
+            "shape elpd": shape.pointwise(nodes) - shape.size / nodes.n,
+            "shape density": shape.density(grid(nodes))[None],
         }
         | histogram(distinct),
         excluded={"piled on one value": piled} if (piled := len(data.frame) - nodes.n) else {},
     )
     if settings.sampled:
         return results
-    chosen = choose_by_bic(results["bic"], settings)
-    if chosen is None or not (mode := maxima[components_of(chosen)]):
+    chosen = choice.choose_by_bic(results["bic"], settings)
+    if chosen is None or not (mode := maxima[choice.components_of(chosen)]):
         raise UserError(
             "The likelihood has no maximum at which every component holds at least 3 rows. Ask "
             "for fewer components, or remove `bayes: false`.",
             "components",
         )
     fit = Mixtures.from_points(mode.centre[None])
-    curves = skewed_curves(rival, nodes, 0) if chosen == SKEWED else mixture_curves(fit, nodes, 0)
-    verdict = Results(verdict_tables(results["bic"], chosen), arrays=curves)
-    return results | verdict | assign(fit, nodes, data, settings, results.facts["piles"])
+    drawn = chosen_curves(chosen, fit, skew, results, nodes, settings.confidence)
+    verdict = Results(choice.verdict_tables(results["bic"], chosen), arrays=drawn)
+    return results | verdict | assign(fit, nodes, data, settings, values)
 
 
 def _height(nodes: Nodes, points: np.ndarray) -> np.ndarray:
@@ -116,14 +128,11 @@ def _summits(nodes: Nodes, starts: np.ndarray) -> list[Mode]:
     return [Mode(centres[at], roots[at] @ roots[at].T) for at in order[regular[order]]]
 
 
-def _bic(heights: dict[str, float], offset: float, n: int) -> pd.DataFrame:
-    """Simplest first: one normal population, one skewed, and then the mixtures."""
-    models = sorted(heights, key=lambda model: (components_of(model), model))
-    sizes = np.array([skewed.PARAMETERS if m == SKEWED else 3 * int(m) - 1 for m in models])
-    likelihoods = np.array([heights[model] for model in models]) + offset
-    bic = sizes * math.log(n) - 2 * likelihoods
-    columns = {"model": models, "parameters": sizes, "log_likelihood": likelihoods, "bic": bic}
-    return pd.DataFrame(columns | {"bic_difference": bic - np.nanmin(bic)})
+def _bic(models: dict[str, tuple[int, float]], offset: float, n: int) -> pd.DataFrame:
+    rows = [(model, size, height + offset) for model, (size, height) in models.items()]
+    table = pd.DataFrame(rows, columns=["model", "parameters", "log_likelihood"])
+    bic = table["parameters"] * math.log(n) - 2 * table["log_likelihood"]
+    return table.assign(bic=bic, bic_difference=bic - bic.min())
 
 
 def _estimates(mode: Mode, nodes: Nodes, confidence: float) -> list[tuple]:
@@ -148,17 +157,22 @@ def _estimates(mode: Mode, nodes: Nodes, confidence: float) -> list[tuple]:
     return [(size, f"{name}[{i + 1}]", at[0], error, *at[1:]) for name, i, at, error in rows]
 
 
-def _facts(distinct: Distinct, nodes: Nodes, settings: Settings) -> dict[str, Any]:
-    def listed(which: np.ndarray) -> list[list[float]]:
-        return np.column_stack([distinct.values[which], distinct.counts[which]]).tolist()
+def _describe(distinct: Distinct, nodes: Nodes, settings: Settings) -> Values:
+    def listed(which: np.ndarray) -> list[tuple[float, int]]:
+        return list(zip(distinct.values[which], distinct.counts[which], strict=True))
 
     counts = distinct.counts[~distinct.piled]
-    return {
-        "origin": nodes.origin,
-        "unit": nodes.unit,
-        "right_skewed": bool(nodes.values @ nodes.counts > 0),  # the origin is the median
-        "piles": listed(distinct.piled),
-        "spikes": listed(distinct.tall & ~distinct.piled),
-        "tied_share": float(counts[counts > 1].sum() / counts.sum()),
-        "all_positive": bool(settings.log or distinct.values[~distinct.piled][0] > 0),
-    }
+    ordered, n = np.repeat(distinct.values[~distinct.piled], counts), nodes.n
+    first, median, third = at_position(ordered, 1 + (n - 1) * np.array([0.25, 0.5, 0.75]))
+    ranks = bounding_ranks(n, 0.5, settings.confidence)
+    lower, upper = at_position(ordered, ranks) if ranks[0] else (math.nan, math.nan)
+    return Values(
+        origin=nodes.origin,
+        unit=nodes.unit,
+        median=(median, lower, upper),
+        quartiles=(first, third),
+        suits_logs=not settings.log and ordered[0] > 0 and ordered.mean() > median,
+        many_ties=counts[counts > 1].sum() > 0.1 * n,
+        piles=listed(distinct.piled),
+        spikes=listed(distinct.tall & ~distinct.piled),
+    )

@@ -5,9 +5,11 @@ import math
 import numpy as np
 
 from twinfer.kinds.mixture import skewed
+from twinfer.kinds.mixture.choice import SKEWED
 from twinfer.kinds.mixture.likelihood import Mixtures, features
 from twinfer.kinds.mixture.nodes import Nodes
 from twinfer.kinds.mixture.ties import Distinct
+from twinfer.results import Results
 
 
 def histogram(distinct: Distinct) -> dict[str, np.ndarray]:
@@ -28,21 +30,23 @@ def grid(nodes: Nodes) -> np.ndarray:
     return np.union1d(even, np.interp(ranks, np.arange(len(nodes.values)), nodes.values))
 
 
-def mixture_curves(fits: Mixtures, nodes: Nodes, confidence: float) -> dict[str, np.ndarray]:
-    parts = np.exp(fits.coefficients @ features(grid(nodes))) / nodes.unit
-    return _curves(parts.sum(axis=0), nodes, confidence) | {"parts": parts.mean(axis=1)}
-
-
-def skewed_curves(
-    draws: dict[str, np.ndarray], nodes: Nodes, confidence: float
+def chosen_curves(
+    chosen: str,
+    fits: Mixtures,
+    skew: dict[str, np.ndarray],
+    classical: Results,
+    nodes: Nodes,
+    confidence: float,
 ) -> dict[str, np.ndarray]:
-    return _curves(np.exp(skewed.log_densities(draws, grid(nodes))) / nodes.unit, nodes, confidence)
-
-
-def _curves(densities: np.ndarray, nodes: Nodes, confidence: float) -> dict[str, np.ndarray]:
+    """`fits` and `skew` hold the posterior draws of their models, or the one maximum."""
+    parts = np.exp(fits.coefficients @ features(grid(nodes)))
+    densities = parts.sum(axis=0) if chosen.isdigit() else classical.arrays["shape density"]
+    if chosen == SKEWED:
+        densities = np.exp(skewed.log_densities(skew, grid(nodes)))
     ranks = np.round((len(densities) - 1) * np.array([1 - confidence, 1 + confidence]) / 2)
     return {
         "grid": nodes.origin + nodes.unit * grid(nodes),
-        "density": densities.mean(axis=0),
-        "band": np.sort(densities, axis=0)[ranks.astype(int)],
+        "density": densities.mean(axis=0) / nodes.unit,
+        "band": np.sort(densities, axis=0)[ranks.astype(int)] / nodes.unit,
+        "parts": parts.mean(axis=1) / nodes.unit,
     }

@@ -1,5 +1,7 @@
 """Leave-one-out predictive densities by Pareto-smoothed importance sampling.
 
+ArviZ, which has the same, takes longer to import than a whole mixture takes to fit.
+
 References
 ----------
 Vehtari, Gelman and Gabry (2017), Statistics and Computing 27, 1413-1432.

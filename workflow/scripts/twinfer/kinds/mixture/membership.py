@@ -5,26 +5,24 @@ import pandas as pd
 
 from twinfer.data import Data
 from twinfer.kinds.mixture.curves import grid
+from twinfer.kinds.mixture.facts import SURE, Assignment, Values
 from twinfer.kinds.mixture.likelihood import Mixtures, features, shares
 from twinfer.kinds.mixture.nodes import Nodes
 from twinfer.kinds.mixture.settings import Settings
-from twinfer.results import Results
+from twinfer.results import Results, as_facts
 
 _MOST_EXACT = 1500
 # A cut-point is reported only if the two components cross in at least this share of draws.
 CROSSING_SHARE = 0.9
-SURE = 0.9
 
 
-def assign(
-    fits: Mixtures, nodes: Nodes, data: Data, settings: Settings, piles: list[list[float]]
-) -> Results:
+def assign(fits: Mixtures, nodes: Nodes, data: Data, settings: Settings, sample: Values) -> Results:
     """Average over the fits, which are posterior draws or the one maximum."""
     measured = data.frame[settings.outcome].to_numpy()
     values = np.log(measured) if settings.log else measured
     probabilities = _probabilities(fits, nodes, (values - nodes.origin) / nodes.unit)
     used = np.ones(len(values), dtype=bool)
-    for value, _ in piles:
+    for value, _ in sample.piles:
         used &= ~np.isclose(values, value, rtol=1e-13, atol=0)
     probabilities[:, ~used] = np.nan
     likeliest = probabilities.argmax(axis=0)
@@ -36,18 +34,16 @@ def assign(
             **{f"probability_{index}": row for index, row in enumerate(probabilities, 1)},
         }
     )
-    return Results(
-        tables={
-            "membership": table[~data.frame.index.duplicated()].reset_index(drop=True),
-            "cut_points": _cut_points(fits, nodes, settings),
-        },
-        facts={
-            "assigned": np.bincount(likeliest[used], minlength=len(probabilities)).tolist(),
-            "nearly_empty": float((nodes.n * np.exp(fits.log_weights.min(axis=0)) < 1).mean()),
-            "sure": int((probabilities.max(axis=0) >= SURE).sum()),
-        },
-        arrays={"membership": _mean_shares(fits, grid(nodes))},
+    assignment = Assignment(
+        rows=np.bincount(likeliest[used], minlength=len(probabilities)).tolist(),
+        sure=int((probabilities.max(axis=0) >= SURE).sum()),
+        nearly_empty=float((nodes.n * np.exp(fits.log_weights.min(axis=0)) < 1).mean()),
     )
+    tables = {
+        "membership": table if data.copies is None else table[~data.copies],
+        "cut_points": _cut_points(fits, nodes, settings),
+    }
+    return Results(tables, as_facts(assignment), {"membership": _mean_shares(fits, grid(nodes))})
 
 
 def _mean_shares(fits: Mixtures, values: np.ndarray) -> np.ndarray:

@@ -25,11 +25,14 @@ class Nodes:
         return round(self.counts.sum())
 
     @property
-    def tail_factor(self) -> float:
-        """How much long tails widen the SD's standard error: √((kurtosis − 1) / 2), at least 1."""
+    def kurtosis(self) -> float:
         squares = np.square(self.values - self.values @ self.counts / self.n)
-        kurtosis = self.n * (squares * squares) @ self.counts / (squares @ self.counts) ** 2
-        return max(1.0, float(np.sqrt((kurtosis - 1) / 2)))
+        return float(self.n * (squares * squares) @ self.counts / (squares @ self.counts) ** 2)
+
+    @property
+    def tail_factor(self) -> float:
+        """How much long tails widen the SD's standard error."""
+        return max(1.0, (self.kurtosis - 1) / 2) ** 0.5
 
 
 def condense(distinct: Distinct) -> Nodes:

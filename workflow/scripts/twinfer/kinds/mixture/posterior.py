@@ -15,16 +15,17 @@ from twinfer.data import LoadData
 from twinfer.errors import UserError
 from twinfer.formatting import listing
 from twinfer.kinds.mixture import choice
-from twinfer.kinds.mixture.choice import SKEWED, components_of
-from twinfer.kinds.mixture.curves import mixture_curves, skewed_curves
+from twinfer.kinds.mixture.choice import SKEWED, UNSAMPLED, components_of
+from twinfer.kinds.mixture.curves import chosen_curves
 from twinfer.kinds.mixture.empty import RarelyEmpty, with_empty_components
+from twinfer.kinds.mixture.facts import Emptiness, Values
 from twinfer.kinds.mixture.loo import Loo, psis_loo
 from twinfer.kinds.mixture.membership import assign
 from twinfer.kinds.mixture.model import MixtureModel, with_defaults
 from twinfer.kinds.mixture.nodes import Nodes
 from twinfer.kinds.mixture.settings import Priors, Settings
 from twinfer.kinds.mixture.skewed import SkewedModel
-from twinfer.results import Results
+from twinfer.results import Results, as_facts
 from twinfer.stats.seeds import named_stream
 
 # Enough for a Monte Carlo error in elpd near 0.1, where a lead must pass 4.
@@ -68,6 +69,9 @@ class _Fitter:
         budget = _COMPARISON_BUDGET * (5 if hopeful else 1)
         return self.sample(self.model(model, prior), prior, _COMPARED, budget)
 
+    def loo(self, model: str, prior: str, posterior: Posterior) -> Loo:
+        return psis_loo(self.model(model, prior).pointwise(_thinned(posterior)))
+
     def in_full(self, model: str, prior: str) -> Posterior:
         mixture = self.mixture(model, prior)
         fully = partial(self.sample, prior=prior, goal=REPORTED, budget=_REPORT_BUDGET)
@@ -83,15 +87,17 @@ def sample(
     load: LoadData, settings: Settings, seed: np.random.SeedSequence, classical: Results
 ) -> Results:
     """The first set of priors makes the choice, and the chosen model is sampled under them all."""
-    values, counts, widths = classical.arrays["nodes"]
-    nodes = Nodes(values, counts, widths, classical.facts["origin"], classical.facts["unit"])
+    values, (at, counts, widths) = classical.fact(Values), classical.arrays["nodes"]
+    nodes = Nodes(at, counts, widths, values.origin, values.unit)
     sets = {name: with_defaults(p, nodes) for name, p in settings.prior_sets(Priors()).items()}
     fitter, lead = _Fitter(settings, classical, nodes, sets, seed), next(iter(sets))
-    tried = {model: fitter.candidate(model, lead) for model in classical["bic"]["model"]}
+    models = list(classical["bic"]["model"])
+    tried = {model: fitter.candidate(model, lead) for model in models if model not in UNSAMPLED}
+    shape = Loo(classical.arrays["shape elpd"], np.full(len(at), np.nan))
     loo = {
-        model: psis_loo(fitter.model(model, lead).pointwise(_thinned(posterior)))
-        for model, posterior in tried.items()
-        if posterior.converged
+        model: fitter.loo(model, lead, tried[model]) if model in tried else shape
+        for model in models
+        if model not in tried or tried[model].converged
     }
     chosen, leading = _choose(fitter, lead, tried, loo)
     reported = str(components_of(chosen))
@@ -100,32 +106,30 @@ def sample(
         posteriors[prior] = fitter.in_full(reported, prior)
         if not posteriors[prior].converged:
             raise _unresolved({reported: posteriors[prior]}, prior)
-    if chosen == SKEWED:
+    if chosen != reported:
         posteriors = {name: _with_long_tails(found, nodes) for name, found in posteriors.items()}
     elif tried[chosen].goal != REPORTED:
         # Pareto k is noisy on the few draws that are enough for the choice.
-        steadier = psis_loo(fitter.model(chosen, lead).pointwise(_thinned(posteriors[lead])))
-        loo[chosen] = replace(loo[chosen], pareto_k=steadier.pareto_k)
+        loo[chosen] = replace(loo[chosen], pareto_k=fitter.loo(chosen, lead, leading).pareto_k)
     used = {name: _described(priors, int(reported), settings) for name, priors in sets.items()}
     results = summarise(used, posteriors, settings.confidence)
-    _count_empty_components(results, posteriors)
+    emptiness = _count_empty_components(results["posterior"], posteriors)
     fits = fitter.mixture(reported, lead).mixtures(_thinned(posteriors[lead]))
-    if chosen == SKEWED:
-        curves = skewed_curves(_thinned(tried[SKEWED]), nodes, settings.confidence)
-    else:
-        curves = mixture_curves(fits, nodes, settings.confidence)
+    skew = _thinned(tried[SKEWED])
+    curves = chosen_curves(chosen, fits, skew, classical, nodes, settings.confidence)
     tables = choice.verdict_tables(_comparison(classical, tried, loo, chosen, nodes), chosen)
     if reported == "1":
         tables["posterior"] = _with_whole_weight(results["posterior"])
-    members = assign(fits, nodes, load(), settings, classical.facts["piles"])
-    return results | Results(tables, arrays=curves) | members
+    members = assign(fits, nodes, load(), settings, values)
+    return results | Results(tables, as_facts(emptiness), curves) | members
 
 
 def _choose(
     fitter: _Fitter, prior: str, tried: dict[str, Posterior], loo: dict[str, Loo]
 ) -> tuple[str, Posterior]:
     """A choice that then misses the full standard is marked unresolved, and another is made."""
-    while eligible := {m: loo[m].elpd for m in loo if choice.eligible(m, fitter.settings)}:
+    while any(model.isdigit() for model in loo):
+        eligible = {m: loo[m].elpd for m in loo if choice.eligible(m, fitter.settings)}
         chosen = choice.choose_by_loo(eligible, fitter.nodes.counts)
         posterior = tried[reported := str(components_of(chosen))]
         if posterior.goal != REPORTED:
@@ -134,16 +138,14 @@ def _choose(
             return chosen, posterior
         tried[chosen] = posterior
         del loo[chosen]
-    raise _unresolved({model: tried[model] for model in tried if model != SKEWED}, prior)
+    raise _unresolved({model: tried[model] for model in tried if model.isdigit()}, prior)
 
 
-def _count_empty_components(results: Results, posteriors: dict[str, Posterior]) -> None:
-    table, chances = results["posterior"], {}
-    for name, posterior in posteriors.items():
-        if isinstance(posterior, RarelyEmpty):
-            table.loc[table["prior"] == name, ["estimate", "sd"]] = [*posterior.moments.values()]
-            chances[name] = float(posterior.chance)
-    results.facts["rarely_empty"] = chances
+def _count_empty_components(table: pd.DataFrame, posteriors: dict[str, Posterior]) -> Emptiness:
+    rare = {name: found for name, found in posteriors.items() if isinstance(found, RarelyEmpty)}
+    for name, posterior in rare.items():
+        table.loc[table["prior"] == name, ["estimate", "sd"]] = [*posterior.moments.values()]
+    return Emptiness({name: posterior.chance for name, posterior in rare.items()})
 
 
 def _thinned(posterior: Posterior) -> dict[str, np.ndarray]:
@@ -152,7 +154,7 @@ def _thinned(posterior: Posterior) -> dict[str, np.ndarray]:
 
 
 def _with_long_tails(posterior: Posterior, nodes: Nodes) -> Posterior:
-    """The normal model is right about a skewed population's mean, but too sure of its SD."""
+    """The normal model is right about any population's mean, but too sure of its SD."""
     centre = np.median(posterior.draws["sd[1]"])
     sd = centre * (posterior.draws["sd[1]"] / centre) ** nodes.tail_factor
     diagnostics = posterior.diagnostics | {"sd[1]": diagnose(sd)}
@@ -179,13 +181,16 @@ def _comparison(
 ) -> pd.DataFrame:
     """Differences are from the chosen model. An unresolved one has only its diagnostics."""
     rows = []
-    for model, posterior in tried.items():
-        row = {"resolved": posterior.converged, "r_hat": posterior.r_hat, "ess_bulk": posterior.ess}
+    for model in classical["bic"]["model"]:
+        row: dict[str, float] = {"resolved": model in loo}
+        if posterior := tried.get(model):
+            row |= {"r_hat": posterior.r_hat, "ess_bulk": posterior.ess}
         if found := loo.get(model):
             in_unit = found.elpd + classical.arrays["log_jacobians"]
             row["elpd_loo"], row["elpd_std_error"] = choice.total(in_unit, nodes.counts)
             lead = choice.total(found.elpd - loo[chosen].elpd, nodes.counts)
             row["elpd_difference"], row["difference_std_error"] = lead
+        if found and posterior:
             row["high_pareto_k"] = nodes.counts[found.pareto_k > 0.7].sum().round()
         rows.append(row)
     return classical["bic"].join(pd.DataFrame(rows))
@@ -194,11 +199,15 @@ def _comparison(
 def _described(priors: Priors, size: int, settings: Settings) -> dict[str, Prior | str]:
     of = " of the logarithms" if settings.log else ""
     means = priors.mean or []
-    subjects = [f"mean {i}{of}" for i in range(1, size + 1)] if means[1:] else [f"each mean{of}"]
+    subjects = (
+        [f"the mean{of} of component {i}" for i in range(1, size + 1)]
+        if means[1:]
+        else [f"each mean{of}"]
+    )
     others = {
         f"each SD{of}": priors.sd,
         f"each precision{of}": priors.precision,
-        "the weights": priors.weight if size > 1 else None,
+        "the shares": priors.weight if size > 1 else None,
     }
     used = dict(zip(subjects, means, strict=True)) | others
     return {subject: prior for subject, prior in used.items() if prior}

@@ -1,4 +1,4 @@
-"""One skewed population, the rival of every mixture: normal after a shifted power transform.
+"""One skewed population, a rival of every mixture: normal after a shifted power transform.
 
 The family holds the normal and the lognormal, skewed either way, and comes close to the gamma,
 Weibull and half-normal. Because the shift is free, it ignores the data's origin and unit.

@@ -2,15 +2,20 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
+
+import numpy as np
 
 from twinfer import formatting as fmt
-from twinfer.kinds.mixture import evidence
-from twinfer.kinds.mixture.choice import CLEAR_BIC, CLEAR_ELPD, CLEAR_ERRORS, SKEWED
-from twinfer.kinds.mixture.reading import Reading
+from twinfer.estimates import Estimate
+from twinfer.kinds.mixture import choice, diagnostics
+from twinfer.kinds.mixture.chosen import Chosen, chosen_in
+from twinfer.kinds.mixture.facts import SURE, Assignment, Emptiness, Values
 from twinfer.kinds.mixture.settings import Settings
 from twinfer.present import posterior as bayes
+from twinfer.present.compose import compose
 from twinfer.present.section import Section, Table
+from twinfer.present.sentences import quote
+from twinfer.present.tables import side_by_side, table
 from twinfer.present.view import View
 
 _MIXTURES = "McLachlan G, Peel D (2000). Finite Mixture Models. New York: Wiley."
@@ -21,162 +26,184 @@ _LOO = (
 
 
 def write(view: View[Settings]) -> Section:
-    r, sampled = Reading(view), view.settings.sampled
-    paragraphs = [evidence.clarity(r), _membership(r), _agreement(r) if sampled else ""]
-    return Section(
-        question=f"How many populations lie behind {r.outcome}, and where?",
-        answer=_answer(r),
-        paragraphs=[text for text in paragraphs if text],
-        tables=list(_tables(r)),
-        checks=list(evidence.checks(r)),
-        methods=_methods(r),
-        references=[_MIXTURES, *([_LOO, *bayes.REFERENCES] if sampled else [])],
+    fit, sampled = chosen_in(view), view.settings.sampled
+    return compose(
+        view,
+        question=f"How many populations lie behind {fit.outcome}, and where?",
+        finding=_finding(fit),
+        further=_components(fit) if fit.size > 1 else [],
+        methods=_methods(fit),
+        paragraphs=[" ".join(_clarity(fit)), " ".join(_membership(fit)), _agreement(fit)],
+        tables=[_parameters(fit), _comparison(fit)],
+        checks=diagnostics.checks(fit),
+        references=[_MIXTURES, _LOO * sampled],
+        posterior=fit.terms,
     )
 
 
-def _answer(r: Reading) -> str:
-    verb = "was best described" if len(r.settings.components) > 1 else "was fitted"
-    link = f"{doubt}; they had" if (doubt := evidence.doubt(r)) else "with"
-    lead = f"{fmt.capital(r.outcome)} {verb} as {evidence.fitted(r)}, {link} {r.means()}"
-    if r.size == 1:
-        sd = f"{'geometric ' * r.settings.log}SD {r.estimate(r.leading['sd[1]'])}"
-        stray = ", though a few extreme values fit it badly and inflate the SD"
-        return f"{lead} and {sd}{stray * evidence.has_outliers(r)}."
-    shares = [r.estimate(r.leading[f"weight[{index}]"]) for index in range(1, r.size + 1)]
-    return f"{lead}, and shares of {fmt.listing(shares)}."
+def fitted(fit: Chosen) -> str:
+    """The chosen model, whose components are called populations only if nothing casts doubt."""
+    return fit.describe(fit.model, "component" if diagnostics.doubt(fit) else "population")
 
 
-def _membership(r: Reading) -> str:
-    if r.size == 1:
-        return ""
-    results, sentences = r.view.results, []
-    for cut in results["cut_points"].itertuples():
-        if math.isfinite(cut.estimate):
-            at = fmt.estimate(
-                cut.estimate,
-                cut.lower,
-                cut.upper,
-                unit=r.unit,
-                level=r.settings.confidence,
-                kind="CrI",
+def _finding(fit: Chosen) -> str:
+    if doubt := diagnostics.doubt(fit):
+        return f"{fit.outcome} was fitted with {fitted(fit)}, {doubt}"
+    verb = "was best described" if len(fit.settings.components) > 1 else "was fitted"
+    lead = f"{fit.outcome} {verb} as {fitted(fit)}"
+    if fit.size > 1:
+        return lead
+    if fit.model == "1":
+        [mean], [sd] = fit.parameters("mean"), fit.parameters("sd")
+        spread = fmt.with_unit(fmt.point(*sd.span), sd.measure.unit)
+        return f"{lead}, with {mean.measure.name} {quote(mean)} and {sd.measure.name} {spread}"
+    values = fit.results.fact(Values)
+    at, lower, upper = map(fit.measured, values.median)
+    median = Estimate(
+        "median", at, lower, upper, measure=fit.quantity, level=fit.settings.confidence
+    )
+    quartiles = [fmt.point(fit.measured(end), lower, upper) for end in values.quartiles]
+    return f"{lead}, with median {quote(median)} and quartiles {fmt.listing(quartiles)}"
+
+
+def _components(fit: Chosen) -> Iterator[str]:
+    for part in ("mean", "weight"):
+        found = fit.parameters(part)
+        yield f"Their {found[0].measure.name}s were {fmt.listing([*map(quote, found)])}."
+    if (shape := diagnostics.close_shape(fit)) and not diagnostics.doubt(fit):
+        yield f"However, {fit.describe(shape)} was not ruled out."
+
+
+def _clarity(fit: Chosen) -> Iterator[str]:
+    """The chosen model beside the best with fewer or as few populations, and the best with more."""
+    rivals, sampled = fit.rivals.drop(fit.model), fit.settings.sampled
+    richer = np.array([*map(choice.components_of, rivals.index)]) > fit.size
+    fewer = "simpler model" if fit.size > 1 else "other single shape"
+    for which, own in (fewer, rivals[~richer]), ("richer model", rivals[richer]):
+        if len(own):
+            row = own.loc[model := str(own["lead"].idxmax())]
+            strong = 3 * row["difference_std_error"] if sampled else diagnostics.STRONG_BIC
+            judged = "better" if row["lead"] > 0 else "worse"
+            if not row["clear"]:
+                slight = abs(row["lead"]) < choice.CLEAR_ELPD
+                judged = (
+                    f"only slightly {judged}" if slight else f"{judged}, within the uncertainty"
+                )
+            elif abs(row["lead"]) > strong:
+                judged = f"clearly {judged}"
+            yield (
+                f"The best {which}, {fit.describe(model, 'component')}, fitted {judged} "
+                f"({diagnostics.margin(fit, model)})."
             )
-            sentences.append(f"Component {cut.above} becomes likelier than {cut.below} at {at}.")
+    other = choice.choose_by_bic(fit.results["comparison"], fit.settings)
+    if sampled and other and len(fit.settings.components) > 1:
+        instead = f"BIC chose {fit.describe(other, 'component')}, so the choice is not firm."
+        yield "BIC made the same choice." if other == fit.model else instead
+    yield "A further population that is small, or that overlaps another closely, can go unseen."
+
+
+def _membership(fit: Chosen) -> Iterator[str]:
+    for below, cut in enumerate(fit.cut_points, 1):
+        if math.isnan(cut.estimate):
+            yield f"Components {below} and {below + 1} overlapped too much for a cut-point."
         else:
-            sentences.append(
-                f"Components {cut.below} and {cut.above} overlap too much for a cut-point."
-            )
-    if not r.settings.sampled:
-        sentences.append("Cut-points have intervals only when the posterior is sampled.")
-    sure = results.facts["sure"]
-    return (
-        f"{' '.join(sentences)} Of {fmt.count(r.view.n, 'row')}, {fmt.count(sure)} "
-        f"({fmt.percent(sure / r.view.n)}) belong to one component with a probability of at least "
-        "90%; membership.csv gives each row's probabilities and its line in the source file."
+            yield f"Component {below + 1} became likelier than {below} at {quote(cut)}."
+    if fit.size > 1:
+        sure = fit.results.fact(Assignment).sure
+        yield (
+            f"Of the {fit.n:,} {fit.subjects}, {sure:,} ({fmt.percent(sure / fit.n)}) belonged to "
+            f"one component with a probability of at least {fmt.percent(SURE)}."
+        )
+
+
+def _agreement(fit: Chosen) -> str:
+    if not (fit.settings.sampled and fit.model.isdigit()):
+        return ""
+    rows = fit.results.rows("maximum_likelihood", components=fit.size)
+    classical = {row["term"]: row for _, row in rows.iterrows()}
+    return bayes.classical_agreement(fit.results, classical, fit.terms) or (
+        "There is no classical estimate to compare, because the likelihood has no maximum at "
+        "which every component holds at least 3 values."
     )
 
 
-def _agreement(r: Reading) -> str:
-    if not r.classical:
-        return (
-            "There is no classical estimate to compare, because the likelihood has no maximum at "
-            "which every component holds at least 3 rows."
-        )
-    return bayes.classical_agreement(r.view.results, r.classical, r.labels)
-
-
-def _tables(r: Reading) -> Iterator[Table]:
-    yield _components(r)
-    yield _comparison(r)
-    if r.settings.sampled:
-        table = bayes.posterior_table(r.view.results, r.settings.confidence)
-        whole = " With one component weight[1] is 1, so posterior.csv gives it no diagnostics."
-        rare = "".join(
-            f" {fmt.capital(bayes.under(prior))}, a component holds no rows with a probability of "
-            f"{fmt.number(100 * chance, digits=1)}%. The means and weights allow for that. An "
-            "empty component's SD has no finite variance, so the SDs' means and SDs leave it out."
-            for prior, chance in r.view.results.facts["rarely_empty"].items()
-        )
-        yield replace(table, note=table.note + whole * (r.size == 1) + rare)
-
-
-def _components(r: Reading) -> Table:
-    methods = {"Bayesian": r.leading} if r.settings.sampled else {}
-    methods |= {"Maximum likelihood": r.classical} if r.classical else {}
-    terms = ("mean", "sd", "weight")[: 2 + (r.size > 1)]
-    rows = [
-        [str(index), method, *(r.estimate(found[f"{term}[{index}]"]) for term in terms)]
-        for index in range(1, r.size + 1)
-        for method, found in methods.items()
+def _parameters(fit: Chosen) -> Table:
+    found = [
+        estimate
+        for classical in ([False, True] if fit.settings.sampled else [True])
+        for part in ("mean", "sd", "weight")
+        for estimate in fit.parameters(part, classical=classical)
     ]
-    unit = f" ({r.unit})" if r.unit else ""
-    names = [f"Mean{unit}", f"SD{unit}"]
-    names = [f"Geometric mean{unit}", "Geometric SD"] if r.settings.log else names
-    note = f"In brackets, {fmt.level_percent(r.settings.confidence)} Wald intervals"
-    if r.settings.sampled:
-        prior = bayes.prior_names(r.view.results)[0]
-        note += f" for maximum likelihood, and credible intervals {bayes.under(prior)}"
-    if r.size == 1:
-        note += ". The Wald interval of the SD allows for the sample's kurtosis"
-    header = ["Component", "Method", *names, "Share"][: 2 + len(terms)]
-    return Table("Components", header, rows, f"{note}.", text_columns=2)
+    rare = fit.results.fact(Emptiness).chances if fit.settings.sampled else {}
+    notes = [
+        "Maximum-likelihood intervals are Wald's.",
+        "That of the SD allows for the sample's kurtosis." * (fit.size == 1),
+        *(
+            f"{fmt.capital(bayes.under(prior))}, a component is empty with a probability of "
+            f"{fmt.number(100 * chance, digits=1)}%. The means and shares allow for that; the SDs "
+            "do not, because an empty component's has no finite variance."
+            for prior, chance in rare.items()
+        ),
+    ]
+    title = f"{fit.outcome} as {fitted(fit)}"
+    return table("components", title, side_by_side(found, "Parameter"), notes)
 
 
-def _comparison(r: Reading) -> Table:
-    table, sampled = r.view.results["comparison"], r.settings.sampled
-    rows = []
-    for row in table.itertuples():
-        cells = [
-            fmt.capital(r.name(row.model)) + (" (chosen)" if row.chosen else ""),
-            str(row.parameters),
+def _comparison(fit: Chosen) -> Table:
+    rows = fit.results["comparison"]
+
+    def with_error(value: str, error: str) -> list[str]:
+        return [
+            "unresolved" if math.isnan(at) else f"{fmt.number(at, 1)} ({fmt.number(se, 1)})"
+            for at, se in zip(rows[value], rows[error], strict=True)
         ]
-        cells += [fmt.number(value, 1) for value in (row.log_likelihood, row.bic)]
-        if sampled and row.resolved:
-            pairs = (
-                (row.elpd_loo, row.elpd_std_error),
-                (row.elpd_difference, row.difference_std_error),
-            )
-            cells += [f"{fmt.number(value, 1)} ({fmt.number(error, 1)})" for value, error in pairs]
-        rows.append(cells + ["unresolved", fmt.ABSENT] * (sampled and not row.resolved))
-    header = ["Model", "Parameters", "Log likelihood", "BIC"]
-    note = "A lower BIC is better."
-    if sampled:
-        header += ["elpd (SE)", "Difference from chosen (SE)"]
-        note += " elpd is the log density of each row predicted from the rest; higher is better."
-    if table["bic"].isna().any():
-        note += " BIC is empty where every maximum found has a component on under 3 rows."
-    if sampled and not table["resolved"].all():
-        note += " An unresolved posterior did not converge, and has no elpd."
-    return Table("Comparison of models", header, rows, note)
+
+    columns = {
+        "Model": [model_label(fit, model) for model in rows["model"]],
+        "Parameters": [*map(str, rows["parameters"])],
+        "Log likelihood": [fmt.number(value, 1) for value in rows["log_likelihood"]],
+        "BIC": [fmt.number(value, 1) for value in rows["bic"]],
+    }
+    notes = ["A lower BIC is better."]
+    if rows["bic"].isna().any():
+        notes.append("It is empty where every maximum found has a component of under 3 values.")
+    if fit.settings.sampled:
+        columns["elpd (SE)"] = with_error("elpd_loo", "elpd_std_error")
+        columns["Difference (SE)"] = with_error("elpd_difference", "difference_std_error")
+        notes.append(
+            "elpd is the log density of each value predicted from the rest, and higher is better. "
+            "For a flat or long-tailed population it is the log likelihood less the parameters."
+        )
+    return table("comparison", f"Models of {fit.outcome} compared", columns, notes)
 
 
-def _methods(r: Reading) -> str:
-    settings, results = r.settings, r.view.results
-    sizes = [model for model in results["comparison"]["model"] if model != SKEWED]
-    subject = f"the logarithm of {r.outcome}" if settings.log else r.outcome
-    sentences = [
+def model_label(fit: Chosen, model: str) -> str:
+    return fmt.capital(fit.describe(model, "component")) + " (chosen)" * (model == fit.model)
+
+
+def _methods(fit: Chosen) -> Iterator[str]:
+    settings, models = fit.settings, fit.results["comparison"]["model"]
+    sizes = [model for model in models if model.isdigit()]
+    subject = f"the logarithm of {fit.outcome}" if settings.log else fit.outcome
+    yield (
         f"Normal mixtures of {fmt.listing(sizes, 'or')} component{'s' * (sizes != ['1'])}, each "
-        f"with its own mean, SD and weight, were fitted to {subject} by maximum likelihood (EM "
-        "from many starts), and components were ordered by mean. They were compared with one "
-        "skewed population (normal after a shifted power transform) by BIC"
-        + (
-            " and by Pareto-smoothed leave-one-out cross-validation (elpd)"
-            if settings.sampled
-            else ""
-        )
-        + "."
-    ]
+        f"with its own mean, SD and share, were fitted to {subject} by maximum likelihood from "
+        "many starts, and components were ordered by mean. They were compared with single "
+        "populations that were skewed (normal after a shifted power transform) or flat or "
+        "long-tailed (beta, truncated normal or skewed generalised t) by BIC"
+        f"{' and by Pareto-smoothed leave-one-out cross-validation (elpd)' * settings.sampled}."
+    )
     if len(settings.components) > 1:
-        rule = f"{CLEAR_ELPD} in elpd and by {CLEAR_ERRORS} standard errors"
-        rule = rule if settings.sampled else f"{CLEAR_BIC} in BIC"
-        sentences.append(f"The simplest model that no other beat by {rule} was chosen.")
-    if r.chosen == SKEWED:
-        sentences.append(
-            "The mean and SD are those of a normal model, with the SD's interval widened for the "
-            "sample's kurtosis."
+        rule = f"{choice.CLEAR_ELPD} in elpd and by {choice.CLEAR_ERRORS} standard errors"
+        rule = rule if settings.sampled else f"{choice.CLEAR_BIC} in BIC"
+        yield (
+            f"The simplest model that no other beat by {rule} was chosen, unless a flat or "
+            "long-tailed population predicted clearly better than it or as well as a mixture."
         )
-    if results.facts["tied_share"] > 0.1:
-        sentences.append(
+    if not fit.model.isdigit():
+        yield "The median's confidence interval is from the ranks."
+    if fit.results.fact(Values).many_ties:
+        yield (
             "Tied values were treated as rounded: a penalty kept components from narrowing below "
             "the rounding step."
         )
-    return " ".join(sentences + ([bayes.methods(results)] if settings.sampled else []))

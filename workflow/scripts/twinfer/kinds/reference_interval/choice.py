@@ -1,24 +1,14 @@
-"""Which method the report leads with. The rule follows the coverage table in the docs."""
+"""Which method the report leads with."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 from scipy import special
 
+from twinfer.kinds.reference_interval import ranks
 from twinfer.kinds.reference_interval.methods import Limits
-from twinfer.kinds.reference_interval.settings import SMALLEST_SAMPLE
+from twinfer.kinds.reference_interval.settings import SMALLEST_SAMPLE, Settings
 from twinfer.stats import normality
-
-Reason = Literal[
-    "enough_for_ranks",
-    "normal",
-    "normal_after_transforming",
-    "ranks_only",
-    "symmetric",
-    "skewed",
-    "none",
-]
 
 
 @dataclass(frozen=True)
@@ -32,10 +22,10 @@ class Shape:
 
 @dataclass(frozen=True)
 class Choice:
-    reason: Reason
+    reason: str
     method: str = ""
     interval: str = ""
-    """Empty where none of the method's intervals covers as it should."""
+    """Empty where none would cover as it should."""
 
 
 def shape_of(ordered: np.ndarray, limits: dict[str, Limits]) -> Shape:
@@ -49,30 +39,33 @@ def shape_of(ordered: np.ndarray, limits: dict[str, Limits]) -> Shape:
 
 
 def choose(
-    ordered: np.ndarray, limits: dict[str, Limits], shape: Shape, *, removing: bool
+    ordered: np.ndarray, limits: dict[str, Limits], shape: Shape, settings: Settings
 ) -> Choice:
+    """A model's own interval never leads: a small sample can hide tails that it would miss."""
     n = len(ordered)
-    if "nonparametric" in limits and "rank" in limits["nonparametric"].bounds:
+    if "nonparametric" in limits and n >= ranks.fewest_for_interval(settings):
         # Only the bootstrap knows that the fences themselves are uncertain.
-        return Choice("enough_for_ranks", "nonparametric", "percentile" if removing else "rank")
+        interval = "percentile" if settings.outliers == "remove" else "rank"
+        return Choice("enough_for_ranks", "nonparametric", interval)
     usable = {
         name for name, own in limits.items() if n >= SMALLEST_SAMPLE and _possible(own, ordered)
     }
+    interval = "tail" if n >= max(SMALLEST_SAMPLE, ranks.fewest_for_tail(settings)) else ""
     normal = "parametric" in usable and shape.misfit < normality.CRITICAL_VALUE
     if normal and not ("box_cox" in limits and _skew_could_matter(ordered, shape)):
-        return Choice("normal", "parametric", "exact")
+        return Choice("normal", "parametric", interval)
     if "box_cox" in usable and shape.transformed_misfit < normality.CRITICAL_VALUE:
-        return Choice("normal_after_transforming", "box_cox", "profile")
+        return Choice("normal_after_transforming", "box_cox", interval)
     if "nonparametric" in limits:
-        return Choice("ranks_only", "nonparametric")
+        return Choice("ranks_only", "nonparametric", interval)
     if "robust" in usable and abs(shape.skewness) < special.ndtri(0.975) * np.sqrt(6 / n):
-        return Choice("symmetric", "robust")
-    return Choice("skewed", "box_cox") if "box_cox" in usable else Choice("none")
+        return Choice("symmetric", "robust", interval)
+    return Choice("skewed", "box_cox", interval) if "box_cox" in usable else Choice("none")
 
 
 def _possible(limits: Limits, ordered: np.ndarray) -> bool:
     """A quantity that is never negative gets no limit, nor bound, below zero."""
-    bounded = all((bounds >= 0).all() for bounds in limits.bounds.values())
+    bounded = all(ends.lower >= 0 for bounds in limits.bounds.values() for ends in bounds)
     positive = bounded and (limits.estimates > 0).all()
     return bool(np.isfinite(limits.estimates).all() and (ordered[0] < 0 or positive))
 

@@ -1,90 +1,117 @@
 """What the reader should act on before using the limits."""
 
 from collections.abc import Iterator
-from typing import Any
+
+import pandas as pd
 
 from twinfer import formatting as fmt
-from twinfer.kinds.reference_interval import phrases
-from twinfer.kinds.reference_interval.settings import Settings
+from twinfer.kinds.reference_interval import phrases, ranks
+from twinfer.kinds.reference_interval.settings import SMALLEST_SAMPLE, Settings
 from twinfer.present.section import Check
 from twinfer.present.view import View
 
 _MANY_REMOVED = 0.05
+_ADVICE = {
+    "rejected": "Review the method and the population, and consider setting local limits.",
+    "repeat": "Test another 20 people, and verify those alone with `second_set: true`.",
+    "too_few": f"Verification needs at least {SMALLEST_SAMPLE} values.",
+    "undetermined": "The verdict depends on values below the detection limit.",
+}
 
 
 def checks(view: View[Settings]) -> Iterator[Check]:
-    if view.settings.verify:
-        yield _verification(view)
-    else:
-        yield _sample_size(view)
+    yield from (_verification(view), _width(view)) if view.settings.verify else [_sample_size(view)]
     yield _outliers(view)
-
-
-def _sizes(groups: list[Any]) -> str:
-    if len(groups) == 1 and groups[0].Index == 0:
-        return f"There are {fmt.count(groups[0].n, 'value')}"
-    return f"There are {fmt.listing([f'{g.n:,} values ({g.group})' for g in groups], most=6)}"
+    if levels := [group for group in phrases.groups(view)[1:] if group.n < SMALLEST_SAMPLE]:
+        text = (
+            f"{fmt.count(len(levels), 'level')} of {view.label(str(view.settings.partition_by))} "
+            f"had under {SMALLEST_SAMPLE} values, too few for limits of their own. Merge them or, "
+            "for a quantity such as age, derive bands with `cut`."
+        )
+        yield Check("Size of the groups", False, text)
 
 
 def _sample_size(view: View[Settings]) -> Check:
-    facts, headline = view.results.facts, phrases.headline_groups(view)
-    short = [group for group in headline if group.n < facts["fewest_for_interval"]]
+    headline, needed = phrases.headline_groups(view), ranks.fewest_for_interval(view.settings)
+    smallest = min(headline, key=lambda group: group.n)
+    whose = f" in the smallest group, {phrases.level(view, smallest.group)}" * (len(headline) > 1)
     text = (
-        f"{_sizes(short or headline)}. Nonparametric limits need {facts['fewest_for_limit']:,}, "
-        f"and their confidence intervals {facts['fewest_for_interval']:,}."
+        f"There are {fmt.count(smallest.n, 'value')}{whose}. Nonparametric limits need "
+        f"{ranks.fewest_for_limit(view.settings):,}, and their rank intervals {needed:,}."
     )
-    if short:
-        provisional = ", and until then treat the limits as provisional"
-        text += f" Collect more{provisional if any(group.method for group in short) else ''}."
-    return Check("Sample size", not short, text)
+    advice = " Collect more, and until then treat any limits as provisional."
+    return Check("Sample size", smallest.n >= needed, text + advice * (smallest.n < needed))
 
 
 def _outliers(view: View[Settings]) -> Check:
-    headline, table = phrases.headline_groups(view), view.results["outliers"]
-    table = table[table["group"].isin([group.group for group in headline])]
-    if table.empty:
-        return Check("Outliers", True, "No value was beyond Tukey's fences.")
-    found = f"{fmt.count(len(table), 'value')} {'was' if len(table) == 1 else 'were'}"
-    if view.settings.outliers == "remove":
-        few = len(table) <= max(2, _MANY_REMOVED * view.n)
-        text = f"{found} beyond Tukey's fences and removed ({_lines(table)}). "
-        if few:
-            return Check("Outliers", True, text + "Removing sound values narrows the interval.")
+    headline, flagged = phrases.headline_groups(view), view.results["outliers"]
+    flagged = flagged[flagged["group"].isin([group.group for group in headline])]
+    suspect, found = flagged[flagged["suspect"]], f"Tukey's fences flagged {_lines(flagged)}"
+    if view.settings.outliers == "remove" and len(flagged) > max(2, _MANY_REMOVED * view.n):
         advice = "That is too many to be errors: review who was included, or partition them."
-        return Check("Outliers", False, text + advice)
-    gross = table[table["gross"]]
-    # In a large sample, a few far values are expected and move no limit.
-    if len(gross) <= view.n // 1000:
+        return Check("Outliers", False, f"{found}, which were removed. {advice}")
+    if view.settings.outliers == "flag" and len(suspect):
         text = (
-            f"{found} beyond Tukey's fences and kept ({_lines(table)}). The fences also flag about "
-            "1 in 100 sound values, so that is no reason to remove any."
+            f"{_lines(suspect)} far from the rest remained in the analysis. Check for errors or "
+            "illness; then correct the file, or set `outliers: remove`."
         )
-        return Check("Outliers", True, text)
+        return Check("Outliers", False, text)
+    if any(pd.isna(group.upper_fence) and group.method for group in headline):
+        return Check("Outliers", None, "Half of the values are the same, so there are no fences.")
+    if flagged.empty:
+        return Check("Outliers", True, "No value was beyond Tukey's fences.")
+    if view.settings.outliers == "remove":
+        return Check("Outliers", True, f"No outlier remains: {found} for removal.")
     text = (
-        f"{fmt.count(len(gross), 'value')} far from the rest ({_lines(gross)}) remained in the "
-        "analysis. Check for errors or illness; then correct the file, or set `outliers: remove`."
+        f"No value stands apart from the rest. {found}, as they do in many sound samples; that is "
+        "no reason to remove any."
     )
-    return Check("Outliers", False, text)
+    return Check("Outliers", True, text)
 
 
-def _lines(outliers: Any) -> str:
+def _lines(outliers: pd.DataFrame) -> str:
+    """`2 values (lines 7 and 31)`."""
     lines = [str(line) for line in sorted(set(outliers["line"]))]
-    return f"line{'s' if len(lines) > 1 else ''} {fmt.listing(lines, most=8)}"
+    places = f"line{'s' * (len(lines) > 1)} {fmt.listing(lines, most=8)}"
+    return f"{fmt.count(len(outliers), 'value')} ({places})"
+
+
+def verdicts(view: View[Settings]) -> pd.DataFrame:
+    """Those of the levels, if there are any, or else everyone's."""
+    rows = view.results["verification"]
+    return rows[1:] if len(rows) > 1 else rows
 
 
 def _verification(view: View[Settings]) -> Check:
-    advice = {
-        "rejected": "Review the method and the population, and consider setting local limits.",
-        "repeat": "Test another 20 people; if too many of them are outside too, do not adopt it.",
-        "too_few": "Verification needs at least 20 values.",
-        "undetermined": "The verdict depends on values below the detection limit.",
-    }
-    table = view.results["verification"]
-    texts = []
-    for verdict, text in advice.items():
-        if names := [
-            phrases.name(view, name) for name in table["group"][table["verdict"] == verdict]
-        ]:
-            texts.append(f"{fmt.listing(names)}: {text}" if len(table) > 1 else text)
-    passed = "Few enough values were outside. This test cannot show that an interval is too wide."
-    return Check("Verification", not texts, " ".join(texts) or passed)
+    texts, rows = [], verdicts(view)
+    for verdict, own in rows[rows["verdict"] != "verified"].groupby("verdict")["group"]:
+        names = fmt.listing([phrases.level(view, name) for name in own], most=8)
+        texts.append(f"{fmt.capital(names)}: " * (len(rows) > 1) + _ADVICE[str(verdict)])
+    return Check("Verification", not texts, " ".join(texts) or "Few enough values were outside.")
+
+
+def too_wide(view: View[Settings]) -> str:
+    """`its upper limit lies far beyond the values`, or nothing."""
+    rows = verdicts(view)
+    if not len(wide := rows[rows["too_wide"] != ""]):
+        return ""
+    side, *others = set(wide["too_wide"])
+    limits = "its limits lie" if others or side == "both" else f"its {side} limit lies"
+    names = fmt.listing([phrases.level(view, name) for name in wide["group"]], most=8)
+    return f"{limits} far beyond the local {'ones' if 'limits' in limits else 'one'}" + (
+        f" for {names}" * (len(wide) < len(rows))
+    )
+
+
+def _width(view: View[Settings]) -> Check:
+    name = "Width of the existing interval"
+    if wide := too_wide(view):
+        text = (
+            f"The interval may be too wide: {wide}. Counting the values outside cannot show that, "
+            "and it would pass ill people as normal. Check the limits and their unit."
+        )
+        return Check(name, False, text)
+    if verdicts(view)["n"].min() < max(SMALLEST_SAMPLE, ranks.fewest_for_tail(view.settings)):
+        return Check(name, None, "There are too few values to see whether it is too wide.")
+    text = "It is not far wider than the values suggest, though a small excess would go unseen."
+    return Check(name, True, text)

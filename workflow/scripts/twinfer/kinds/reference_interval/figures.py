@@ -1,28 +1,27 @@
 """The values with their limits, the methods side by side, and a check of normality."""
 
-import itertools
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from matplotlib.lines import Line2D
+from matplotlib.axes import Axes
+from matplotlib.patches import Rectangle
 from scipy import special
 
 from twinfer import formatting as fmt
+from twinfer.estimates import Estimate, Measure
 from twinfer.kinds.reference_interval import phrases
-from twinfer.kinds.reference_interval.distribution import distribution
-from twinfer.kinds.reference_interval.members import members
-from twinfer.kinds.reference_interval.settings import Settings
-from twinfer.plotting.canvas import label_axes, legend, new_figure
+from twinfer.kinds.reference_interval.settings import EVERYONE, Settings
+from twinfer.kinds.reference_interval.tally import members
+from twinfer.plotting.canvas import Key, label_axes, legend, new_figure, note, panels
 from twinfer.plotting.chart import Chart
-from twinfer.plotting.intervals import Interval, draw_intervals, lines_needed
-from twinfer.plotting.points import draw_points
-from twinfer.plotting.style import MUTED, colour, marker
+from twinfer.plotting.histogram import draw_histogram, draw_qq
+from twinfer.plotting.style import ALERT, INK, colour
+from twinfer.present.forest import forest
 from twinfer.present.view import View
 
-_MOST_GROUPS = 41
-_MOST_COMPARED = 5
-_BEST_INTERVAL = {
+_MOST_PANELS = 5
+_OWN_INTERVAL = {
     "nonparametric": "rank",
     "parametric": "exact",
     "box_cox": "profile",
@@ -33,51 +32,125 @@ _BEST_INTERVAL = {
 def draw(view: View[Settings]) -> Iterator[Chart]:
     settings, groups = view.settings, phrases.groups(view)
     values = view.data.frame[settings.outcome].to_numpy()
-    rows = members(view.data.frame, settings)
-    censored = view.data.below_limit[settings.outcome]
-    measured = {name: np.sort(values[own][~censored[own]]) for name, own in rows.items()}
-    yield distribution(view, groups[:_MOST_GROUPS], measured)
-    shown = groups if len(groups) <= _MOST_COMPARED else groups[:1]
+    censored, rows = view.data.below_limit[settings.outcome], members(view.data.frame, settings)
+    shown = groups if len(groups) <= _MOST_PANELS else groups[:1]
+    measured = {g.group: np.sort(values[rows[g.group]][~censored[rows[g.group]]]) for g in shown}
+    yield _distribution(view, shown, measured)
+    if len(shown) < len(groups):
+        yield from _by_group(view)
     if len(settings.methods) > 1 and not censored.any():
-        yield from _methods(view, shown)
+        yield from _by_method(view, shown)
         yield from _normality(view, shown[1:] or shown, measured)
 
 
-def _by_method(view: View[Settings], groups: list[Any]) -> dict[str, list[Interval]]:
-    """By limit, each method's estimate with its most reliable interval."""
-    panels: dict[str, list[Interval]] = {side: [] for side in view.settings.shares}
-    for group, method in itertools.product(groups, phrases.METHODS):
-        leads = method == group.method and group.interval
-        interval = group.interval if leads else _BEST_INTERVAL[method]
-        rows = view.results.rows("limits", group=group.group, method=method, interval=interval)
-        name = phrases.METHODS[method].title()
-        label, series = (phrases.name(view, group.group), name) if len(groups) > 1 else (name, "")
-        for row in rows.itertuples() if rows["estimate"].notna().any() else ():
-            panels[row.limit].append(Interval(label, row.estimate, row.lower, row.upper, series))
-    return panels
+def _distribution(
+    view: View[Settings], groups: list[Any], measured: dict[str, np.ndarray]
+) -> Chart:
+    tall = 1 + 7.5 * len(groups) if len(groups) > 1 else None
+    figure = new_figure(phrases.subject(view), view.sizes, lines=tall)
+    all_axes = figure.subplots(len(groups), sharex=True, squeeze=False)[:, 0]
+    shown = _extent(measured[EVERYONE])
+    for axes, group in zip(all_axes, groups, strict=True):
+        key = _draw_values(view, axes, group, measured[group.group], shown)
+        key |= _draw_limits(view, axes, group)
+        legend(figure, list(key.values()), list(key))
+        whose = f"{phrases.name(view, group.group)} (n = {group.n:,})"
+        whose = whose if view.settings.partition_by else "Reference interval"
+        label_axes(axes, title=f"{whose}: {phrases.interval(view, group)}")
+    label_axes(all_axes[-1], view.axis_label(view.settings.outcome))
+    return Chart("distribution", figure, role="main")
 
 
-def _methods(view: View[Settings], groups: list[Any]) -> Iterator[Chart]:
-    settings, panels = view.settings, _by_method(view, groups)
-    if not (first := next(iter(panels.values()))):
-        return
-    level = fmt.level_percent(settings.confidence)
-    title = f"Reference limits of {view.label(settings.outcome)} by each method"
-    figure = new_figure(
-        title, f"Estimates with {level} CIs; n = {view.n:,}", lines=lines_needed(first) + 1.5
-    )
-    all_axes = figure.subplots(
-        1, len(panels), sharey=True, squeeze=False, gridspec_kw={"wspace": 0.08}
-    )[0]
-    for index, (axes, (side, intervals)) in enumerate(zip(all_axes, panels.items(), strict=True)):
-        draw_intervals(axes, intervals, null=None, values=False, key=not index)
-        axes.set_title(f"{side.capitalize()} limit")
-        label_axes(axes, view.axis_label(settings.outcome), share=0.8 / len(panels))
+def _extent(ordered: np.ndarray) -> np.ndarray:
+    """The range to show. A gross outlier would squash the rest."""
+    if not len(ordered):
+        return np.zeros(2)
+    inner = np.quantile(ordered, [0.025, 0.975], method="nearest")
+    inner = ordered[[1, -2]] if 3 < len(ordered) <= 40 else inner
+    return inner + (1.5 * np.ptp(inner) or np.inf) * np.array([-1, 1])
+
+
+def _draw_values(
+    view: View[Settings], axes: Axes, group: Any, ordered: np.ndarray, shown: np.ndarray
+) -> Key:
+    key: Key = {}
+    inside = ordered[(ordered >= np.fmax(shown[0], group.detection_limit)) & (ordered <= shown[1])]
+    width = abs(group.detection_limit)
+    if len(inside):
+        bars = draw_histogram(axes, inside, bins=int(np.clip(2.5 * np.sqrt(group.n), 10, 70)))
+        width = np.diff(bars.get_data()[1])[0]
+    if group.below_detection:
+        # From 0 to the detection limit, with the area that its values would take in the histogram.
+        reach = max(group.detection_limit, width) or 1
+        ends, height = group.detection_limit - np.array([reach, 0]), group.below_detection / reach
+        look: dict[str, Any] = {"facecolor": "white", "edgecolor": colour(0), "hatch": "////"}
+        key["Below detection"] = axes.fill_between(ends, height * (width or 1), lw=0.6, **look)
+    flagged = view.results.rows("outliers", group=group.group)["value"].to_numpy()
+    drawn = np.clip(flagged, *shown)
+    fate = "Removed" if view.settings.outliers == "remove" else "Flagged"
+    for symbol, own in (("<", flagged < drawn), (">", flagged > drawn), ("x", flagged == drawn)):
+        if len(at := np.unique(drawn[own])):
+            at = at[np.linspace(0, len(at) - 1, min(len(at), 200)).astype(int)]
+            place = axes.get_xaxis_transform()
+            [marks] = axes.plot(at, 0 * at + 0.08, symbol, color=ALERT, ms=4, transform=place)
+            key[f"{fate} value{', off the axis' * (symbol != 'x')}"] = marks
+    return key
+
+
+def _draw_limits(view: View[Settings], axes: Axes, group: Any) -> Key:
+    key: Key = {}
+    for limit in phrases.leading(view, group).values():
+        if not np.isnan(limit.estimate):
+            key["Limit"] = axes.axvline(limit.estimate, color=INK, linewidth=1.2)
+        if limit.bounds:
+            # A bound can lie far beyond the values, and is not worth stretching the axis for.
+            low = min(0, limit.upper) if np.isnan(limit.lower) else limit.lower
+            band = Rectangle((low, 0), limit.upper - low, 1, color=INK, alpha=0.14, linewidth=0)
+            axes.add_artist(band).set_transform(axes.get_xaxis_transform())
+            key[f"{fmt.level_percent(view.settings.confidence)} CI of the limit"] = band
+            if group.interval == "tail":
+                note(axes, "A band that reaches the end of the axis continues beyond it.")
+    if given := view.settings.verify:
+        for end in (end for end in (given.lower, given.upper) if end is not None):
+            key["Existing limit"] = axes.axvline(end, color=colour(2), linestyle="--", lw=1.1)
+    return key
+
+
+def _estimate(view: View[Settings], row: dict[Any, Any], term: str, series: str) -> Estimate:
+    outcome, level = view.settings.outcome, view.settings.confidence
+    measure = Measure(view.label(outcome), null=None, unit=view.unit(outcome))
+    return Estimate.of(row, term, measure=measure, level=level, method=fmt.capital(series))
+
+
+def _by_group(view: View[Settings]) -> Iterator[Chart]:
+    """For more groups than have room for a histogram each."""
+    rows = view.results.rows("limits", leads=True).dropna(subset="estimate").to_dict("records")
+    found = [
+        _estimate(view, r, phrases.name(view, r["group"]), f"{r['limit']} limit") for r in rows
+    ]
+    title = f"{phrases.subject(view)} by {view.label(str(view.settings.partition_by))}"
+    if len({limit.term for limit in found}) > 1:
+        yield forest("groups", title, view.sizes, found, "Groups with no interval are left out.")
+
+
+def _by_method(view: View[Settings], groups: list[Any]) -> Iterator[Chart]:
+    def term(row: dict[str, Any]) -> str:
+        whose = f"{phrases.name(view, row['group'])}, " * (len(groups) > 1)
+        return f"{whose}{row['limit']} limit"
+
+    found = []
+    for group in groups:
+        for method, name in phrases.METHODS.items():
+            interval = (method == group.method and group.interval) or _OWN_INTERVAL[method]
+            rows = view.results.rows("limits", group=group.group, method=method, interval=interval)
+            found += [_estimate(view, row, term(row), name) for row in rows.to_dict("records")]
     caption = (
-        "Each method's limits, with its most reliable interval. The parametric and robust methods "
-        "assume symmetry, so on skewed values they depart from the others and are wrong."
+        "The parametric and robust methods assume symmetry, so on skewed values they depart from "
+        "the others and are wrong."
     )
-    yield Chart("methods", figure, caption)
+    if found := [limit for limit in found if not np.isnan(limit.estimate)]:
+        title = f"Reference limits of {view.label(view.settings.outcome)} by each method"
+        yield forest("methods", title, view.sizes, found, caption)
 
 
 def _normality(
@@ -85,33 +158,18 @@ def _normality(
 ) -> Iterator[Chart]:
     if not (groups := [group for group in groups if not np.isnan(group.misfit)]):
         return
-    titles = ["As measured"]
+    used = [measured[group.group] for group in groups]
+    used = [v[(v >= g.minimum) & (v <= g.maximum)] for v, g in zip(used, groups, strict=True)]
+    samples = {"As measured": [values / np.ptp(values) for values in used]}
     if not any(np.isnan(group.power) for group in groups):
-        titles.append("After the Box–Cox transformation")
-    sizes = "; ".join(f"{phrases.name(view, group.group)}: n = {group.n:,}" for group in groups)
-    figure = new_figure(f"Normal Q–Q plot of {view.label(view.settings.outcome)}", sizes, lines=16)
-    all_axes = figure.subplots(1, len(titles), sharey=True, squeeze=False)[0]
-    for transformed, (axes, title) in enumerate(zip(all_axes, titles, strict=True)):
-        for index, group in enumerate(groups):
-            values = measured[group.group]
-            values = values[(values >= group.minimum) & (values <= group.maximum)]
-            if transformed:
-                values = special.boxcox(values / group.median, group.power)
-            shares = special.ndtr(np.linspace(-1, 1, 300) * special.ndtri(1 - 0.5 / group.n))
-            ranks = (
-                np.arange(group.n) if group.n <= 300 else np.unique((shares * group.n).astype(int))
-            )
-            z = (values[ranks] - values.mean()) / values.std(ddof=1)
-            draw_points(
-                axes, special.ndtri((ranks + 0.5) / group.n), z, colour(index), marker(index)
-            )
-        axes.axline((0, 0), slope=1, color=MUTED, linewidth=0.8)
-        axes.set_title(title)
-        label_axes(axes, "Normal quantile", "" if transformed else "Standardised value")
-    if len(groups) > 1:
-        handles = [
-            Line2D([], [], ls="", color=colour(i), marker=marker(i)) for i in range(len(groups))
+        samples["After the Box–Cox transformation"] = [
+            special.boxcox(values / group.median, group.power)
+            for values, group in zip(used, groups, strict=True)
         ]
-        legend(figure, handles, [phrases.name(view, group.group) for group in groups])
+    figure = new_figure(f"Normal Q–Q plot of {view.label(view.settings.outcome)}", view.sizes)
+    names = [phrases.name(view, group.group) for group in groups if len(groups) > 1]
+    for axes, title in zip(panels(figure, len(samples), sharey=True), samples, strict=True):
+        draw_qq(axes, samples[title], names)
+        label_axes(axes, title=title)
     caption = "Normal values follow the line. Nonparametric limits do not depend on that."
     yield Chart("normality", figure, caption, "diagnostic")

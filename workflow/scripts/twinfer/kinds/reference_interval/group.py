@@ -5,102 +5,87 @@ from typing import Any
 
 import numpy as np
 
-from twinfer.kinds.reference_interval import choice, methods
+from twinfer.kinds.reference_interval import choice, methods, outliers, ranks
 from twinfer.kinds.reference_interval.methods import Limits
-from twinfer.kinds.reference_interval.outliers import OUTER, Screen, dixon_reed
-from twinfer.kinds.reference_interval.resample import Replicates, resample
+from twinfer.kinds.reference_interval.resample import add_bootstrap_bounds
 from twinfer.kinds.reference_interval.settings import Settings
 from twinfer.kinds.reference_interval.tally import Tally
-from twinfer.resampling.intervals import Bounds, Distribution
-from twinfer.stats.order_statistics import recording_step
+from twinfer.resampling.intervals import Bounds
 
-Row = dict[str, Any]
-
-_BY_FORMULA = {
-    "nonparametric": ["rank"],
-    "parametric": ["normal", "exact"],
-    "box_cox": ["profile"],
-    "robust": [],
-}
-_MOST_FAILED = 0.1
+_BY_FORMULA = {"nonparametric": ["rank"], "parametric": ["normal", "exact"], "box_cox": ["profile"]}
 
 
 @dataclass(frozen=True)
 class Group:
     used: np.ndarray
     """The values behind the limits, in rising order."""
+    fences: np.ndarray
     flagged: np.ndarray
     """Which of the values given are beyond the fences."""
-    gross: np.ndarray
-    """Which are beyond the outer fences."""
-    dixon_reed: np.ndarray
-    fences: np.ndarray
+    marks: dict[str, np.ndarray]
+    """Columns of `outliers.csv` for those."""
     shape: choice.Shape
     leading: choice.Choice
-    limits: list[Row]
+    limits: list[dict[str, Any]]
+    """Rows of `limits.csv`."""
 
 
+# Degenerate resamples and limits beyond a scale's end become NaN or ∞, and get a note.
+@np.errstate(all="ignore")
 def establish(ordered: np.ndarray, settings: Settings, seed: np.random.SeedSequence) -> Group:
     """`ordered` holds −∞ for each value below the detection limit."""
     removing = settings.outliers == "remove"
-    # Degenerate resamples and limits beyond a scale's end become NaN or ∞, and get a note.
-    with np.errstate(all="ignore"):
-        screen = Screen(Tally.of(ordered))
-        fences = screen.fences()
-        flagged = screen.outside(ordered, fences)
-        used = ordered[~flagged] if removing else ordered
-        found = methods.estimate(used, settings)
-        limits = {name: own for name, own in found.items() if isinstance(own, Limits)}
-        replicates = resample(ordered, limits, screen if removing else None, settings, seed)
-        shape = choice.shape_of(used, limits)
-        leading = choice.choose(used, limits, shape, removing=removing)
-        step, rows = recording_step(ordered), []
-        for name, own in found.items():
-            rows += _rows(name, own, replicates.get(name), step, settings)
-        far = screen.outside(ordered, screen.fences(OUTER))
-    apart = np.zeros(len(ordered), dtype=bool)
-    if len(measured := np.flatnonzero(np.isfinite(ordered))) > 2:
-        apart[measured[[0, -1]]] = dixon_reed(ordered[measured])
-    return Group(used, flagged, far, apart, fences, shape, leading, rows)
+    screen = outliers.Screen(Tally.of(ordered))
+    fences = screen.fences()
+    flagged = screen.outside(ordered, fences)
+    used = ordered[~flagged] if removing else ordered
+    found = methods.estimate(used, settings)
+    limits = {name: own for name, own in found.items() if isinstance(own, Limits)}
+    shape = choice.shape_of(used, limits)
+    leading = choice.choose(used, limits, shape, settings)
+    add_bootstrap_bounds(limits, ordered, screen if removing else None, settings, seed)
+    if leading.interval == "tail":
+        limits[leading.method].bounds["tail"] = _tail_bounds(used, limits, leading.method, settings)
+    rows = [
+        {"method": method, "limit": limit, "interval": interval}
+        | _cells(method, own.estimates[index], bounds[index])
+        | {"n": len(used), "leads": (method, interval) == (leading.method, leading.interval)}
+        for method, own in ((name, _or_empty(name, own)) for name, own in found.items())
+        for index, limit in enumerate(settings.shares)
+        for interval, bounds in own.bounds.items()
+    ]
+    marks = {name: mark[flagged] for name, mark in outliers.marks(ordered, screen).items()}
+    return Group(used, fences, flagged, marks, shape, leading, rows)
 
 
-def _rows(
-    method: str, own: Limits | str, drawn: Replicates | None, step: float, settings: Settings
-) -> list[Row]:
-    rows = []
-    for index, limit in enumerate(settings.shares):
-        if isinstance(own, str) or drawn is None:
-            estimate = np.nan
-            bounds = dict.fromkeys(
-                [*_BY_FORMULA[method], "percentile", "bca"], Bounds(note=str(own))
-            )
-        else:
-            estimate = own.estimates[index]
-            bounds = {name: Bounds(note=note) for name, note in own.notes.items()}
-            bounds |= {name: Bounds(*ends[index]) for name, ends in own.bounds.items()}
-            spread = Distribution(estimate, drawn.values[index], settings.confidence)
-            if len(spread.ordered) < (1 - _MOST_FAILED) * settings.resamples:
-                failed = Bounds(note="Too many resamples have too few different values.")
-                bounds |= {"percentile": failed, "bca": failed}
-            else:
-                bca = spread.bca(drawn.accelerations[index], step)
-                bounds |= {"percentile": spread.percentile(), "bca": bca}
-        rows += [
-            {"method": method, "limit": limit, "interval": name} | _cells(method, estimate, ends)
-            for name, ends in bounds.items()
-        ]
-    return rows
+def _tail_bounds(
+    used: np.ndarray, limits: dict[str, Limits], method: str, settings: Settings
+) -> list[Bounds]:
+    """Stretched to hold a model's limit and, after removal, the doubt about the fences."""
+    found, resampled = [], limits.get("nonparametric", limits[method]).bounds["percentile"]
+    for index, share in enumerate(settings.shares.values()):
+        ends = [*ranks.tail_bounds(used, share, settings), limits[method].estimates[index]]
+        if settings.outliers == "remove" and not resampled[index].note:
+            ends += [resampled[index].lower, resampled[index].upper]
+        found.append(Bounds(np.min(ends), np.max(ends)))
+    return found
 
 
-def _cells(method: str, estimate: float, bounds: Bounds) -> Row:
+def _or_empty(method: str, own: Limits | str) -> Limits:
+    if isinstance(own, Limits):
+        return own
+    intervals = [*_BY_FORMULA.get(method, []), "percentile", "bca"]
+    return Limits(np.full(2, np.nan), {name: [Bounds(note=own)] * 2 for name in intervals})
+
+
+def _cells(method: str, estimate: float, bounds: Bounds) -> dict[str, Any]:
     """Leave empty what lies off the measuring scale or the transformed one, and say so."""
     cells = np.array([estimate, bounds.lower, bounds.upper])
-    off_scale, note = np.isinf(cells), bounds.note
-    if method == "box_cox" and estimate in (0, np.inf):
-        off_scale[:], note = True, "The limit lies beyond the end of the transformed scale."
-    elif off_scale.any() and method == "box_cox":
-        note = "These values set no upper bound."
-    elif off_scale.any():
-        note = "A limit or bound that rests on a value below the detection limit is not determined."
+    off_scale = np.isinf(cells) | ((cells == 0) & (method == "box_cox"))
+    note = "A limit or bound that rests on a value below the detection limit is not determined."
+    if method == "box_cox":
+        note = "A limit or bound beyond the end of the transformed scale does not exist."
+        off_scale |= off_scale[0]
     estimate, lower, upper = np.where(off_scale, np.nan, cells)
+    note = note if off_scale.any() else bounds.note
     return {"estimate": estimate, "lower": lower, "upper": upper, "note": note}

@@ -10,18 +10,17 @@ from twinfer.kinds.reference_interval.refusals import FEWEST_VALUES
 from twinfer.kinds.reference_interval.robust import Biweight
 from twinfer.kinds.reference_interval.settings import METHODS, Settings
 from twinfer.kinds.reference_interval.tally import Tally
+from twinfer.resampling.intervals import Bounds
 from twinfer.stats.order_statistics import at_position
 
 
 @dataclass
 class Limits:
-    """A method's answer. Arrays have an entry, or a row of two bounds, for each limit."""
+    """A method's answer, with an entry for each limit."""
 
     estimates: np.ndarray
-    bounds: dict[str, np.ndarray] = field(default_factory=dict)
+    bounds: dict[str, list[Bounds]] = field(default_factory=dict)
     """By interval."""
-    notes: dict[str, str] = field(default_factory=dict)
-    """By interval, why it does not exist."""
     fit: box_cox.Fit | None = None
 
 
@@ -44,17 +43,12 @@ def estimate(ordered: np.ndarray, settings: Settings) -> dict[str, Limits | str]
 
 def _nonparametric(ordered: np.ndarray, shares: np.ndarray, settings: Settings) -> Limits | str:
     n = len(ordered)
-    if n < (needed := ranks.fewest_for_limit(settings.tail)):
+    if n < (needed := ranks.fewest_for_limit(settings)):
         return f"A limit needs at least {needed:,} values."
-    limits = Limits(at_position(ordered, shares * (n + 1)))
-    if n < (needed := ranks.fewest_for_interval(settings.tail, settings.confidence)):
-        limits.notes["rank"] = f"A rank interval needs at least {needed:,} values."
-    else:
-        low = ranks.interval_ranks(n, settings.tail, settings.confidence)
-        limits.bounds["rank"] = at_position(
-            ordered, np.where(shares[:, None] < 0.5, low, n + 1 - low[::-1])
-        )
-    return limits
+    bounds = [Bounds(*ranks.rank_bounds(ordered, share, settings)) for share in shares]
+    if n < (needed := ranks.fewest_for_interval(settings)):
+        bounds = [Bounds(note=f"A rank interval needs at least {needed:,} values.")] * len(shares)
+    return Limits(at_position(ordered, shares * (n + 1)), {"rank": bounds})
 
 
 def _parametric(tally: Tally, shares: np.ndarray, confidence: float) -> Limits:
@@ -66,7 +60,8 @@ def _parametric(tally: Tally, shares: np.ndarray, confidence: float) -> Limits:
         "normal": z + special.ndtri(levels) * np.sqrt(1 / n + z**2 / (2 * n)),
         "exact": special.nctdtrit(n - 1, z * np.sqrt(n), levels) / np.sqrt(n),
     }
-    return Limits(mean + z[:, 0] * sd, {name: mean + sds * sd for name, sds in in_sds.items()})
+    bounds = {name: [Bounds(*ends) for ends in mean + sds * sd] for name, sds in in_sds.items()}
+    return Limits(mean + z[:, 0] * sd, bounds)
 
 
 def _box_cox(tally: Tally, shares: np.ndarray, confidence: float) -> Limits | str:
@@ -75,7 +70,8 @@ def _box_cox(tally: Tally, shares: np.ndarray, confidence: float) -> Limits | st
     if len(tally.values) < 3 or tally.n < 4:
         return "The transformation needs at least 4 values, 3 of them different."
     fit, z = box_cox.Fit(tally), special.ndtri(shares)
-    return Limits(fit.limits(z), {"profile": fit.profile_bounds(z, confidence)}, fit=fit)
+    bounds = [Bounds(*ends) for ends in fit.profile_bounds(z, confidence)]
+    return Limits(fit.limits(z), {"profile": bounds}, fit)
 
 
 def _robust(tally: Tally, shares: np.ndarray, confidence: float) -> Limits | str:

@@ -6,9 +6,13 @@ import numpy as np
 
 from twinfer.kinds.reference_interval import box_cox
 from twinfer.kinds.reference_interval.tally import Tally
+from twinfer.stats import normality
+from twinfer.stats.extremes import isolated
 from twinfer.stats.order_statistics import Ranked
 
 INNER, OUTER = 1.5, 3.0
+# A value stands apart if it is so many times as far from the median as the next.
+ISOLATED = 4
 # A negative power would squeeze a gross error in among the other values.
 POWERS = (0.0, 2.0)
 
@@ -66,7 +70,33 @@ class Screen:
         return np.where(tied, [[-np.inf], [np.inf]], fences + [[-1e-12], [1e-12]] * np.abs(fences))
 
 
-def dixon_reed(ordered: np.ndarray) -> tuple[bool, bool]:
-    """Whether the smallest and the largest value are a third of the range from their neighbour."""
-    third = (ordered[-1] - ordered[0]) / 3 * (1 - 1e-12)
-    return bool(ordered[1] - ordered[0] >= third > 0), bool(ordered[-1] - ordered[-2] >= third > 0)
+def marks(ordered: np.ndarray, screen: Screen) -> dict[str, np.ndarray]:
+    """What is noted of each value that the fences flag."""
+    gross = screen.outside(ordered, screen.fences(OUTER))
+    dixon_reed, suspect = np.zeros((2, len(ordered)), dtype=bool)
+    measured = np.isfinite(ordered)
+    if len(values := ordered[measured]) > 2:
+        # An extreme is a third of the range from its neighbour.
+        gaps = np.array([values[1] - values[0], values[-1] - values[-2]])
+        dixon_reed[[-len(values), -1]] = gaps >= np.ptp(values) / 3 * (1 - 1e-12)
+        suspect[measured] = _suspect(values, gross[measured])
+    side = np.where(ordered > screen.fences()[1], "high", "low")
+    return {"side": side, "dixon_reed": dixon_reed, "gross": gross, "suspect": suspect}
+
+
+def _suspect(ordered: np.ndarray, gross: np.ndarray) -> np.ndarray:
+    """The gross values that a long tail would not explain.
+
+    They stand apart from the rest, or they are several in a sample that is normal without them.
+    """
+    if not gross.any():
+        return gross
+    rest = normality.unrounded(ordered[~gross])
+    scales = [rest, np.log(rest)] if rest[0] > 0 else [rest]
+    several = gross.sum() > max(2, 0.03 * len(ordered))
+    if several and min(map(normality.anderson_darling, scales)) < normality.CRITICAL_VALUE:
+        return gross
+    # A value can be many times too small and still be near the median on the scale measured.
+    low = np.log(ordered) if ordered[0] > 0 else ordered
+    above, below = ordered - np.median(ordered), np.median(low) - low
+    return gross & (isolated(above, ISOLATED) | isolated(below, ISOLATED))

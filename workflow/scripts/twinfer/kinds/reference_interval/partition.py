@@ -14,8 +14,9 @@ SD_RATIO = 1.5
 _COLUMNS = ["first", "second", "scale", "statistic", "critical", "sd_ratio", "advice"]
 
 
-def compare(groups: dict[str, np.ndarray]) -> pd.DataFrame:
-    """Every pair of groups. Values are in rising order, with −∞ below a detection limit."""
+def compare(groups: dict[str, np.ndarray], floor: float) -> pd.DataFrame:
+    """Every pair of groups, whose values rise, under the highest detection limit of any."""
+    groups = {name: np.where(values < floor, -np.inf, values) for name, values in groups.items()}
     scale, scaled = _on_symmetric_scale(groups)
     summaries = {
         name: (len(values), values.mean(), values.var(ddof=1) if np.ptp(values) else 0.0)

@@ -1,24 +1,68 @@
-"""Which ranks give a nonparametric limit and its interval, and how many values they need."""
+"""Intervals for a limit that assume no shape for the distribution, or only one for its tail."""
 
 import math
 
 import numpy as np
-from scipy import special
+from scipy import optimize, special
+
+from twinfer.kinds.reference_interval.settings import Settings
+from twinfer.stats import order_statistics
+from twinfer.stats.normality import unrounded
+
+# More would tie the tail to the middle of the distribution, and fewer would widen the interval.
+TAIL_VALUES = 5
 
 
-def fewest_for_limit(tail: float) -> int:
+def fewest_for_limit(settings: Settings) -> int:
     """Below this size, rank p(n + 1) is under 1."""
-    return math.ceil(1 / tail - 1 - 1e-8)
+    return math.ceil(1 / settings.tail - 1 - 1e-8)
 
 
-def fewest_for_interval(tail: float, confidence: float) -> int:
-    """Below this size, even the smallest value is too often inside the limit."""
-    return math.floor(math.log((1 - confidence) / 2) / math.log1p(-tail)) + 1
+def fewest_for_interval(settings: Settings) -> int:
+    return order_statistics.fewest_for_interval(settings.tail, settings.confidence)
 
 
-def interval_ranks(n: int, tail: float, confidence: float) -> np.ndarray:
-    """The ranks, counted from the nearer end, that bound a limit. Rank 0 does not exist."""
-    reach = 10 * math.sqrt(n * tail) + 10
-    beyond = np.arange(max(0, int(n * tail - reach)), min(n, int(n * tail + reach)) + 1)
-    levels = [(1 - confidence) / 2, (1 + confidence) / 2]
-    return beyond[np.searchsorted(special.bdtr(beyond, n, tail), levels)] + [0, 1]
+def fewest_for_tail(settings: Settings) -> int:
+    """Half a value is then expected beyond the limit, so that the tail is not carried far."""
+    return math.ceil(0.5 / settings.tail - 1e-8)
+
+
+def rank_bounds(ordered: np.ndarray, share: float, settings: Settings) -> np.ndarray:
+    ranks = order_statistics.bounding_ranks(len(ordered), share, settings.confidence)
+    return order_statistics.at_position(ordered, ranks)
+
+
+def tail_bounds(ordered: np.ndarray, share: float, settings: Settings) -> np.ndarray:
+    """The rank interval, whose outer bound in a small sample comes from an exponential tail.
+
+    Positive values are taken as logarithms, which allows for a tail as heavy as a power's.
+
+    References
+    ----------
+    Breiman, Stone and Kooperberg (1990), Journal of Statistical Computation and Simulation 37,
+    127-149.
+    """
+    bounds, measured = rank_bounds(ordered, share, settings), ordered[np.isfinite(ordered)]
+    high = share > 0.5
+    if len(ordered) >= fewest_for_interval(settings) or np.isinf(bounds[int(high)]):
+        return bounds
+    if len(measured) <= TAIL_VALUES:
+        return np.full(2, np.nan)
+    positive, spread = measured[0] > 0, unrounded(measured)
+    inwards = (np.log(spread) if positive else spread)[:: -1 if high else 1]
+    start = inwards[TAIL_VALUES]
+    outer = start + _reach(len(ordered), settings) * (inwards[:TAIL_VALUES].mean() - start)
+    outer = np.exp(outer) if positive else max(outer, 0 if measured[0] == 0 else -np.inf)
+    return np.array([min(bounds[0], outer), max(bounds[1], outer)])
+
+
+def _reach(n: int, settings: Settings) -> float:
+    """In mean excesses. The share beyond the tail's start is beta, and the mean excess gamma."""
+    excess = special.gammaincinv(TAIL_VALUES, (np.arange(400) + 0.5) / 400) / TAIL_VALUES
+
+    def shortfall(reach: float) -> float:
+        beyond = np.minimum(settings.tail * np.exp(reach * excess), 1)
+        covered = special.betainc(TAIL_VALUES + 1, n - TAIL_VALUES, beyond).mean()
+        return covered - (1 + settings.confidence) / 2
+
+    return optimize.brentq(shortfall, -100, 100)

@@ -1,7 +1,6 @@
 """The limits of every resample, by every method."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
@@ -13,45 +12,44 @@ from twinfer.kinds.reference_interval.robust import Biweight
 from twinfer.kinds.reference_interval.settings import Settings
 from twinfer.kinds.reference_interval.tally import Tally
 from twinfer.resampling.engine import generator, pooled_batches
-from twinfer.resampling.intervals import acceleration
+from twinfer.resampling.intervals import Bounds, Distribution, acceleration
 from twinfer.resampling.totals import totals
-from twinfer.stats.order_statistics import Ranked, resampled_at
+from twinfer.stats.order_statistics import Ranked, recording_step, resampled_at
 
 Estimator = Callable[[np.ndarray], np.ndarray]
 
 # Enough resamples to share each call's overhead, and the tables behind median distances.
 _BATCH = 2500
+_MOST_FAILED = 0.1
+_FAILED = "Too many resamples have too few different values."
 
 
-@dataclass(frozen=True)
-class Replicates:
-    """One method's resampled limits, with a row and an acceleration for each limit."""
-
-    values: np.ndarray
-    accelerations: list[float]
-
-
-def resample(
-    ordered: np.ndarray,
+def add_bootstrap_bounds(
     limits: dict[str, Limits],
+    ordered: np.ndarray,
     screen: Screen | None,
     settings: Settings,
     seed: np.random.SeedSequence,
-) -> dict[str, Replicates]:
+) -> None:
     """Resample all the values. Given a screen, remove each resample's own outliers."""
     n, shares = len(ordered), np.array(list(settings.shares.values()))
-    found, counted = {}, dict(limits)
-    if "nonparametric" in limits and not screen:
-        del counted["nonparametric"]
-        values = resampled_at(
-            ordered, shares * (n + 1), settings.resamples, generator(seed, "ranks")
-        )
+    by_rank = "nonparametric" in limits and not screen
+    counted = {name: own for name, own in limits.items() if name != "nonparametric" or screen}
+    drawn = _from_counts(ordered, counted, screen, settings, seed) if counted else {}
+    if by_rank:
+        rng = generator(seed, "ranks")
         # A quantile's influence takes just two values.
         speeds = [acceleration(np.array([p - 1, p]), n * np.array([p, 1 - p])) for p in shares]
-        found["nonparametric"] = Replicates(values, speeds)
-    if counted:
-        found |= _from_counts(ordered, counted, screen, settings, seed)
-    return found
+        values = resampled_at(ordered, shares * (n + 1), settings.resamples, rng)
+        drawn["nonparametric"] = values, np.array(speeds)
+    step, failed = recording_step(ordered), Bounds(note=_FAILED)
+    for name, own in limits.items():
+        own.bounds |= {"percentile": [], "bca": []}
+        for estimate, replicates, speed in zip(own.estimates, *drawn[name], strict=True):
+            spread = Distribution(estimate, replicates, settings.confidence)
+            enough = len(spread.ordered) >= (1 - _MOST_FAILED) * settings.resamples
+            own.bounds["percentile"].append(spread.percentile() if enough else failed)
+            own.bounds["bca"].append(spread.bca(speed, step) if enough else failed)
 
 
 def _from_counts(
@@ -60,7 +58,8 @@ def _from_counts(
     screen: Screen | None,
     settings: Settings,
     seed: np.random.SeedSequence,
-) -> dict[str, Replicates]:
+) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    """By method, a row of resampled values and an acceleration for each limit."""
     shares = np.array(list(settings.shares.values()))
     tally = Tally.to_resample(ordered, _quantiles_used(ordered, screen, shares))
     estimators = [estimator(name, tally, shares, own.fit) for name, own in limits.items()]
@@ -83,7 +82,7 @@ def _from_counts(
     # As R's boot does, take a value's influence from how the limit moves with its count.
     speeds = np.array([acceleration(move / tally.sizes, tally.sizes) for move in moves])
     parts = zip(limits, np.split(values, len(limits)), np.split(speeds, len(limits)), strict=True)
-    return {name: Replicates(part, list(speed)) for name, part, speed in parts}
+    return {name: (part, speed) for name, part, speed in parts}
 
 
 def _quantiles_used(ordered: np.ndarray, screen: Screen | None, shares: np.ndarray) -> list[float]:

@@ -25,6 +25,8 @@ class Existing(Block):
     """Its lower limit. A value equal to a limit is inside."""
     upper: float | None = None
     """Its upper limit."""
+    second_set: bool = False
+    """`true` if these are the 20 further people that a first set called for."""
 
     @model_validator(mode="after")
     def _check_limits(self) -> Self:

@@ -1,13 +1,29 @@
-"""A sample as its different values and how often each occurs."""
+"""The groups of a sample, and a group as its different values and how often each occurs."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
+from twinfer.kinds.reference_interval.settings import EVERYONE, Settings
 from twinfer.resampling.pools import pool, pool_starts
 
 POOLED_ABOVE = 600
+
+
+def members(frame: pd.DataFrame, settings: Settings) -> dict[str, np.ndarray]:
+    """The rows of everyone, and then of each level of `partition_by`."""
+    rows = {EVERYONE: np.arange(len(frame))}
+    if settings.partition_by:
+        column = frame[settings.partition_by]
+        by_level = column.groupby(column, observed=True).indices
+        for level in column.cat.categories:
+            name = level
+            while name in rows:
+                name += " (level)"
+            rows[name] = by_level[level]
+    return rows
 
 
 @dataclass(frozen=True)

@@ -11,39 +11,55 @@ from twinfer.kinds.reference_interval.settings import SMALLEST_SAMPLE, Existing
 def verify(
     values: np.ndarray, censored: np.ndarray, existing: Existing, coverage: float
 ) -> dict[str, Any]:
-    """Count the values outside. Where `censored`, a value is known only to be lower than given."""
+    """The values come in the file's order. Where `censored`, one is only known to be lower.
+
+    Of two sets of 20, the second is judged alone if the first called for it.
+    """
     lower = -np.inf if existing.lower is None else existing.lower
     upper = np.inf if existing.upper is None else existing.upper
-    is_below = np.where(censored, values <= lower, values < lower)
-    below, above = int(is_below.sum()), int((~censored & (values > upper)).sum())
+    below = np.where(censored, values <= lower, values < lower)
+    above = ~censored & (values > upper)
     # A concentration cannot be under a limit of 0.
-    unknown = int((censored & ~is_below & ((lower > 0) | (values > upper))).sum())
-    n, outside = len(values), below + above
-    at_best, at_worst = (_verdict(k, n, coverage) for k in (outside, outside + unknown))
+    unknown = censored & ~below & ((lower > 0) | (values > upper))
+    sides = np.array([below, above, unknown])
+    first = _judge(sides[:, :SMALLEST_SAMPLE], coverage, last=existing.second_set)
+    # A file sorted by value no longer shows who was tested first.
+    in_turn = len(values) == 2 * SMALLEST_SAMPLE and np.ptp(np.sign(np.diff(values))) == 2
+    if in_turn and first["verdict"] == "repeat":
+        second = _judge(sides[:, SMALLEST_SAMPLE:], coverage, last=True)
+        return second | {"outside_first_set": first["below"] + first["above"]}
+    return _judge(sides, coverage, last=existing.second_set) | {"outside_first_set": np.nan}
+
+
+def _judge(sides: np.ndarray, coverage: float, *, last: bool) -> dict[str, Any]:
+    """Up to 2 of 20 may be outside. 3 or 4 call for 20 more, unless this set is the last."""
+    n, (below, above, unknown) = sides.shape[1], sides.sum(axis=1).tolist()
+    allowed = int(2 * (1 - coverage) * n + 1e-9)
+
+    def p_value(outside: int) -> float:
+        return float(special.bdtrc(outside - 1, n, 1 - coverage))
+
+    def verdict(outside: int) -> str:
+        if p_value(outside) < 0.01:
+            return "rejected"
+        if n < SMALLEST_SAMPLE:
+            return "too_few"
+        return "verified" if outside <= allowed else "rejected" if last else "repeat"
+
+    at_best, at_worst = verdict(below + above), verdict(below + above + unknown)
     return {
         "n": n,
         "below": below,
         "above": above,
         "unknown": unknown,
-        "allowed": _allowed(n, coverage),
-        "p_value": _p_value(outside, n, coverage),
+        "allowed": allowed,
+        "p_value": p_value(below + above),
         "verdict": at_best if at_best == at_worst else "undetermined",
     }
 
 
-def _allowed(n: int, coverage: float) -> int:
-    """Twice the share expected: the guideline's 2 of 20."""
-    return int(2 * (1 - coverage) * n + 1e-9)
-
-
-def _p_value(outside: int, n: int, coverage: float) -> float:
-    return float(special.bdtrc(outside - 1, n, 1 - coverage))
-
-
-def _verdict(outside: int, n: int, coverage: float) -> str:
-    """For 20 values: up to 2 outside pass, 3 or 4 call for 20 more, and 5 fail."""
-    if _p_value(outside, n, coverage) < 0.01:
-        return "rejected"
-    if n < SMALLEST_SAMPLE:
-        return "too_few"
-    return "verified" if outside <= _allowed(n, coverage) else "repeat"
+def too_wide(existing: Existing, plausible: np.ndarray) -> str:
+    """Which of its limits lie outside the widest plausible interval. A limit of 0 is a custom."""
+    low = bool(existing.lower) and existing.lower < plausible[0]
+    high = existing.upper is not None and existing.upper > plausible[1]
+    return "both" if low and high else "lower" if low else "upper" if high else ""

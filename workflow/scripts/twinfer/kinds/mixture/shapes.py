@@ -1,0 +1,94 @@
+"""One population that is flat or long-tailed, which several normal components would also trace.
+
+Each family has a single peak, and is fitted by maximum likelihood. The densities are written out
+because SciPy's have no skewed generalised t, and its `fit` takes neither weights nor rounding.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import optimize, special
+
+from twinfer.kinds.mixture.nodes import Nodes
+
+Family = Callable[[np.ndarray, np.ndarray], np.ndarray]
+"""The log density at values that are scaled to run from 0 to 1, given the parameters."""
+
+_WITHIN_STEP, _STEP_WEIGHTS = special.roots_legendre(3)
+_OVER_RANGE, _RANGE_WEIGHTS = special.roots_sh_legendre(60)
+
+
+def _beta(u: np.ndarray, parameters: np.ndarray) -> np.ndarray:
+    a, b, before, after = np.exp(parameters)
+    span = 1 + before + after
+    x = (u + before) / span
+    return (a - 1) * np.log(x) + (b - 1) * np.log1p(-x) - special.betaln(a, b) - np.log(span)
+
+
+def _truncated_normal(u: np.ndarray, parameters: np.ndarray) -> np.ndarray:
+    """As when ages are limited by who was eligible. It includes the uniform and the exponential."""
+    curve = np.polynomial.Polynomial([0, *parameters])
+    log_area = np.log(np.exp(curve(_OVER_RANGE - 0.5)) @ _RANGE_WEIGHTS)
+    return np.where((u >= 0) & (u <= 1), curve(u - 0.5) - log_area, np.nan)
+
+
+def _generalised_t(u: np.ndarray, parameters: np.ndarray) -> np.ndarray:
+    """With a scale for each side. It includes Student's t, the Laplace and flat-topped bells."""
+    left, right, peak, tail = np.exp(parameters[1:])
+    z = u - parameters[0] * np.sqrt(left * right)
+    z = np.abs(z) / np.where(z < 0, left, right)
+    log_area = np.log((left + right) / peak) + np.log(tail) / peak + special.betaln(1 / peak, tail)
+    return -(tail + 1 / peak) * np.log1p(z**peak / tail) - log_area
+
+
+@dataclass(frozen=True)
+class Shape:
+    family: Family
+    parameters: np.ndarray
+    low: float
+    span: float
+    size: int
+    """How many parameters were estimated, with the ends of a truncated range."""
+
+    @np.errstate(all="ignore")
+    def density(self, values: np.ndarray) -> np.ndarray:
+        logs = self.family((values - self.low) / self.span, self.parameters)
+        return np.nan_to_num(np.exp(logs)) / self.span
+
+    def pointwise(self, nodes: Nodes) -> np.ndarray:
+        """A tied value gets at most its interval's mean density: no peak gains from rounding."""
+        within = nodes.values[:, None] + nodes.widths[:, None] * _WITHIN_STEP / 2
+        densities = self.density(within)
+        return np.log(np.minimum(densities[:, 1], densities @ _STEP_WEIGHTS / 2) + 1e-300)
+
+
+def best_shape(nodes: Nodes) -> Shape:
+    """The family with the lowest AIC."""
+    values = np.unique(nodes.values)
+    low = values[0] - max(values[1] - values[0], nodes.widths[0]) / 2
+    span = values[-1] + max(values[-1] - values[-2], nodes.widths[-1]) / 2 - low
+    # A beta may rise to a pole at the end where the values crowd, but not at both: two peaks.
+    least_a, least_b = (-1.5, 0) if nodes.values @ nodes.counts > 0 else (0, -1.5)
+    ends = [(-12, 3)] * 2
+    # The median is the origin, and a scale under the rounding step cannot be measured.
+    scale = np.log(np.median(np.abs(values)))
+    scales = [(np.log(max(np.median(nodes.widths) / 2, np.exp(scale - 6))), 5)] * 2
+    fits = [
+        _fit(nodes, _beta, low, span, 4, [0.3, 0.3, -5, -5], [(least_a, 5), (least_b, 5), *ends]),
+        _fit(nodes, _truncated_normal, low, span, 4, [0, 0], [(-60, 60), (-60, 0)]),
+        _fit(
+            nodes, _generalised_t, 0, 1, 5, [0, scale, scale, 0.6, 1],
+            [(None, None), *scales, (0, 3), (-0.8, 5)],
+        ),
+    ]  # fmt: skip
+    return max(fits, key=lambda shape: shape.pointwise(nodes) @ nodes.counts - shape.size)
+
+
+def _fit(
+    nodes: Nodes, family: Family, low: float, span: float, size: int, start: list, bounds: list
+) -> Shape:
+    def cost(parameters: np.ndarray) -> float:
+        return -Shape(family, parameters, low, span, size).pointwise(nodes) @ nodes.counts / nodes.n
+
+    return Shape(family, optimize.minimize(cost, start, bounds=bounds).x, low, span, size)
