@@ -10,30 +10,52 @@ from twinfer import compute, kinds
 from twinfer.commands.init import init
 from twinfer.config.study import load_study
 from twinfer.draft import create_study
+from twinfer.draft.declarations import from_codebook
+from twinfer.draft.suggestions import SUGGESTIONS
 from twinfer.errors import UserError
-from twinfer.tables.read import read_table
-from twinfer.tables.select import select
+from twinfer.prepare.steps import prepared_table
+from twinfer.tables.select import analysis_data
 
 
 def checked(folder, uncomment=False):
     """The study, once each of its analyses has passed its checks against the data."""
     path = folder / "config/config.yaml"
     if uncomment:
-        setting = r"(?m)^(  )# (\w+:$|  \w+: )|^(      )# (.*: \{)|^(    )# (group: |sheet: )"
+        setting = r"(?m)^(  )# (\w+:$|  \w+: )|^(      )# (.*: \{)|^(    )# (sheet: )"
         text = re.sub(setting, lambda m: "".join(filter(None, m.groups())), path.read_text("utf-8"))
         path.write_text(text, "utf-8")
     study = load_study(path)
-    (table,) = (read_table(folder, dataset) for dataset in study.datasets.values())
+    tables = {name: prepared_table(folder, study.datasets, name) for name in study.datasets}
     for settings in study.analyses.values():
-        compute.check(select(table, settings.uses(table.names), settings.where), settings)
+        compute.check(analysis_data(tables[settings.data], settings), settings)
     return study
 
 
-def test_example_is_marked_as_simulated_and_offers_every_kind(tmp_path):
+@pytest.fixture
+def drafted(tmp_path):
+    """The study drafted for a table, with every analysis on offer switched on."""
+
+    def drafted(columns):
+        pd.DataFrame(columns).to_csv(tmp_path / "t.csv", index=False)
+        create_study(tmp_path / "study", tmp_path / "t.csv")
+        return checked(tmp_path / "study", uncomment=True)
+
+    return drafted
+
+
+def noise(size, seed, mean=50):
+    return np.random.default_rng(seed).normal(mean, 5, size).round(2)
+
+
+def offers(study):
+    return {each.kind for each in study.analyses.values()} - {"describe"}
+
+
+def test_example_is_marked_as_simulated(tmp_path):
     create_study(tmp_path, None)
     assert "simulated" in checked(tmp_path).settings.title
     study = checked(tmp_path, uncomment=True)
-    assert {analysis.kind for analysis in study.analyses.values()} == set(kinds.names())
+    assert study.analyses["regression"].formula.endswith("1=active)` + sbp_baseline")
     first_line = (tmp_path / "config/config.yaml").read_text("utf-8").splitlines()[0]
     assert json.loads((tmp_path / "config" / first_line.split("=")[1]).read_text("utf-8"))
 
@@ -47,7 +69,7 @@ def test_awkward_names_survive_the_draft(tmp_path):
     frame.to_csv(table := tmp_path / "my: data #1.csv", index=False)
     create_study(folder := tmp_path / "new study", table)
     assert checked(folder).analyses["summary"].columns == [*names, "{arm}"]
-    assert "regression" in checked(folder, uncomment=True).analyses
+    assert offers(checked(folder, uncomment=True))
 
 
 def test_codes_are_declared_and_problem_columns_explained(tmp_path):
@@ -129,8 +151,9 @@ def test_a_trial_is_drafted_with_placebo_as_reference_and_death_as_event(tmp_pat
     assert declared["treatment"].levels == ["Placebo", "Aspirin"]
     assert declared["site"].type == "factor"
     analyses = checked(tmp_path, uncomment=True).analyses
-    assert analyses["summary"].columns == ["status", "sex", "treatment", "site", "weight"]
-    assert analyses["summary"].group == analyses["comparison"].group == "treatment"
+    assert analyses["summary"].columns == ["status", "sex", "site", "weight"]
+    assert analyses["summary"].group == "treatment"
+    assert analyses["odds"].formula.startswith("status ~ treatment")
     assert analyses["odds"].event == "Dead"
 
 
@@ -150,3 +173,116 @@ def test_nothing_is_overwritten(tmp_path):
     create_study(tmp_path / "study", earlier)
     with pytest.raises(UserError, match=r"config\.yaml exists already"):
         create_study(tmp_path / "study", None)
+
+
+def test_every_kind_has_a_suggestion():
+    assert {each.kind for each in SUGGESTIONS} >= set(kinds.names())
+
+
+@pytest.mark.parametrize(
+    ("heading", "codes", "levels"),
+    [
+        ("arm (0=placebo, 1=active)", "0 1", {"0": "placebo", "1": "active"}),
+        ("arm [1: drug 10 mg; 2: placebo]", "1 2", {"2": "placebo", "1": "drug 10 mg"}),
+        ("Sex 1=M 2=F", "1 2", {"1": "M", "2": "F"}),
+        ("sex (M=male/F=female)", "F M", {"M": "male", "F": "female"}),
+        ("smoker (yes=1, no=2)", "1 2", {"2": "no", "1": "yes"}),
+        ("died (1=yes)", "0 1", {"0": "no", "1": "yes"}),
+        ("性別（1＝男、2＝女）", "1 2", {"1": "男", "2": "女"}),
+        ("ill (0=no, 1=yes, 9=unknown)", "0 1 9", {"0": "no", "1": "yes"}),
+        ("pain (0=none, 10=worst)", "0 3 4 10", None),
+        ("titre 1:100", "2 3", None),
+        ("score (max=10)", "9 10", None),
+    ],
+)
+def test_codes_are_named_from_their_heading(heading, codes, levels):
+    declared = from_codebook(heading, codes.split())
+    assert (declared and [*declared.settings["levels"].items()]) == (levels and [*levels.items()])
+
+
+@pytest.mark.parametrize(
+    ("sizes", "first"),
+    [({"Treated": 8, "Control": 8}, "Control"), ({"liver": 6, "lung": 9, "gut": 7}, "liver")],
+)
+def test_groups_side_by_side_are_stacked(drafted, sizes, first):
+    study = drafted({name: pd.Series(noise(n, n + len(name))) for name, n in sizes.items()})
+    assert next(iter(study.datasets["t_long"].stack.columns)) == first
+    assert {each.data for each in study.analyses.values()} == {"t_long"}
+    assert offers(study) == {"two_groups" if len(sizes) == 2 else "linear_model"}
+
+
+def test_two_measurements_are_not_stacked(drafted):
+    weight = pd.Series(noise(19, 2))
+    assert [*drafted({"height": pd.Series(noise(20, 1)), "weight": weight}).datasets] == ["t"]
+
+
+@pytest.mark.parametrize(
+    "names", [("before", "after"), ("Prewt", "Postwt"), ("BP day 7 (mmHg)", "BP week 2 (mmHg)")]
+)
+def test_before_and_after_are_paired(drafted, names):
+    study = drafted({names[1]: noise(12, 1), names[0]: noise(12, 2)})
+    assert (*study.datasets["t_long"].stack.columns,) == names
+    assert study.analyses["comparison"].pair_by == study.datasets["t_long"].id == "row"
+
+
+def test_a_table_of_counts_is_counted(drafted):
+    cells = {"smoker": ["no", "no", "yes", "yes"], "ill": ["no", "yes"] * 2, "n": [90, 12, 61, 30]}
+    study = drafted(cells)
+    assert study.datasets["t"].count == "n"
+    assert study.analyses["odds"].formula == "ill ~ smoker"
+
+
+def test_a_count_that_was_measured_is_an_outcome(drafted):
+    counts = np.random.default_rng(1).poisson(6, 40)
+    study = drafted({"spray": ["a", "b"] * 20, "count": counts})
+    assert study.datasets["t"].count is None
+    assert offers(study) == {"count_model"} & set(kinds.names())
+
+
+def test_the_treatment_is_found_at_the_end_of_a_wide_table(drafted):
+    columns = {"subject": np.arange(60) * 3 + 1001, "phone": np.arange(60) * 911 + 91234567}
+    columns |= {f"marker {n}": noise(60, n) for n in range(90)}
+    study = drafted(columns | {"response": noise(60, 99), "rx": ["drug", "placebo"] * 30})
+    assert study.datasets["t"].id == "subject"
+    assert study.analyses["summary"].group == study.analyses["comparison"].group == "rx"
+    assert not re.search("subject|phone", repr(study.analyses))
+
+
+def test_visits_in_rows_are_never_pooled(drafted):
+    rows = {"patient": np.repeat(range(1, 21), 3), "week": [0, 6, 12] * 20}
+    study = drafted(rows | {"arm": np.repeat(["A", "B"], 30), "score": noise(60, 1)})
+    assert study.analyses["summary"].where == {"week": ["0"]}
+    assert study.analyses["comparison"].where == {"week": ["12"]}
+
+
+def test_replicates_are_averaged(drafted):
+    rows = {"mouse": np.repeat(range(1, 9), 3), "genotype": np.repeat(["KO", "WT"], 12)}
+    study = drafted(rows | {"il6": noise(24, 1)})
+    assert study.datasets["t_means"].average.by == ["mouse"]
+    assert study.analyses["comparison"].data == "t_means"
+
+
+def test_mice_numbered_within_each_genotype_are_not_paired(drafted):
+    rows = {"mouse": [*range(1, 7)] * 2, "genotype": np.repeat(["KO", "WT"], 6)}
+    study = drafted(rows | {"il6": noise(12, 1)})
+    assert study.datasets["t"].id == "none"
+    assert study.analyses["comparison"].pair_by is None
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"arm": ["A", "B"] * 20, "time": noise(40, 1), "status": [0, 1, 1, 0] * 10},
+        {"group": ["A", "B"] * 20, "mean": noise(40, 1), "SD": noise(40, 2)},
+        {"alpha": noise(40, 1), "beta": noise(40, 2)},
+    ],
+)
+def test_nothing_unwise_is_offered(drafted, columns):
+    assert not offers(drafted(columns))
+
+
+def test_a_guessed_encoding_is_written_beside_the_text(tmp_path):
+    (table := tmp_path / "t.csv").write_bytes("größe,länge\n1,2\n3,5\n".encode("cp1252"))
+    create_study(tmp_path, table)
+    text = (tmp_path / "config/config.yaml").read_text("utf-8")
+    assert re.search("encoding: cp1252 +# .*größe", text)

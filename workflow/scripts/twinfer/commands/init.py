@@ -8,11 +8,7 @@ from twinfer.draft import create_study
 
 
 def init(folder: Path, table: Path | None) -> None:
-    reading = create_study(folder, table)
-    if reading.skipped:
-        print(*reading.skipped, sep="\n")
-        print(
-            f"The draft has `skip: {reading.settings.skip}`. Change that if it leaves out data.\n"
-        )
+    if notes := create_study(folder, table):
+        print(*notes, sep="\n", end="\n\n")
     print(f"Wrote {folder / CONFIG_PATH}. Choose your analyses there, or run it as it is:")
     print(f"  twinfer run {shlex.quote(str(folder))}")

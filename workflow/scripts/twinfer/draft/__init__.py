@@ -1,29 +1,29 @@
 """Starting a study: its folders, its table and a first config."""
 
 import filecmp
+import re
 import shlex
 import shutil
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
-from twinfer.config.dataset import DatasetSettings
 from twinfer.config.problems import CONFIG_PATH
 from twinfer.config.schema import schema_text
 from twinfer.draft.config_text import config_text
-from twinfer.draft.declarations import are_units
 from twinfer.draft.example import EXAMPLE_NAME, example_csv
-from twinfer.draft.survey import Reading, survey
+from twinfer.draft.offers import workable_offers
+from twinfer.draft.outline import outline
+from twinfer.draft.reading import Reading, read_by_guessing
+from twinfer.draft.survey import Survey
 from twinfer.errors import UserError
-from twinfer.tables.layout import SecondHeader
-from twinfer.tables.read import read_table
-from twinfer.tables.table import Doubt
+from twinfer.formatting import listing
 
 _RAW = "data/raw"
-_MOST_DOUBTS = 8
 
 
-def create_study(folder: Path, table: Path | None) -> Reading:
+def create_study(folder: Path, table: Path | None) -> list[str]:
     """Write a study of `table`, or of simulated data. Nothing is ever overwritten.
 
+    Returns the guesses that the user should check.
     If the table cannot be read as it is, the study is written before `UserError` says why.
     """
     config = folder / CONFIG_PATH
@@ -39,9 +39,10 @@ def create_study(folder: Path, table: Path | None) -> Reading:
     try:
         for part in (config.parent, folder / _RAW, folder / "results"):
             part.mkdir(parents=True, exist_ok=True)
-        settings = _copy_in(folder, table) if table else _write_example(folder)
-        reading = _survey_by_guessing(folder, settings)
-        config.write_text(config_text(reading, simulated=not table), "utf-8")
+        files = _copy_in(folder, table) if table else _write_example(folder)
+        reading = read_by_guessing(folder, files)
+        text, notes = _draft(folder, reading, simulated=not table)
+        config.write_text(text, "utf-8")
         if not (schema := config.with_name("config.schema.json")).exists():
             schema.write_text(schema_text(), "utf-8")
     except OSError as error:
@@ -54,10 +55,14 @@ def create_study(folder: Path, table: Path | None) -> Reading:
             f"Wrote {config}, but the table needs attention before the study can run. Any setting "
             "goes under the dataset's `path` there.\n" + "\n".join(map(str, reading.unsettled))
         )
-    return reading
+    if adopted := [
+        f"`{key}: {value}`" for key, value in reading.settings.items() if key not in files
+    ]:
+        notes = [f"The draft has {listing(adopted)}. Change that if the table is misread.", *notes]
+    return [*map(str, reading.settled), *notes]
 
 
-def _copy_in(folder: Path, table: Path) -> DatasetSettings:
+def _copy_in(folder: Path, table: Path) -> dict[str, str]:
     files = {"path": table}
     if table.suffix.lower() == ".sas7bdat":
         for catalogue in (table.with_name("formats.sas7bcat"), table.with_suffix(".sas7bcat")):
@@ -69,41 +74,20 @@ def _copy_in(folder: Path, table: Path) -> DatasetSettings:
             shutil.copyfile(file, copy)
         elif not filecmp.cmp(file, copy, shallow=False):
             raise UserError(f"{copy} exists already, and differs from {file}. Rename one of them.")
-    paths = {key: f"{_RAW}/{file.name}" for key, file in files.items()}
-    return DatasetSettings.model_validate(paths)
+    return {key: f"{_RAW}/{file.name}" for key, file in files.items()}
 
 
-def _write_example(folder: Path) -> DatasetSettings:
+def _write_example(folder: Path) -> dict[str, str]:
     path = f"{_RAW}/{EXAMPLE_NAME}"
     if (folder / path).exists():
         raise UserError(f"{folder / path} exists already. Move it, or choose another folder.")
     (folder / path).write_text(example_csv(), "utf-8")
-    return DatasetSettings(path=path)
+    return {"path": path}
 
 
-def _survey_by_guessing(folder: Path, settings: DatasetSettings) -> Reading:
-    """Look past each doubt by its likeliest answer, so that the draft still fits the columns."""
-    reading = Reading(settings)
-    units: dict[str, str] = {}
-    for _ in range(_MOST_DOUBTS):
-        try:
-            reading.found = survey(read_table(folder, settings), units)
-            break
-        except Doubt as doubt:
-            guess = doubt.guess
-            if isinstance(doubt, SecondHeader):
-                units = doubt.texts
-                if not are_units(units.values()):
-                    reading.unsettled.append(doubt)
-                    break
-            if isinstance(guess, list):
-                guess = sorted([*(settings.skip or []), *guess])
-                reading.settings = reading.settings.model_copy(update={"skip": guess})
-                reading.skipped.append(doubt)
-            else:
-                reading.unsettled.append(doubt)
-            settings = settings.model_copy(update={doubt.key: guess})
-        except UserError as error:
-            reading.unsettled.append(error)
-            break
-    return reading
+def _draft(folder: Path, reading: Reading, *, simulated: bool) -> tuple[str, list[str]]:
+    stem = PurePosixPath(reading.settings["path"]).stem
+    plan = outline(re.sub(r"\W+", "_", stem)[:30].strip("_") or "table", reading.found or Survey())
+    offered = workable_offers(folder, reading, plan)
+    title = "An example on simulated data" if simulated else stem.replace("_", " ")
+    return config_text(title, reading, plan, offered, active=int(simulated)), plan.notes

@@ -3,49 +3,38 @@
 import re
 import textwrap
 from collections.abc import Iterator
-from pathlib import PurePosixPath
 from typing import Any
 
 import yaml
 
-from twinfer.draft.declarations import Declaration, declare
-from twinfer.draft.suggestions import main_group, suggest
-from twinfer.draft.survey import Reading, Survey
+from twinfer.draft.offers import Offered
+from twinfer.draft.outline import MOST_DESCRIBED, Outline
+from twinfer.draft.reading import Reading
+from twinfer.draft.survey import Survey
 from twinfer.formatting import count
-from twinfer.names import fold
-from twinfer.tables.table import Doubt
 
-_COUNT_NAMES = ("n", "count", "freq", "frequency")
-_QUESTIONS = {
-    "two_groups": "do two groups differ? (t test, Mann-Whitney)",
-    "linear_model": "what does a measurement depend on? (regression, ANOVA)",
-    "stability": "would these predictors survive another sample?",
-    "bootstrap": "how sure is this statistic?",
-    "reference_interval": "what is the normal range?",
-    "mixture": "are there several populations?",
-    "independence": "what goes with a categorical outcome? (chi-square, Fisher)",
-    "logistic_model": "what are the odds of an event?",
-}
+_WIDTH = 100
 
 
-def config_text(reading: Reading, *, simulated: bool) -> str:
-    stem, found = PurePosixPath(reading.settings.path).stem, reading.found
-    dataset = re.sub(r"\W+", "_", stem)[:30].strip("_") or "table"
-    title = "An example on simulated data" if simulated else stem.replace("_", " ")
+def config_text(title: str, reading: Reading, plan: Outline, offered: Offered, active: int) -> str:
+    """The first `active` analyses on offer are switched on, and the rest are comments."""
     lines = [
         "# yaml-language-server: $schema=config.schema.json",
         _setting(0, "title", title),
         "# The report takes the analyses in order of name, after any that are listed here.",
         "order: [summary]",
         "",
+        *(line for note in plan.notes for line in _comment(0, note)),
         "datasets:",
-        f"  {_yaml(dataset)}:",
-        *_dataset(reading),
-        *(_columns(found) if found else []),
+        f"  {_yaml(plan.name)}:",
+        *_dataset(reading, plan),
+        *_columns(plan),
+        *(line for name, made in plan.datasets.items() for line in _block(name, made)),
         "",
         "analyses:",
-        *_summary(dataset, found),
-        *(_suggestions(dataset, found, simulated) if found else []),
+        *_block("summary", {"kind": "describe", **plan.summary}),
+        *(_left_out(reading.found, plan) if reading.found else []),
+        *_analyses(offered, active),
     ]
     return "\n".join(lines) + "\n"
 
@@ -55,7 +44,10 @@ def _yaml(value: Any) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(_yaml, value))}]"
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{key}: {_yaml(each)}" for key, each in value.items()) + "}"
+        pairs = (f"{_yaml(key)}: {_yaml(each)}" for key, each in value.items())
+        return "{" + ", ".join(pairs) + "}"
+    if re.fullmatch(r"0|-?[1-9][0-9]{0,8}", str(value)):
+        return str(value)
     style = None if str(value).isprintable() else '"'
     text = yaml.safe_dump(
         [value], default_flow_style=True, default_style=style, allow_unicode=True, width=10**9
@@ -63,71 +55,66 @@ def _yaml(value: Any) -> str:
     return text.strip()[1:-1]
 
 
-def _setting(depth: int, key: str, value: Any, *, active: bool = True) -> str:
-    return f"{'  ' * depth}{'' if active else '# '}{_yaml(key)}: {_yaml(value)}"
+def _printable(text: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def _setting(depth: int, key: str, value: Any, remark: str = "", *, active: bool = True) -> str:
+    line = f"{'  ' * depth}{'' if active else '# '}{_yaml(key)}: {_yaml(value)}"
+    return f"{line}  # {_printable(remark)}" if remark else line
 
 
 def _comment(depth: int, text: str) -> list[str]:
-    text = "".join(character if character.isprintable() else " " for character in text)
     start = f"{'  ' * depth}# "
-    return textwrap.wrap(text, 100, initial_indent=start, subsequent_indent=start)
+    return textwrap.wrap(_printable(text), _WIDTH, initial_indent=start, subsequent_indent=start)
 
 
-def _dataset(reading: Reading) -> Iterator[str]:
-    for key, value in reading.settings.model_dump(exclude_defaults=True).items():
-        if key == "skip":
-            for doubt in reading.skipped:
-                yield from _comment(2, str(doubt))
-        yield _setting(2, key, value)
+def _block(name: str, settings: dict[str, Any]) -> Iterator[str]:
+    yield f"  {_yaml(name)}:"
+    for key, value in settings.items():
+        if len(line := _setting(2, key, value)) > _WIDTH and isinstance(value, list):
+            yield from (f"    {key}:", *(f"      - {_yaml(each)}" for each in value))
+        else:
+            yield line
+
+
+def _dataset(reading: Reading, plan: Outline) -> Iterator[str]:
+    for key, value in (reading.settings | plan.settings).items():
+        for doubt in reading.settled:
+            yield from _comment(2, str(doubt)) if doubt.key == key else []
+        yield _setting(2, key, value, reading.remarks.get(key, ""))
     for error in reading.unsettled:
         yield from _comment(2, str(error))
-        if isinstance(error, Doubt) and error.key != "skip":
-            yield _setting(2, error.key, error.guess, active=False)
+        if error.key in reading.guesses:
+            yield _setting(2, error.key, reading.guesses[error.key], active=False)
+    for key, value in plan.offered.items():
+        yield _setting(2, key, value, "if each row stands for that many", active=False)
 
 
-def _columns(found: Survey) -> Iterator[str]:
-    for name, values in found.columns.items():
-        if values.dtype == float and fold(name) in _COUNT_NAMES:
-            yield f"{_setting(2, 'count', name, active=False)}  # if each row stands for that many"
-    if not found.columns:
-        return
-    yield "    # Labels as they read in a sentence, units, and levels with the reference first."
-    yield "    columns:"
-    declarations = {name: declare(found, name) for name in found.columns}
-    if not any(each.active for each in declarations.values()):
-        # `columns` must hold something.
-        first = next(iter(declarations))
-        declarations[first] = Declaration({"label": found.labels.get(first, first)}, active=True)
-    for name, each in declarations.items():
-        line = _setting(3, name, each.settings, active=each.active)
-        yield f"{line}  # {each.remark}" if each.remark else line
-
-
-def _summary(dataset: str, found: Survey | None) -> Iterator[str]:
-    yield from ("  summary:", "    kind: describe", _setting(2, "data", dataset))
-    if found is None:
-        return
-    if group := main_group(found):
-        yield f"{_setting(2, 'group', group, active=False)}  # for a column to each group"
-    if len(line := _setting(2, "columns", list(found.columns))) > 100:
+def _columns(plan: Outline) -> Iterator[str]:
+    if plan.declared:
+        yield "    # Labels as they read in a sentence, units, and levels with the reference first."
         yield "    columns:"
-        yield from (f"      - {_yaml(name)}" for name in found.columns)
-    elif found.columns:
-        yield line
+    for position, (name, each) in enumerate(plan.declared.items()):
+        if each.active or position < MOST_DESCRIBED:
+            yield _setting(3, name, each.settings, each.remark, active=each.active)
+
+
+def _left_out(found: Survey, plan: Outline) -> Iterator[str]:
     for name, reason in found.left_out.items():
-        yield from _comment(2, f'"{name}" is left out: {reason.rstrip(".")}.')
-    if found.unseen:
-        yield f"    # The table has {count(found.unseen, 'more column')}."
+        if name != found.id:
+            yield from _comment(2, f'"{name}" is left out: {reason.rstrip(".")}.')
+    if more := found.unseen + max(len(plan.declared) - MOST_DESCRIBED, 0):
+        yield f"    # The table has {count(more, 'more column')}."
 
 
-def _suggestions(dataset: str, found: Survey, simulated: bool) -> Iterator[str]:
-    analyses = list(suggest(found))
-    for position, (name, settings) in enumerate(analyses):
-        if position == simulated:
+def _analyses(offered: Offered, active: int) -> Iterator[str]:
+    for position, (suggestion, settings) in enumerate(offered):
+        if position == active:
             yield ""
-            yield "  # These fit the columns. To use one, delete the `# ` from its lines."
-        start = "  " if position < simulated else "  # "
-        kind = settings.pop("kind")
-        yield from ("", f"{start}{name}:", f"{start}  kind: {kind}  # {_QUESTIONS[kind]}")
-        for key, value in ({"data": dataset} | settings).items():
-            yield start + _setting(1, key, value)
+            yield "  # These fit the columns, whose roles are guessed. To use one, delete the `# `"
+            yield "  # from its lines."
+        start = "  " if position < active else "  # "
+        yield from ("", f"{start}{suggestion.name}:")
+        yield start + _setting(1, "kind", suggestion.kind, suggestion.question)
+        yield from (start + _setting(1, key, value) for key, value in settings.items())

@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from twinfer.draft.survey import Survey
-from twinfer.names import fold
+import pandas as pd
 
-_CONTROLS = ("placebo", "control", "ctrl", "vehicle", "sham", "untreated", "wt", "wild type")
+from twinfer.draft import vocabulary as words
+from twinfer.names import fold
+from twinfer.tables.headings import words_of
+
+_MOST_CODE = 5
 _TIMES = "(?:year|month|week|day|hour|minute|second)s?"
 # Brackets also hold `(baseline)` and `(0-10)`, which would make nonsense of a sentence.
 _UNIT = re.compile(
@@ -17,30 +20,110 @@ _UNIT = re.compile(
 )
 _BRACKETED = re.compile(r"(.*\S) ?(?:\(([^()]{1,15})\)|\[([^\[\]]{1,15})\])")
 _ENDING = re.compile(rf"(.+?)([_ ]in)?[_ ]({_TIMES}|[kmun]?g|[cm]m|ml|ms|mmHg)")
+_CODE = r"(?:-?\d+|[A-Z]\b)"
+_CODE_FIRST = re.compile(rf"(?<![^\W_])({_CODE}) *[=:] *(.+?)(?=[,;/| ]+{_CODE} *[=:]|[)\]]*$)")
+_CODE_LAST = re.compile(r"([^\W\d][^=,;/|(\[:]*?) *= *(-?\d+)\b")
+_NO_ANSWER = re.compile(r"missing|unknown|not (known|done|recorded)|n ?a|no answer|refused")
 
 
 @dataclass(frozen=True)
 class Declaration:
-    settings: dict[str, Any]
-    active: bool
+    settings: dict[str, Any] = field(default_factory=dict)
+    active: bool = True
     """Otherwise it is offered as a comment."""
     remark: str = ""
+    ordered: bool = False
+    """Its levels are the steps of a scale."""
+
+    def labelled(self, label: str) -> "Declaration":
+        settings = {"label": label} | (self.settings if self.active else {})
+        return replace(self, settings=settings, active=True)
+
+    def applied(self, values: pd.Series) -> pd.Series:
+        """A factor as the analyses will see it."""
+        levels = self.settings.get("levels")
+        if not (self.active and levels):
+            return values
+        names = levels if isinstance(levels, dict) else {level: level for level in levels}
+        named = values.map(names).astype("category")
+        named = named.cat.set_categories([*dict.fromkeys(names.values())])
+        return named.cat.remove_unused_categories()
 
 
-def declare(found: Survey, name: str) -> Declaration:
-    values = found.columns[name]
-    if name in found.codes:
-        return Declaration({"type": "factor"}, True, "codes, not quantities?")
-    if values.dtype == float:
-        return _quantity(found.labels.get(name, name), found.units.get(name, ""))
-    levels = [*values.cat.categories]
-    control = control_level(levels)
-    levels.sort(key=lambda level: level != control)
-    return Declaration({"levels": levels}, bool(control))
+def from_codebook(heading: str, codes: list[str]) -> Declaration | None:
+    """The names that a heading such as `arm (0=placebo, 1=active)` gives to a column's codes."""
+    heading = heading.translate(str.maketrans("（）＝：，、；\n", "()=:,,; "))[:500]
+    if found := list(_CODE_FIRST.finditer(heading)):
+        names = {match[1]: match[2].strip(" \"'") for match in found}
+    elif found := list(_CODE_LAST.finditer(heading)):
+        names = {match[2]: match[1] for match in found}
+    else:
+        return None
+    missing = [code for code, name in names.items() if _NO_ANSWER.fullmatch(words_of(name))]
+    unnamed = [code for code in codes if code not in names]
+    # `0=none, 10=worst` names only the ends of a scale.
+    if len(unnamed) > 1 or not set(names).intersection(codes) or len(names) == len(missing):
+        return None
+    names = {code: name for code, name in names.items() if code not in missing}
+    if unnamed == ["0"] and [*names] == ["1"]:
+        names = {"0": "no" if words.is_event(names["1"]) else f"not {names['1']}"} | names
+        unnamed = []
+    if len(names) < 2:
+        return None
+    names |= {code: code for code in unnamed}
+    steps = in_scale_order([*names.values()])
+    order = sorted(names, key=lambda code: _is_not_reference(names[code], len(names)))
+    settings: dict[str, Any] = {"levels": {code: names[code] for code in order}}
+    if label := heading[: found[0].start()].strip(" ([:,;_-"):
+        settings["label"] = label.replace("_", " ")
+    return Declaration(
+        settings | ({"missing": missing} if missing else {}),
+        remark=f"the heading does not name {unnamed[0]}" if unnamed else "",
+        ordered=len(names) > 2 and steps in ([*names.values()], [*names.values()][::-1]),
+    )
 
 
-def control_level(levels: list[str]) -> str | None:
-    return next((level for level in levels if fold(level) in _CONTROLS), None)
+def _is_not_reference(level: str, levels: int) -> tuple[bool, bool]:
+    return not words.is_control(level), levels == 2 and words.is_event(level)
+
+
+def holds_codes(heading: str, numbers: pd.Series, written: list[str]) -> bool:
+    """Whether a few whole numbers look like codes: 0 and 1, 1 to 3, 01 and 02, or sites."""
+    if any(re.match(r"0\d", code) for code in written):
+        return True
+    if numbers.count() < 2 * len(written) or numbers.min() < 0:
+        return False
+    if words.is_code(heading) or (numbers.max() <= 2 and len(written) == 2):
+        return True
+    quantity = words.is_tally(heading) or words.is_measure(heading) or "=" in heading
+    return not quantity and numbers.max() <= _MOST_CODE and numbers.count() >= 3 * len(written)
+
+
+def of_codes(codes: list[str]) -> Declaration:
+    example = ", ".join(f"{code}: NAME" for code in codes[:2]) + ", ..." * (len(codes) > 2)
+    return Declaration({"type": "factor"}, remark=f"codes? Name them with levels: {{{example}}}")
+
+
+def of_levels(levels: list[str]) -> Declaration:
+    numbered = [re.fullmatch(r"\d{1,2}(?:_|[.:)] | ?[=-] ?)([^\W\d].*)", each) for each in levels]
+    if all(numbered):
+        names = {match[0]: match[1] for match in numbered if match}
+        if len(set(names.values())) == len(levels):
+            order = sorted(names, key=lambda code: not words.is_control(names[code]))
+            return Declaration({"levels": {code: names[code] for code in order}})
+    if steps := in_scale_order(levels):
+        return Declaration({"levels": steps}, steps != levels or len(steps) > 2, "", len(steps) > 2)
+    order = sorted(levels, key=lambda level: not words.is_control(level))
+    return Declaration({"levels": order}, words.is_control(order[0]))
+
+
+def in_scale_order(levels: list[str]) -> list[str] | None:
+    bare = {level: re.sub(r"[\W_]", "", fold(level)) for level in levels}
+    for scale in map(str.split, words.SCALES):
+        if len(levels) > 1 and set(bare.values()) <= set(scale):
+            places = {level: scale.index(word) for level, word in bare.items()}
+            return sorted(levels, key=places.__getitem__)
+    return None
 
 
 def are_units(cells: Iterable[str]) -> bool:
@@ -52,7 +135,7 @@ def _bare(cell: str) -> str:
     return re.sub(r"^[(\[]([^()]*)[)\]]$", r"\1", cell).strip("-–—")
 
 
-def _quantity(label: str, under_heading: str) -> Declaration:
+def of_quantity(label: str, under_heading: str = "") -> Declaration:
     if unit := _bare(under_heading):
         sure = True
     elif parts := _BRACKETED.fullmatch(label):

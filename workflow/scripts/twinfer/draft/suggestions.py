@@ -1,110 +1,179 @@
-"""Analyses that a table's columns allow."""
+"""The analysis that each kind offers for a table, if a statistician would run it.
+
+A kind adds a function here. What it offers is tried on the data before it is drafted.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-import pandas as pd
+from twinfer.draft import shapes
+from twinfer.draft import vocabulary as words
+from twinfer.draft.roles import Roles
+from twinfer.formatting import exact
 
-from twinfer.draft.declarations import control_level
-from twinfer.draft.survey import Survey
-from twinfer.formula.binary_outcome import evident_event
-from twinfer.names import fold
-
-Analysis = tuple[str, dict[str, Any]]
-_LEAST_PER_LEVEL = 3
-_FEW_LEVELS = 6
-_EVENTS = ("dead", "died", "case", "positive", "ja", "oui")
+Offer = dict[str, Any] | None
+_ROWS_PER_PARAMETER = 10
 
 
-def suggest(found: Survey) -> Iterator[Analysis]:
-    """Each analysis's name and settings, the most familiar first."""
-    columns = {name: values for name, values in found.columns.items() if "`" not in name}
-    frame = pd.DataFrame(columns)
-    fullest = frame.count().max() if columns else 0
-    # Sparse columns would leave a model few rows.
-    frame = frame.loc[:, frame.count() >= 0.7 * fullest]
-    numbers = [name for name in frame if frame[name].dtype == float and frame[name].nunique() > 2]
-    factors = _factors(frame)
-    events = [name for name in factors if _event(frame[name])]
-    if numbers:
-        # Outcomes tend to come last.
-        outcome = max(reversed(numbers), key=lambda name: min(frame[name].nunique(), 20))
-        others = [name for name in numbers if name != outcome]
-        yield from _of_measurement(frame[frame[outcome].notna()], outcome, factors, others)
-    if len(factors) > 1:
-        settings = {"outcome": factors[-1], "features": factors[:-1][:10]}
-        yield "associations", {"kind": "independence", **settings}
-    if events and (predictors := [name for name in numbers if _overlaps(frame, events[-1], name)]):
-        formula, event = _formula(events[-1], predictors[:1]), _event(frame[events[-1]])
-        yield "odds", {"kind": "logistic_model", "formula": formula, "event": event}
+@dataclass(frozen=True)
+class Suggestion:
+    name: str
+    kind: str
+    question: str
+    settings: Callable[[Roles], Offer]
 
 
-def main_group(found: Survey) -> str | None:
-    """The factor by which a paper would most likely divide its first table."""
-    return next(iter(_factors(pd.DataFrame(found.columns))), None)
+SUGGESTIONS: list[Suggestion] = []
 
 
-def _factors(frame: pd.DataFrame) -> list[str]:
-    """First a treatment, then what sets patients apart, and last what happened to them."""
-
-    def place(name: str) -> tuple[bool, bool, bool]:
-        levels = [*frame[name].cat.categories]
-        return not control_level(levels), bool(_event(frame[name])), len(levels) > _FEW_LEVELS
-
-    factors = (name for name in frame if frame[name].dtype != float and _has_groups(frame[name]))
-    return sorted(factors, key=place)
+def _offers(name: str, kind: str, question: str) -> Callable[[Callable[[Roles], Offer]], None]:
+    return lambda settings: SUGGESTIONS.append(Suggestion(name, kind, question, settings))
 
 
-def _of_measurement(
-    frame: pd.DataFrame, outcome: str, factors: list[str], numbers: list[str]
-) -> Iterator[Analysis]:
-    varying = [name for name in factors if _varies_within(frame, outcome, name)]
-    if group := next((name for name in varying if len(frame[name].cat.categories) == 2), None):
-        yield "comparison", {"kind": "two_groups", "outcome": outcome, "group": group}
-    with np.errstate(all="ignore"):
-        numbers = [name for name in numbers if abs(frame[outcome].corr(frame[name])) < 0.999]
-    numbers = [name for name in numbers if not varying or _varies_within(frame, name, varying[0])]
-    predictors = [*varying[:1], *numbers[:1]]
-    complete = frame[predictors].dropna()
-    parameters = 2 + sum(complete[name].nunique() for name in varying[:1])
-    if predictors and len(complete) >= 2 * parameters:
-        formula = _formula(outcome, predictors)
-        yield "regression", {"kind": "linear_model", "formula": formula}
-        if len(predictors) > 1 and len(complete) >= 10 * parameters:
-            yield "robustness", {"kind": "stability", "formula": formula}
-    if frame[outcome].nunique() >= 10:
-        yield "median", {"kind": "bootstrap", "outcome": outcome, "statistic": "median"}
-    if len(frame) >= 120 and frame[outcome].nunique() >= 30:
-        yield "reference_limits", {"kind": "reference_interval", "outcome": outcome}
-        yield "subgroups", {"kind": "mixture", "outcome": outcome}
-
-
-def _event(values: pd.Series) -> str | None:
-    if len(levels := values.cat.categories) != 2:
+@_offers("comparison", "two_groups", "do two groups differ? (t test, Mann-Whitney)")
+def _two_groups(r: Roles) -> Offer:
+    if not (r.measurement and r.group) or r.baseline:
         return None
-    return evident_event(values) or next((each for each in levels if fold(each) in _EVENTS), None)
+    settings: dict[str, Any] = {"outcome": r.measurement, "group": r.group}
+    if r.within and r.frame[r.group].dtype == float:
+        settings["levels"] = [exact(r.frame[r.group].min()), exact(r.frame[r.group].max())]
+    elif r.levels(r.group) != 2:
+        return None
+    return settings | ({"pair_by": r.within} if r.within else {})
 
 
-def _has_groups(values: pd.Series) -> bool:
-    sizes = values.value_counts()
-    return len(sizes) > 1 and sizes.min() >= _LEAST_PER_LEVEL
+@_offers("regression", "linear_model", "what does a measurement depend on? (regression, ANOVA)")
+def _linear_model(r: Roles) -> Offer:
+    if not r.measurement:
+        return None
+    predictors = _predictors(r, r.measurement, r.frame[r.measurement].count())
+    if predictors == [r.group] and (r.levels(r.group) == 2 or r.frame[r.group].dtype == float):
+        return None
+    if not r.group and len(r.numbers) == 2 and _may_be_two_samples(r):
+        return None
+    if len(predictors) == 2 and _is_factorial(r, predictors):
+        return _model(r.measurement, predictors, "*")
+    return _model(r.measurement, predictors + [r.within] * bool(r.within))
 
 
-def _varies_within(frame: pd.DataFrame, outcome: str, factor: str) -> bool:
-    return _has_groups(frame[factor]) and frame[outcome].groupby(frame[factor]).nunique().min() > 1
+@_offers("odds", "logistic_model", "what are the odds of an event?")
+def _logistic_model(r: Roles) -> Offer:
+    if not r.binary or (fewer := r.frame[r.binary].value_counts().min()) < _ROWS_PER_PARAMETER:
+        return None
+    model = _model(r.binary, _predictors(r, r.binary, fewer))
+    return model and model | {"event": r.event}
 
 
-def _overlaps(frame: pd.DataFrame, binary: str, number: str) -> bool:
-    """Without overlap the groups are separated, and no odds ratio exists."""
-    groups = frame[number].groupby(frame[binary])
-    return groups.count().min() >= 10 and groups.min().max() < groups.max().min()
+@_offers("rates", "count_model", "what does a count of events depend on? (negative binomial)")
+def _count_model(r: Roles) -> Offer:
+    model = r.tally and _model(r.tally, _predictors(r, r.tally, r.frame[r.tally].count()))
+    return model | ({"exposure": r.exposure} if r.exposure else {}) if model else None
 
 
-def _formula(outcome: str, predictors: list[str]) -> str:
+@_offers("grades", "ordinal_model", "what does a grade depend on? (proportional odds)")
+def _ordinal_model(r: Roles) -> Offer:
+    if not r.grade:
+        return None
+    return _model(r.grade, _predictors(r, r.grade, r.frame[r.grade].count() / 2))
+
+
+@_offers("associations", "independence", "what goes with an outcome? (chi-square, Fisher)")
+def _independence(r: Roles) -> Offer:
+    outcome = r.category
+    features = [r.group] if r.assigned else [name for name in r.factors if name != outcome]
+    if not outcome or not features or outcome in features:
+        return None
+    return {"outcome": outcome, "features": features[:20]} | ({"event": r.event} if r.event else {})
+
+
+@_offers("robustness", "stability", "would these predictors survive another sample?")
+def _stability(r: Roles) -> Offer:
+    if r.assigned or not r.measurement:
+        return None
+    predictors = _predictors(r, r.measurement, r.frame[r.measurement].count(), most=10)
+    return _model(r.measurement, predictors) if len(predictors) > 4 else None
+
+
+@_offers("median", "bootstrap", "how sure is this statistic?")
+def _bootstrap(r: Roles) -> Offer:
+    if not r.measurement or r.assigned or (values := r.frame[r.measurement]).nunique() < 15:
+        return None
+    alone = not (r.group or r.covariates)
+    return {"outcome": r.measurement, "statistic": "median"} if alone or values.skew() > 1 else None
+
+
+@_offers("reference_limits", "reference_interval", "what is the normal range, if all are healthy?")
+def _reference_interval(r: Roles) -> Offer:
+    analytes = [name for name in r.numbers if words.is_analyte(r.headings[name])]
+    if r.assigned or r.binary or r.survival or not analytes or r.frame[analytes[0]].count() < 120:
+        return None
+    sexes = [name for name in r.factors if words.is_sex(r.headings[name])]
+    return {"outcome": analytes[0]} | ({"partition_by": sexes[0]} if sexes else {})
+
+
+@_offers("populations", "mixture", "are there several populations?")
+def _mixture(r: Roles) -> Offer:
+    if not r.measurement or r.group or r.covariates or r.frame[r.measurement].nunique() < 50:
+        return None
+    return {"outcome": r.measurement}
+
+
+def _is_factorial(r: Roles, factors: list[str]) -> bool:
+    """Two factors set by design, with replicates of each combination."""
+    if factors[1] not in r.designed or r.those(words.is_block, factors):
+        return False
+    return bool(r.frame.groupby(factors, observed=False).size().min() > 1)
+
+
+def _may_be_two_samples(r: Roles) -> bool:
+    """Two columns on one scale that hardly go together are more likely groups than x and y."""
+    first, second = (r.frame[name] for name in r.numbers)
+    named = any(words.is_background(r.headings[name]) or name in "xy" for name in r.numbers)
+    return not named and shapes.alike(r.frame[r.numbers]) and not abs(first.corr(second)) > 0.7
+
+
+def _predictors(r: Roles, outcome: str, information: float, most: int = 4) -> list[str]:
+    """The group, and as many covariates as the rows, or the rarer outcome's rows, can bear."""
+    chosen = [r.group] if r.group else []
+    for name in _distinct(r, outcome):
+        trial = [*chosen, name]
+        parameters = sum(1 if r.frame[n].dtype == float else r.levels(n) - 1 for n in trial)
+        needed = not chosen or name == r.baseline
+        needed |= name in r.designed and 2 * parameters <= information
+        room = len(chosen) < most and _ROWS_PER_PARAMETER * parameters <= information
+        if needed or r.within or room:
+            chosen = trial
+    return chosen
+
+
+def _distinct(r: Roles, outcome: str) -> Iterator[str]:
+    """The covariates that lose few rows, and say again neither the outcome nor one another."""
+    seen, present = [outcome, *filter(None, [r.group])], r.frame[outcome].notna()
+    for name in r.covariates[:20]:
+        values = r.frame[name]
+        if name in seen or values[present].count() < 0.9 * present.sum():
+            continue
+        if name == r.baseline or not any(_restates(r, name, other) for other in seen):
+            seen.append(name)
+            yield name
+
+
+def _restates(r: Roles, name: str, other: str) -> bool:
+    pair = r.frame[[name, other]].dropna().head(5000)
+    if name in r.numbers and other in r.numbers:
+        lone = len(r.numbers) == 2
+        return not lone and not abs(pair.corr("spearman").iloc[0, 1]) < 0.97
+    return any(
+        pair[one].dtype != float and pair.groupby(one)[two].nunique().max() <= 1
+        for one, two in ((name, other), (other, name))
+    )
+
+
+def _model(outcome: str, predictors: list[Any], joint: str = "+") -> Offer:
     first, *rest = (
         name if re.fullmatch(r"[^\W\d_][\w.]*", name) else f"`{name}`"
         for name in (outcome, *predictors)
     )
-    return f"{first} ~ {' + '.join(rest)}"
+    return {"formula": f"{first} ~ {f' {joint} '.join(rest)}"} if rest else None

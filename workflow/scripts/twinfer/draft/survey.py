@@ -1,100 +1,96 @@
 """Which of a table's columns are worth analysing, and as what."""
 
-import re
 from dataclasses import dataclass, field
 
 import pandas as pd
 
 from twinfer.config.analysis import Use
-from twinfer.config.dataset import DatasetSettings
+from twinfer.draft import declarations
+from twinfer.draft.declarations import Declaration
 from twinfer.errors import UserError
-from twinfer.tables.identifiers import identifier
+from twinfer.tables.cells import encoded, to_codes
+from twinfer.tables.identifiers import FEW_LEVELS, identifier
+from twinfer.tables.people import id_column
 from twinfer.tables.select import select
 from twinfer.tables.table import TypedTable
 
-_MOST_COLUMNS = 30
-_MOST_LEVELS = 20
-_MOST_CODES = 5
-_CODE_NAME = re.compile(r"(?i)(?<![a-z])(code|site|centre|center|batch|plate|group|arm)$")
-_DATE = r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})\b"
+# Of a wider table, as many from each end are looked at.
+_MOST_COLUMNS = 400
 
 
 @dataclass
 class Survey:
-    """The first columns that a summary can show."""
-
-    columns: dict[str, pd.Series] = field(default_factory=dict)
-    codes: list[str] = field(default_factory=list)
-    """Columns of numbers that look like a factor's codes."""
-    labels: dict[str, str] = field(default_factory=dict)
-    """Those that the file gives its columns."""
-    units: dict[str, str] = field(default_factory=dict)
-    """What a row of units holds under each heading."""
+    frame: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """The variables, as the analyses will see them."""
+    declared: dict[str, Declaration] = field(default_factory=dict)
+    headings: dict[str, str] = field(default_factory=dict)
+    """Each variable's label, or else its name, without any list of codes."""
+    id: str | None = None
+    people: pd.Series | None = None
+    """Whom each row belongs to, if anyone has several."""
     left_out: dict[str, str] = field(default_factory=dict)
     unseen: int = 0
 
 
-@dataclass
-class Reading:
-    """What came of trying a file."""
-
-    settings: DatasetSettings
-    found: Survey | None = None
-    skipped: list[UserError] = field(default_factory=list)
-    """Doubts about rows of units or totals, which `settings` leaves out."""
-    unsettled: list[UserError] = field(default_factory=list)
-
-
-def survey(table: TypedTable, units: dict[str, str]) -> Survey:
-    found = Survey(labels=table.labels, units=units)
-    for position, name in enumerate(table.names):
-        if len(found.columns) == _MOST_COLUMNS or len(found.left_out) == 10 * _MOST_COLUMNS:
-            found.unseen = len(table.names) - position
-            break
+def survey(table: TypedTable, units: dict[str, str], labels: dict[str, str]) -> Survey:
+    """`units` and `labels` are what further rows of the header hold under each heading."""
+    names, half = table.names, _MOST_COLUMNS // 2
+    names = names if len(names) <= _MOST_COLUMNS else names[:half] + names[-half:]
+    found, columns = Survey(unseen=len(table.names) - len(names)), {}
+    for name in names:
+        heading = labels.get(name) or table.labels.get(name, name)
         try:
-            values = _values(table, Use("", name, keep_missing=True))
-            if (it := identifier(table, table.columns[name])) and not it.of_groups:
-                raise UserError(it.reason)
-            coded = _as_codes(table, name, values)
+            values, declared = _variable(table, name, heading, units.get(name, ""))
         except UserError as error:
             found.left_out[name] = str(error)
             continue
-        values = values if coded is None else coded
-        if reason := _unfit_reason(values):
-            found.left_out[name] = reason
-        else:
-            found.columns[name] = values
-            found.codes += [] if coded is None else [name]
+        if heading != name and name in labels:
+            declared = declared.labelled(heading)
+        columns[name], found.declared[name] = values.reset_index(drop=True), declared
+        coded = "levels" in declared.settings
+        found.headings[name] = declared.settings.get("label", heading) if coded else heading
+    found.frame = pd.DataFrame(columns)
+    if table.counts is None and (column := id_column(table)):
+        found.id = column.name
+        people = pd.Series(to_codes(encoded(column.cells)))
+        if (people := people.where(people >= 0)).dropna().duplicated().any():
+            found.people = people
     return found
+
+
+def _variable(
+    table: TypedTable, name: str, heading: str, unit: str
+) -> tuple[pd.Series, Declaration]:
+    """A column's values and what to declare of it. UserError says why it is no variable."""
+    column = table.columns[name]
+    if (found := identifier(table, column)) and not found.of_groups:
+        raise UserError(found.reason)
+    values = _values(table, Use("", name, keep_missing=True))
+    if not values.count():
+        raise UserError("it is empty")
+    numbers = values if values.dtype == float else None
+    if numbers is not None:
+        distinct = numbers.dropna().unique()
+        if not 1 < len(distinct) <= FEW_LEVELS or (distinct % 1).any():
+            return values, declarations.of_quantity(heading, unit)
+        try:
+            values = _values(table, Use("", name, "factor", keep_missing=True))
+        except UserError:
+            return numbers, declarations.of_quantity(heading, unit)
+    levels = list(values.cat.categories)
+    if len(levels) > FEW_LEVELS:
+        raise UserError(f"it has {len(levels):,} different values")
+    if len(levels) == values.count() < len(values) / 4:
+        raise UserError("it holds a few remarks")
+    if declared := declarations.from_codebook(heading, levels):
+        return declared.applied(values), declared
+    if numbers is None:
+        declared = declarations.of_levels(levels)
+        return declared.applied(values), declared
+    if not unit and declarations.holds_codes(heading, numbers, levels):
+        return values, declarations.of_codes(levels)
+    return numbers, declarations.of_quantity(heading, unit)
 
 
 def _values(table: TypedTable, use: Use) -> pd.Series:
     return select(table, [use], {}).frame[use.column]
-
-
-def _as_codes(table: TypedTable, name: str, values: pd.Series) -> pd.Series | None:
-    """The column as a factor, if it holds codes such as 0 and 1, 1 to 3, or 01 and 02."""
-    distinct = values.dropna().unique()
-    if values.dtype != float or not 1 < len(distinct) <= _MOST_LEVELS or (distinct % 1).any():
-        return None
-    try:
-        factor = _values(table, Use("", name, "factor", keep_missing=True))
-    except UserError:
-        return None
-    padded = factor.cat.categories.str.match(r"0\d").any()
-    few = distinct.min() >= 0 and distinct.max() <= _MOST_CODES
-    named = _CODE_NAME.search(table.labels.get(name, name))
-    return factor if padded or ((few or named) and values.count() >= 3 * len(distinct)) else None
-
-
-def _unfit_reason(values: pd.Series) -> str:
-    if not values.count():
-        return "it is empty"
-    if values.dtype != float:
-        levels = values.cat.categories
-        if len(levels) > _MOST_LEVELS:
-            dates = levels[:_MOST_LEVELS].str.match(_DATE).all()
-            return "it holds dates" if dates else f"it has {len(levels):,} different values"
-        if len(levels) == values.count() < len(values) / 4:
-            return "it holds a few remarks"
-    return ""

@@ -124,6 +124,6 @@ def _remedies(name: str, settings: AnalysisSettings) -> list[str]:
     return [
         *(remedy for key, remedy in by_setting.items() if key in type(settings).model_fields),
         "Keep one row for each subject with `where`, such as one visit.",
-        f"Take each subject's mean, with `average: {{by: [{name}]}}` in the dataset. List the "
-        "factors to keep there too.",
+        f"Take each subject's mean, with `average: {{by: [{name}]}}` in the dataset. Add to `by` "
+        "any factor that differs within subjects and is to be compared.",
     ]

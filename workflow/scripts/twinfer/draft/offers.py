@@ -1,0 +1,42 @@
+"""Trying each kind's suggestion on the data, so that nothing is drafted only to be refused."""
+
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from twinfer import compute, kinds
+from twinfer.config.dataset import DatasetSettings
+from twinfer.config.study import validate_analysis
+from twinfer.draft.outline import Outline
+from twinfer.draft.reading import Reading
+from twinfer.draft.suggestions import SUGGESTIONS, Suggestion
+from twinfer.errors import UserError
+from twinfer.prepare.steps import prepared_table
+from twinfer.tables.select import analysis_data
+from twinfer.tables.table import TypedTable
+
+Offered = list[tuple[Suggestion, dict[str, Any]]]
+
+
+def workable_offers(folder: Path, reading: Reading, plan: Outline) -> Offered:
+    if plan.roles is None:
+        return []
+    columns = {name: each.settings for name, each in plan.declared.items() if each.active}
+    read = reading.settings | reading.guesses | plan.settings | {"columns": columns}
+
+    @cache
+    def table(name: str) -> TypedTable:
+        raw = {plan.name: read, **plan.datasets}
+        datasets = {each: DatasetSettings.model_validate(own) for each, own in raw.items()}
+        return prepared_table(folder, datasets, name)
+
+    offered = []
+    for suggestion in SUGGESTIONS:
+        if suggestion.kind in kinds.names() and (own := suggestion.settings(plan.roles)):
+            raw = plan.roles.rows | own
+            if settings := validate_analysis({"kind": suggestion.kind, **raw}, "", 0.95, []):
+                with suppress(UserError):
+                    compute.check(analysis_data(table(settings.data), settings), settings)
+                    offered.append((suggestion, raw))
+    return offered
