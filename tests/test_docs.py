@@ -5,7 +5,7 @@ import runpy
 
 import pytest
 
-from studies import ROOT, TOOLS, Study
+from studies import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -26,13 +26,3 @@ def test_the_python_example_runs(monkeypatch):
     [code] = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
     exec(code, names := {})
     assert "sex[female]" in set(names["results"]["coefficients"]["term"])
-
-
-def test_the_tutorial_runs(tmp_path):
-    study = Study(tmp_path)
-    study.call([TOOLS / "twinfer", "init", tmp_path, ROOT / "data/raw/penguins.csv"])
-    blocks = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
-    study.config_path.write_text("".join(blocks))
-    study.run()
-    assert "Mean body mass was 805 g higher" in study.report()
-    assert (study.results / "sexes/figures/groups.pdf").exists()

@@ -98,6 +98,7 @@ def _matcher() -> re.Pattern[str]:
     return re.compile("|".join(groups).replace(" ", " ?"))
 
 
+@lru_cache(maxsize=100_000)
 def heading_of(name: str) -> Heading | None:
     """The values must still bear it out: `patient` may hold yes and no."""
     match = _matcher().fullmatch(words_of(re.sub(r"(?<=\w) *[(\[].*", "", name[:80])))

@@ -6,10 +6,9 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from twinfer.formatting import count
-from twinfer.tables.cells import values_of
+from twinfer.tables.cells import encoded, values_of
 from twinfer.tables.headings import ID_RANKS, Heading, heading_of
 from twinfer.tables.match import find_column
 from twinfer.tables.numbers import as_text, to_floats
@@ -69,8 +68,13 @@ class _Cells:
 
     @cached_property
     def distinct(self) -> int:
-        coded = pa.types.is_dictionary(self.cells.type)
-        return len(self.cells.dictionary) if coded else pc.count_distinct(self.cells).as_py()
+        if self.numeric and in_rising_order(self.cells):
+            return len(self.cells)
+        return len(encoded(self.cells).dictionary)
+
+    def at_least(self, distinct: int) -> bool:
+        """The first rows usually settle it."""
+        return len(self.first) >= distinct or self.distinct >= distinct
 
     @cached_property
     def present(self) -> int:
@@ -94,6 +98,13 @@ class _Cells:
         return max(years, default=0) - min(years, default=0)
 
 
+def in_rising_order(cells: pa.Array) -> bool:
+    """Numbered rows, which are shown to differ far sooner than by counting their values."""
+    if pa.types.is_dictionary(cells.type) or cells.null_count:
+        return False
+    return all((np.diff(to_floats(part)) > 0).all() for part in (cells[:_SAMPLE], cells))
+
+
 def identifier(
     table: TypedTable, column: Column, *, named: bool = False, kept: np.ndarray | None = None
 ) -> Identifier | None:
@@ -115,7 +126,7 @@ def identifier(
         private = share(cells.texts, _STUDY_CODE.fullmatch) < 1
         return Identifier("it identifies subjects", private=private, of_people=True)
     if heading in (*_CODES, "other_id") and not cells.fractional:
-        few = cells.distinct <= min(FEW_LEVELS, cells.present / 2)
+        few = not cells.at_least(FEW_LEVELS + 1) and cells.distinct <= cells.present / 2
         return Identifier("it is named as an identifier", of_groups=few)
     if named or column.declared:
         return None
@@ -134,11 +145,11 @@ def _personal(cells: _Cells, heading: Heading | None) -> str:
     texts = cells.texts
     digits = np.median([sum(map(str.isdigit, text)) for text in texts]) if heading else 0
     # `phone` and `address` may also be questions, with a few answers.
-    answers = cells.distinct <= 4 and not digits
+    answers = not (digits or cells.at_least(5))
     match heading:
         case "record" if digits >= 3:
             return "record numbers"
-        case "birth_date" if digits >= 4 or cells.distinct > 31:
+        case "birth_date" if digits >= 4 or cells.at_least(32):
             return "dates of birth"
         case "birth" if cells.dates or share(texts, re.compile(r"(19|20)\d{6}").fullmatch) > 0.7:
             return "dates of birth"
@@ -152,12 +163,13 @@ def _personal(cells: _Cells, heading: Heading | None) -> str:
             return "names"
     if cells.numeric:
         return ""
-    if cells.distinct >= 5 and cells.present <= 20 * cells.distinct:
-        if cells.dates and cells.years > 10:
-            return "dates over many years, like dates of birth"
-        if cells.distinct >= 8 and share(texts, could_be_full_name) > 0.9:
-            return "what may be people's names"
-    return personal_detail(texts)
+    if len(texts) >= 5 and cells.dates and cells.years > 10:
+        likeness = "dates over many years, like dates of birth"
+    elif len(texts) >= 8 and share(texts, could_be_full_name) > 0.9:
+        likeness = "what may be people's names"
+    else:
+        return personal_detail(texts)
+    return likeness if cells.present <= 20 * cells.distinct else personal_detail(texts)
 
 
 def _one_to_a_person(cells: _Cells, heading: Heading | None) -> bool:
@@ -185,7 +197,7 @@ def _could_be_people(cells: _Cells) -> bool:
 def _labels_people(cells: _Cells, heading: Heading | None) -> bool:
     if heading not in (*_CODES, "record", "subject") or cells.fractional:
         return False
-    if cells.distinct < 3:
+    if not cells.at_least(3):
         return heading != "subject" and not (cells.numeric and 0 in cells.numbers)
     if heading != "subject":
         return True

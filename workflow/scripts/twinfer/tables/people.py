@@ -9,7 +9,7 @@ from twinfer.formatting import count, listing
 from twinfer.names import fold
 from twinfer.tables.cells import encoded, is_text, to_codes, with_values
 from twinfer.tables.headings import id_columns
-from twinfer.tables.identifiers import identifier
+from twinfer.tables.identifiers import identifier, in_rising_order
 from twinfer.tables.match import find_column
 from twinfer.tables.table import Column, TypedTable
 
@@ -43,6 +43,8 @@ def count_people(table: TypedTable, kept: np.ndarray, settings: AnalysisSettings
     if column.problem and 2 * column.cells.null_count >= len(column.cells):
         # Typed once above each person's rows, perhaps.
         raise UserError(column.problem.message, "data")
+    if table.counts is None and column.type == "number" and in_rising_order(column.cells):
+        return int(np.count_nonzero(kept))
     rows = np.flatnonzero(kept if table.counts is None else kept & (table.counts > 0))
     unnamed = len(rows)
     people = _codes(column, any_case=True)[rows]
