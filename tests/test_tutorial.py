@@ -14,12 +14,12 @@ def test_the_tutorial_runs(tmp_path):
     study = Study(tmp_path)
     page = (ROOT / "docs/tutorial.md").read_text("utf-8")
     blocks = re.findall(r"```(\w+)\n(.*?)```", page[page.index("## 2.") :], re.DOTALL)
-    config = ""
+    config, sheet = "", tmp_path / "data/raw/simulated_trial.csv"
     for language, text in blocks:
         if language == "yaml":
             study.config_path.write_text(config := config + text, "utf-8")
         elif language == "text":
-            assert (sheet := tmp_path / "data/raw/simulated_trial.csv").read_text().startswith(text)
+            assert sheet.read_text().startswith(text)
         else:
             for program, verb, _ in map(shlex.split, text.splitlines()):
                 study.call([TOOLS / program, verb, tmp_path])

@@ -11,6 +11,7 @@ from twinfer.draft.declarations import Declaration, of_quantity
 from twinfer.draft.roles import Roles, assign, treatment
 from twinfer.draft.survey import Survey
 from twinfer.formatting import exact, listing
+from twinfer.names import fold
 from twinfer.tables.headings import words_of
 from twinfer.tables.match import find_column
 
@@ -69,7 +70,8 @@ def _numbered_within_groups(found: Survey, people: pd.Series) -> bool:
 def _describe(plan: Outline, found: Survey, frame: pd.DataFrame, rows: dict[str, Any]) -> None:
     factors = frame.select_dtypes("category")
     group = treatment(found, (name for name in factors if 1 < frame[name].nunique() <= 8))
-    columns = [name for name in frame if name != group]
+    # A list may not hold two names that differ only in case.
+    columns = list({fold(name): name for name in frame if name != group}.values())
     plan.summary = dict(rows)
     if group and columns:
         plan.summary["group"] = group

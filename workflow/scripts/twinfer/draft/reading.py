@@ -42,6 +42,9 @@ def read_by_guessing(folder: Path, files: dict[str, str]) -> Reading:
             settings = DatasetSettings.model_validate(reading.settings | reading.guesses)
             table = read_table(folder, settings)
             reading.found = survey(table, units, labels)
+            if reading.found.frame.empty:
+                why = [f'"{name}": {why}' for name, why in [*reading.found.left_out.items()][:5]]
+                reading.unsettled.append(UserError("\n".join(["No column is a variable.", *why])))
             if table.source.row_word == "line" and (
                 text := guessed_encoding(folder / settings.path)
             ):

@@ -1,6 +1,5 @@
 """What each column of a dataset is for, as far as its heading and values show."""
 
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -104,7 +103,8 @@ def _with_outcomes(r: Roles, found: Survey) -> Roles:
     possible = [name for name in possible if name not in background]
     likely = r.those(words.is_incident, (name for name in possible if name in events))[:1] + stated
     # Of a numbered series, such as a questionnaire's items, no one is the outcome.
-    possible = [name for name in possible if not re.search(r"\D\d$", name)]
+    series = {name[:-1] for name in frame if name[-1:] == "1" and f"{name[:-1]}2" in frame}
+    possible = [name for name in possible if name.rstrip("0123456789") not in series]
     if not likely and possible and len(possible) <= _FEW and frame.shape[1] <= _NARROW:
         # Outcomes tend to come last, or else first.
         quantities = [name for name in possible if name in r.numbers]

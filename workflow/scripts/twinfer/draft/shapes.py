@@ -1,5 +1,6 @@
 """Tables that are not one row for each observation: counts, and columns that stand side by side."""
 
+import math
 import re
 from collections import defaultdict
 from dataclasses import dataclass
@@ -51,13 +52,12 @@ def count_column(found: Survey) -> tuple[str, bool] | None:
             counts, rest = pd.to_numeric(frame[name], errors="coerce"), frame.drop(columns=name)
             if rest.empty or not ((counts >= 0) & (counts % 1 == 0)).all():
                 continue
-            numbers = rest.select_dtypes(float)
-            crossed = not rest.duplicated().any() and found.id is None
-            classes = (numbers.nunique() <= len(frame) / 2).all() and frame.shape[1] > 2
-            if crossed and (frequency or numbers.empty or classes):
-                sure = frequency or not any(map(words.is_tally, numbers))
-                return name, sure and 0 < counts.sum() <= _MOST_COUNTED
-            if frequency or (numbers.empty and found.left_out):
+            cells = not rest.duplicated().any() and found.id is None
+            if cells and (frequency or rest.select_dtypes(float).empty):
+                return name, 0 < counts.sum() <= _MOST_COUNTED
+            # A full grid of numbers may be classes, or the places where something was counted.
+            grid = cells and rest.shape[1] > 1 and math.prod(rest.nunique().tolist()) == len(rest)
+            if frequency or grid:
                 return name, False
     return None
 
@@ -108,7 +108,9 @@ def visits(found: Survey) -> Stacking | None:
     for stem, columns in sorted(series.items(), key=lambda item: _promise(*item), reverse=True):
         times, names, levels = zip(*sorted(columns), strict=True)
         # T3 and T4 are hormones, and V1 to V9 a program's names for any columns.
-        vague = not stem and all(re.fullmatch(r"[a-z] ?[\d.]+", level) for level in levels)
+        vague = not stem and all(
+            re.fullmatch(r"[a-z] ?[\d.]+|start|end", level) for level in levels
+        )
         if vague and levels[0] not in ("t0", "d0"):
             continue
         sizes = found.frame[list(names)].abs().mean()
