@@ -26,6 +26,11 @@ def lines(text):
             ["id", "sex", "age", "Pressure sbp", "Pressure dbp"],
         ),
         (
+            ",,Year,2023, / ,,Result,ill,well / Ward,Sex,,, / East,f,,5,1 / East,m,,2,7",
+            3,
+            ["Ward", "Sex", "2023 ill", "2023 well"],
+        ),
+        (
             "id,arm,Week,, / id,arm,0,4,8 / P1,a,12,11,9 / P2,b,15,15,13 / P3,a,9,7,7",
             2,
             ["id", "arm", "Week 0", "Week 4", "Week 8"],

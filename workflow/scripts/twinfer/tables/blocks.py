@@ -27,7 +27,10 @@ def refuse_several_tables(
     grid: Grid, rows: np.ndarray, empty: np.ndarray, header: int, settings: DatasetSettings
 ) -> None:
     blocks = _one_above_another(grid, rows, empty, header, settings)
-    if not (blocks := blocks or _side_by_side(grid, rows[rows.searchsorted(header) :])):
+    # Whoever names every column has said that they make one table.
+    if not (blocks or settings.names):
+        blocks = _side_by_side(grid, rows[rows.searchsorted(header) :])
+    if not blocks:
         return
     ranges = [_range(grid, block, rows[-1]) for block in blocks]
     largest = ranges[int(np.argmax([len(block.rows) for block in blocks]))]
