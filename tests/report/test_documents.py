@@ -32,7 +32,7 @@ SECTION = Section(
     conventions=["Posteriors were sampled with emcee."],
 )
 VERSIONS = {"twinfer": "1.0", "python": "3.11", "emcee": "3.1", "statsmodels": "0.15"}
-SOURCE = Source("d", {"data/raw/d.csv": "abc"}, ["Read as text."], ["BMI was derived."])
+SOURCE = Source("d", "data/raw/d.csv", "abc", ["BMI was derived."])
 
 
 @pytest.fixture
@@ -87,7 +87,7 @@ def test_the_manuscript_cites_one_table_and_figure_and_the_supplement_has_the_re
         "It was 2 kg higher (p = 0.01; Table 2, Figure 2). Nobody was lost. The check “Skewness” "
         "gave a warning (Table S3). Further details are in Table S4 and Figure S2."
     ) in manuscript
-    assert "BMI was derived." in manuscript
+    assert "d. BMI was derived." in supplement
     assert manuscript[-3:] == ["References", *sorted(SECTION.references)]
 
 
@@ -114,7 +114,8 @@ def test_methods_say_each_thing_once_and_cite_each_source(document):
         "2. Weight at a year": "All 8 were analysed.",
         "Analyses 1 and 2": "Means were compared by Welch's test (Welch 1947). "
         "For these methods, see De Bin et al. (2016).",
-        "In general": "Posteriors were sampled with emcee. Results were computed, from random "
+        "In general": "Posteriors were sampled with emcee. The supplement says how the data were "
+        "read and prepared. Results were computed, from random "
         "seed 1, by twinfer 1.0 with Python 3.11 and emcee 3.1.",
     }
 

@@ -56,6 +56,19 @@ def test_results_hold_no_cell_and_no_absolute_path(tmp_path):
     assert [(name, word) for name in files for word in words if word in files[name]] == []
 
 
+def test_files_that_a_pattern_matches_are_not_named(tmp_path):
+    tables = {f"Zq{n}son.csv": pd.DataFrame({"y": [n, 2, 5]}) for n in range(2)}
+    config = {
+        "figures": {"dpi": 50},
+        "datasets": {"d": {"path": "data/raw/*.csv", "derive": {"twice": "2 * y"}}},
+        "analyses": {"a": {"kind": "describe", "data": "d", "columns": ["twice"]}},
+    }
+    study = Study.create(tmp_path, config, tables)
+    study.run()
+    assert "twice" in study.report().partition('id="record"')[2]
+    assert not [name for name, content in study.files().items() if b"Zq0son" in content]
+
+
 def test_tables_of_observations_stay_out_of_the_workbook(example):
     assert len(pd.read_csv(example.results / "metabolisers/membership.csv")) == 400
     sheets = pd.read_excel(example.results / "tables.xlsx", None, header=None, engine="calamine")

@@ -85,12 +85,12 @@ class Entry:
 
 @dataclass(frozen=True)
 class Source:
-    """A dataset: its files with their digests, how they were read, and how it was made."""
+    """A dataset: its file if it has one, and how it was read and made."""
 
     name: str
-    files: dict[str, str | None]
-    reading: Sequence[str]
-    made: Sequence[str] = ()
+    path: str | None
+    sha256: str | None
+    notes: Sequence[str]
 
 
 @dataclass(frozen=True)

@@ -37,10 +37,6 @@ def write_documents(document: Document, manuscript_path: Path, supplement_path: 
 
 def _write_methods(word: Word, document: Document) -> None:
     word.heading("Methods")
-    if made := [source for source in document.sources if source.made]:
-        word.heading("Data", level=2)
-        for source in made:
-            word.text(" ".join(source.made), lead=source.name * (len(document.sources) > 1))
     word.heading("Statistical analysis", level=2)
     for passage in study_methods(document):
         word.text(" ".join(passage.sentences), lead=passage.lead)
@@ -115,8 +111,8 @@ def _write_rest(word: Word, heading: str, entry: Entry) -> list[Label]:
 def _write_record(word: Word, document: Document) -> None:
     word.heading("Data and software")
     for source in document.sources:
-        word.text(" ".join([*source.reading, *source.made]), lead=source.name)
-        for path, digest in source.files.items():
-            word.text(f"{path}: SHA-256 {digest}" if digest else path, style="Note")
+        word.text(" ".join(source.notes), lead=source.name)
+        if source.sha256:
+            word.text(f"{source.path}: SHA-256 {source.sha256}", style="Note")
     versions = [" ".join(pair) for pair in sorted(document.versions.items())]
     word.text(f"{', '.join(versions)}. The random seed was {document.seed}.", lead="Software")

@@ -16,6 +16,7 @@ _SENTENCE_END = re.compile(
     r"(?<=\.)(?<!\b[A-Z][a-z]\.)(?<!\bvs\.)(?<!\bal\.) "
     r"(?![a-z(]|(?:Its?|The(?:y|ir|se)|This|In each)\b)"
 )
+_ROW_COUNT = re.compile(r"(All|Of) \d")
 _REFERENCE = re.compile(r"(.+?) \((\d{4}[a-z]?)\)\. (\w+:)?")
 
 
@@ -42,16 +43,19 @@ def study_methods(document: Document) -> list[Passage]:
     sections = {number: section for number, *_, section in done}
     general = Passage("", _shared_conventions(sections.values()))
     passages: dict[tuple[int, ...], Passage] = {}
-    users: dict[str, list[int]] = defaultdict(list)
+    users: dict[tuple[str, int], list[int]] = defaultdict(list)
     for number, heading, entry, section in done:
-        passages[number,] = Passage(f"{number}. {heading}", sentences(entry.rows))
-        for sentence in dict.fromkeys([*sentences(section.methods), *section.conventions]):
+        passages[number,] = Passage(f"{number}. {heading}")
+        said = [*sentences(entry.rows), *sentences(section.methods), *section.conventions]
+        for sentence in dict.fromkeys(said):
             if sentence not in general.sentences:
-                users[sentence].append(number)
-    for sentence, numbers in users.items():
+                # Each analysis gives its own count of rows, though another's be the same.
+                users[sentence, number if _ROW_COUNT.match(sentence) else 0].append(number)
+    for (sentence, _), numbers in users.items():
         if tuple(numbers) not in passages:
             passages[*numbers,] = Passage(f"Analyses {_spans(numbers)}")
         passages[*numbers,].sentences.append(sentence)
+    general.sentences.append("The supplement says how the data were read and prepared.")
     general.sentences.append(document.software(sections.values()))
     general.lead = "In general" if len(done) > 1 else ""
     # What analyses share follows the last of them, unless it is how their methods open.
@@ -73,7 +77,7 @@ def study_methods(document: Document) -> list[Passage]:
     for passage in written:
         if cited := ["{} ({})".format(*_source(each)) for each in passage.references]:
             passage.sentences.append(f"For these methods, see {listing(cited)}.")
-    return written
+    return [passage for passage in written if passage.sentences]
 
 
 def _spans(numbers: list[int]) -> str:

@@ -1,9 +1,10 @@
 """The study's report, workbook and record, from what each analysis saved."""
 
+import hashlib
 import json
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import yaml
 
@@ -11,7 +12,7 @@ from twinfer.config.manuscript import ManuscriptSettings
 from twinfer.errors import UserError
 from twinfer.pipeline.privacy import Censor, public_path
 from twinfer.pipeline.saved import load_analysis
-from twinfer.pipeline.step import ANALYSIS_STAGES, Slot, Stage
+from twinfer.pipeline.step import ANALYSIS_STAGES, DATASET_STAGES, Slot
 from twinfer.pipeline.store import Store
 from twinfer.pipeline.task import Task
 from twinfer.present.section import Check, Section, Table
@@ -43,13 +44,14 @@ def _made_public(store: Store, record: dict[str, Any]) -> tuple[dict[str, Any], 
     for name, settings in record["datasets"].items():
         own = {key: settings[key] for key in ("path", "catalogue") if key in settings}
         datasets[name] = settings | {key: public_path(path) for key, path in own.items()}
-        if files := settings.get("files"):
-            datasets[name]["files"] = {public_path(path): files[path] for path in files}
-        paths += [*own.values(), *(files or ())]
-        summary = _summary(store, name)
-        names += summary.get("public", [])
-        for column in summary.get("columns", []):
-            names += [column.get(key) for key in ("name", "label", "unit")]
+        if "files" in settings:
+            # The files that a pattern matches are often named after people.
+            digests = sorted(filter(None, datasets[name].pop("files").values()))
+            datasets[name]["sha256"] = hashlib.sha256("".join(digests).encode()).hexdigest()
+        paths += [*own.values()]
+        for summary in filter(None, _summaries(store, name)):
+            names += summary["public"]
+            names += [each[key] for each in summary["columns"] for key in ("name", "label", "unit")]
     record = record | {"datasets": datasets}
     return record, Censor([record, names], paths)
 
@@ -92,20 +94,15 @@ def _tables(store: Store, entry: Entry) -> dict[str, Any]:
     return load_analysis(store, entry.name, sampled).tables if entry.section else {}
 
 
-def _summary(store: Store, dataset: str) -> dict[str, Any]:
-    """What each stage found of a dataset. A later one adds to the earlier one's sentences."""
-    found: dict[str, Any] = {}
-    for stage in get_args(Stage):
-        if stage not in (*ANALYSIS_STAGES, "report") and (
-            m := store.manifest(Slot(stage, dataset))
-        ):
-            found = m.summary | found
-    return found
+def _summaries(store: Store, dataset: str) -> list[dict[str, Any]]:
+    """What reading a dataset found and then, if it has steps, what those did."""
+    manifests = (store.manifest(Slot(stage, dataset)) for stage in DATASET_STAGES)
+    return [manifest.summary for manifest in manifests if manifest]
 
 
 def _source(store: Store, name: str, settings: dict[str, Any], censor: Censor) -> Source:
-    files = {settings["path"]: settings.get("sha256")} if "path" in settings else {}
-    summary = _summary(store, name)
-    reading = summary.get("reading", []) if summary else ["It could not be read."]
-    made = summary.get("made", [])
-    return Source(name, settings.get("files", files), [*map(censor, reading)], [*map(censor, made)])
+    summaries = _summaries(store, name)
+    notes = [note for each in summaries for note in each.get("reading", []) + each.get("made", [])]
+    notes += ["It could not be read or prepared."] * (not all(summaries))
+    public = [*map(censor, dict.fromkeys(notes))]
+    return Source(name, settings.get("path"), settings.get("sha256"), public)
