@@ -43,7 +43,6 @@ def joined(table: TypedTable, other: TypedTable, join: Join) -> TypedTable:
         | {renamed[x]: text for x, text in other.labels.items() if x in renamed},
         units=table.units | {renamed[x]: text for x, text in other.units.items() if x in renamed},
         id=table.id or (here[keys.index(partner_id)].name if partner_id else None),
-        public=[*table.public, *other.names],
         made=[*table.made, *_sentences(table.source, other.source, rows, join, renamed)],
     )
 

@@ -11,6 +11,6 @@ def require_positive(data: Data, column: str) -> None:
         raise UserError(
             f'Only values above 0 have a logarithm, but column "{column}" has '
             f"{count(len(bad), 'value')} at or below 0, the first being {exact(bad.iloc[0])} "
-            f"({data.source}, line {bad.index[0]}). Correct them, or remove `scale: log`.",
+            f"({data.place(int((values <= 0).argmax()))}). Correct them, or remove `scale: log`.",
             "scale",
         )

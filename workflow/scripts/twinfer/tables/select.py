@@ -285,7 +285,7 @@ def _variable(source: Source, column: Column, use: Use, wanted: np.ndarray | Non
     if column.type == "factor":
         raise UserError(_why_not_numbers(source, column), use.key)
     values, below = values_of(column.cells), np.zeros(len(column.cells), bool)
-    if column.problem:
+    if column.problem and is_text(values):
         below = per_row(column.cells, matching(values, f"{BELOW_LIMIT}.*"), False)
         values = pc.replace_substring_regex(values, f"^{BELOW_LIMIT}", "")
     numbers = per_row(column.cells, to_floats(values), np.nan)

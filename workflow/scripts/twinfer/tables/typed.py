@@ -117,10 +117,11 @@ def retyped(source: Source, column: Column, own: ColumnSettings, *, anew: bool =
     fresh = typed(RawTable(source, {name: column.cells}, orders=orders), settings).columns[name]
     # Only the file's own values can be codes for no answer, and those have been judged.
     found = None if fresh.problem and fresh.problem.cause == "code" else fresh.problem
+    found = placed(found, faulty_rows(source, fresh))
     if (old := column.problem) and (old.cause == "other" or (old.cause == "code" and not own.real)):
         declared_missing = present(column.cells) & ~present(fresh.cells)
         if lasting := placed(old, faulty_rows(source, column) & ~declared_missing):
-            found = together([lasting, placed(found, faulty_rows(source, fresh))])
+            found = together([lasting, found])
     return replace(
         fresh,
         declared=fresh.declared or (column.declared and fresh.type == column.type),
