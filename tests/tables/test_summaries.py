@@ -55,6 +55,10 @@ def test_plain_observations_raise_no_question(read):
         assert len(read(text).source.lines) == 6 * (1 + seed % 4)
 
 
+def test_value_midway_between_two_others_is_no_mean(read):
+    assert len(read("age,site\n30,a\n70,b\n,b\n50,\n").source.lines) == 4
+
+
 def test_spread_is_found_after_its_mean_is_skipped(read):
     text, (mean, spread) = sheet(["Mittel", "Streuung"], label="right")
     assert skipped(read, text, skip=[mean]) == [spread]

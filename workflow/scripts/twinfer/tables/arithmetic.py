@@ -56,7 +56,9 @@ def _block(sheet: Sheet, rows: range, after: int, places: Places) -> tuple[float
     """The evidence for these rows and any like them below, each with a statistic of its own."""
     n, start = len(sheet.kept), rows.start
     runs = sheet.runs(start, after, by_level=places.marked and rows.stop == n)
-    runs = [run for run in runs if len(run) >= (2 if places.marked else 3)]
+    # A round number often lies midway between two others, so duplicates count only in a series.
+    fewest = 2 if places.marked and len(places.alternatives) > 1 else 3
+    runs = [run for run in runs if len(run) >= fewest]
     unseen = np.zeros((len(runs), len(_STATISTICS))) - np.log1p(np.arange(len(runs)))[:, None]
     weights: list[float] = []
     end = start

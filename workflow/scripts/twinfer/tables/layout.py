@@ -14,15 +14,8 @@ from twinfer.tables.blocks import refuse_several_tables
 from twinfer.tables.cells import flags, stripped, trimmed
 from twinfer.tables.grid import Grid, Rearranged, blank, skip_or_keep
 from twinfer.tables.header import TOP_ROWS, Top
-from twinfer.tables.stacked import (
-    SecondHeader,
-    refuse_second_header,
-    refuse_stacked_header,
-    told_apart,
-)
+from twinfer.tables.stacked import refuse_second_header, refuse_stacked_header, told_apart
 from twinfer.tables.table import Doubt, RawTable, Source
-
-__all__ = ["Grid", "Rearranged", "SecondHeader", "check_width", "lay_out"]
 
 MOST_COLUMNS = 20_000
 
