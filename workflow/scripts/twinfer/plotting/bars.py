@@ -62,8 +62,11 @@ def draw_shares(
         size = 0.92 * small()
         if axes.bbox.height / len(counts) < 1.3 * size:
             return
+        # Without its sign, which the axis has, a number fits a far narrower part.
+        signed = 0.12 * axes.bbox.width > text_width("00%", size) + 2
         for row, column, width, end in zip(rows, columns, widths, ends, strict=True):
-            if text_width(text := percent(width), size) + 2 < width * axes.bbox.width:
+            text = percent(width) if signed else percent(width).removesuffix("%")
+            if text_width(text, size) + 2 < width * axes.bbox.width:
                 dark = np.dot(to_rgb(fills[column]), (0.3, 0.59, 0.11)) < 0.5
                 look: dict[str, Any] = {"color": "white" if dark else INK, "va": "center_baseline"}
                 axes.text(end - width / 2, int(row), text, ha="center", size=size, **look)

@@ -12,7 +12,7 @@ from matplotlib.transforms import blended_transform_factory
 
 from twinfer import formatting
 from twinfer.plotting.canvas import full_width, legend, note, row_names, sheet
-from twinfer.plotting.style import CLASSICAL, INK, MUTED, colour, marker
+from twinfer.plotting.style import CLASSICAL, FAINT, INK, MUTED, colour, marker
 from twinfer.plotting.text import plain, small, text_height, text_width, wrap
 
 _MARKER = 4.5
@@ -79,6 +79,9 @@ def draw_intervals(
         if key and len(names) > 1:
             handle = Line2D([], [], marker=marker(index), markersize=_MARKER, color=ink)
             legend(sheet(axes), [handle], [name])
+    if np.isnan(numbers[:, 1:]).all():
+        # With no bar to lead the eye, a point is far from its name.
+        axes.hlines(y, 0, 1, FAINT, linewidth=0.5, transform=axes.get_yaxis_transform(), zorder=0)
     if null is not None:
         axes.axvline(null, color=MUTED, linewidth=0.7, zorder=1)
 
@@ -100,7 +103,7 @@ def _place_rows(axes: Axes, intervals: Sequence[Interval], beside: float) -> np.
         rows.setdefault((interval.heading, interval.label), []).append(index)
     figure, line = sheet(axes), text_height("x", small())
     spare = (1 - _LEAST_SHARE) * full_width() - beside - 3 * _GAP
-    names = row_names([label for _, label in rows], share=min(0.36, spare / full_width()))
+    names = row_names([label for _, label in rows], share=min(0.45, spare / full_width()))
     left = max((text_width(name, small()) for name in names), default=0)
     above = len(figure.axes) == 1 and (left > spare or any(n.count("\n") > 3 for n in names))
     # Panels that share their rows name them once.

@@ -42,6 +42,8 @@ class _Panel:
         if not isinstance(self.y_ticker[0], FixedLocator):
             fit_numbers(axes.yaxis, height, *self.y_ticker)
         reach = max((_size(label)[0] + _TICK for label in axes.get_yticklabels()), default=0)
+        if self.column and not axes.yaxis.get_tick_params()["labelleft"]:
+            axes.set_ylabel("")
         if label := axes.get_ylabel():
             names = axes.texts if axes in self.figure.row_heights else []
             reach = max([reach, *(axes.bbox.x0 - name.get_window_extent().x0 for name in names)])
