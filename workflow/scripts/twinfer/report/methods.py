@@ -115,6 +115,11 @@ def _cite_in_place(reference: str, passages: Sequence[Passage]) -> bool:
     if any(re.search(rf"{author}[^()]*?\(?{year}", texts[at]) for texts, at in places):
         return True
     for texts, at in places:
+        if found := re.search(
+            rf"\b(of|by) {re.escape(authors)}(?=[.;]| (?:on|in|for) )", texts[at]
+        ):
+            texts[at] = f"{texts[at][: found.end()]} ({year}){texts[at][found.end() :]}"
+            return True
         if named.search(texts[at]):
             cited = re.search(r"[a-z.] \d{4}\)\.$", texts[at])
             opening = f"{texts[at][:-2]}; " if cited else f"{texts[at][:-1]} ("

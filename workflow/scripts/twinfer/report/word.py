@@ -112,6 +112,7 @@ class Word:
         scale = min(1, _TEXT_INCHES[0] / width, _TEXT_INCHES[1] / height)
         size = Inches(scale * width), Inches(scale * height)
         inline = CT_Inline.new_pic_inline(label.number, link, picture.png.name, *size)
+        inline.attrib.update({"distL": "0", "distR": "0"})
         inline.docPr.set("descr", without_controls(picture.caption))
         placing = '<w:keepNext/><w:spacing w:before="160" w:after="0"/><w:jc w:val="center"/>'
         self._add(_paragraph(f"<w:r><w:drawing>{inline.xml}</w:drawing></w:r>", "Normal", placing))

@@ -58,7 +58,9 @@ def _made_public(store: Store, record: dict[str, Any]) -> tuple[dict[str, Any], 
 
 def _entry(store: Store, name: str, settings: dict[str, Any], censor: Censor) -> Entry:
     given = {key: value for key, value in settings.items() if value != {} and key != "figure"}
-    resolved = yaml.safe_dump(given, allow_unicode=True, sort_keys=False, default_flow_style=None)
+    # Lists stay on one line, but a block of single values must not.
+    flow = None if any(isinstance(value, list | dict) for value in given.values()) else False
+    resolved = yaml.safe_dump(given, allow_unicode=True, sort_keys=False, default_flow_style=flow)
     manuscript = ManuscriptSettings(**settings.get("manuscript", {}))
     entry = Entry(name, settings.get("title"), resolved, manuscript=manuscript)
     slots = [Slot(stage, name) for stage in ANALYSIS_STAGES]
