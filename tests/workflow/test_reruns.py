@@ -155,6 +155,56 @@ def test_planning_imports_no_numerical_library(example, tmp_path):
     assert not loaded & {"numpy", "pandas", "scipy", "matplotlib", "statsmodels"}
 
 
+def test_preparation_reruns_only_what_it_changes(study):
+    compare = {"kind": "two_groups", "group": "arm", "bayes": False}
+    study.set("datasets.e", {"from": "d", "derive": {"u": "y + z", "v": "y - z"}})
+    study.set("analyses.u", compare | {"data": "e", "outcome": "u"})
+    study.set("analyses.v", compare | {"data": "e", "outcome": "v"})
+    study.run("tables")
+    study.set("datasets.e.derive.u", "y * z")
+    study.set("datasets.e.columns.v", {"label": "the difference", "unit": "h"})
+    told = study.run("tables", "-n").output
+    assert 'u: classical results, because column "u" changed' in told
+    assert " v: " not in told
+    assert study.run("tables").ran == {"prepare:e", "classical:u"}
+    study.set("datasets.e.columns.v.label", "the gap")
+    assert study.run("tables").ran == set()
+
+
+def test_a_file_added_to_a_pattern_is_noticed(study):
+    study.set("analyses.a", None)
+    study.set("datasets.d.path", "data/raw/*.csv")
+    study.run("tables")
+    (study.folder / "data/raw/e.csv").write_text("y,z,spare,arm\n1,2,3,old\n")
+    assert "a file was added" in study.run("-n").output
+    assert study.run().ran == {"ingest:d"} | ALL_OF_B | REPORT
+    assert "2 files gave 25 rows" in study.report()
+
+
+PREPARED = [
+    {"derive": {"w": "y - z"}},
+    {"derive": {"w": "log(spare)"}, "where": "y > 20", "columns": {"w": {"label": "W"}}},
+    {"stack": {"columns": {"z": 1, "y": 2}, "as": "at", "value": "w"}, "where": {"at": [1]}},
+    {"derive": {"w": "z", "high": "y > 50"}, "average": {"by": ["arm", "high"]}},
+    {"join": {"with": "means", "by": "arm"}, "derive": {"w": "y - y.means"}},
+]
+
+
+def prepare_another(study: Study, rng: random.Random):
+    study.set("datasets.means", {"from": "d", "average": {"by": "arm"}})
+    study.set("datasets.e", {"from": "d"} | rng.choice(PREPARED))
+    analysis = {"kind": "two_groups", "data": "e", "group": "arm", "outcome": "w", "bayes": False}
+    study.set("analyses.e", analysis)
+
+
+def add_or_remove_a_file(study: Study):
+    study.set("datasets.d.path", "data/raw/*.csv")
+    if (path := study.folder / "data/raw/more.csv").exists():
+        path.unlink()
+    else:
+        path.write_text("y,z,spare,arm\n41,52,63,old\n45,56,67,new\n")
+
+
 def random_edit(study: Study, rng: random.Random):
     name = rng.choice("abc")
     analysis = {"kind": "two_groups", "data": "d", "group": "arm", "outcome": rng.choice("yz")}
@@ -170,6 +220,10 @@ def random_edit(study: Study, rng: random.Random):
             lambda: study.set("analyses.b.title", rng.choice(["One", None])),
             lambda: study.set("datasets.d.columns.arm.levels", rng.sample(["old", "new"], 2)),
             lambda: study.set("figures.formats", rng.sample(["svg", "png", "pdf"], 2)),
+            lambda: study.set("datasets.d.below_limit", rng.choice(["half", "zero", None])),
+            lambda: prepare_another(study, rng),
+            lambda: prepare_another(study, rng),
+            lambda: add_or_remove_a_file(study),
             lambda: study.set("seed", rng.randrange(3)),
             lambda: shutil.rmtree(study.folder / ".snakemake", ignore_errors=True),
             lambda: rng.choice(files).unlink(),
@@ -180,6 +234,7 @@ def random_edit(study: Study, rng: random.Random):
 @pytest.mark.parametrize("seed", range(int(os.environ.get("TWINFER_RANDOM_STUDIES", "2"))))
 def test_random_edits_end_where_a_run_from_scratch_does(study, tmp_path, seed):
     rng = random.Random(seed)
+    prepare_another(study, rng)
     for _ in range(4):
         for _ in range(3):
             random_edit(study, rng)
