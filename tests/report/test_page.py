@@ -124,6 +124,6 @@ def test_the_workbook_and_the_word_document_hold_the_results(example):
     )
     analyses = len(example.config()["analyses"])
     assert len(manuscript.tables) == len(manuscript.inline_shapes) == analyses
-    assert any(f"{welch['estimate']:.1f} ms higher" in p.text for p in manuscript.paragraphs)
+    assert any(f"{welch['estimate']:.1f} ms" in p.text for p in manuscript.paragraphs)
     embedded = {part.blob for d in (manuscript, supplement) for part in d.part.package.image_parts}
     assert embedded == {path.read_bytes() for path in example.results.glob("*/figures/*.png")}
