@@ -208,6 +208,18 @@ def test_groups_side_by_side_are_stacked(drafted, sizes, first):
     assert offers(study) == {"two_groups" if len(sizes) == 2 else "linear_model"}
 
 
+@pytest.mark.parametrize("first", [{"Replicate": [1, 2, 3, 4]}, {"Sample": [*"wxyz"]}])
+def test_a_column_that_numbers_the_rows_is_no_group(drafted, first):
+    study = drafted(first | {"KO": noise(4, 1), "WT": noise(4, 2)})
+    assert study.datasets["t_long"].stack.columns == ["WT", "KO"]
+
+
+def test_a_grade_keeps_its_order(drafted):
+    study = drafted({"arm": ["A", "B"] * 30, "pain": ["severe", "none", "mild"] * 20})
+    assert study.datasets["t"].columns["pain"].levels == ["none", "mild", "severe"]
+    assert offers(study) == {"independence", "ordinal_model"} & set(kinds.names())
+
+
 def test_two_measurements_are_not_stacked(drafted):
     weight = pd.Series(noise(19, 2))
     assert [*drafted({"height": pd.Series(noise(20, 1)), "weight": weight}).datasets] == ["t"]

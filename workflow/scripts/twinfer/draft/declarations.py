@@ -93,13 +93,17 @@ def holds_codes(heading: str, numbers: pd.Series, written: list[str]) -> bool:
         return True
     if numbers.count() < 2 * len(written) or numbers.min() < 0:
         return False
+    if words.is_graded(heading) and len(written) <= 7:
+        return True
     if words.is_code(heading) or (numbers.max() <= 2 and len(written) == 2):
         return True
     quantity = words.is_tally(heading) or words.is_measure(heading) or "=" in heading
     return not quantity and numbers.max() <= _MOST_CODE and numbers.count() >= 3 * len(written)
 
 
-def of_codes(codes: list[str]) -> Declaration:
+def of_codes(heading: str, codes: list[str]) -> Declaration:
+    if len(codes) > 2 and words.is_graded(heading):
+        return Declaration({"levels": codes}, ordered=True)
     example = ", ".join(f"{code}: NAME" for code in codes[:2]) + ", ..." * (len(codes) > 2)
     return Declaration({"type": "factor"}, remark=f"codes? Name them with levels: {{{example}}}")
 

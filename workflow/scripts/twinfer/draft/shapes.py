@@ -25,11 +25,6 @@ _WHEN = re.compile(
     rf"(?P<n_first>\d+(?:p\d+)?) ?(?P<unit_last>{_SPAN}))(?![a-z\d])"
     r"|^(?P<glued>pre|post)(?=[a-z]{2})|(?<=[a-z]{2})(?P<glued_last>pre|post)$"
 )
-_GROUP = re.compile(
-    r"[a-h]|(group|grp|arm|diet|drug|dose|strain|treatment|treat|trt|condition|compound) ?\w*|"
-    r".*(treated|treatment|ko|knockout|mutant|patients|cases|active|experimental)|"
-    r"\d[\d ]*([mnuμ]?[gm]|mg kg)|males?|females?|men|women"
-)
 
 
 @dataclass(frozen=True)
@@ -64,31 +59,38 @@ def count_column(found: Survey) -> tuple[str, bool] | None:
 
 def side_by_side(found: Survey) -> Stacking | None:
     """A column for each group, as in a sheet made for a bar chart."""
-    frame = found.frame
+    frame = found.frame.drop(columns=[name for name in found.frame if _numbers_rows(found, name)])
     if found.people is not None or not 2 <= frame.shape[1] <= _MOST_GROUPS:
         return None
     numbers = frame.apply(pd.to_numeric, errors="coerce")
     labels = {name: _label(found, name) for name in frame}
-    if not numbers.count().equals(frame.count()) or any(
-        map(words.is_body_measure, labels.values())
-    ):
+    control = [name for name in frame if words.is_control(labels[name])]
+    others = [name for name in frame if name not in control and not words.is_arm(labels[name])]
+    measured = any(words.is_body_measure(labels[name]) for name in others)
+    if measured or not numbers.count().equals(frame.count()):
         return None
-    named = [words.is_control(each) or _GROUP.fullmatch(words_of(each)) for each in labels.values()]
-    present = numbers.notna()
-    ragged = present.equals(present.cummin()) and present.sum().nunique() > 1 and not found.id
-    if not (
-        all(named) or any(map(words.is_control, labels.values())) or (ragged and alike(numbers))
-    ):
-        return None
-    if not all(named) and not ragged and any(frame[name].dtype != float for name in frame):
-        return None
-    order = sorted(frame, key=lambda name: not words.is_control(labels[name]))
+    if others:
+        present = numbers.notna()
+        ragged = present.equals(present.cummin()) and present.sum().nunique() > 1 and not found.id
+        coded = any(frame[name].dtype != float for name in frame)
+        if any(words.is_background(labels[name]) for name in others) or (coded and not ragged):
+            return None
+        if not control and not (ragged and _alike(numbers)):
+            return None
     distinct = len(set(labels.values())) == len(labels)
-    levels = {name: labels[name] if distinct else name for name in order}
+    levels = {name: labels[name] if distinct else name for name in (*control, *frame)}
     return Stacking(levels, _unused("group", found), _unused("value", found), found.id is not None)
 
 
-def alike(numbers: pd.DataFrame) -> bool:
+def _numbers_rows(found: Survey, name: str) -> bool:
+    """As `Replicate` does, in a sheet too short for that to have been evident."""
+    values = found.frame[name]
+    numbers = pd.to_numeric(values, errors="coerce")
+    counting = (numbers == np.arange(1, len(values) + 1)).all()
+    return name == found.frame.columns[0] and values.is_unique and (counting or not numbers.count())
+
+
+def _alike(numbers: pd.DataFrame) -> bool:
     """Whether columns could be on one scale."""
     sizes = numbers.abs().median()
     return bool(numbers.min().max() <= numbers.max().min() or sizes.max() <= 2 * sizes.min())

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from twinfer.draft import shapes
 from twinfer.draft import vocabulary as words
 from twinfer.draft.roles import Roles
 from twinfer.formatting import exact
@@ -131,7 +130,8 @@ def _may_be_two_samples(r: Roles) -> bool:
     """Two columns on one scale that hardly go together are more likely groups than x and y."""
     first, second = (r.frame[name] for name in r.numbers)
     named = any(words.is_background(r.headings[name]) or name in "xy" for name in r.numbers)
-    return not named and shapes.alike(r.frame[r.numbers]) and not abs(first.corr(second)) > 0.7
+    sizes = r.frame[r.numbers].abs().mean()
+    return not named and sizes.max() < 5 * sizes.min() and not abs(first.corr(second)) > 0.7
 
 
 def _predictors(r: Roles, outcome: str, information: float, most: int = 4) -> list[str]:

@@ -88,7 +88,7 @@ def _variable(
         declared = declarations.of_levels(levels)
         return declared.applied(values), declared
     if not unit and declarations.holds_codes(heading, numbers, levels):
-        return values, declarations.of_codes(levels)
+        return values, declarations.of_codes(heading, levels)
     return numbers, declarations.of_quantity(heading, unit)
 
 

@@ -20,7 +20,7 @@ def _exactly(pattern: str) -> Callable[[str], bool]:
 
 # Levels
 is_control = _exactly(
-    r"(.*\b)?(placebo|control|ctrl|ctl|vehicle|sham|untreated|saline|dmso|mock|wt|wild type|"
+    r"(.*\b)?(placebo|control|ctrl|ctl|vehicle|sham|untreated|saline|pbs|healthy|dmso|mock|wt|wild type|"
     r"usual care|standard( care)?|tau|kontrolle?|temoin|対照|对照|대조|контроль)( group|群|组|군)?"
     r"|cont|con|obs|observation|no treatment"
 )
@@ -53,12 +53,18 @@ is_group = _exactly(
     r"((?!age)\w+\b )?(treat(ment)?|trt|group|grp|drug|condition|cond|diet|feed|genotype|strain|"
     "dose|exposure|exposed|method|gruppe|groupe|grupo|группа|群|组别|分组|군)( (name|type))?"
 )
+is_arm = _exactly(
+    r"[a-h]|(gr(ou)?p|grupp?[eo]|groupe|arm|diet|drug|dose|strain|treat(ment)?|trt|condition|"
+    r"compound) (\d+|[a-z]|\b\w+)|.*(treated|treatment|knockout|mutant|active|experimental)|"
+    r"(.*\b)?ko|drug|patients|cases|\d[\d ]*([mnuμ]?[gm]|mg kg)|(fe)?males?|(wo)?men|young|old"
+)
 is_code = _among("code|site|cent(re|er)|batch|plate|block|group|arm|trt|treatment|rx|race|region")
 is_outcome = _among(
     "outcome|response|responder|resp|result|endpoint|change|delta|diff(erence)?|gain|loss|"
     "improve(d|ment)|yield|y|post|after|final"
 )
 is_measure = _among("score|value|level|conc(entration)?|activity|expression|signal|pain")
+is_graded = _among("grade|stage|severity|rating|likert|satisfaction|mrs|rankin|nyha|ecog")
 is_incident = _among(
     "status|event|death|dead|died|surviv(e|ed|al)|mortality|relapse|recurrence|cured?|success|"
     "case|disease|diagnosis|ill|infect(ed|ion)|complications?|side effect|adverse|remission"
@@ -87,7 +93,8 @@ is_tally = _among(
 )
 is_frequency = _exactly("freq|frequency|fr|haufigkeit|度数|频数|빈도|частота")
 is_count = _exactly(
-    "n|counts?|number|num|(n|no|number|count) (of )?(patients|people|subjects|persons)|"
+    "n|counts?|number|num|(n|no|number|count) (of )?(patients|people|subjects|persons|cases)|"
+    "patients|people|subjects|persons|participants|"
     "anzahl|antall?|effectif|人数|件数|例数|인원"
 )
 is_summary = _exactly(r"n|total|trials|n controls|(.*\b)?(sd|se|sem|std dev)|(sd|sem)\b\D*")

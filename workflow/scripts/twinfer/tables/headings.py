@@ -17,7 +17,7 @@ Heading = Literal[
 # Patterns match `words_of` a heading, in which a space stands for any separator or none.
 _HUMAN = (
     "subject|pat|patient(e|en)?|participante?|person(ne|a)?|individual|volunteer|respondent|donor|"
-    "child|infant|student|pupil|proband(en)?|teilnehmer|versuchsperson|vp|pasient|deltaker|"
+    "panell?ist|child|infant|student|pupil|proband(en)?|teilnehmer|versuchsperson|vp|pasient|deltaker|"
     "deltagare|sujet|paziente|soggetto|paciente|sujeto|"
     "患者|病人|被験者|被检者|受试者|対象者|参加者|症例|환자|대상자|피험자|참가자|"
     "пациента?|больного|испытуем\\w+|участника?"
