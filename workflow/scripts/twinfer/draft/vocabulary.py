@@ -20,9 +20,9 @@ def _exactly(pattern: str) -> Callable[[str], bool]:
 
 # Levels
 is_control = _exactly(
-    r"(.*\b)?(placebo|control|ctrl|ctl|vehicle|sham|untreated|saline|pbs|healthy|dmso|mock|wt|wild type|"
-    r"usual care|standard( care)?|tau|kontrolle?|temoin|対照|对照|대조|контроль)( group|群|组|군)?"
-    r"|cont|con|obs|observation|no treatment"
+    r"(.*\b)?(placebo|control|ctrl|ctl|vehicle|sham|untreated|saline|pbs|healthy|dmso|mock|"
+    r"wt|wild type|usual care|standard( care)?|tau|kontrolle?|temoin|対照|对照|대조|контроль)"
+    r"( group|群|组|군)?|cont|con|obs|observation|no treatment"
 )
 is_event = _exactly(
     r"(\d )?(1|yes|y|true|dead|died|death|case|positive|pos|present|event|cured|improved|"
