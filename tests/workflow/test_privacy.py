@@ -71,5 +71,5 @@ def test_files_that_a_pattern_matches_are_not_named(tmp_path):
 
 def test_tables_of_observations_stay_out_of_the_workbook(example):
     assert len(pd.read_csv(example.results / "metabolisers/membership.csv")) == 400
-    sheets = pd.read_excel(example.results / "tables.xlsx", None, header=None)
+    sheets = pd.read_excel(example.results / "tables.xlsx", None, header=None, engine="openpyxl")
     assert not [name for name, sheet in sheets.items() if sheet.isin(["line"]).any(axis=None)]
