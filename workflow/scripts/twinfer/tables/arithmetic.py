@@ -63,7 +63,7 @@ def _block(sheet: Sheet, rows: range, after: int, places: Places) -> tuple[float
     weights: list[float] = []
     end = start
     while runs and end < min(n, start + MOST_SUMMARY_ROWS) and not sheet.kept[end]:
-        scores = [evidence(sheet.numbers.values(), run, end) for run in runs]
+        scores = [evidence(sheet.numbers.values(), run, end, fewest) for run in runs]
         judged = unseen + [_MISMATCH if each is None else each for each in scores]
         if not weights and (len(rows) == 1 or not places.marked):
             # Any row may repeat another, and with it the extremes of related columns.
@@ -82,7 +82,9 @@ def _block(sheet: Sheet, rows: range, after: int, places: Places) -> tuple[float
     return (sum(weights) - 0.7 * len(weights[1:])) * mostly, range(start, end)
 
 
-def evidence(columns: Iterable[np.ndarray], above: np.ndarray, row: int) -> np.ndarray | None:
+def evidence(
+    columns: Iterable[np.ndarray], above: np.ndarray, row: int, fewest: int = 3
+) -> np.ndarray | None:
     """For each of `_STATISTICS`. None if the row has no number to judge by."""
     total, judged = np.log([*_SHARES.values()]), False
     for numbers in columns:
@@ -90,7 +92,7 @@ def evidence(columns: Iterable[np.ndarray], above: np.ndarray, row: int) -> np.n
             continue
         run = numbers[above]
         run = run[~np.isnan(run)]
-        if len(run) < 2 or _carries_on(value, run):
+        if len(run) < fewest or _carries_on(value, run):
             continue
         chances = _chances(value, run)
         # A value that is common elsewhere in the column, such as a visit's number, is no surprise.
