@@ -21,7 +21,7 @@ def unrounded(ordered: np.ndarray) -> np.ndarray:
 
 
 def anderson_darling(ordered: np.ndarray) -> float:
-    """A² with Stephens's correction for the sample's size."""
+    """A² with Stephens's correction. Importing SciPy's would double a small analysis's time."""
     n = len(ordered)
     z = (ordered - ordered.mean()) / ordered.std(ddof=1)
     logs = special.log_ndtr(z) + special.log_ndtr(-z[::-1])

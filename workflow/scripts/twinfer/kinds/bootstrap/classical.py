@@ -101,12 +101,12 @@ def _studentized(drawn: Replicates, settings: Settings) -> Bounds:
 
 
 def _isolated_lines(sample: Sample) -> list[int]:
-    lines, first_rows = set(), np.unique(sample.unit_of_row, return_index=True)[1]
+    far = np.zeros(len(sample.units), dtype=bool)
     for rows in sample.groups:
         for values in sample.values[:, rows]:
-            far = isolated(sample.by_unit(np.abs(values - np.median(values)), rows), ISOLATED)
-            lines |= set(sample.lines[first_rows[far]])
-    return sorted(map(int, lines))
+            far |= isolated(sample.by_unit(np.abs(values - np.median(values)), rows), ISOLATED)
+    rows = np.flatnonzero(far[sample.unit_of_row])
+    return sorted(sample.lines[rows[np.unique(sample.unit_of_row[rows], return_index=True)[1]]])
 
 
 def _looks_normal(sample: Sample) -> bool:

@@ -57,6 +57,7 @@ def features(values: np.ndarray, widths: np.ndarray | float = 0.0) -> np.ndarray
 
 
 def log_sum_exp(parts: np.ndarray) -> np.ndarray:
+    """SciPy's is several times slower."""
     top = parts.max(axis=0)
     return top + np.log(_exp(parts - top).sum(axis=0))
 
@@ -80,17 +81,6 @@ def pointwise(mixtures: Mixtures, nodes: Nodes) -> np.ndarray:
 
 def log_likelihood(mixtures: Mixtures, nodes: Nodes) -> np.ndarray:
     """In the nodes' unit. Nearly all of the sampler's time goes here, so it works in cache."""
-    basis = features(nodes.values, nodes.widths)
-    size, fits = mixtures.means.shape
-    step = max(1, _CACHE_VALUES // (size * len(nodes.values)))
-    # Single precision is faster, and its error of 10⁻⁷ a row is harmless in a few thousand rows.
-    precision = np.float32 if nodes.n <= 2000 else np.float64
-    totals = np.empty(fits)
-    for start in range(0, fits, step):
-        parts = mixtures.coefficients[:, start : start + step] @ basis
-        top = parts.max(axis=0)
-        parts -= top
-        remainders = np.maximum(parts, -60, dtype=precision)
-        top += np.log(np.exp(remainders, out=remainders).sum(axis=0))
-        totals[start : start + step] = top @ nodes.counts
-    return totals
+    basis, cells = features(nodes.values, nodes.widths), mixtures.means.size * len(nodes.values)
+    parts = np.array_split(mixtures.coefficients, 1 + cells // _CACHE_VALUES, axis=1)
+    return np.concatenate([log_sum_exp(part @ basis) @ nodes.counts for part in parts])

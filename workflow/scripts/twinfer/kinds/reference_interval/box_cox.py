@@ -1,4 +1,7 @@
-"""The Box–Cox transformation, fitted by maximum likelihood to a sample and to its resamples."""
+"""The Box–Cox transformation, fitted by maximum likelihood to a sample and to its resamples.
+
+SciPy's takes neither counts nor a batch, and its power has no bound that suits every unit.
+"""
 
 from dataclasses import dataclass
 
@@ -39,11 +42,7 @@ class Scale:
 
 
 def _bent(logs: np.ndarray, bend: ArrayLike) -> np.ndarray:
-    # So small a bend is as good as none, and can be divided by.
-    bend = np.where(np.abs(bend) < 1e-100, 1e-100, bend)
-    bent = np.asarray(logs * bend)
-    np.expm1(bent.clip(max=200, out=bent), out=bent)
-    return np.divide(bent, bend, out=bent)
+    return logs * special.exprel(np.minimum(logs * bend, 200))
 
 
 class Fit:

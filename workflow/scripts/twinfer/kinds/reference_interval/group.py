@@ -54,7 +54,7 @@ def establish(ordered: np.ndarray, settings: Settings, seed: np.random.SeedSeque
         for index, limit in enumerate(settings.shares)
         for interval, bounds in own.bounds.items()
     ]
-    marks = {name: mark[flagged] for name, mark in outliers.marks(ordered, screen).items()}
+    marks = {name: mark[flagged] for name, mark in outliers.marks(ordered, screen, fences).items()}
     return Group(used, fences, flagged, marks, shape, leading, rows)
 
 

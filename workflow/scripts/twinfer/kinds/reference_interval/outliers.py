@@ -70,7 +70,7 @@ class Screen:
         return np.where(tied, [[-np.inf], [np.inf]], fences + [[-1e-12], [1e-12]] * np.abs(fences))
 
 
-def marks(ordered: np.ndarray, screen: Screen) -> dict[str, np.ndarray]:
+def marks(ordered: np.ndarray, screen: Screen, fences: np.ndarray) -> dict[str, np.ndarray]:
     """What is noted of each value that the fences flag."""
     gross = screen.outside(ordered, screen.fences(OUTER))
     dixon_reed, suspect = np.zeros((2, len(ordered)), dtype=bool)
@@ -80,7 +80,7 @@ def marks(ordered: np.ndarray, screen: Screen) -> dict[str, np.ndarray]:
         gaps = np.array([values[1] - values[0], values[-1] - values[-2]])
         dixon_reed[[-len(values), -1]] = gaps >= np.ptp(values) / 3 * (1 - 1e-12)
         suspect[measured] = _suspect(values, gross[measured])
-    side = np.where(ordered > screen.fences()[1], "high", "low")
+    side = np.where(ordered > fences[1], "high", "low")
     return {"side": side, "dixon_reed": dixon_reed, "gross": gross, "suspect": suspect}
 
 

@@ -1,18 +1,18 @@
-"""Horn, Pesce and Copeland's (1998) biweight limits, for a batch of resamples at once."""
+"""Horn, Pesce and Copeland's (1998) biweight limits, for a batch of resamples at once.
+
+statsmodels' biweight takes one sample at a time and no counts, and is scaled differently.
+"""
 
 import numpy as np
 from scipy import special
 
 from twinfer.kinds.reference_interval.tally import Tally
-from twinfer.resampling.totals import totals
+from twinfer.resampling.engine import default_batch
 from twinfer.stats.order_statistics import Ranked
 
 _NARROW, _WIDE = 3.7, 205.6
 _MAD_PER_SD = 0.6745
 _MOST_STEPS = 200
-# Within its reach, nothing that the biweight sums is a polynomial of a degree above 10.
-_NODES = np.polynomial.chebyshev.chebpts1(11)
-_TO_NODES = np.linalg.inv(np.vander(_NODES, increasing=True)).T
 
 
 class Biweight:
@@ -34,87 +34,43 @@ class Biweight:
 
     def __call__(self, counts: np.ndarray) -> np.ndarray:
         """Of shape (shares, resamples). NaN if over half of the sample itself is one value."""
-        ranked, sums = Ranked(self._values, counts), _Sums(self._values, counts)
+        ranked = Ranked(self._values, counts)
         n, median = ranked.n, ranked.quantile(0.5)
         distance = ranked.median_distance(median)
         # Over half of a resample of rounded values may tie. Its scale is then small, but not 0.
         sd = np.where(distance == 0, self._own_distance / 2 or np.nan, distance) / _MAD_PER_SD
-        narrow, wide = (np.sqrt(n) * sums.error(median, c * sd) for c in (_NARROW, _WIDE))
-        centre = self._location(sums, median, sd)
-        spread = np.hypot(wide, sums.error(centre, _NARROW * narrow))
+        parts = np.array_split(np.arange(len(n)), -(-len(n) // default_batch(2 * len(self._values))))
+        centre, spread = np.hstack([self._fit(counts[p], n[p], median[p], sd[p]) for p in parts])
         sizes, which = np.unique(n, return_inverse=True)
         t = special.stdtrit(sizes - 1, self._shares[:, None])[:, which]
         return self._origin + self._unit * (centre + t * spread)
 
-    def _location(self, sums: "_Sums", start: np.ndarray, sd: np.ndarray) -> np.ndarray:
-        centre = start.copy()
-        moving: slice | np.ndarray = slice(None)
+    def _fit(
+        self, counts: np.ndarray, n: np.ndarray, median: np.ndarray, sd: np.ndarray
+    ) -> np.ndarray:
+        counts, centre = counts.astype(float), median.copy()
+        narrow, wide = (np.sqrt(n) * self._error(counts, median, c * sd) for c in (_NARROW, _WIDE))
+        moving = np.arange(len(n))
         for _ in range(_MOST_STEPS):
-            step = _NARROW * sums.step(centre[moving], _NARROW * sd[moving], moving)
+            pull, total, slope = self._sums(counts[moving], centre[moving], _NARROW * sd[moving])
+            # Newton's step, held to three times that of the reweighted mean, whose root it finds.
+            step = _NARROW * np.vecdot(counts[moving], pull) / np.maximum(slope, total / 3)
             centre[moving] += step * sd[moving]
-            moving = np.arange(len(start))[moving][np.abs(step) > self._tolerance]
-            if not len(moving):
+            if not len(moving := moving[np.abs(step) > self._tolerance]):
                 break
-        return centre
+        return np.array([centre, np.hypot(wide, self._error(counts, centre, _NARROW * narrow))])
 
-
-class _Sums:
-    """The biweight's sums over a batch of resamples.
-
-    Most values are within every resample's reach. There a few nodes, with the weights of a
-    quadrature rule, stand in for all of them exactly.
-    """
-
-    def __init__(self, values: np.ndarray, counts: np.ndarray) -> None:
-        self._values, self._counts = values, counts
-        self._low, self._high = -np.inf, np.inf
-
-    def error(self, centre: np.ndarray, reach: np.ndarray) -> np.ndarray:
+    def _error(self, counts: np.ndarray, centre: np.ndarray, reach: np.ndarray) -> np.ndarray:
         """The biweight standard error of a centre."""
-        u, inside = self._scaled(centre, reach)
-        linear = _dot(self._weights, inside)
-        inside *= inside
-        slope = 5 * _dot(self._weights, inside) - 4 * linear
-        u *= inside
-        u *= u
-        return reach * np.sqrt(_dot(self._weights, u) / (slope * np.maximum(1, slope - 1)))
+        pull, _, slope = self._sums(counts, centre, reach)
+        return reach * np.sqrt(np.vecdot(counts, pull * pull) / (slope * np.maximum(1, slope - 1)))
 
-    def step(self, centre: np.ndarray, reach: np.ndarray, among: slice | np.ndarray) -> np.ndarray:
-        """Newton's step, held to three times that of the reweighted mean, whose root it finds."""
-        u, inside = self._scaled(centre, reach)
-        weights = self._weights[:, among]
-        linear = _dot(weights, inside)
-        inside *= inside
-        total = _dot(weights, inside)
-        u *= inside
-        return _dot(weights, u) / np.maximum(5 * total - 4 * linear, total / 3)
-
-    def _scaled(self, centre: np.ndarray, reach: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each point's deviation as a share u of the reach, and 1 − u², or 0 beyond the reach."""
-        low, high = np.fmax.reduce(centre - reach), np.fmin.reduce(centre + reach)
-        if not (low <= self._low and self._high <= high):
-            # Later centres and reaches differ a little, and should find the nodes still inside.
-            self._condense(0.95 * low + 0.05 * high, 0.05 * low + 0.95 * high)
-        u = self._points - centre
-        u *= 1 / reach
-        inside = u * u
-        np.subtract(1, inside, out=inside)
-        return u, inside.clip(0, 1, out=inside)
-
-    def _condense(self, low: float, high: float) -> None:
-        """Put nodes in place of the values from `low` to `high`, if that saves work."""
-        first, end = self._values.searchsorted([low, high])
-        points, self._weights = self._values, self._counts.T
-        self._low, self._high = np.inf, -np.inf
-        if min(end - first, len(self._counts)) > len(_NODES) and points[first] < points[end - 1]:
-            self._low, self._high = points[first], points[end - 1]
-            middle, half = (self._low + self._high) / 2, (self._high - self._low) / 2
-            powers = np.vander((points[first:end] - middle) / half, len(_NODES), increasing=True)
-            at_nodes = totals(_TO_NODES @ powers.T, self._counts[:, first:end])
-            self._weights = np.vstack([self._weights[:first], at_nodes, self._weights[end:]])
-            points = np.concatenate([points[:first], middle + half * _NODES, points[end:]])
-        self._points, self._weights = points[:, None], np.ascontiguousarray(self._weights, float)
-
-
-def _dot(weights: np.ndarray, terms: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->j", weights, terms)
+    def _sums(
+        self, counts: np.ndarray, centre: np.ndarray, reach: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each value's pull on the centre, the sum of the weights, and that of the pulls' slopes."""
+        u = (self._values - centre[:, None]) * (1 / reach)[:, None]
+        inside = np.maximum(1 - u * u, 0)
+        weights = inside * inside
+        total = np.vecdot(counts, weights)
+        return u * weights, total, 5 * total - 4 * np.vecdot(counts, inside)
