@@ -1,5 +1,9 @@
-"""How often a mixture's default analysis chooses rightly, and how often its intervals cover."""
+"""How often a mixture's default analysis chooses rightly, and how often its intervals cover.
 
+Usage: python benchmarks/simulations/mixture_coverage.py choices|coverage
+"""
+
+import sys
 from collections import Counter
 
 import numpy as np
@@ -12,15 +16,15 @@ ROWS = 300
 # Weights, means and SDs.
 POPULATIONS = {
     "one normal": ([1], [0], [1]),
-    "two close components": ([0.5, 0.5], [0, 3], [1, 1]),
     "two components": ([0.4, 0.6], [0, 4], [1, 1.3]),
     "three components": ([0.3, 0.45, 0.25], [0, 4.5, 9], [1, 1, 1.2]),
 }
-# These are only counted, as the report gives a median for them and not the components' terms.
+# For these, only the choice is counted.
 SHAPES = {
     "one lognormal": lambda rng: rng.lognormal(0, 0.5, ROWS),
     "one uniform": lambda rng: rng.integers(18, 81, ROWS),
     "one t on 3 degrees of freedom": lambda rng: rng.standard_t(3, ROWS),
+    "two close components": lambda rng: rng.normal(3 * rng.integers(2, size=ROWS)),
 }
 
 
@@ -61,7 +65,9 @@ def coverage(name: str, samples: int) -> dict[str, str]:
 
 
 if __name__ == "__main__":
-    for name in POPULATIONS:
-        print(name, dict(choices(name, 30)), coverage(name, 100), flush=True)
-    for name in SHAPES:
-        print(name, dict(choices(name, 30)), flush=True)
+    if sys.argv[1] == "choices":
+        for name in POPULATIONS | SHAPES:
+            print(name, dict(choices(name, 20)), flush=True)
+    else:
+        for name in POPULATIONS:
+            print(name, coverage(name, 200), flush=True)

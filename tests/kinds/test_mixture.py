@@ -139,9 +139,9 @@ def test_one_skewed_population_stays_one(y):
 @pytest.mark.parametrize(
     ("population", "shape"),
     [
-        (stats.randint(18, 81), "flat"),
-        (stats.truncnorm(-2, 0.6), "flat"),
-        (stats.trapezoid(0.2, 0.8), "flat"),
+        (stats.randint(18, 81), "short_tailed"),
+        (stats.truncnorm(-2, 0.6), "short_tailed"),
+        (stats.trapezoid(0.2, 0.8), "short_tailed"),
         (stats.t(2), "long_tailed"),
         (stats.laplace(), "long_tailed"),
         (stats.expon(), "skewed"),

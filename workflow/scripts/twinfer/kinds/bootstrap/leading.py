@@ -108,7 +108,7 @@ def _of_spread(sample: Sample, drawn: Replicates, settings: Settings) -> np.ndar
         if n < _KURTOSIS_UNKNOWN_BELOW:
             error = max(error, (2 * len(rows) - 2) ** -0.5)
         squares = z * z
-        shape = min(abs(np.mean(squares * z)) + max(np.mean(squares**2) - 3, 0) / 4, 2.5)
+        shape = min(abs(np.mean(squares * z)) + max(np.mean(squares**2) - 3, 0) / 4, 2)
         unseen = 2 / n + shape / np.sqrt(n)
         ends.append(estimate * np.exp(_t(n - 1, settings) * np.array([-error, error + unseen])))
     return _combined(drawn, ends)

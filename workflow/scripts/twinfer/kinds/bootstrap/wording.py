@@ -24,6 +24,11 @@ _SCHEMES = {
     "smoothed": "drawn with replacement and smoothed with normal noise that preserves the variance",
     "parametric": "drawn from a normal distribution fitted to the data",
 }
+_DEFINITIONS = {
+    "quantile": "Bootstrapped percentiles were interpolated linearly between the ordered values.",
+    "correlation": "Correlations are Pearson's.",
+    "cv": "A coefficient of variation is the standard deviation as a percentage of the mean.",
+}
 _LONG_TAIL = "a t interval of the logarithm, with an allowance for a tail beyond the sample"
 _FORMULAS = {
     "mean": "a t interval that allows for skewness",
@@ -62,6 +67,7 @@ def write(view: View[Settings]) -> Section:
         finding=finding,
         further=further,
         methods=_methods(view),
+        conventions=[_DEFINITIONS.get(view.settings.statistic, "")],
         tables=[_reported(view), _all_intervals(view)],
         checks=checks(view),
         references=[_REFERENCE],
@@ -167,12 +173,6 @@ def _methods(view: View[Settings]) -> Iterator[str]:
             "As an approximation for so large a sample, observations of nearly equal influence "
             "were resampled in pools, and outlying ones singly."
         )
-    if settings.p:
-        yield "Percentiles were interpolated linearly between the ordered values."
-    elif settings.second:
-        yield "The correlation is Pearson's."
-    elif settings.statistic == "cv":
-        yield "The coefficient of variation is the standard deviation as a percentage of the mean."
     how = {
         "rank": "was taken from the ordered values by the binomial distribution"
         + (", allowing for the clusters" if settings.cluster else ""),

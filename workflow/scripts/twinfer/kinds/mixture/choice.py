@@ -8,15 +8,15 @@ import pandas as pd
 from twinfer.kinds.mixture.settings import Settings
 
 # Besides these single populations, a model is named by its number of normal components.
-SKEWED, FLAT, LONG_TAILED = "skewed", "flat", "long_tailed"
-UNSAMPLED = (FLAT, LONG_TAILED)
+SKEWED, SHORT_TAILED, LONG_TAILED = "skewed", "short_tailed", "long_tailed"
+UNSAMPLED = (SHORT_TAILED, LONG_TAILED)
 # A lead in elpd counts if it passes both. Under 4, its standard error is itself unreliable.
 CLEAR_ELPD = 4
 CLEAR_ERRORS = 1.5
 CLEAR_BIC = 2
-# A flat top is so like two peaks that, given the same benefit of the doubt, it would hide real
-# ones. It must predict within this of a mixture, which is the customary 2 in AIC.
-CLOSE_ELPD = 1
+# The gain in elpd that a shape needs over a mixture. A flat top is so like two peaks that, given
+# the usual benefit of the doubt, it would hide real ones.
+_OVER_MIXTURE = {SHORT_TAILED: 1, LONG_TAILED: -CLEAR_ELPD}
 
 
 def components_of(model: str) -> int:
@@ -37,9 +37,12 @@ def choose_by_bic(table: pd.DataFrame, settings: Settings) -> str | None:
 
 
 def _or_shape(chosen: str, elpd: Mapping) -> str:
-    """A flat or long-tailed population must beat another single one, and keep up with several."""
-    needed = elpd[chosen] + (CLEAR_ELPD if components_of(chosen) == 1 else -CLOSE_ELPD)
-    return next((shape for shape in UNSAMPLED if elpd.get(shape, -np.inf) > needed), chosen)
+    """A short- or long-tailed population takes the place of a single one only if clearly better."""
+    for shape in UNSAMPLED:
+        needed = CLEAR_ELPD if components_of(chosen) == 1 else _OVER_MIXTURE[shape]
+        if elpd.get(shape, -np.inf) - elpd[chosen] > needed:
+            return shape
+    return chosen
 
 
 def total(pointwise: np.ndarray, counts: np.ndarray) -> tuple[float, float]:

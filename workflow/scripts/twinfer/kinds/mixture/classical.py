@@ -43,7 +43,7 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
     one_skewed, shape = skewed.SkewedModel(nodes), best_shape(nodes)
     skew, other = (
         one_skewed.most_likely(),
-        choice.FLAT if nodes.kurtosis < 3 else choice.LONG_TAILED,
+        choice.SHORT_TAILED if nodes.kurtosis < 3 else choice.LONG_TAILED,
     )
     # Each model's number of parameters and log likelihood.
     models = {

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from twinfer import formatting as fmt
-from twinfer.kinds.mixture.choice import SKEWED
+from twinfer.kinds.mixture.choice import SHORT_TAILED, SKEWED
 from twinfer.kinds.mixture.chosen import Chosen
 from twinfer.kinds.mixture.facts import Assignment, Values
 from twinfer.kinds.mixture.settings import MOST_COMPONENTS
@@ -15,7 +15,8 @@ STRONG_BIC = 10
 
 
 def checks(fit: Chosen) -> Iterator[Check | None]:
-    yield _shape(fit)
+    if fit.model != SHORT_TAILED:
+        yield _shape(fit)
     if fit.size > 1:
         yield _separation(fit)
     if len(fit.settings.components) > 1:
@@ -61,7 +62,7 @@ def doubt(fit: Chosen) -> str:
 def _shape(fit: Chosen) -> Check:
     name, shape = "Other shapes", close_shape(fit)
     offer = " Try `scale: log`, on which such a population is often normal."
-    offer *= fit.results.fact(Values).suits_logs and shape != "flat"
+    offer *= fit.results.fact(Values).suits_logs and shape != SHORT_TAILED
     if not fit.model.isdigit():
         text = (
             f"The values are {fit.describe(fit.model)}, whose shape normal components would only "
@@ -81,7 +82,7 @@ def _shape(fit: Chosen) -> Check:
     if SKEWED not in fit.rivals.index:
         return Check(name, None, "A skewed population's posterior is unresolved.")
     verdict = "brings no clear gain" if shape else "does clearly worse"
-    return Check(name, True, f"One skewed, flat or long-tailed population {verdict}.")
+    return Check(name, True, f"One skewed, short-tailed or long-tailed population {verdict}.")
 
 
 def _small(fit: Chosen) -> list[str]:

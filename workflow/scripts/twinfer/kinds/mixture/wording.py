@@ -33,6 +33,7 @@ def write(view: View[Settings]) -> Section:
         finding=_finding(fit),
         further=_components(fit) if fit.size > 1 else [],
         methods=_methods(fit),
+        conventions=_conventions(fit),
         paragraphs=[" ".join(_clarity(fit)), " ".join(_membership(fit)), _agreement(fit)],
         tables=[_parameters(fit), _comparison(fit)],
         checks=diagnostics.checks(fit),
@@ -55,7 +56,8 @@ def _finding(fit: Chosen) -> str:
         return lead
     if fit.model == "1":
         [mean], [sd] = fit.parameters("mean"), fit.parameters("sd")
-        spread = fmt.with_unit(fmt.point(*sd.span), sd.measure.unit)
+        _, *like = sd.span if fit.settings.log else mean.span
+        spread = fmt.with_unit(fmt.point(sd.estimate, *like), sd.measure.unit)
         return f"{lead}, with {mean.measure.name} {quote(mean)} and {sd.measure.name} {spread}"
     values = fit.results.fact(Values)
     at, lower, upper = map(fit.measured, values.median)
@@ -172,7 +174,7 @@ def _comparison(fit: Chosen) -> Table:
         columns["Difference (SE)"] = with_error("elpd_difference", "difference_std_error")
         notes.append(
             "elpd is the log density of each value predicted from the rest, and higher is better. "
-            "For a flat or long-tailed population it is the log likelihood less the parameters."
+            "For a short- or long-tailed population it is the log likelihood less the parameters."
         )
     return table("comparison", f"Models of {fit.outcome} compared", columns, notes)
 
@@ -182,28 +184,35 @@ def model_label(fit: Chosen, model: str) -> str:
 
 
 def _methods(fit: Chosen) -> Iterator[str]:
-    settings, models = fit.settings, fit.results["comparison"]["model"]
-    sizes = [model for model in models if model.isdigit()]
-    subject = f"the logarithm of {fit.outcome}" if settings.log else fit.outcome
+    sizes = [model for model in fit.results["comparison"]["model"] if model.isdigit()]
+    subject = f"the logarithm of {fit.outcome}" if fit.settings.log else fit.outcome
     yield (
         f"Normal mixtures of {fmt.listing(sizes, 'or')} component{'s' * (sizes != ['1'])}, each "
         f"with its own mean, SD and share, were fitted to {subject} by maximum likelihood from "
-        "many starts, and components were ordered by mean. They were compared with single "
-        "populations that were skewed (normal after a shifted power transform) or flat or "
-        "long-tailed (beta, truncated normal or skewed generalised t) by BIC"
-        f"{' and by Pareto-smoothed leave-one-out cross-validation (elpd)' * settings.sampled}."
+        f"many starts{' and as Bayesian models' * fit.settings.sampled}."
     )
-    if len(settings.components) > 1:
-        rule = f"{choice.CLEAR_ELPD} in elpd and by {choice.CLEAR_ERRORS} standard errors"
-        rule = rule if settings.sampled else f"{choice.CLEAR_BIC} in BIC"
-        yield (
-            f"The simplest model that no other beat by {rule} was chosen, unless a flat or "
-            "long-tailed population predicted clearly better than it or as well as a mixture."
-        )
     if not fit.model.isdigit():
         yield "The median's confidence interval is from the ranks."
     if fit.results.fact(Values).many_ties:
         yield (
             "Tied values were treated as rounded: a penalty kept components from narrowing below "
             "the rounding step."
+        )
+
+
+def _conventions(fit: Chosen) -> Iterator[str]:
+    sampled = fit.settings.sampled
+    yield (
+        "A mixture's components were ordered by mean. Mixtures were compared with single "
+        "populations that were skewed (normal after a shifted power transform), short-tailed or "
+        "long-tailed (beta, truncated normal or skewed generalised t), by BIC"
+        f"{' and by Pareto-smoothed leave-one-out cross-validation (elpd)' * sampled}."
+    )
+    if len(fit.settings.components) > 1:
+        rule = f"{choice.CLEAR_ELPD} in elpd and by {choice.CLEAR_ERRORS} standard errors"
+        yield (
+            "The simplest model that no other beat by "
+            f"{rule if sampled else f'{choice.CLEAR_BIC} in BIC'} was chosen, unless a "
+            "short-tailed population predicted better, or a long-tailed one about as well as a "
+            "mixture or better than one population."
         )

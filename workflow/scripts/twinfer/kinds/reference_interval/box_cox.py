@@ -42,7 +42,9 @@ class Scale:
 
 
 def _bent(logs: np.ndarray, bend: ArrayLike) -> np.ndarray:
-    return logs * special.exprel(np.minimum(logs * bend, 200))
+    # So small a bend is as good as none, and can be divided by.
+    bend = np.where(np.abs(bend) < 1e-100, 1e-100, bend)
+    return np.expm1((logs * bend).clip(max=200)) / bend
 
 
 class Fit:

@@ -11,6 +11,7 @@ from twinfer.present.section import Check
 from twinfer.present.view import View
 
 _MANY_REMOVED = 0.05
+_FEWEST_FOR_FENCES = 5
 _ADVICE = {
     "rejected": "Review the method and the population, and consider setting local limits.",
     "repeat": "Test another 20 people, and verify those alone with `second_set: true`.",
@@ -56,8 +57,9 @@ def _outliers(view: View[Settings]) -> Check:
             "illness; then correct the file, or set `outliers: remove`."
         )
         return Check("Outliers", False, text)
-    if any(pd.isna(group.upper_fence) and group.method for group in headline):
-        return Check("Outliers", None, "Half of the values are the same, so there are no fences.")
+    if blind := [g.group for g in headline if pd.isna(g.upper_fence) or g.n < _FEWEST_FOR_FENCES]:
+        whose = fmt.listing([phrases.level(view, name) for name in blind], most=8)
+        return Check("Outliers", None, f"Too few values differ to find outliers in {whose}.")
     if flagged.empty:
         return Check("Outliers", True, "No value was beyond Tukey's fences.")
     if view.settings.outliers == "remove":

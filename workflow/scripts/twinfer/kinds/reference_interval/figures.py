@@ -1,5 +1,6 @@
 """The values with their limits, the methods side by side, and a check of normality."""
 
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -47,16 +48,19 @@ def _distribution(
     view: View[Settings], groups: list[Any], measured: dict[str, np.ndarray]
 ) -> Chart:
     tall = 1 + 7.5 * len(groups) if len(groups) > 1 else None
-    figure = new_figure(phrases.subject(view), view.sizes, lines=tall)
+    each = [
+        f"{phrases.name(view, g.group)}: " * (len(groups) > 1)
+        + f"{phrases.interval(view, g)} (n = {g.n:,})"
+        for g in groups
+    ]
+    figure = new_figure(phrases.subject(view), "; ".join(each), lines=tall)
     all_axes = figure.subplots(len(groups), sharex=True, squeeze=False)[:, 0]
     shown = _extent(measured[EVERYONE])
     for axes, group in zip(all_axes, groups, strict=True):
         key = _draw_values(view, axes, group, measured[group.group], shown)
         key |= _draw_limits(view, axes, group)
         legend(figure, list(key.values()), list(key))
-        whose = f"{phrases.name(view, group.group)} (n = {group.n:,})"
-        whose = whose if view.settings.partition_by else "Reference interval"
-        label_axes(axes, title=f"{whose}: {phrases.interval(view, group)}")
+        label_axes(axes, title=phrases.name(view, group.group) * (len(groups) > 1))
     label_axes(all_axes[-1], view.axis_label(view.settings.outcome))
     return Chart("distribution", figure, role="main")
 
@@ -134,23 +138,21 @@ def _by_group(view: View[Settings]) -> Iterator[Chart]:
 
 
 def _by_method(view: View[Settings], groups: list[Any]) -> Iterator[Chart]:
-    def term(row: dict[str, Any]) -> str:
-        whose = f"{phrases.name(view, row['group'])}, " * (len(groups) > 1)
-        return f"{whose}{row['limit']} limit"
-
-    found = []
-    for group in groups:
-        for method, name in phrases.METHODS.items():
-            interval = (method == group.method and group.interval) or _OWN_INTERVAL[method]
-            rows = view.results.rows("limits", group=group.group, method=method, interval=interval)
-            found += [_estimate(view, row, term(row), name) for row in rows.to_dict("records")]
+    found, grouped = [], {}
+    for group, (method, name) in itertools.product(groups, phrases.METHODS.items()):
+        interval = (method == group.method and group.interval) or _OWN_INTERVAL[method]
+        rows = view.results.rows("limits", group=group.group, method=method, interval=interval)
+        heading = phrases.name(view, group.group) * (len(groups) > 1)
+        for row in rows.dropna(subset="estimate").to_dict("records"):
+            found.append(_estimate(view, row, f"{heading} {row['limit']}", name))
+            grouped[found[-1].term] = heading, f"{row['limit']} limit"
     caption = (
         "The parametric and robust methods assume symmetry, so on skewed values they depart from "
         "the others and are wrong."
     )
-    if found := [limit for limit in found if not np.isnan(limit.estimate)]:
+    if found:
         title = f"Reference limits of {view.label(view.settings.outcome)} by each method"
-        yield forest("methods", title, view.sizes, found, caption)
+        yield forest("methods", title, view.sizes, found, caption, grouped=grouped)
 
 
 def _normality(

@@ -35,7 +35,7 @@ class Limit:
         sizes = [(row.upper - row.lower) / 2, abs(row.estimate - group.median)]
         precision = min((size for size in sizes if size > 0), default=0)
         ranked = row.method == "nonparametric" and not row.note.startswith("A limit needs")
-        if ranked and row.interval != "bca":
+        if row.interval == "tail" or (ranked and row.interval != "bca"):
             precision = max(precision, 10.001 * view.results.fact(Recording).step)
         floor = group.detection_limit if ranked else math.nan
         return cls(row.estimate, row.lower, row.upper, floor, precision, group.minimum > 0)

@@ -39,7 +39,9 @@ class Biweight:
         distance = ranked.median_distance(median)
         # Over half of a resample of rounded values may tie. Its scale is then small, but not 0.
         sd = np.where(distance == 0, self._own_distance / 2 or np.nan, distance) / _MAD_PER_SD
-        parts = np.array_split(np.arange(len(n)), -(-len(n) // default_batch(2 * len(self._values))))
+        parts = np.array_split(
+            np.arange(len(n)), -(-len(n) // default_batch(2 * len(self._values)))
+        )
         centre, spread = np.hstack([self._fit(counts[p], n[p], median[p], sd[p]) for p in parts])
         sizes, which = np.unique(n, return_inverse=True)
         t = special.stdtrit(sizes - 1, self._shares[:, None])[:, which]
@@ -68,7 +70,7 @@ class Biweight:
     def _sums(
         self, counts: np.ndarray, centre: np.ndarray, reach: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each value's pull on the centre, the sum of the weights, and that of the pulls' slopes."""
+        """Each value's pull on the centre, and the sums of weights and of the pulls' slopes."""
         u = (self._values - centre[:, None]) * (1 / reach)[:, None]
         inside = np.maximum(1 - u * u, 0)
         weights = inside * inside

@@ -39,7 +39,8 @@ def tables(view: View[Settings]) -> Iterator[Table]:
 
 def _group_column(view: View[Settings], groups: Iterable[str]) -> dict[str, list[str]]:
     by = view.settings.partition_by
-    return {fmt.capital(view.label(by)) if by else "Group": [phrases.name(view, g) for g in groups]}
+    names = [fmt.capital(group) for group in groups]
+    return {fmt.capital(view.label(by)) if by else "Group": names}
 
 
 def _limit_columns(view: View[Settings], rows: list[dict[str, Limit]]) -> dict[str, list[str]]:

@@ -61,7 +61,8 @@ def write(view: View[Settings]) -> Section:
         question = f"Does the existing reference interval of {label} fit these values?"
         finding, paragraphs = _verified(view), [f"Locally, {finding}.", *paragraphs]
         further += [f"It may be too wide: {wide}."] if (wide := diagnostics.too_wide(view)) else []
-    removed = sum(group.outliers for group in phrases.headline_groups(view))
+    headline = phrases.headline_groups(view)
+    removed = sum(g.outliers for g in (headline if len(headline) <= _MOST_NAMED else groups[:1]))
     if removed and settings.outliers == "remove":
         further.append(f"This is after the removal of {fmt.count(removed, 'outlier')}.")
     topics = {*view.results.tables, *(g.method for g in groups), *(g.interval for g in groups)}
@@ -71,6 +72,7 @@ def write(view: View[Settings]) -> Section:
         finding=finding,
         further=further,
         methods=_methods(view),
+        conventions=_conventions(view),
         paragraphs=paragraphs,
         tables=tables(view),
         checks=diagnostics.checks(view),
@@ -198,8 +200,6 @@ def _methods(view: View[Settings]) -> Iterator[str]:
                 powers = fmt.listing([fmt.number(group.power, 0.1) for group in own])
                 whose = f" for {names}" * (len(own) < len(groups))
                 yield f"{subject.format(whose)} {text}{f' (λ = {powers})' * (key == 'box_cox')}."
-    if any(group.reason.startswith("normal") for group in groups):
-        yield "Normality was judged by the Anderson–Darling test, allowing for rounding."
     if settings.outliers == "remove":
         pools = ", with neighbouring values drawn in narrow pools" * facts.pooled
         yield (
@@ -215,10 +215,15 @@ def _methods(view: View[Settings]) -> Iterator[str]:
             f"Partitioning by {view.label(str(settings.partition_by))} was judged by the criteria "
             f"of Harris and Boyd{scales.get(view.results['partition']['scale'].iloc[0], '')}."
         )
-    if settings.verify:
+
+
+def _conventions(view: View[Settings]) -> Iterator[str]:
+    if any(group.reason.startswith("normal") for group in phrases.groups(view)):
+        yield "The normality of reference values was judged by the Anderson–Darling test."
+    if view.settings.verify:
         yield (
-            "The existing interval was taken as verified if at most "
-            f"{fmt.level_percent(2 * (1 - settings.coverage))} of {SMALLEST_SAMPLE} or more "
+            "An existing interval was taken as verified if at most "
+            f"{fmt.level_percent(2 * (1 - view.settings.coverage))} of {SMALLEST_SAMPLE} or more "
             "values were outside it, and as rejected if a one-sided binomial test gave p < 0.01. "
             "Between the two, a second set of 20 values decides alone."
         )
