@@ -91,7 +91,7 @@ def test_a_row_left_open_by_a_gap_is_missing_and_not_filtered(prepare):
 
 
 def test_a_bad_cell_stops_only_what_rests_on_it(prepare, values):
-    text = "k,x\n1,4\n2,lost\n3,-1\n4,9\n5,16\n"
+    text = "k,x\n1,4\n2,lost\n3,-2.5\n4,9\n5,16\n"
     derive = {"root": "sqrt(x)", "safe": "ifelse(k == 2, 0, ifelse(x > 0, sqrt(x), NA))"}
     table = prepare(text, derive=derive)
     with pytest.raises(UserError, match='line 3, column "x": "lost"'):
@@ -101,7 +101,9 @@ def test_a_bad_cell_stops_only_what_rests_on_it(prepare, values):
     assert values(table, "x", "k != 2 & x > 4") == [9, 16]
     with pytest.raises(UserError, match='"lost"'):
         values(table, "k", "x > 4")
-    with pytest.raises(UserError, match=r'line 4: sqrt\(x\) has no finite value, where "x" is -1'):
+    with pytest.raises(
+        UserError, match=r'line 4: sqrt\(x\) has no finite value, where "x" is -2.5'
+    ):
         values(prepare(text, derive=derive, missing="lost"), "root")
 
 

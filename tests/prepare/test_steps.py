@@ -96,7 +96,7 @@ def test_average_keeps_what_replicates_share(prepare, values):
     table = prepare(text, average={"by": "s"})
     assert table.names == ["s", "dose", "y"]
     assert (values(table, "dose"), values(table, "y")) == ([0.1, 0.2], [3, 5.5])
-    assert table.columns["y"].notes == [("y", "was the mean of 2 to 3 values for each s")]
+    assert table.columns["y"].notes == [("y", "{} was the mean of 2 to 3 values for each s")]
 
 
 def test_a_pattern_appends_files_in_natural_order(prepare, values):

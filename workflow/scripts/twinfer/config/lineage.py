@@ -76,7 +76,12 @@ def population(datasets: Datasets, name: str) -> list[Where]:
 
 
 def subjects(datasets: Datasets, name: str) -> str | None:
-    return next(filter(None, (each.subjects for each in ancestry(datasets, name)[::-1])), None)
+    """After `stack`, only an `id` can tell whether the rows are subjects or their visits."""
+    noun, identified, stacked = None, False, False
+    for dataset in ancestry(datasets, name):
+        noun, identified = dataset.subjects or noun, bool(dataset.id) or identified
+        stacked = (stacked or bool(dataset.stack)) and not dataset.average
+    return None if stacked and not identified else noun
 
 
 def captions(datasets: Datasets, name: str, setting: str) -> dict[str, str]:

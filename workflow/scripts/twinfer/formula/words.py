@@ -13,6 +13,7 @@ _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 _OF_NUMBERS = {"<": "below", "<=": "at most", ">": "above", ">=": "at least"}
 _OF_DATES = {"<": "before", "<=": "on or before", ">": "after", ">=": "on or after"}
 _PRESENT = {"yes": True, "true": True, "no": False, "false": False}
+_EXTREMES = {"pmin": "smallest", "pmax": "largest"}
 _MOST_VALUES = 8
 
 
@@ -63,6 +64,10 @@ def _calculation(node: Node, label: Callable[[str], str] = str) -> str:
 
     if node.kind == "call" and node.text == "days":
         return "days from {} to {}".format(*map(labelled, node.operands))
+    if node.kind == "call" and node.text in _EXTREMES:
+        parts = [str(labelled(each)) for each in node.operands if each.kind != "named"]
+        known = " recorded" * ("na.rm = TRUE" in str(node))
+        return f"the {_EXTREMES[node.text]}{known} of {listing(parts)}"
     return str(labelled(node)).replace(" * ", " × ").replace(" - ", " − ")
 
 

@@ -103,7 +103,7 @@ class _Sets:
             means = (
                 values[first] + np.bincount(sets, steps * self.weights[known], len(first)) / sizes
             )
-        note = f"was the mean of {_span(sizes[sizes > 0])} values for each {listing(self.by)}"
+        note = f"{{}} was the mean of {_span(sizes[sizes > 0])} values for each {listing(self.by)}"
         substituted = self._any(marked(column.substituted, len(values)))
         return Column(
             column.name,

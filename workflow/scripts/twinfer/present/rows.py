@@ -143,7 +143,7 @@ def _how_made(view: View) -> str:
     sentences = []
     for note, labels in columns.items():
         if note.startswith("= "):
-            note = f"was {definition_words(parse_expression(note[2:]), view.label, view.unit)}"
-        note = note.replace("was", "were", 1) if len(labels) > 1 else note
-        sentences.append(f"{fmt.capital(fmt.listing(labels, most=_MOST_NAMED))} {note}. ")
+            note = f"{{}} was {definition_words(parse_expression(note[2:]), view.label, view.unit)}"
+        note = note.replace("{} was", "{} were each", 1) if len(labels) > 1 else note
+        sentences.append(fmt.capital(note.replace("{}", fmt.listing(labels), 1)) + ". ")
     return "".join(sentences)

@@ -35,7 +35,7 @@ class View(Generic[Settings]):
     population: Sequence[Where] = ()
     """The conditions that the dataset itself puts on its rows."""
     notes: Sequence[tuple[str, str]] = ()
-    """How columns were made: each a column, and a predicate or `= expression`."""
+    """How columns were made: each a column, and `= expression` or a sentence about `{}`."""
     colour: pd.Series | None = None
     """For each row of `data`, the level of the figure setting `colour`."""
 

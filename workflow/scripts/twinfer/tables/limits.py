@@ -15,10 +15,10 @@ from twinfer.tables.table import Column
 # Each rule's multiple of the limit, and its name in the methods.
 _RULES = {
     "zero": (0.0, "zero"),
-    "half": (0.5, "half the limit"),
-    "sqrt2": (1 / math.sqrt(2), "the limit divided by √2"),
-    "limit": (1.0, "the limit"),
-    "double": (2.0, "twice the limit"),
+    "half": (0.5, "half that limit"),
+    "sqrt2": (1 / math.sqrt(2), "that limit divided by √2"),
+    "limit": (1.0, "that limit"),
+    "double": (2.0, "twice that limit"),
 }
 _NO_NUMBER = rf"(?:{BELOW_LIMIT})?{UNDETECTED}|(?i:n\.?d\.?|<\s*(?:m?dl|rl|limit))"
 
@@ -37,7 +37,7 @@ def with_rule(column: Column, own: ColumnSettings) -> Column | None:
         if rule and cells.any():
             multiples[cells], name = _RULES[rule]
             limit = "detection limit" if side == "below" else "upper limit of measurement"
-            notes.append((column.name, f"was set to {name} where {side} the {limit}"))
+            notes.append((column.name, f"Values of {{}} {side} the {limit} were set to {name}"))
     ruled = ~np.isnan(multiples)
     limits = to_floats(pc.replace_substring_regex(blanked(values, ~ruled), f"^{LIMIT}", ""))
     values = pc.coalesce(as_text(pa.array(limits * multiples, mask=~ruled)), values)

@@ -4,8 +4,9 @@ import io
 import posixpath
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cache, reduce
 from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
@@ -13,6 +14,9 @@ from xml.etree.ElementTree import Element
 import xlrd
 
 _BUILT_IN_PERCENT = {"9", "10"}
+_PLACE = re.compile(rb' r="([A-Z]*)(\d+)"')
+_FORMULA = re.compile(rb"<c( [^>]*)>\s*<f\b[^>]*?(?:/>|>[^<]*</f>)\s*(?:<v>([^<]*)</v>)?")
+_NO_VALUE = (b"</f></c>", b"<v/>", b"<v />", b"<v></v>")
 _ODS_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _ODS_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
 
@@ -26,15 +30,16 @@ class SheetMarks:
     uncalculated: list[tuple[int, int]] = field(default_factory=list)
 
 
-def sheet_marks(path: Path, sheet: str, height: int) -> SheetMarks:
+def sheet_marks(path: Path, sheet: str, position: int, height: int) -> SheetMarks | None:
+    """None if they cannot be seen, as in an `.xlsb` file."""
     if not zipfile.is_zipfile(path):
         return _of_xls(path, sheet)
     with zipfile.ZipFile(path) as archive:
         if "xl/workbook.xml" in archive.namelist():
-            return _of_xlsx(archive, sheet)
+            return _of_xlsx(archive, position)
         if "content.xml" in archive.namelist():
             return _of_ods(archive.read("content.xml"), sheet, height)
-    return SheetMarks()
+    return None
 
 
 def _is_percent(code: str) -> bool:
@@ -42,46 +47,39 @@ def _is_percent(code: str) -> bool:
     return "%" in re.sub(r'"[^"]*"|[\\_*].|\[[^\]]*\]', "", code)
 
 
-def _closing(xml: bytes) -> Iterator[Element]:
-    return (element for _, element in ElementTree.iterparse(io.BytesIO(xml)))
-
-
-def _of_xlsx(archive: zipfile.ZipFile, name: str) -> SheetMarks:
+def _of_xlsx(archive: zipfile.ZipFile, position: int) -> SheetMarks | None:
+    """By patterns, because parsing a sheet's XML takes four times as long as reading its values."""
     book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
-    xml, styles = archive.read(_member(archive, book, name)), _percent_styles(archive)
-    # Programs that cannot calculate store 0 or nothing, and ask Excel to calculate on loading.
-    pending = any(
-        each.get("fullCalcOnLoad") in ("1", "true") for each in book.iterfind("{*}calcPr")
-    )
+    xml, styles = archive.read(_member(archive, book, position)), _percent_styles(archive)
+    prefix = found[1] if (found := re.search(rb"<(\w+:)sheetData", xml[:100_000])) else b""
+    xml = xml.replace(b"<" + prefix, b"<").replace(b"</" + prefix, b"</") if prefix else xml
+    if b"<row>" in xml or b"<c>" in xml or not _PLACE.search(xml):
+        return None
     marks = SheetMarks()
-    unfilled = b"</f></c>" in xml or b"<v/>" in xml or b"<v />" in xml or b"<v></v>" in xml
-    if not (styles or b" hidden=" in xml or ((pending or unfilled) and b"f>" in xml)):
-        return marks
-    zeros, calculated, row = [], set(), -1
-    for line in (each for each in _closing(xml) if each.tag.endswith("}row")):
-        row, column = int(line.get("r", row + 2)) - 1, -1
-        space = line.tag.removesuffix("row")
-        if line.get("hidden") in ("1", "true"):
-            marks.hidden.append(row)
-        for cell in line:
-            column = _column(place) if (place := cell.get("r")) else column + 1
-            if cell.get("s", "0") in styles:
-                marks.percent.append((row, column))
-            if cell.find(f"{space}f") is not None:
-                value = cell.findtext(f"{space}v")
-                if not value and cell.get("t", "n") == "n":
-                    marks.uncalculated.append((row, column))
-                elif pending and value == "0":
-                    zeros.append((row, column))
-                else:
-                    calculated.add(column)
-        line.clear()
-    marks.uncalculated += [cell for cell in zeros if cell[1] not in calculated]
+    if b"hidden=" in xml:
+        rows = re.findall(rb'<row [^>]*hidden="(?:1|true)"[^>]*', xml)
+        marks.hidden = [row for row, _ in _places(rows)]
+    if styles:
+        marks.percent = _places(
+            re.findall(rb'<c(?= )[^>]* s="(?:%b)"[^>]*' % b"|".join(styles), xml)
+        )
+    # Programs that cannot calculate store nothing, or store 0 and ask for a calculation on loading.
+    pending = any(x.get("fullCalcOnLoad") in ("1", "true") for x in book.iterfind("{*}calcPr"))
+    if b"</f>" in xml and (pending or any(end in xml for end in _NO_VALUE)):
+        formulas = _FORMULA.findall(xml)
+        zeros = _places(tag for tag, value in formulas if value == b"0" and pending)
+        filled = {at for _, at in _places(tag for tag, value in formulas if value != b"0")}
+        empty = (tag for tag, value in formulas if not value and b' t="str"' not in tag)
+        marks.uncalculated = _places(empty) + [cell for cell in zeros if cell[1] not in filled]
     return marks
 
 
-def _member(archive: zipfile.ZipFile, book: Element, name: str) -> str:
-    sheet = next(each for each in book.iterfind(".//{*}sheet") if each.get("name") == name)
+def _places(tags: Iterable[bytes]) -> list[tuple[int, int]]:
+    return [(int(x[2]) - 1, _column(x[1])) for x in map(_PLACE.search, tags) if x]
+
+
+def _member(archive: zipfile.ZipFile, book: Element, position: int) -> str:
+    sheet = book.findall("{*}sheets/{*}sheet")[position]
     link = next(value for key, value in sheet.items() if key.endswith("}id"))
     links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
     target = next(each.attrib["Target"] for each in links if each.get("Id") == link)
@@ -89,7 +87,7 @@ def _member(archive: zipfile.ZipFile, book: Element, name: str) -> str:
     return next(member for member in archive.namelist() if member.lower() == wanted)
 
 
-def _percent_styles(archive: zipfile.ZipFile) -> set[str]:
+def _percent_styles(archive: zipfile.ZipFile) -> set[bytes]:
     if "xl/styles.xml" not in archive.namelist():
         return set()
     styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
@@ -99,14 +97,12 @@ def _percent_styles(archive: zipfile.ZipFile) -> set[str]:
         if _is_percent(each.get("formatCode", ""))
     }
     used = enumerate(styles.iterfind("{*}cellXfs/*"))
-    return {str(number) for number, style in used if style.get("numFmtId") in formats}
+    return {b"%d" % number for number, style in used if style.get("numFmtId") in formats}
 
 
-def _column(place: str) -> int:
-    number = 0
-    for letter in place.rstrip("0123456789").upper():
-        number = 26 * number + ord(letter) - ord("A") + 1
-    return number - 1
+@cache
+def _column(letters: bytes) -> int:
+    return reduce(lambda number, letter: 26 * number + letter - ord("A") + 1, letters, 0) - 1
 
 
 def _of_ods(xml: bytes, name: str, height: int) -> SheetMarks:
@@ -114,7 +110,7 @@ def _of_ods(xml: bytes, name: str, height: int) -> SheetMarks:
     marks, row = SheetMarks(), 0
     if not re.search(rb'table:visibility=|"percentage"|table:formula=', xml):
         return marks
-    for element in _closing(xml):
+    for _, element in ElementTree.iterparse(io.BytesIO(xml)):
         if element.tag == f"{_ODS_TABLE}table":
             if element.get(f"{_ODS_TABLE}name") == name:
                 break
@@ -136,15 +132,14 @@ def _of_ods(xml: bytes, name: str, height: int) -> SheetMarks:
     return marks
 
 
-def _of_xls(path: Path, name: str) -> SheetMarks:
-    with xlrd.open_workbook(
-        file_contents=path.read_bytes(),
-        formatting_info=True,
-        on_demand=True,
-        logfile=io.StringIO(),
-        ignore_workbook_corruption=True,
-    ) as book:
+def _of_xls(path: Path, name: str) -> SheetMarks | None:
+    options = {"formatting_info": True, "on_demand": True, "ignore_workbook_corruption": True}
+    try:
+        book = xlrd.open_workbook(file_contents=path.read_bytes(), logfile=io.StringIO(), **options)
         sheet = book.sheet_by_name(name)
+    except Exception:
+        # It is stricter than calamine with what instruments write, and fails in many ways.
+        return None
     formats = {key for key, each in book.format_map.items() if _is_percent(each.format_str or "")}
     styles = {style.xf_index for style in book.xf_list if style.format_key in formats}
     cells = ((row, column) for row in range(sheet.nrows) for column in range(sheet.ncols))

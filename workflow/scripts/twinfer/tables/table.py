@@ -124,7 +124,7 @@ class Column:
     identifier: bool | None = None
     """Whether its values identify people or rows, if the user has said."""
     notes: list[tuple[str, str]] = field(default_factory=list)
-    """How it was made, for the methods: each a column, and a predicate or `= expression`."""
+    """For the methods: each a column, and `= expression` or a sentence about `{}`."""
     substituted: list[int] = field(default_factory=list)
     """The rows that rest on a value which the rule for detection limits gave."""
 

@@ -110,7 +110,10 @@ def retyped(source: Source, column: Column, own: ColumnSettings, *, anew: bool =
     """
     name, update = column.name, {"decimal": ".", "blanks": own.blanks or "missing"}
     kept_type = not (anew or own.type or own.levels or own.dated or own.has_limits)
-    if kept_type and not column.levels and (column.declared or column.type == "factor"):
+    if column.type == "factor":
+        # Words that are now declared missing, or a unit in each cell, may hide numbers.
+        kept_type &= not (column.levels or own.missing or column.problem)
+    if kept_type and (column.declared or column.type == "factor"):
         update["type"] = column.type
     orders = {name: column.levels} if column.levels and not own.has_limits else {}
     settings = DatasetSettings(path=source.path, columns={name: own.model_copy(update=update)})

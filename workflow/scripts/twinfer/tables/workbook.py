@@ -21,7 +21,6 @@ from python_calamine import (
     SheetTypeEnum,
     SheetVisibleEnum,
 )
-from xlrd import XLRDError
 
 from twinfer.config.dataset import DatasetSettings
 from twinfer.errors import UserError, quoted, suggestion
@@ -41,7 +40,8 @@ _MOST_UNPACKED = 2 * 10**9
 
 
 def read_workbook(path: Path, settings: DatasetSettings) -> RawTable:
-    sheet, name, marks = _open(path, settings)
+    sheet, name, seen = _open(path, settings)
+    marks = seen or SheetMarks()
     rows = _rows(sheet, name)
     merged = _fill_merged_cells(sheet, rows)
     inside = len(rows), len(rows[0])
@@ -65,21 +65,24 @@ def read_workbook(path: Path, settings: DatasetSettings) -> RawTable:
     reading = [f'Read from sheet "{sheet.name}" of the workbook.', *raw.reading]
     if merged:
         reading.append("A cell merged over several rows gives its value to each of them.")
+    if seen is None:
+        reading.append("Hidden rows and percentages cannot be told from others in this file.")
     reading += _hidden_rows(raw.source, marks.hidden, rows, settings)
     unusable = raw.unusable | _uncalculated(raw.source, uncalculated, names)
     raw = replace(raw, reading=reading, stored=stored, unusable=unusable, public=[sheet.name])
     return _with_percentages(raw, marks.percent, names, columns, settings)
 
 
-def _open(path: Path, settings: DatasetSettings) -> tuple[CalamineSheet, str, SheetMarks]:
+def _open(path: Path, settings: DatasetSettings) -> tuple[CalamineSheet, str, SheetMarks | None]:
     try:
         _check_unpacked_size(path, settings)
         # From a stream, the content decides the format and not the file's name.
         with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as workbook:
             sheet = _choose_sheet(workbook, settings)
-            several = len(workbook.sheet_names) > 1
-        marks = sheet_marks(path, sheet.name, (sheet.end or (0, 0))[0] + 1)
-    except (CalamineError, zipfile.BadZipFile, ParseError, XLRDError) as error:
+            sheets = workbook.sheet_names
+        height = (sheet.end or (0, 0))[0] + 1
+        marks = sheet_marks(path, sheet.name, sheets.index(sheet.name), height)
+    except (CalamineError, zipfile.BadZipFile, ParseError) as error:
         if _has_password(path):
             raise UserError(
                 f"{settings.path} has a password. Save a copy without.", "path"
@@ -89,7 +92,7 @@ def _open(path: Path, settings: DatasetSettings) -> tuple[CalamineSheet, str, Sh
             "stray cell far from the table.",
             "path",
         ) from None
-    return sheet, f'{settings.path}, sheet "{sheet.name}"' if several else settings.path, marks
+    return sheet, f'{settings.path}, sheet "{sheet.name}"' if sheets[1:] else settings.path, marks
 
 
 def _has_password(path: Path) -> bool:
