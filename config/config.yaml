@@ -3,39 +3,54 @@
 title: An example study
 seed: 1
 order: [pr_change, penguin_mass, exam_scores, penguin_model, passengers, survival_screen,
-        port_adjusted, survival_odds, metabolisers, testosterone_predictors, ferritin_limits]
+        port_adjusted, survival_odds, attacks, asthma_control, metabolisers,
+        testosterone_predictors, ferritin_limits]
 
 datasets:
   trial:
     path: data/raw/trial.csv
+    subjects: patients
     columns:
-      Medicine: {levels: [s, T], label: medicine}
+      Medicine: {levels: {s: standard drug, T: test drug}, label: medicine}
       PRdelta: {label: change in PR interval, unit: ms}
   exams:
     path: data/raw/exams.csv
+    subjects: pupils
     columns:
       Score: {label: exam score, unit: points}
       Grade: {label: grade}
-      Gender: {label: gender}
+      Gender: {levels: {F: girls, M: boys}, label: gender}
   penguins:
     path: data/raw/penguins.csv
+    subjects: penguins
     columns:
       body_mass_g: {label: body mass, unit: g}
       flipper_length_mm: {label: flipper length, unit: mm}
   titanic:
     path: data/raw/titanic.csv
+    subjects: passengers
     columns:
-      Survived: {levels: [0, 1], label: survival}
-      Pclass: {levels: [1, 2, 3], label: class}
+      Survived: {levels: {0: no, 1: yes}, label: survival}
+      Pclass: {levels: {1: first, 2: second, 3: third}, label: class}
       Sex: {label: sex}
       Age: {label: age, unit: years}
       SibSp: {label: siblings or spouses aboard}
       Parch: {label: parents or children aboard}
       Ticket: {type: factor}
       Fare: {label: fare, unit: £}
-      Embarked: {label: port}
+      Embarked: {levels: {C: Cherbourg, Q: Queenstown, S: Southampton}, label: port}
+  asthma:
+    path: data/raw/asthma.csv
+    id: patient
+    subjects: patients
+    columns:
+      arm: {levels: {0: placebo, 1: inhaler}, label: treatment}
+      age: {unit: years}
+      years: {label: time in the trial, unit: person-years}
+      control: {levels: {1: poor, 2: partial, 3: good, 4: complete}, label: asthma control}
   hormones:
     path: data/raw/hormones.csv
+    subjects: men
     columns:
       testosterone: {unit: nmol/L}
       SHBG: {unit: nmol/L}
@@ -47,10 +62,12 @@ datasets:
       LH: {unit: IU/L}
   ferritin:
     path: data/raw/ferritin.csv
+    subjects: healthy adults
     columns:
       ferritin: {label: serum ferritin, unit: µg/L}
   enzyme:
     path: data/raw/enzyme.csv
+    subjects: people
     columns:
       activity: {label: enzyme activity, unit: U/mL}
 
@@ -116,6 +133,21 @@ analyses:
     title: Odds of surviving the Titanic
     data: titanic
     formula: Survived ~ Age + Sex * Pclass
+
+  attacks:
+    kind: count_model
+    title: Asthma attacks with an inhaler or placebo (simulated)
+    data: asthma
+    formula: attacks ~ arm + age
+    focus: arm
+    exposure: years
+
+  asthma_control:
+    kind: ordinal_model
+    title: Control of asthma with an inhaler or placebo (simulated)
+    data: asthma
+    formula: control ~ arm + age
+    focus: arm
 
   metabolisers:
     kind: mixture

@@ -5,15 +5,15 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from twinfer.kinds.linear_model.compression import Compressed, Observations
 
 import stan
 from harness import Comparison, cpu_seconds, fresh_rng, from_nothing, median_run, run_r, study
 from twinfer.data import Data
 from twinfer.formula.design import build_design
 from twinfer.kinds.linear_model import classical, posterior
-from twinfer.kinds.linear_model.compression import Compressed, Observations
-from twinfer.kinds.linear_model.fit import Fit
 from twinfer.kinds.linear_model.settings import Settings
+from twinfer.regression.families.gaussian import Fit
 
 PRIORS = {"intercept": "normal(0, 10)", "coefficients": "normal(0, 10)", "sigma": "half_cauchy(5)"}
 STAN_MODELS = {

@@ -1,6 +1,7 @@
 import json
 import re
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
@@ -9,18 +10,16 @@ import pytest
 from scipy import stats
 
 import twinfer
-from twinfer.config.dataset import DatasetSettings
 from twinfer.errors import UserError
+from twinfer.formatting import smallest_p
 from twinfer.formula.design import evaluate
 from twinfer.formula.terms import parse_formula
 from twinfer.kinds.linear_model import figures, wording
+from twinfer.kinds.linear_model.facts import Residuals
 from twinfer.kinds.linear_model.original_unit import in_original_unit
-from twinfer.kinds.linear_model.settings import Settings
 from twinfer.plotting.style import house_style
-from twinfer.present.view import View
-from twinfer.stats.f_tail import f_log10_p
-from twinfer.tables.frames import from_frame
-from twinfer.tables.select import select
+from twinfer.stats.tails import f_log10_p
+from views import view_of
 
 pytestmark = pytest.mark.filterwarnings("error")
 # expected.R there holds the calls to lm, anova, car, sandwich and emmeans.
@@ -34,14 +33,12 @@ def fit(formula, frame=TABLE, **settings):
 
 
 def view(formula, frame=TABLE, **given):
-    settings = Settings(kind="linear_model", data="d", formula=formula, **{"bayes": False} | given)
-    table = from_frame(frame, DatasetSettings(path="d"))
-    data = select(table, settings.uses(table.names), {})
-    return View("model", settings, fit(formula, frame, **given), lambda: data, units={"y": "mm"})
+    found = view_of(frame, "linear_model", formula=formula, **{"bayes": False} | given)
+    return replace(found, units={"y": "mm"})
 
 
 def failed(section):
-    return {check.name: check.text for check in section.checks if not check.passed}
+    return {check.name: check.text for check in section.checks if check.passed is False}
 
 
 def assert_close(found, expected, tolerance=1e-7):
@@ -80,7 +77,7 @@ def test_slopes_collinearity_and_curvature_agree_with_r():
     gvif = fit("y ~ a + gappy + x + log(z)")["collinearity"]["gvif"]
     assert_close(gvif, [1.1785788150, 1.1750798828, 1.0200296914, 1.0252523390])
     # m <- lm(y ~ x + a); anova(m, lm(y ~ x + a + I(fitted(m)^2)))
-    assert_close(fit("y ~ x + a").facts["diagnostics"]["curvature_p"], 0.38907794492)
+    assert_close(fit("y ~ x + a").fact(Residuals).curvature_p, 0.38907794492)
 
 
 def test_effect_size_limits_invert_the_noncentral_f():
@@ -119,7 +116,8 @@ def test_a_p_too_small_for_a_float_keeps_its_exponent():
         {"g": [*"abc"] * 201, "y": np.tile([0, 0.1, 90], 201) + np.arange(603) % 2}
     )
     model = view("y ~ g", frame)
-    assert re.search(r"p = \d.\d × 10⁻¹\S{3}\)", wording.write(model).answer)
+    with smallest_p(0):
+        assert re.search(r"p = \d.\d × 10⁻¹\S{3}\)", wording.write(model).answer)
     for name in ("coefficients", "anova", "fit", "contrasts"):
         table = model.results[name].dropna(subset="p_value")
         assert table["log10_p_value"].min() < -1000
@@ -150,12 +148,46 @@ def test_an_exact_polynomial_gives_its_coefficients_and_no_tests():
     assert "fits every row exactly" in failed(wording.write(shown))["Residuals"]
 
 
-def test_rows_in_several_chunks_give_the_direct_solution():
+def exact_least_squares(matrix, y):
+    """The coefficients and standard errors, by Gauss-Jordan elimination on fractions."""
+    x, y = (np.vectorize(Fraction)(np.array(a, dtype=float)) for a in (matrix, y))
+    size = x.shape[1]
+    work = np.c_[x.T @ x, x.T @ y, np.eye(size, dtype=int).astype(object)]
+    for at in range(size):
+        work[at] /= work[at, at]
+        others = np.arange(size) != at
+        work[others] -= np.outer(work[others, at], work[at])
+    residuals = y - x @ work[:, size]
+    variances = residuals @ residuals / (len(y) - size) * work[:, size + 1 :].diagonal()
+    return work[:, size].astype(float), np.sqrt(variances.astype(float))
+
+
+@pytest.mark.parametrize(
+    ("x", "degree", "noise", "digits"),
+    [
+        (np.arange(21.0), 5, 1, 12),
+        (np.arange(21.0), 5, 1e7, 11),
+        (1990.0 + np.arange(30), 3, 1, 8),
+        (-9 + np.arange(48) / 8, 8, 1e-2, 8),
+        (1.7e12 + 6e4 * np.arange(25), 1, 1, 12),
+    ],
+    ids=["quintic", "noisy quintic", "years", "high degree", "timestamps"],
+)
+def test_ill_conditioned_polynomials_keep_their_digits(x, degree, noise, digits):
+    y = np.sin(np.arange(len(x)) / 5) * 100 + noise * np.random.default_rng(0).normal(size=len(x))
+    formula = "y ~ " + " + ".join(f"I(x^{power})" for power in range(1, degree + 1))
+    found = fit(formula, pd.DataFrame({"x": x, "y": y}))["coefficients"]
+    expected = exact_least_squares(np.vander(x, degree + 1, increasing=True), y)
+    np.testing.assert_allclose(found[["estimate", "std_error"]].T, expected, 10.0**-digits)
+
+
+@pytest.mark.parametrize("n", [2_000, 60_000], ids=["on the rows", "reduced"])
+def test_many_rows_give_the_direct_solution(n):
     rng = np.random.default_rng(3)
-    codes, x = rng.integers(30, size=80_000), np.sort(rng.normal(size=80_000))
+    codes, x = rng.integers(100, size=n), np.sort(rng.normal(size=n))
     frame = pd.DataFrame({"g": [f"g{code}" for code in codes], "x": x})
     frame["y"] = x + rng.normal(size=len(x)) * (1 + np.abs(x))
-    matrix = np.c_[np.ones(len(x)), x, np.eye(30)[codes, 1:]]
+    matrix = np.c_[np.ones(len(x)), x, np.eye(100)[codes, 1:]]
     solver = np.linalg.solve(matrix.T @ matrix, matrix.T)
     estimates = solver @ frame["y"]
     scaled = (frame["y"] - matrix @ estimates) / (1 - np.einsum("ij,ji->i", matrix, solver))
@@ -200,34 +232,42 @@ def test_the_answer_gives_direction_estimate_unit_and_interval():
     frame = pd.DataFrame({"arm": [*"aaabbb"], "y": [5, 7, 9, 1, 2, 3]})
     # t.test(y ~ arm, var.equal = TRUE)
     assert wording.write(view("y ~ arm", frame)).answer == (
-        "Mean y was 5.0 mm lower for arm “b” than for arm “a” "
-        "(95% CI of the difference −8.6 to −1.4; p = 0.018)."
+        "Among 6 observations, mean y was lower for arm “b” than for arm “a”: "
+        "difference −5.0 mm (95% CI −8.6 to −1.4; p = 0.018)."
     )
-    assert "times as high for arm “b”" in wording.write(view("log(y) ~ arm", frame)).answer
-    assert re.match(
-        "Adjusted for a, .* per 1-unit increase in x",
+    assert "ratio 0.27 (95% CI" in wording.write(view("log(y) ~ arm", frame)).answer
+    assert re.search(
+        "adjustment for a, .* at higher x: .* per unit",
         wording.write(view("y ~ a + x", focus="X")).answer,
     )
 
 
+def test_a_share_of_variation_lies_within_its_printed_limits():
+    frame = pd.DataFrame({"g": np.repeat([*"abcdefghijkl"], 3)})
+    frame["y"] = np.random.default_rng(0).normal(size=36) + frame["g"].isin([*"abc"])
+    rows = fit("y ~ g", frame).rows("anova", term="g")
+    size = rows["partial_eta_sq_corrected"]
+    assert size.between(rows["partial_eta_sq_lower"], rows["partial_eta_sq_upper"]).all()
+
+
 def test_a_coefficient_under_an_interaction_is_not_called_a_main_effect():
-    (table,) = (t for t in wording.write(view("y ~ a*c")).tables if "compares" in t.title)
+    (table,) = (t for t in wording.write(view("y ~ a*c")).tables if t.name == "coefficients")
     meanings = {row[0]: row[1] for row in table.rows}
-    assert meanings["c[c2]"] == "Difference in mean y for c2 vs c1, when a is a1"
+    assert meanings["c: c2 vs c1"] == "Difference in mean y for c2 vs c1, when a is a1"
 
 
 def test_empty_cells_are_named_and_type_3_gives_way():
     section = wording.write(view("y ~ a*gappy", sums_of_squares=3))
     assert re.search("a a1 with gappy b2.*leads with type 2", "".join(failed(section).values()))
-    assert section.tables[0].title.endswith("type 2")
+    assert section.tables[1].title.endswith("type 2")
 
 
 @pytest.mark.parametrize(
     ("name", "formula", "outcome"),
     [
-        ("Equal variances", "y ~ c", "(y - 12) * (1 + 4 * (c == 'c2'))"),
+        ("Effect of unequal variances", "y ~ c", "(y - 12) * (1 + 4 * (c == 'c2'))"),
         ("Linearity", "y ~ x", "y + x**2"),
-        ("Normal residuals", "y ~ a", "z**2"),
+        ("Residuals far from normal", "y ~ a", "z**2"),
         ("Influential rows", "y ~ x", "y + 20 * (x == x.max())"),
         ("Collinearity", "y ~ x + I(twice_x + z/9)", "y"),
     ],

@@ -7,12 +7,11 @@ from scipy import special, stats
 from statsmodels.discrete.discrete_model import Logit
 
 import twinfer
+import views
 from studies import ROOT
 from twinfer.errors import UserError
 from twinfer.kinds.logistic_model import figures, wording
-from twinfer.kinds.logistic_model.settings import Settings
 from twinfer.plotting.style import house_style
-from twinfer.present.view import View
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -28,8 +27,7 @@ def fit(frame, formula, **settings):
 
 
 def view_of(frame, formula, **settings):
-    checked = Settings(kind="logistic_model", data="d", formula=formula, **settings)
-    return View("a", checked, fit(frame, formula, **settings), None)
+    return views.view_of(frame, "logistic_model", formula=formula, **settings)
 
 
 def test_agrees_with_r():
@@ -102,7 +100,7 @@ def test_aliased_terms_are_named_and_have_no_numbers():
     assert any("months" in c.text and not c.passed for c in wording.write(view).checks)
 
 
-def test_quasi_separation_blanks_only_the_infinite_estimate_and_leads_with_the_default_prior():
+def test_quasi_separation_blanks_only_the_infinite_estimate_and_leads_with_firths():
     # glm(Survived ~ Sex + SibSp, binomial, d): R prints SibSp5 as -24, with an SE of 51,787.
     own = {"own": {"coefficients": "normal(0, 1)"}}
     view = view_of(TITANIC, "Survived ~ Sex + SibSp", priors=own)
@@ -113,12 +111,12 @@ def test_quasi_separation_blanks_only_the_infinite_estimate_and_leads_with_the_d
     assert list(results["anova"]["statistic"]) == pytest.approx([206.9872655, 17.3557342])
     assert list(results.draws) == ["default", "own"]
     answer = wording.write(view).answer
-    assert "separation" in answer and "default priors" in answer and "CrI" in answer
+    assert "separation" in answer and "Firth" in answer and "for males vs females" not in answer
 
 
 def test_a_plateau_flatter_than_rounding_error_counts_as_separation():
     frame = TITANIC.assign(odd=np.arange(len(TITANIC)) < 2)
-    frame.loc[frame.index[:2], ["Age", "Survived"]] = [[99999, 0], [30, 1]]
+    frame.loc[frame.index[:2], ["Age", "Survived"]] = [[100000, 0], [30, 1]]
     results = fit(frame, "Survived ~ Age + odd", bayes=False)
     assert results["coefficients"]["estimate"].isna().tolist() == [False, False, True]
 
@@ -164,7 +162,7 @@ def test_the_unit_and_origin_of_a_predictor_change_nothing():
 
 def test_the_default_prior_stays_weak_beside_a_wild_value():
     frame = TITANIC.copy()
-    frame.loc[frame.index[0], "Age"] = 99999
+    frame.loc[frame.index[0], "Age"] = 100000
     results = fit(frame, "Survived ~ Age + Sex + Pclass")
     ours, classical = (results.row(table, term="Age") for table in ("posterior", "coefficients"))
     assert ours["estimate"] == pytest.approx(classical["estimate"], abs=classical["std_error"] / 8)
@@ -174,10 +172,10 @@ def test_the_default_prior_stays_weak_beside_a_wild_value():
     ("frame", "formula", "words", "main"),
     [
         (TITANIC, "Survived ~ Sex + Age", "were lower for males than for females", "odds_ratios"),
-        (TITANIC, "Survived ~ Sex * Age", "0.66 (95% CI 0.51 to 0.86) per 10", "odds_ratios"),
-        (TITANIC, "Survived ~ Pclass", "of its 2 comparisons, “Pclass: 3 vs 1”", "odds_ratios"),
-        (TITANIC, "Survived ~ 1", "290 of 714 rows", "events"),
-        (SPLIT, "y ~ x", "no finite estimate of Intercept and x", "events"),
+        (TITANIC, "Survived ~ Age * Sex", "in females and 0.81 (95% CI 0.68", "odds_ratios"),
+        (TITANIC, "Survived ~ Pclass", "122 of 186 (65.6%) for Pclass 1", "odds_ratios"),
+        (TITANIC, "Survived ~ 1", "probability of Survived was 40.6%", "events"),
+        (SPLIT, "y ~ x", "were higher at higher x", "odds_ratios"),
     ],
 )
 def test_the_answer_and_the_main_figure(frame, formula, words, main):

@@ -25,7 +25,7 @@ FRAME = pd.DataFrame(
 
 
 def design(text, frame=FRAME):
-    return build_design(text, frame, "d.csv")
+    return build_design(text, frame, lambda at: f"d.csv, line {frame.index[at]}")
 
 
 # labels(terms(y ~ ...))

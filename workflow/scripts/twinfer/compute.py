@@ -33,7 +33,9 @@ def classical(data: Data, settings: AnalysisSettings, seed: int, name: str) -> R
         results,
         tables=results.tables | {"rows": rows},
         facts=results.facts
-        | as_facts(Losses(data.missing_by_column, data.missing_by_level, data.people)),
+        | as_facts(
+            Losses(data.missing_by_column, data.missing_by_level, data.people, data.substituted)
+        ),
     )
 
 

@@ -29,6 +29,8 @@ class Losses:
     """For each level of each factor: the rows lost, and the rows before that."""
     people: int | None
     """How many people the rows analysed belong to, if a column says so."""
+    substituted: dict[str, int]
+    """By column, the rows analysed whose value a rule for detection limits gave."""
 
 
 @dataclass(frozen=True)

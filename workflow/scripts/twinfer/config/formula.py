@@ -17,7 +17,9 @@ def _check(text: str) -> str:
 FormulaText = Annotated[str, AfterValidator(_check)]
 
 
-def formula_uses(text: str, response: Literal["number", "factor"] = "number") -> list[Use]:
+def formula_uses(
+    text: str, response: Literal["number", "factor", "as_read"] = "number"
+) -> list[Use]:
     """The columns that a formula reads. Those inside a transform must be numbers."""
     formula = parse_formula(text)
     outcome = formula.response

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from twinfer.errors import UserError, quoted, suggestion
+from twinfer.formula.outcomes import suited_kind
 from twinfer.formula.terms import Formula
 from twinfer.names import fold
 
@@ -49,8 +50,7 @@ def _two_levels(outcome: pd.Series) -> list[str]:
         advice = (
             "Check `where` and the predictors' missing values."
             if len(levels) < 2
-            else "Correct any typo, or keep two of them with `where`. For a quantity, use a "
-            "linear model."
+            else f"Correct any typo, or keep two of them with `where`. {suited_kind(outcome)}"
         )
         raise UserError(
             f'A binary outcome has two values, but among the usable rows "{outcome.name}" has '

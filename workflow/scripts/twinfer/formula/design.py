@@ -12,9 +12,10 @@ import numpy as np
 import pandas as pd
 
 from twinfer.errors import UserError, quoted
-from twinfer.formula.syntax import Node
+from twinfer.formula.evaluate import evaluate_numbers
 from twinfer.formula.terms import INTERCEPT, Formula, Term, Variable, parse_formula
 from twinfer.names import fold
+from twinfer.results import Results, as_facts
 
 MAX_COEFFICIENTS = 1000
 # Squares of values beyond this, or of their reciprocals, leave the range of a float.
@@ -22,29 +23,18 @@ _LARGEST = 1e100
 
 Coding = Literal["treatment", "sum"]
 
-_OPERATIONS: dict[str, Callable[..., np.ndarray]] = {
-    **{"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.power},
-    **{"log": np.log, "log2": np.log2, "log10": np.log10, "sqrt": np.sqrt, "I": np.positive},
-}
-
 
 def evaluate(variable: Variable, frame: pd.DataFrame) -> np.ndarray:
     """A numeric variable's values. One that does not exist is NaN or infinite."""
+    return evaluate_numbers(variable.node, lambda name: frame[name].to_numpy(dtype=float))
 
-    def value(node: Node) -> np.ndarray:
-        if node.kind == "column":
-            return frame[node.text].to_numpy(dtype=float)
-        if node.kind == "number":
-            return np.array(float(node.text))
-        result = value(node.operands[0])
-        for operator, operand in zip(node.operators, node.operands[1:], strict=True):
-            result = _OPERATIONS[operator](result, value(operand))
-        if node.kind == "call":
-            return _OPERATIONS[node.text](result)
-        return -result if node.text == "-" else result
 
-    with np.errstate(all="ignore"):
-        return value(variable.node)
+@dataclass(frozen=True)
+class Spelling:
+    """The fact from which a later step rebuilds a design."""
+
+    levels: dict[str, list[str]]
+    spellings: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -70,13 +60,24 @@ class Design:
 
     @property
     def facts(self) -> dict[str, Any]:
-        """Plain JSON, from which a later step can rebuild the design."""
-        return {"levels": self.levels, "spellings": self.spellings}
+        return as_facts(
+            Spelling({f: list(own) for f, own in self.levels.items()}, {**self.spellings})
+        )
 
     @classmethod
-    def rebuilt(cls, text: str, facts: Mapping[str, Any]) -> "Design":
-        spellings = facts["spellings"]
-        return cls(parse_formula(text, *spellings.items()), facts["levels"], spellings)
+    def rebuilt(cls, text: str, facts: dict[str, Any]) -> "Design":
+        saved = Results(facts=facts).fact(Spelling)
+        return cls(parse_formula(text, *saved.spellings.items()), saved.levels, saved.spellings)
+
+    def variable(self, column: str) -> Variable:
+        """The first that reads this column."""
+        return next(v for v in self.formula.variables if column in v.columns)
+
+    def partners(self, column: str) -> list[str]:
+        """The columns that it interacts with."""
+        terms = self.formula.reading(column)
+        others = (v for term in terms for v in term.variables if column not in v.columns)
+        return list(dict.fromkeys(name for variable in others for name in variable.columns))
 
     def factors(self, term: Term) -> list[str]:
         return [v.column for v in term.variables if v.column and v.column in self.levels]
@@ -197,8 +198,8 @@ class Design:
         return pd.DataFrame({**at, **columns}, index=range(math.prod(sizes)))
 
 
-def build_design(text: str, frame: pd.DataFrame, source: str = "the data") -> Design:
-    """Check a formula against complete rows, indexed by their lines in `source`.
+def build_design(text: str, frame: pd.DataFrame, place: Callable[[int], str] = str) -> Design:
+    """Check a formula against complete rows. `place` says where each is in the user's file.
 
     Raises `UserError` for a factor with one level, a transform with no value, or too large a model.
     """
@@ -217,7 +218,7 @@ def build_design(text: str, frame: pd.DataFrame, source: str = "the data") -> De
     _check_size(design)
     for variable in (formula.response, *formula.variables):
         if variable.columns[0] not in factors:
-            _check_values(variable, frame, source)
+            _check_values(variable, frame, place)
     for term in formula.terms:
         if len(design.covariates(term)) > 1:
             _check_magnitude(term.name, design.product(term, frame))
@@ -248,7 +249,7 @@ def _check_size(design: Design) -> None:
         raise UserError(f'Two terms are both called "{repeated[0]}". Rename a column.', "formula")
 
 
-def _check_values(variable: Variable, frame: pd.DataFrame, source: str) -> None:
+def _check_values(variable: Variable, frame: pd.DataFrame, place: Callable[[int], str]) -> None:
     values = evaluate(variable, frame)
     bad = np.flatnonzero(~np.isfinite(values))
     if len(bad):
@@ -259,7 +260,7 @@ def _check_values(variable: Variable, frame: pd.DataFrame, source: str) -> None:
         if variable.node.text.startswith("log"):
             rule = "A logarithm needs values above 0. "
         raise UserError(
-            f"{variable.name} has no finite value in {source}, line {frame.index[bad[0]]}{others}, "
+            f"{variable.name} has no finite value in {place(bad[0])}{others}, "
             f"where {' and '.join(cells)}. {rule}Correct the value, leave such rows out with "
             "`where`, or change the transform.",
             "formula",

@@ -26,7 +26,7 @@ class Variable:
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(n.text for n in self.node.walk() if n.kind == "column"))
+        return tuple(self.node.columns)
 
     @property
     def column(self) -> str | None:
@@ -55,6 +55,10 @@ class Term:
     def members(self) -> frozenset[Variable]:
         return frozenset(self.variables)
 
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for v in self.variables for name in v.columns))
+
     def contains(self, other: "Term") -> bool:
         """Whether this is a higher interaction of `other`, as `a:b` is of `a`."""
         return self.members > other.members
@@ -76,6 +80,14 @@ class Formula:
     def predictors(self) -> tuple[str, ...]:
         """The columns on the right-hand side."""
         return tuple(dict.fromkeys(name for v in self.variables for name in v.columns))
+
+    def reading(self, column: str) -> list[Term]:
+        return [term for term in self.terms if column in term.columns]
+
+    def is_interaction(self, term: Term) -> bool:
+        """Without its lower terms, as in `a/b`, a product also holds their effects."""
+        present = {other.members for other in self.terms}
+        return all(term.members - {variable} in present for variable in term.variables)
 
     def containing(self, term: Term) -> list[Term]:
         """The higher interactions of a term, which its type 2 test leaves out."""

@@ -4,16 +4,31 @@ import re
 from typing import Any
 
 from twinfer.formatting import with_unit
+from twinfer.names import fold
 from twinfer.present.view import View
 
-_NUMBERS = re.compile(r"[<>≤≥]?[-−]?[\d.,]+(e[-+]\d+)?( to \S+)?")
+_NUMBERS = re.compile(r"[<>≤≥]?[-−]?[\d.,]+(e[-+]\d+|\+)?( to \S+)?")
 _TERSE = re.compile(r"(?i)yes|no|true|false|none|other|[a-z]")
+_NUMERAL = re.compile(r"[IV]{2,4}")
+_ADJECTIVE = re.compile(
+    r"(?i)\d+(st|nd|rd|th)|first|second|third|low|medium|high|small|large|early|late|mild|moderate"
+    r"|severe|normal|never|former|current|positive|negative|good|fair|poor"
+)
+_PRESENT = {"yes": "with", "present": "with", "no": "without", "absent": "without"}
 
 
 def named(view: View[Any], column: str, level: str, *, quoted: bool = False) -> str:
-    """`placebo`, but `class 3` and `smoking “no”`, which mean nothing without their column."""
-    if _NUMBERS.fullmatch(level):
-        return f"{view.label(column)} {with_unit(level, view.unit(column))}"
-    if _TERSE.fullmatch(level):
-        return f"{view.label(column)} “{level}”"
+    """`placebo`, but `class 3`, `high dose` and `smoking “no”`, which need their column."""
+    label, folded = view.label(column), fold(level)
+    if folded in ("male", "female"):
+        return f"{folded}s"
+    # A label is a noun, where a heading may be `smoker` or `Treated`.
+    if folded in _PRESENT and label != column:
+        return f"those {_PRESENT[folded]} {label}"
+    if _NUMBERS.fullmatch(level) or _NUMERAL.fullmatch(level):
+        return f"{label} {with_unit(level, view.unit(column))}"
+    if _TERSE.fullmatch(level) or folded in _PRESENT:
+        return f"{label} “{level}”"
+    if _ADJECTIVE.fullmatch(level):
+        return f"{level} {label}"
     return f"“{level}”" if quoted else level

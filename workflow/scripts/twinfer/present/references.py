@@ -13,3 +13,7 @@ STATSMODELS = (
     "Seabold S, Perktold J (2010). Statsmodels: econometric and statistical modeling with Python. "
     "Proceedings of the 9th Python in Science Conference, 92–96."
 )
+DELONG = (
+    "DeLong ER, DeLong DM, Clarke-Pearson DL (1988). Comparing the areas under two or more "
+    "correlated receiver operating characteristic curves. Biometrics 44, 837–845."
+)

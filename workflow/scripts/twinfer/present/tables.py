@@ -55,6 +55,11 @@ def cells(estimates: Sequence[Estimate]) -> list[str]:
     ]
 
 
+def p_cell(found: Estimate, absent: str = fmt.ABSENT) -> str:
+    known = not math.isnan(found.p_value)
+    return fmt.p_value(found.p_value, log10=found.log10_p_value) if known else absent
+
+
 def column(estimates: Sequence[Estimate], *, p: bool = True) -> dict[str, list[str]]:
     """The column of these estimates under its heading, and that of their p if any has one."""
     measures = {in_unit(found).measure for found in estimates}
@@ -65,10 +70,7 @@ def column(estimates: Sequence[Estimate], *, p: bool = True) -> dict[str, list[s
     name = f"{lead}{':' if ',' in lead else ''} {measure}".strip()
     columns = {f"{fmt.capital(name)} ({intervals})": cells(estimates)}
     if p and not all(math.isnan(found.p_value) for found in estimates):
-        columns[f"{lead} p".strip()] = [
-            "" if math.isnan(e.p_value) else fmt.p_value(e.p_value, log10=e.log10_p_value)
-            for e in estimates
-        ]
+        columns[f"{lead} p".strip()] = [p_cell(found, "") for found in estimates]
     return columns
 
 

@@ -2,59 +2,48 @@
 
 import math
 import re
-from typing import Any
 
-from twinfer.formatting import capital, listing, number, p_equals, p_value, with_unit
+from twinfer.formatting import capital, listing, number, with_unit
 from twinfer.formula.design import Coefficient, Design
-from twinfer.formula.terms import Term, Variable
+from twinfer.formula.terms import Formula, Term, Variable
 from twinfer.names import fold
 from twinfer.present.levels import named
 from twinfer.present.view import View
 
 _LOG_STEPS = {"log": "2.72-fold increase in", "log2": "doubling of", "log10": "tenfold increase in"}
 _PLURAL_UNIT = re.compile(r"(year|month|week|day|hour|minute|second|point|unit)s")
-_ADJECTIVE = re.compile(
-    r"(?i)\d+(st|nd|rd|th)|low|medium|high|small|large|early|late|mild|moderate|severe|normal"
-    r"|never|former|current|positive|negative"
-)
-_NUMERAL = re.compile(r"[IV]{2,4}")
-
-
-def level_name(view: View, factor: str, level: str) -> str:
-    """`Gentoo`, but `high dose`, `stage II` and `class 3`."""
-    if fold(level) in ("male", "female"):
-        return f"{fold(level)}s"
-    if _ADJECTIVE.fullmatch(level):
-        return f"{level} {view.label(factor)}"
-    return (
-        f"{view.label(factor)} {level}" if _NUMERAL.fullmatch(level) else named(view, factor, level)
-    )
+_TRANSFORMS = {"log": "log", "log2": "log₂", "log10": "log₁₀", "sqrt": "square root of"}
+_POWERS = {"2": "squared", "3": "cubed"}
 
 
 def event_name(response: Variable, event: str, view: View) -> str:
-    """`survival` for a labelled column of 0/1 or no/yes, and otherwise `status = died`."""
+    """`survival` for a column of 0/1 or no/yes, and otherwise `status “died”`."""
     label = variable_label(response, view)
-    evident = label != response.name and fold(event) in ("1", "yes", "true")
-    return label if evident else f"{label} = {event}"
-
-
-def reference_levels(design: Design, view: View) -> str:
-    """`The reference levels were female for sex and 1 for class.`"""
-    firsts = [f"{levels[0]} for {view.label(name)}" for name, levels in design.levels.items()]
-    start = "The reference level was" if len(firsts) == 1 else "The reference levels were"
-    return f"{start} {listing(firsts)}."
+    return label if fold(event) in ("1", "yes", "true") else f"{label} “{event}”"
 
 
 def variable_label(variable: Variable, view: View) -> str:
-    """`body mass`, `log(body mass)`."""
-    if variable.transform:
-        return f"{variable.transform}({view.label(variable.columns[0])})"
-    return view.label(variable.column) if variable.column else variable.name
+    """`body mass`, `log body mass`, `age squared`, `log(dose + 1)`."""
+    label, node = view.label(variable.columns[0]), variable.node
+    if variable.column or variable.transform:
+        return f"{_TRANSFORMS.get(variable.transform or '', '')} {label}".strip()
+    node = node.operands[0] if node.text == "I" else node
+    is_power = node.operators == ("^",) and node.operands[0].kind == "column"
+    if is_power and node.operands[1].text in _POWERS:
+        return f"{label} {_POWERS[node.operands[1].text]}"
+    return str(node.respelt({name: view.label(name) for name in node.columns})).replace("`", "")
 
 
-def term_label(term: Term, view: View) -> str:
-    """`species × sex`."""
-    return " × ".join(variable_label(variable, view) for variable in term.variables)
+def term_label(term: Term, view: View, formula: Formula | None = None) -> str:
+    """`species × sex`. With its `formula`, a product with no lower term is `dose within sex`."""
+    labels = [variable_label(variable, view) for variable in term.variables]
+    if formula and len(labels) > 1 and not formula.is_interaction(term):
+        alone = {other.variables for other in formula.terms}
+        outer = [text for v, text in zip(term.variables, labels, strict=True) if (v,) in alone]
+        inner = " × ".join(text for text in labels if text not in outer)
+        if outer and inner:
+            return f"{inner} within {listing(outer)}"
+    return " × ".join(labels)
 
 
 def coefficient_label(
@@ -76,26 +65,6 @@ def coefficient_label(
     return " × ".join(parts)
 
 
-def step_size(coefficient: Coefficient, design: Design, view: View) -> float:
-    """What puts a coefficient per a round step of its covariates. It needs the fact `steps`."""
-    covariates = design.covariates(coefficient.term) if coefficient.term else []
-    return math.prod(view.results.facts["steps"][variable.name] for variable in covariates)
-
-
-def stepped_label(
-    coefficient: Coefficient, design: Design, view: View, width: float = math.inf
-) -> str:
-    """The label of a coefficient that is multiplied by its `step_size`: `age, per 10 years`."""
-    label = coefficient_label(coefficient, design, view, width)
-    covariates = design.covariates(coefficient.term) if coefficient.term else []
-    unit = view.unit(covariates[0].column or "") if len(covariates) == 1 else ""
-    if (step := step_size(coefficient, design, view)) != 1:
-        return f"{label}, per {with_unit(number(step, digits=1), unit or 'units')}"
-    if plural := _PLURAL_UNIT.fullmatch(unit):
-        return f"{label}, per {plural[1]}"
-    return f"{label}, per {with_unit('1', unit)}" if unit else label
-
-
 def step_of(variable: Variable, view: View, step: float = 1) -> str:
     """`per 10-year increase in age`, `per 1 mm increase in length`, `per doubling of dose`."""
     if variable.transform in _LOG_STEPS:
@@ -106,9 +75,18 @@ def step_of(variable: Variable, view: View, step: float = 1) -> str:
     return f"per {amount} increase in {variable_label(variable, view)}"
 
 
-def versus(view: View, factor: str, level: str, reference: str, word: str = "vs") -> str:
-    """`for class 3 vs class 1`, or with the word "than for", `for Gentoo than for Adelie`."""
-    return f"for {level_name(view, factor, level)} {word} {level_name(view, factor, reference)}"
+def short_step(variable: Variable, view: View, step: float) -> str:
+    """`per 10 years`, `per year`, `per doubling`."""
+    if variable.transform in _LOG_STEPS:
+        return f"per {_LOG_STEPS[variable.transform].rpartition(' ')[0]}"
+    unit = view.unit(variable.column or "") or "units"
+    if step == 1 and (plural := _PLURAL_UNIT.fullmatch(unit)):
+        return f"per {plural[1]}"
+    return f"per {with_unit(number(step, digits=1), unit)}"
+
+
+def versus(view: View, factor: str, level: str, reference: str) -> str:
+    return f"for {named(view, factor, level)} vs {named(view, factor, reference)}"
 
 
 def coefficient_meanings(design: Design, view: View, quantity: str) -> dict[str, str]:
@@ -157,13 +135,3 @@ def _held_at_baseline(term: Term, design: Design, view: View, *, is_level: bool)
             elif variable.column in design.contrasted[other]:
                 held[label] = design.levels[variable.column][0]
     return [f"{label} is {value}" for label, value in held.items()]
-
-
-def p_cell(row: Any) -> str:
-    """A row's p for a table, by its exponent if it is too small for a float."""
-    return p_value(row["p_value"], log10=row["log10_p_value"])
-
-
-def p_text(row: Any) -> str:
-    """The same for a sentence."""
-    return p_equals(row["p_value"], log10=row["log10_p_value"])

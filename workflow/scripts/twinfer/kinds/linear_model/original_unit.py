@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from twinfer.formula.design import evaluate
 from twinfer.formula.syntax import Node
@@ -10,7 +11,7 @@ from twinfer.formula.terms import Variable
 LOG_BASES = {"log": np.e, "log2": 2.0, "log10": 10.0}
 
 
-def in_original_unit(response: Variable, intervals: np.ndarray) -> np.ndarray | None:
+def in_original_unit(response: Variable, intervals: ArrayLike) -> np.ndarray | None:
     """Rows of estimate, lower and upper; None unless the transform reads one column, once.
 
     Limits that straddle a break in the transform, as 0 is for 1/y, are NaN.
@@ -18,7 +19,7 @@ def in_original_unit(response: Variable, intervals: np.ndarray) -> np.ndarray | 
     if response.column or _columns_read(response.node) != 1:
         return None
     with np.errstate(all="ignore"):
-        values = _undo(response.node, intervals)
+        values = _undo(response.node, np.array(intervals, dtype=float))
     if values is None:
         return None
     estimate, limits = values[:, 0], np.sort(values[:, 1:], axis=1)

@@ -1,27 +1,21 @@
-"""Fitted probabilities along the formula's first predictor, which show curves and interactions."""
-
-from typing import Any
+"""Fitted probabilities along the first predictor, which show curves and interactions."""
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, ndtri
+from scipy.special import expit
 
-from twinfer.data import Data
 from twinfer.formula.design import Design
-from twinfer.kinds.logistic_model.fit import Fit
-from twinfer.kinds.logistic_model.model import Model
-from twinfer.kinds.logistic_model.settings import Settings
+from twinfer.kinds.logistic_model.facts import Predicted
+from twinfer.regression.fitted import Fitted
 
 _POINTS = 60
 _MOST_CURVES = 5
 
 
-def predict(
-    model: Model, fit: Fit, data: Data, settings: Settings
-) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """The table, and which predictors it varies and holds. Every coefficient must be finite."""
-    design, frame = model.design, data.frame
-    along, by = _shown(design)
+def predict(fit: Fitted, predictors: list[str]) -> tuple[pd.DataFrame, Predicted]:
+    """The table, and which predictors it varies and holds. No coefficient may be aliased."""
+    design, frame = fit.basis.design, fit.basis.frame
+    along, by = _shown(design, predictors)
     varied = [name for name in (by, along) if name and name in design.levels]
     held = {n: _typical(frame[n]) for n in design.formula.predictors if n not in (along, by)}
     grid = design.grid(varied, {n: v for n, v in held.items() if not isinstance(v, str)})
@@ -35,28 +29,18 @@ def predict(
         matrix = design.matrix(grid)
     # A transform of two columns, such as log(a - b), may have no value on part of the grid.
     exists = np.isfinite(matrix).all(axis=1)
-    grid, rows = grid[exists], matrix[exists] @ model.functionals
-    log_odds = rows @ fit.top.point
-    variances = (rows * np.linalg.solve(fit.top.information, rows.T).T).sum(axis=1)
-    reach = ndtri((1 + settings.confidence) / 2) * np.sqrt(variances)
-    table = pd.DataFrame(
-        {
-            "group": np.asarray(grid[by]) if by else "all",
-            "value": np.asarray(grid[along]),
-            "estimate": expit(log_odds),
-            "lower": expit(log_odds - reach),
-            "upper": expit(log_odds + reach),
-        }
-    )
-    return table, {"along": along, "by": by, "held": [*map(list, held.items())]}
+    table = expit(fit.estimates(matrix[exists])[["estimate", "lower", "upper"]])
+    keys = {
+        "group": np.asarray(grid[by])[exists] if by else "all",
+        "value": np.asarray(grid[along])[exists],
+    }
+    return pd.DataFrame({**keys, **table}), Predicted(along, by, held)
 
 
-def _shown(design: Design) -> tuple[str, str | None]:
+def _shown(design: Design, predictors: list[str]) -> tuple[str, str | None]:
     """The first predictor, with its partner in an interaction or else the first other factor."""
-    formula = design.formula
-    first, *others = formula.predictors
-    used = [{name for v in term.variables for name in v.columns} for term in formula.terms]
-    partners = [name for name in others if any({first, name} <= names for names in used)]
+    first, *others = predictors
+    partners = design.partners(first)
     few = [name for name, levels in design.levels.items() if len(levels) <= _MOST_CURVES]
     if first in few and partners and partners[0] not in design.levels:
         return partners[0], first

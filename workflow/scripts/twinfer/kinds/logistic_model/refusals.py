@@ -1,20 +1,29 @@
 """Data to which a logistic model cannot be fitted."""
 
+import pandas as pd
+
 from twinfer.data import Data
 from twinfer.errors import UserError
-from twinfer.formula.design import build_design
-from twinfer.kinds.logistic_model.model import find_event
+from twinfer.formula.binary_outcome import evident_event, named_event
+from twinfer.formula.terms import parse_formula
 from twinfer.kinds.logistic_model.settings import Settings
-
-MOST_COEFFICIENTS = 300
+from twinfer.regression.refusals import checked_design
 
 
 def check(data: Data, settings: Settings) -> None:
     find_event(data, settings)
-    design = build_design(settings.formula, data.frame, data.source)
-    if design.width > MOST_COEFFICIENTS:
+    checked_design(data, settings)
+
+
+def find_event(data: Data, settings: Settings) -> tuple[str, pd.Series]:
+    """The level that is the event, and whether each row has it."""
+    outcome = data.frame[parse_formula(settings.formula).response.columns[0]]
+    event = named_event(outcome, settings.event) if settings.event else evident_event(outcome)
+    if event is None:
+        first, second = outcome.cat.categories
         raise UserError(
-            f"The model has {design.width:,} coefficients, and a logistic model takes at most "
-            f"{MOST_COEFFICIENTS}. Merge levels, or remove terms.",
-            "formula",
+            f'"{outcome.name}" has the values "{first}" and "{second}", and the config does not '
+            f"say whose odds to model. Add `event: {first}` or `event: {second}`.",
+            "event",
         )
+    return event, outcome == event

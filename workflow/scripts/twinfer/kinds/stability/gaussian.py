@@ -11,7 +11,7 @@ from twinfer.kinds.stability.fits import Needed
 from twinfer.kinds.stability.model import Model
 from twinfer.kinds.stability.sweep import Sweeps
 from twinfer.resampling.totals import runs, sample_sizes
-from twinfer.stats.f_tail import f_log10_p
+from twinfer.stats.tails import f_log10_p
 
 _ROUNDING = 1e-13
 

@@ -86,7 +86,7 @@ class Model:
 
 
 def build_model(data: Data, settings: Settings) -> Model:
-    design = build_design(settings.formula, data.frame, data.source)
+    design = build_design(settings.formula, data.frame, data.place)
     frame, formula = data.frame, design.formula
     _check_size(design, len(frame))
     matrix = design.matrix(frame)

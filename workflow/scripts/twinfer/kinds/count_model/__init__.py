@@ -1,0 +1,1 @@
+"""Counts of events, modelled on the log of their rate."""

@@ -1,0 +1,75 @@
+"""Rate ratios, likelihood-ratio tests, and how the counts compare with the model's."""
+
+import numpy as np
+import pandas as pd
+from scipy import special, stats
+
+from twinfer.data import Data
+from twinfer.formula.design import evaluate
+from twinfer.formula.terms import parse_formula
+from twinfer.kinds.count_model.settings import Settings
+from twinfer.regression.analysis import add_ratios, add_totals, analyse_model, basis_of
+from twinfer.regression.families.count import Count, CountModel
+from twinfer.results import Results
+
+_MOST_BINS = 25
+# Expected frequencies are sums over rows, for which this many stand well enough.
+_MOST_ROWS = 20_000
+
+
+def family_of(data: Data, settings: Settings) -> Count:
+    outcome = evaluate(parse_formula(settings.formula).response, data.frame)
+    exposure = data.frame[settings.exposure].to_numpy() if settings.exposure else None
+    return Count(outcome, exposure, settings.family == "negative_binomial")
+
+
+def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Results:
+    basis, family = basis_of(data, settings), family_of(data, settings)
+    fit, y = family.fit(basis, settings.confidence), family.outcome
+    assert isinstance(fit.model, CountModel)
+    exposure = np.ones(basis.n) if family.exposure is None else family.exposure
+    results = analyse_model(fit, family, settings)
+    add_ratios(results, "rate_ratio")
+    add_totals(results, data.frame, events=y, exposure=exposure)
+    # Under separation the climb stops where the expected counts are as good as 0.
+    expected = (exposure * np.exp(basis.predict(fit.top.point))).clip(1e-300)
+    alpha, df = fit.model.dispersion, basis.n - basis.rank
+    pearson = np.sum((y - expected) ** 2 / (expected + alpha * expected**2))
+    log_likelihood = _distribution(expected, alpha).logpmf(y).sum()
+    zeros = _distribution(expected, alpha).pmf(0)
+    zeros_z = (np.sum(y == 0) - zeros.sum()) / max(np.sqrt(zeros @ (1 - zeros)), 1e-9)
+    summary = {
+        "n": basis.n,
+        "events": int(y.sum()),
+        "exposure": exposure.sum(),
+        "dispersion": alpha,
+        "aic": 2 * (basis.rank + family.overdispersed - log_likelihood),
+        **fit.overall(),
+        "df_residual": df,
+        "variance_ratio": pearson / df if df else np.nan,
+        "variance_p": 2 * min(special.chdtr(df, pearson), special.chdtrc(df, pearson)),
+        "zeros": int(np.sum(y == 0)),
+        "zeros_expected": zeros.sum(),
+        "zeros_p": 2 * special.ndtr(-abs(zeros_z)),
+    }
+    tables = {"fit": pd.DataFrame([summary]), "frequencies": _frequencies(y, expected, alpha)}
+    return results | Results(tables)
+
+
+def _distribution(expected: np.ndarray, alpha: float) -> stats.rv_discrete:
+    return stats.nbinom(1 / alpha, 1 / (1 + alpha * expected)) if alpha else stats.poisson(expected)
+
+
+def _frequencies(y: np.ndarray, expected: np.ndarray, alpha: float) -> pd.DataFrame:
+    """How many observations have each count, or lie in each range; the last range has no end."""
+    width = 1 + np.quantile(y, 0.99) // _MOST_BINS
+    starts = np.arange(0, np.quantile(y, 0.99) + width + 0.5, width)
+    some = np.sort(expected)[:: 1 + len(y) // _MOST_ROWS]
+    below = _distribution(some, alpha).cdf(starts[:, None] - 1).mean(axis=1)
+    observed = np.histogram(y, [*starts, np.inf])[0]
+    columns = {
+        "count": starts.astype(int),
+        "n": observed,
+        "expected": len(y) * np.diff(below, append=1),
+    }
+    return pd.DataFrame(columns)

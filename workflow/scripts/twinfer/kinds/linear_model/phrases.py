@@ -1,0 +1,47 @@
+"""How a linear model's outcome and effects are named."""
+
+from twinfer import formatting as fmt
+from twinfer.estimates import Estimate, Measure
+from twinfer.kinds.linear_model.original_unit import LOG_BASES, in_original_unit
+from twinfer.kinds.linear_model.settings import Settings
+from twinfer.present.model.view import ModelView
+from twinfer.present.terms import variable_label
+from twinfer.present.view import View
+
+
+class Linear(ModelView):
+    """Effects on the log of an outcome are read as ratios of its geometric means."""
+
+    regression = "linear regression"
+
+    def __init__(self, view: View[Settings]) -> None:
+        super().__init__(view)
+        response, wanted = self.formula.response, view.settings.sums_of_squares
+        self.base, self.robust = (
+            LOG_BASES.get(response.transform or ""),
+            view.settings.covariance == "hc3",
+        )
+        self.anova_type = wanted if len(self.results.rows("anova", type=wanted)) else 2
+        measured = bool(response.column or self.base)
+        self.outcome = view.label(response.columns[0]) if measured else self.modelled
+        self.unit = view.unit(response.columns[0]) * measured
+        self.fitted = Measure("geometric mean" if self.base else "mean", null=None, unit=self.unit)
+        self.predictor, mean = f"mean {self.modelled}", f"{self.fitted.name} {self.outcome}"
+        self.quantity = f"{mean} was"
+        if self.base:
+            self.measure, self.effect_of = Measure("ratio", "ratio", 1), f"ratio of {mean}"
+        else:
+            self.measure = Measure("difference", unit=self.unit)
+            self.effect_of = f"difference in {mean}"
+
+    @property
+    def modelled(self) -> str:
+        return variable_label(self.formula.response, self.view)
+
+    def fitted_columns(self, found: list[Estimate]) -> dict[str, list[str]]:
+        columns, response = super().fitted_columns(found), self.formula.response
+        original = None if self.base else in_original_unit(response, [each.span for each in found])
+        if original is not None:
+            heading = f"Back-transformed: {self.view.axis_label(response.columns[0])}"
+            columns[heading] = [fmt.estimate(*values) for values in original]
+        return columns

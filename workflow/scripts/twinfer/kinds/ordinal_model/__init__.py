@@ -1,0 +1,1 @@
+"""An outcome with ordered levels, modelled by proportional odds."""

@@ -1,0 +1,54 @@
+"""Common odds ratios, likelihood-ratio tests, and the test of proportional odds."""
+
+import numpy as np
+import pandas as pd
+
+from twinfer.data import Data
+from twinfer.formula.terms import parse_formula
+from twinfer.kinds.ordinal_model.diagnostics import proportionality
+from twinfer.kinds.ordinal_model.settings import Settings
+from twinfer.regression.analysis import add_ratios, analyse_model, basis_of
+from twinfer.regression.families.ordinal import Ordinal
+from twinfer.results import Results
+
+_MOST_GROUPS = 20
+
+
+def family_of(data: Data, settings: Settings) -> Ordinal:
+    outcome = data.frame[parse_formula(settings.formula).response.columns[0]]
+    return Ordinal(outcome.array.codes.astype(int), list(outcome.cat.categories))
+
+
+def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Results:
+    basis, family = basis_of(data, settings), family_of(data, settings)
+    fit = family.fit(basis, settings.confidence)
+    results = analyse_model(fit, family, settings)
+    add_ratios(results, "odds_ratio")
+    deviance = -2 * fit.top.value
+    summary = {"n": basis.n, "deviance": deviance, "aic": deviance + 2 * len(fit.point)}
+    column = settings.focus_first(basis.design.formula.predictors)[0]
+    tables = {
+        "fit": pd.DataFrame([summary | fit.overall()]),
+        "counts": _counts(data.frame[column], family),
+        "proportionality": proportionality(basis, family),
+    }
+    return results | Results(tables)
+
+
+def _counts(predictor: pd.Series, family: Ordinal) -> pd.DataFrame:
+    """The outcome's levels by those of the first predictor, or by the quarters of a number."""
+    if predictor.dtype == float and predictor.nunique() > 5:
+        edges = np.unique(predictor.quantile([0, 0.25, 0.5, 0.75, 1], "nearest"))
+        names = [
+            f"{'>' * bool(at)}{low:g} to {edges[at + 1]:g}" for at, low in enumerate(edges[:-1])
+        ]
+        predictor = pd.cut(predictor, edges, labels=names, include_lowest=True)
+    elif predictor.dtype == float:
+        predictor = predictor.astype("category").cat.rename_categories("{:.12g}".format)
+    elif predictor.nunique() > _MOST_GROUPS:
+        predictor = pd.Series("all", predictor.index, "category")
+    cells = pd.MultiIndex.from_product(
+        [predictor.cat.categories, family.levels], names=["group", "level"]
+    )
+    codes = predictor.array.codes.astype(int) * len(family.levels) + family.outcome
+    return cells.to_frame(index=False).assign(n=np.bincount(codes, minlength=len(cells)))

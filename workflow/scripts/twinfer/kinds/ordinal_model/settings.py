@@ -1,0 +1,26 @@
+"""The settings of `ordinal_model`."""
+
+from typing import Self
+
+from pydantic import model_validator
+
+from twinfer.config.model import ModelPriors, ModelSettings
+from twinfer.errors import UserError
+from twinfer.formula.terms import parse_formula
+
+
+class Settings(ModelSettings[ModelPriors]):
+    """Model an ordered outcome, and give each predictor's odds ratio of a higher level."""
+
+    outcome_role = "factor"
+
+    @model_validator(mode="after")
+    def _check_terms(self) -> Self:
+        formula = parse_formula(self.formula)
+        if not formula.terms:
+            raise UserError(
+                "Add a predictor. For the shares alone, use `kind: describe`.", "formula"
+            )
+        if not formula.intercept:
+            raise UserError("The thresholds stand for the intercept, so keep it.", "formula")
+        return self

@@ -1,0 +1,1 @@
+"""A regression model's section of the report, written once for every family."""

@@ -1,0 +1,169 @@
+"""A model's answer: the predictor in focus or, where the user names none, each one briefly."""
+
+from collections.abc import Iterator
+
+from twinfer import formatting as fmt
+from twinfer.present import posterior as bayes
+from twinfer.present.levels import named
+from twinfer.present.model.view import ModelView
+from twinfer.present.sentences import comparison, named_quote, p_of, posterior_sentence, quote
+from twinfer.regression.facts import Effect
+
+# Beyond these, a sentence points to the table.
+_MOST_EFFECTS = 6
+_MOST_EFFECTS_IN_FOCUS = 12
+_MOST_PREDICTORS = 6
+_MOST_LEVELS_COUNTED = 4
+
+
+def answer(model: ModelView) -> list[str]:
+    """Clauses: the first follows "Among so many patients,", and the others are sentences."""
+    if not model.predictors:
+        [effect] = model.effects
+        assert model.fitted
+        return [
+            f"the {model.fitted.name} of {model.outcome} was {quote(model.estimates(effect)[0])}"
+        ]
+    first, *others = [model.focus] if model.focus else model.predictors
+    clauses = [
+        _counts(model, first) if model.focus else "",
+        _adjustment(model) + _clause(model, first),
+    ]
+    others = [column for column in others if model.shown(column) or column in model.design.levels]
+    clauses += [_clause(model, column, brief=True) for column in others[: _MOST_PREDICTORS - 1]]
+    clauses += [*_remaining(model, others[_MOST_PREDICTORS - 1 :]), *_interactions(model)]
+    if model.separation:
+        clauses.append(
+            "because some outcomes were predicted perfectly (separation), these are Firth's "
+            "penalised estimates"
+        )
+    return list(filter(None, clauses))
+
+
+def _counts(model: ModelView, factor: str) -> str:
+    rows = model.results.rows("means", factor=factor).to_dict("records")
+    if not 0 < len(rows) <= _MOST_LEVELS_COUNTED or not model.observed(rows[0]):
+        return ""
+    each = [
+        f"{model.observed(r)} for {named(model.view, factor, r['level'])}"
+        for r in [*rows[1:], rows[0]]
+    ]
+    return f"{model.counted} {fmt.listing(each)}"
+
+
+def _adjustment(model: ModelView) -> str:
+    if not any(map(model.adjusted_for, [model.focus] if model.focus else model.predictors)):
+        return ""
+    if model.focus:
+        return f"after adjustment for {model.labels(model.adjusted_for(model.focus), most=8)}, "
+    return "with each predictor adjusted for the others, "
+
+
+def _clause(model: ModelView, column: str, *, brief: bool = False) -> str:
+    effects, overall = model.shown(column), _overall(model, column)
+    label, measure = model.view.label(column), model.measure.name if brief else model.effect_of
+    if not effects:
+        return f"these data give no single estimate of the {measure} for {label}{overall}"
+    if len(effects) > (_MOST_EFFECTS_IN_FOCUS if model.focus else _MOST_EFFECTS):
+        compared = f"{len(effects)} comparisons of {model.outcome} by {label}"
+        return f"the {compared} are in the table{overall}"
+    averaged = [] if effects[0].within else model.design.partners(column)
+    text = (
+        _listed(model, effects, measure) if brief or len(effects) > 1 else _single(model, *effects)
+    )
+    return text + f", averaged over {model.labels(averaged)}" * bool(averaged) + overall
+
+
+def _single(model: ModelView, effect: Effect) -> str:
+    """With its direction in words."""
+    found, where = model.estimates(effect)[0], f" {model.condition(effect.within)}".rstrip()
+    if effect.levels:
+        level, reference = (named(model.view, effect.column, own) for own in effect.levels)
+        return comparison(model.quantity, level, reference + where, found)
+    if effect.ends:
+        return _listed(model, [effect], model.effect_of)
+    side = {1: "higher", -1: "lower"}.get(found.direction, "not clearly higher or lower")
+    return (
+        f"{model.quantity} {side} at higher {model.row_label(effect)[0]}{where}: "
+        f"{named_quote(found)} {model.row_label(effect)[1].partition(', ')[0]}"
+    )
+
+
+def _listed(model: ModelView, effects: list[Effect], measure: str) -> str:
+    p: bool | str = "Tukey-adjusted" if effects[0].tukey else len(effects) == 1
+    groups: dict[str, list[str]] = {}
+    for effect in effects:
+        text = f"{quote(model.estimates(effect)[0], p=p)} {model.condition(effect.within)}"
+        groups.setdefault(model.comparison(effect), []).append(text.strip())
+    if not effects[0].within:
+        each = [f"{texts[0]} {what}" for what, texts in groups.items()]
+        return f"the {measure} was {fmt.listing(each)}"
+    parts = [
+        f"{what}{' it' * bool(at)} was {fmt.listing(texts)}"
+        for at, (what, texts) in enumerate(groups.items())
+    ]
+    return f"the {measure} {'; '.join(parts)}"
+
+
+def _overall(model: ModelView, column: str) -> str:
+    """The test of a factor of several levels."""
+    own = model.formula.reading(column)
+    test = model.tests[own[0].name]
+    several = len(own) == 1 and len(own[0].variables) == 1 and test.df > 1
+    return (
+        f"; {p_of(test)} for all its levels together"
+        if several and p_of(test) and model.formula.intercept
+        else ""
+    )
+
+
+def _remaining(model: ModelView, columns: list[str]) -> Iterator[str]:
+    clear = [c for c in columns if any(model.estimates(e)[0].direction for e in model.shown(c))]
+    null = fmt.exact(model.measure.null or 0)
+    if clear:
+        yield f"an interval also excluded {null} for {model.labels(clear, most=12)}"
+    if unclear := [column for column in columns if column not in clear]:
+        yield f"no interval excluded {null} for {model.labels(unclear, most=12)}"
+
+
+def _interactions(model: ModelView) -> Iterator[str]:
+    terms = model.formula.reading(model.focus) if model.focus else model.formula.terms
+    tests = [
+        f"{p_of(model.tests[term.name])} for {model.term_label(term)}"
+        for term in terms
+        if len(term.variables) > 1
+        and model.formula.is_interaction(term)
+        and p_of(model.tests[term.name])
+    ]
+    if tests:
+        yield f"the test{'s' * (len(tests) > 1)} of interaction gave {fmt.listing(tests, most=6)}"
+
+
+def bayesian(model: ModelView) -> str:
+    """The posterior of the first predictor's effects, and whether all agree with the classical."""
+    if not model.settings.sampled:
+        return ""
+    effects, sentences = model.shown(next(iter(model.predictors), "")), []
+    for effect in effects if len(effects) <= 2 else ():
+        posteriors = [found for found in model.estimates(effect) if found.prior]
+        what = (
+            f"{model.comparison(effect)} {model.condition(effect.within)}" if effect.column else ""
+        )
+        sentences.append(
+            posterior_sentence(f"{posteriors[0].measure.name} {what}".strip(), posteriors)
+        )
+        if effect.column:
+            row = model.results.row(
+                "posterior_effects", prior=posteriors[0].prior, effect=effect.name
+            )
+            above = row["probability_positive"]
+            sentences.append(
+                f"{'Under the first, the' if posteriors[1:] else 'The'} probability that it is "
+                f"{'above' if above > 0.5 else 'below'} {fmt.exact(model.measure.null or 0)} was "
+                f"{fmt.probability(max(above, 1 - above))}."
+            )
+    table = model.results["firth" if model.separation else "coefficients"]
+    classical = {row["term"]: row for _, row in table.iterrows()}
+    return " ".join(
+        [*sentences, bayes.classical_agreement(model.results, classical, model.in_words, 0)]
+    ).strip()

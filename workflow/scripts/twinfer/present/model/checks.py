@@ -1,0 +1,101 @@
+"""The checks that every model has."""
+
+from collections.abc import Iterator
+
+from twinfer import formatting as fmt
+from twinfer.present import posterior as bayes
+from twinfer.present.model.view import ModelView
+from twinfer.present.section import Check
+
+_HIGH_VIF = 10
+# Vittinghoff and McCulloch (2007) found problems to be common below this, and uncommon above.
+_FEWEST_PER_COEFFICIENT = 5
+
+
+def shared_checks(model: ModelView) -> Iterator[Check | None]:
+    yield from (_estimability(model), _collinearity(model))
+    if model.settings.sampled:
+        sampled = set(model.results["posterior"]["term"])
+        terms = {term: words for term, words in model.in_words.items() if term in sampled}
+        yield bayes.prior_sensitivity(model.results, terms, 0)
+
+
+def _estimability(model: ModelView) -> Check | None:
+    structure = model.structure
+    if not structure.aliased:
+        return None
+    empty = [
+        " with ".join(
+            f"{model.view.label(f)} {x}" for f, x in zip(cells.factors, levels, strict=True)
+        )
+        for cells in structure.cell_sets
+        for levels, n in zip(
+            cells.levels,
+            model.results.rows("cells", factors=":".join(cells.factors))["n"],
+            strict=True,
+        )
+        if not n
+    ]
+    names = fmt.listing([model.coefficients[name] for name in structure.aliased], most=6)
+    text = (
+        f"The data cannot tell {names} apart from earlier terms. Such coefficients, and any mean, "
+        "contrast or test that needs one, are left empty."
+    )
+    if model.anova_type != getattr(model.settings, "sums_of_squares", 2):
+        text += " There are no type 3 tests, so the report leads with type 2."
+    if empty:
+        found = f"No rows have {fmt.listing(empty, 'or', most=6)}."
+        return Check(
+            "Empty cells", False, f"{found} {text} Merge sparse levels, or remove the interaction."
+        )
+    if not any(structure.parents.values()):
+        return Check("Aliased terms", False, f"{text} Remove a redundant term.")
+    if not all(test.df for test in model.tests.values()):
+        return Check("Aliased terms", False, f"{text} Write nested factors as outer/inner.")
+    return None
+
+
+def _collinearity(model: ModelView) -> Check | None:
+    table = model.results["collinearity"]
+    if table.empty:
+        return None
+    text = (
+        "Overlap between the predictors widens standard errors by a factor of at most "
+        f"{fmt.number(table['se_inflation'].max(), digits=2)}"
+    )
+    high = table["predictor"][table["se_inflation"] ** 2 > _HIGH_VIF]
+    advice = (
+        f", so the separate effects of {model.labels(high, most=6)} are poorly determined. "
+        "Keep one of the predictors that measure the same thing, or read them together"
+    )
+    return Check("Collinearity", high.empty, f"{text}{advice * (not high.empty)}.")
+
+
+def separation_check(model: ModelView) -> Check:
+    if not model.separation:
+        return Check("Separation", True, "No combination of terms predicts any outcome perfectly.")
+    names = fmt.listing([model.coefficients[name] for name in model.separation.infinite], most=6)
+    text = (
+        f"The terms predict {'every outcome' if model.separation.complete else 'some outcomes'} "
+        f"perfectly, as when a level has no events, so maximum likelihood has no finite estimate "
+        f"for {names}. Firth's estimate there rests on its penalty, and a posterior's on its "
+        "prior: go by the confidence interval, or merge sparse levels."
+    )
+    return Check("Separation", False, text)
+
+
+def events_check(model: ModelView, events: float, what: str) -> Check | None:
+    """`what` says which rows carry the information: `rows with the rarer outcome`."""
+    if not model.fit["df"]:
+        return None
+    each = events / model.fit["df"]
+    text = (
+        f"There are {fmt.count(events)} {what} for {fmt.count(model.fit['df'], 'coefficient')}, "
+        f"or {fmt.number(each, digits=2)} each."
+    )
+    advice = (
+        f" With under {_FEWEST_PER_COEFFICIENT}, the {model.measure.name}s tend to be too extreme. "
+        "Use fewer terms, or informative priors."
+    )
+    enough = each >= _FEWEST_PER_COEFFICIENT
+    return Check("Events per coefficient", enough, text + advice * (not enough))

@@ -1,0 +1,115 @@
+"""A model's whole section, around the few parts that are its kind's own."""
+
+from collections.abc import Iterable, Iterator
+
+from twinfer import formatting as fmt
+from twinfer.present.compose import compose
+from twinfer.present.model import tables as shared
+from twinfer.present.model.answer import answer, bayesian
+from twinfer.present.model.checks import separation_check, shared_checks
+from twinfer.present.model.view import ModelView
+from twinfer.present.references import STATSMODELS
+from twinfer.present.section import Check, Section, Table
+
+_MARGINAL_MEANS = (
+    "Searle SR, Speed FM, Milliken GA (1980). Population marginal means in the linear model: an "
+    "alternative to least squares means. The American Statistician 34, 216–221."
+)
+_FIRTH = "Firth D (1993). Bias reduction of maximum likelihood estimates. Biometrika 80, 27–38."
+
+
+def model_section(
+    model: ModelView,
+    *,
+    tests: Table | None = None,
+    further: Iterable[str] = (),
+    methods: Iterable[str] = (),
+    conventions: Iterable[str] = (),
+    paragraphs: Iterable[str] = (),
+    tables: Iterable[Table | None] = (),
+    checks: Iterable[Check | None] = (),
+    references: Iterable[str] = (STATSMODELS,),
+) -> Section:
+    """A kind that gives no table of `tests` is one fitted by maximum likelihood."""
+    finding, *clauses = answer(model)
+    conventions, checks = list(conventions), list(checks)
+    if tests is None:
+        tests, checks = shared.likelihood_ratio_tests(model), [separation_check(model), *checks]
+        conventions.append(
+            "In models fitted by maximum likelihood, ratios have profile-likelihood confidence "
+            "intervals and likelihood-ratio tests, except that pairwise contrasts are Wald's."
+        )
+    if has_means := bool(model.fitted) and len(model.results["means"]) > 0:
+        conventions.append(
+            "Marginal means (Searle and others 1980) weight the levels of other factors equally, "
+            "with covariates at their means."
+        )
+    if any(len(levels) > 2 for levels in model.design.levels.values()):
+        conventions.append("Pairwise contrasts were adjusted by Tukey's method within each factor.")
+    if model.settings.sampled and model.base:
+        conventions.append("A Bayesian ratio is the exponential of its logarithm's posterior mean.")
+    subject = model.labels([model.focus] if model.focus else model.predictors, most=5)
+    return compose(
+        model.view,
+        question=f"How does {model.modelled} vary with {subject}?"
+        if subject
+        else f"What is the level of {model.outcome}?",
+        finding=finding,
+        further=[*(f"{fmt.capital(clause)}." for clause in clauses), *further],
+        methods=[
+            *_methods(model),
+            *methods,
+            "The same model was fitted by Bayesian methods." * model.settings.sampled,
+        ],
+        conventions=conventions,
+        paragraphs=[bayesian(model), *paragraphs],
+        tables=[
+            shared.estimates(model),
+            tests if model.formula.terms else None,
+            *shared.details(model),
+            *tables,
+        ],
+        checks=[*checks, *shared_checks(model)],
+        references=[*references, _MARGINAL_MEANS * has_means, _FIRTH * bool(model.separation)],
+        posterior=model.coefficients,
+    )
+
+
+def _methods(model: ModelView) -> Iterator[str]:
+    formula = model.formula
+
+    def words(terms: Iterable) -> str:
+        return fmt.listing(
+            [
+                f"the interaction of {model.term_label(term).replace(' × ', ' with ')}"
+                if len(term.variables) > 1 and formula.is_interaction(term)
+                else model.term_label(term)
+                for term in terms
+            ]
+        )
+
+    others = set(model.adjusted_for(model.focus)) if model.focus else set()
+    adjusted = [term for term in formula.terms if others.issuperset(term.columns)]
+    on = words(term for term in formula.terms if term not in adjusted)
+    yield (
+        f"{fmt.capital(model.modelled)} was analysed by {model.regression}"
+        + (f" on {on}" if on else " with no predictor")
+        + f", adjusted for {words(adjusted)}" * bool(adjusted)
+        + ", with no intercept" * (not formula.intercept)
+        + "."
+    )
+    for factor, parents in model.structure.parents.items():
+        if parents:
+            yield (
+                f"{fmt.capital(model.view.label(factor))} was nested in {model.labels(parents)}, "
+                "with its levels taken as fixed and every observation as independent."
+            )
+    if curved := dict.fromkeys(effect.column for effect in model.effects if effect.ends):
+        yield f"The curve for {model.labels(curved)} was summarised between two values of it."
+    if many := model.structure.too_many_contrasts:
+        yield f"The levels of {model.labels(many)} were too many to compare in pairs."
+    if model.separation:
+        yield (
+            "Because of separation, the likelihood was penalised by half the log determinant of "
+            "the information (Firth 1993); tests of whole terms were not penalised."
+        )

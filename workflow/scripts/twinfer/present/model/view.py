@@ -1,0 +1,198 @@
+"""A model's saved results, as its figures and its wording speak of them."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from twinfer import formatting as fmt
+from twinfer.estimates import Estimate, Measure
+from twinfer.formula.design import Design
+from twinfer.formula.terms import Term
+from twinfer.present import terms
+from twinfer.present.levels import named
+from twinfer.present.tables import column as table_column
+from twinfer.present.view import View
+from twinfer.regression.facts import Effect, Separation, Structure
+
+
+class ModelView:
+    """A kind's subclass names the outcome and its scale. All else is the same for every model."""
+
+    regression: str
+    """`logistic regression`."""
+    outcome: str
+    """`body mass`, `survival`."""
+    quantity: str
+    """What is higher or lower, with its verb: `the odds of survival were`."""
+    measure: Measure
+    """Of an effect."""
+    effect_of: str
+    """`odds ratio of survival`."""
+    predictor: str
+    """What the coefficients add up to: `log odds of survival`."""
+    fitted: Measure | None = None
+    """Of a fitted value after `natural`, if readers have a use for it."""
+    base: float | None = math.e
+    """That of the logarithms on which effects are estimated, unless they are differences."""
+    counted = ""
+    """What leads the counts that `observed` gives: `survival occurred in`."""
+    anova_type = 2
+
+    def __init__(self, view: View[Any]) -> None:
+        self.view, self.settings, self.results = view, view.settings, view.results
+        self.design = Design.rebuilt(view.settings.formula, view.results.facts)
+        self.formula, self.structure = self.design.formula, view.results.fact(Structure)
+        self.predictors: list[str] = view.settings.focus_first(self.formula.predictors)
+        self.fit = self.results["fit"].iloc[0]
+        self.separation = self.results.fact(Separation) if self.results.has(Separation) else None
+
+    def natural(self, values: np.ndarray) -> np.ndarray:
+        """From the linear predictor to the outcome's own scale."""
+        with np.errstate(over="ignore"):
+            return self.base**values if self.base else values
+
+    def fitted_columns(self, found: list[Estimate]) -> dict[str, list[str]]:
+        """The columns of a table of means, from estimates on the linear predictor."""
+        return table_column([self.fitted_scale(each) for each in found])
+
+    @property
+    def modelled(self) -> str:
+        """The outcome as the methods name it, with any transform."""
+        return self.outcome
+
+    def observed(self, row: Mapping[str, Any]) -> str:
+        """The counts behind a row of `means`, which an answer gives before any ratio."""
+        return ""
+
+    @property
+    def focus(self) -> str | None:
+        """The predictor that the answer is about, unless it covers them all."""
+        return self.predictors[0] if self.settings.focus or len(self.predictors) == 1 else None
+
+    def labels(self, columns: Iterable[str], most: int | None = None) -> str:
+        return fmt.listing([self.view.label(column) for column in columns], most=most)
+
+    def term_label(self, term: Term) -> str:
+        return terms.term_label(term, self.view, self.formula)
+
+    @cached_property
+    def coefficients(self) -> dict[str, str]:
+        """The labels of the terms of `coefficients` and `posterior`."""
+        labels = {"sigma": "residual SD"} | {
+            c.name: terms.coefficient_label(c, self.design, self.view)
+            for c in self.design.coefficients
+        }
+        return {name: name for name in self.results["coefficients"]["term"]} | labels
+
+    @property
+    def in_words(self) -> dict[str, str]:
+        """The same, within a sentence."""
+        words = {term: f"the coefficient for {label}" for term, label in self.coefficients.items()}
+        return words | {"sigma": "the residual SD", "Intercept": "the intercept"}
+
+    @cached_property
+    def tests(self) -> dict[str, Estimate]:
+        """By term."""
+        found = self.results.rows("anova", type=self.anova_type).to_dict("records")
+        return {row["term"]: Estimate.of(row | {"estimate": math.nan}) for row in found}
+
+    def effect_scale(self, found: Estimate) -> Estimate:
+        """A difference on the linear predictor, as readers see it."""
+        return found.unlogged(self.measure, self.base) if self.base else found
+
+    def fitted_scale(self, found: Estimate) -> Estimate:
+        estimate, lower, upper = self.natural(np.array(found.span)).tolist()
+        return Estimate(
+            found.term,
+            estimate,
+            lower,
+            upper,
+            measure=self.fitted or self.measure,
+            level=found.level,
+            prior=found.prior,
+        )
+
+    def shown(self, column: str) -> list[Effect]:
+        """A predictor's effects at each level of what it interacts with, or else overall."""
+        own = [effect for effect in self.structure.effects if effect.column == column]
+        return [effect for effect in own if effect.within] or own
+
+    @cached_property
+    def effects(self) -> list[Effect]:
+        return [effect for column in self.predictors or [""] for effect in self.shown(column)]
+
+    @cached_property
+    def _estimates(self) -> dict[str, list[Estimate]]:
+        """By effect: the adjusted estimate, the crude one if there is any, and the posteriors."""
+        view, found = self.view, dict[str, list[Estimate]]()
+        crude = view.estimates("estimates", self.measure, "effect", "Crude", model="crude")
+        rows = view.estimates(
+            "estimates", self.measure, "effect", "Adjusted" * bool(crude), model="adjusted"
+        )
+        rows += crude + (
+            view.estimates("posterior_effects", self.measure, "effect")
+            if self.settings.sampled
+            else []
+        )
+        for row in rows:
+            found.setdefault(row.term, []).append(row)
+        return found
+
+    def estimates(self, effect: Effect) -> list[Estimate]:
+        """The classical estimate first, all under the effect's label."""
+        scale = self.effect_scale if effect.column else self.fitted_scale
+        heading, label = self.row_label(effect)
+        term = f"{heading}: {label}" if label else heading
+        return [replace(scale(found), term=term) for found in self._estimates[effect.name]]
+
+    def comparison(self, effect: Effect) -> str:
+        """`for Gentoo vs Adelie`, `per 1 mm increase in bill length`."""
+        if effect.levels:
+            return terms.versus(self.view, effect.column, *effect.levels)
+        if effect.step:
+            return terms.step_of(self.design.variable(effect.column), self.view, effect.step)
+        return f"for {self.view.label(effect.column)} {self._ends(effect)}"
+
+    def _ends(self, effect: Effect) -> str:
+        return " vs ".join(self._value(effect.column, end) for end in reversed(effect.ends or ()))
+
+    def _value(self, column: str, value: float) -> str:
+        return fmt.with_unit(fmt.exact(float(f"{value:.6g}")), self.view.unit(column))
+
+    def condition(self, within: Mapping[str, str | float]) -> str:
+        """`in females`, `at age 20 years`."""
+        levels = [named(self.view, name, at) for name, at in within.items() if isinstance(at, str)]
+        values = [
+            f"at {self.view.label(name)} {self._value(name, at)}"
+            for name, at in within.items()
+            if not isinstance(at, str)
+        ]
+        return " ".join([f"in {fmt.listing(levels)}"] * bool(levels) + values)
+
+    def within(self, row: Mapping[str, Any]) -> str:
+        """The cell of a row of `contrasts_within` or `slopes`."""
+        factors, levels = row["within"].split(":"), row["cell"].split(":")
+        if len(factors) != len(levels) or not set(factors) <= self.design.levels.keys():
+            return f"{row['within']} {row['cell']}"
+        return self.condition(dict(zip(factors, levels, strict=True))).removeprefix("in ")
+
+    def row_label(self, effect: Effect) -> tuple[str, str]:
+        """The predictor, and what is compared: `sex` and `male vs female, in first class`."""
+        if not effect.column:
+            return self.outcome, ""
+        variable, heading = self.design.variable(effect.column), self.view.label(effect.column)
+        what = " vs ".join(effect.levels) if effect.levels else self._ends(effect)
+        if effect.step:
+            what = terms.short_step(variable, self.view, effect.step)
+            if not (variable.transform or "").startswith("log"):
+                heading = terms.variable_label(variable, self.view)
+        return heading, ", ".join(filter(None, [what, self.condition(effect.within)]))
+
+    def adjusted_for(self, column: str) -> list[str]:
+        """The predictors that it does not interact with."""
+        own = {name for term in self.formula.reading(column) for name in term.columns}
+        return [name for name in self.formula.predictors if name not in own]

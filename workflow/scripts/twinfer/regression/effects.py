@@ -1,0 +1,172 @@
+"""The numbers that answer a model's question: for each predictor, crude and adjusted."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from twinfer.formula.design import Design
+from twinfer.formula.terms import Formula
+from twinfer.regression.basis import Basis
+from twinfer.regression.facts import Effect
+from twinfer.regression.fitted import Family, Fitted
+from twinfer.regression.grid import Grid
+from twinfer.regression.means import tukey
+
+_MOST_CONDITIONS = 12
+# With more levels, the factor in focus is compared with its reference alone.
+_MOST_PAIRED_LEVELS = 4
+
+_Row = tuple[Effect, np.ndarray]
+
+
+def find_effects(
+    grid: Grid,
+    fit: Fitted,
+    family: Family,
+    steps: dict[str, float],
+    predictors: list[str],
+    focus: str,
+) -> tuple[list[Effect], np.ndarray, pd.DataFrame]:
+    """Those that can be estimated, their rows of the design, and the table `estimates`.
+
+    The limits of a factor in `focus` allow for all its pairs, since the answer is about them all.
+    """
+    found = [] if predictors else [(Effect("mean"), grid.rows(grid.cells([]))[0])]
+    variables = {grid.design.variable(column): column for column in reversed(predictors)}
+    for column in predictors:
+        if variables[
+            variable := grid.design.variable(column)
+        ] == column or not grid.design.has_slope(variable):
+            found += _rows(grid, column, steps, column == focus)
+    found = [(e, row) for e, row in found if row.any() and fit.basis.estimable(row[None])[0]]
+    effects = [effect for effect, _ in found]
+    rows = np.reshape([row for _, row in found], (-1, grid.design.width))
+    tables = [_table(fit, effects, rows, "adjusted")]
+    for columns, same in _crude_models(grid.design, effects).items():
+        design = _restricted(grid.design, columns)
+        crude = family.fit(Basis(design, grid.frame), fit.confidence, brief=True)
+        own = Grid(design, grid.frame, aliased=not crude.basis.kept.all())
+        pairs = [
+            pair for c in same for pair in _rows(own, c, steps, c == focus) if pair[0] in effects
+        ]
+        if pairs:
+            tables.append(
+                _table(crude, [e for e, _ in pairs], np.array([r for _, r in pairs]), "crude")
+            )
+    return effects, rows, pd.concat(tables, ignore_index=True)
+
+
+def _table(fit: Fitted, effects: list[Effect], rows: np.ndarray, model: str) -> pd.DataFrame:
+    table, paired = fit.leading(rows), np.array([effect.tukey for effect in effects], dtype=bool)
+    if paired.any():
+        levels = fit.basis.design.levels[effects[paired.argmax()].column]
+        table[paired] = tukey(
+            fit.estimates(rows[paired]), np.full(paired.sum(), len(levels)), fit
+        ).to_numpy()
+    return pd.concat(
+        [pd.DataFrame({"effect": [e.name for e in effects], "model": model}), table], axis=1
+    )
+
+
+def _crude_models(design: Design, effects: list[Effect]) -> dict[frozenset[str], list[str]]:
+    """For each predictor, the columns of its own terms, unless those are all that there are."""
+    models: dict[frozenset[str], list[str]] = {}
+    for column in dict.fromkeys(effect.column for effect in effects if effect.column):
+        columns = frozenset(
+            name for term in design.formula.reading(column) for name in term.columns
+        )
+        if design.formula.intercept and len(columns) < len(design.formula.predictors):
+            models.setdefault(columns, []).append(column)
+    return models
+
+
+def _restricted(design: Design, columns: frozenset[str]) -> Design:
+    terms = tuple(term for term in design.formula.terms if columns.issuperset(term.columns))
+    levels = {name: found for name, found in design.levels.items() if name in columns}
+    return replace(design, formula=Formula(design.formula.response, terms, True), levels=levels)
+
+
+def _rows(grid: Grid, column: str, steps: dict[str, float], in_focus: bool) -> Iterator[_Row]:
+    """Averaged over whatever the predictor interacts with, and then at each level of that."""
+    design, partners = grid.design, grid.design.partners(column)
+    factors = [
+        name for name in partners if name in design.levels and column not in grid.parents[name]
+    ]
+    covariate = next((name for name in partners if name not in design.levels), None)
+    values = [{covariate: end} for end in _ends(grid, covariate)] if covariate else [{}]
+    conditions: list[tuple[list[str], dict[str, float]]] = [([], {})]
+    if (factors or covariate) and len(grid.cells(factors)) * len(values) <= _MOST_CONDITIONS:
+        conditions += [(factors, at) for at in values]
+    for by, at in conditions:
+        if column in design.levels:
+            yield from _contrasts(grid, column, by, at, in_focus)
+        else:
+            yield from _changes(grid, column, by, at, steps)
+
+
+def _contrasts(
+    grid: Grid, factor: str, by: list[str], at: dict[str, float], in_focus: bool
+) -> Iterator[_Row]:
+    cells = grid.cells([*by, factor])
+    rows = grid.rows(cells, {name: np.array([value]) for name, value in at.items()})
+    groups: dict[tuple[str, ...], list[int]] = {}
+    for position, key in enumerate(cells[by].to_numpy().tolist()):
+        groups.setdefault(tuple(key), []).append(position)
+    levels, codes, size = (
+        cells[factor].tolist(),
+        cells[factor].array.codes,
+        len(grid.design.levels[factor]),
+    )
+    for key, positions in groups.items():
+        # Level 1 of a nested factor is not the same thing under each parent.
+        if len(set(codes[positions])) < len(positions):
+            continue
+        positions.sort(key=codes.__getitem__)
+        pairs = [(positions[0], later) for later in positions[1:]]
+        if in_focus and size <= _MOST_PAIRED_LEVELS:
+            pairs = list(combinations(positions, 2))
+        within = dict(zip(by, key, strict=True)) | at
+        for first, later in pairs:
+            name = _name(f"{factor}: {levels[later]} - {levels[first]}", within)
+            effect = Effect(
+                name,
+                factor,
+                (levels[later], levels[first]),
+                within=within,
+                tukey=in_focus and size > 2,
+            )
+            yield effect, rows[later] - rows[first]
+
+
+def _changes(
+    grid: Grid, column: str, by: list[str], at: dict[str, float], steps: dict[str, float]
+) -> Iterator[_Row]:
+    cells, variable = grid.cells(by), grid.design.variable(column)
+    along = {name: np.array([value]) for name, value in at.items()}
+    if grid.design.has_slope(variable):
+        step = steps[variable.name]
+        effect = Effect(f"{variable.name}: per {step:g}", column, step=step)
+        rows = step * grid.rows(cells, along, slope=variable)
+    else:
+        ends = _ends(grid, column)
+        effect = Effect(f"{column}: {ends[1]:.12g} - {ends[0]:.12g}", column, ends=ends)
+        low, high = (grid.rows(cells, along | {column: np.array([end])}) for end in ends)
+        rows = high - low
+    for key, row in zip(cells.to_numpy().tolist(), rows, strict=True):
+        within = dict(zip(cells, key, strict=True)) | at
+        yield replace(effect, name=_name(effect.name, within), within=within), row
+
+
+def _name(name: str, within: dict[str, str | float]) -> str:
+    cell = ":".join(v if isinstance(v, str) else f"{v:.12g}" for v in within.values())
+    return f"{name} within {':'.join(within)} {cell}" if within else name
+
+
+def _ends(grid: Grid, column: str) -> tuple[float, float]:
+    """A covariate's quartiles, or if those are equal its extremes."""
+    values = grid.frame[column].to_numpy()
+    low, high = np.quantile(values, [0.25, 0.75], method="nearest").tolist()
+    return (low, high) if low < high else (float(values.min()), float(values.max()))

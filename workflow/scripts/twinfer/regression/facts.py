@@ -1,0 +1,55 @@
+"""What a model's classical step records for its posterior, figures and wording."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Effect:
+    """One number that says how the outcome goes with a predictor. With no column, it is a level."""
+
+    name: str
+    """Its key in the tables `estimates` and `posterior_effects`."""
+    column: str = ""
+    levels: tuple[str, str] | None = None
+    """For a factor: a level and its reference."""
+    step: float | None = None
+    """For a slope: the rise in the variable that it is over."""
+    ends: tuple[float, float] | None = None
+    """For a curve: two values of the column, the first being the reference."""
+    within: dict[str, str | float] = field(default_factory=dict)
+    """The levels or values of the predictors that it interacts with, unless it averages them."""
+    tukey: bool = False
+    """Whether its limits and p allow for all the pairs of its factor's levels."""
+
+
+@dataclass(frozen=True)
+class CellSet:
+    """Factors whose combinations have fitted means, in the order of the table `cells`."""
+
+    factors: list[str]
+    levels: list[list[str]]
+    interact: bool
+
+
+@dataclass(frozen=True)
+class Structure:
+    effects: list[Effect]
+    steps: dict[str, float]
+    """By covariate, a round step of about its spread."""
+    covariate_means: dict[str, float]
+    parents: dict[str, list[str]]
+    """By factor, those that it is nested in."""
+    cell_sets: list[CellSet]
+    too_many_contrasts: list[str]
+    aliased: list[str]
+    entangled: list[str]
+    """Coefficients whose value depends on which aliased ones were left out."""
+    curve: tuple[str, str | None] | None
+    """The covariate that the array `curves` runs along, and the factor that has one per level."""
+
+
+@dataclass(frozen=True)
+class Separation:
+    infinite: list[str]
+    """The terms with no finite maximum-likelihood estimate."""
+    complete: bool

@@ -1,0 +1,1 @@
+"""The distributions of an outcome that the engine can fit."""

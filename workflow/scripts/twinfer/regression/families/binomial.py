@@ -1,0 +1,32 @@
+"""An event that occurs or does not, with the logit link."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import logit
+
+from twinfer.regression.basis import Basis
+from twinfer.regression.likelihood import Likelihood, Part
+from twinfer.regression.losses import Logit
+from twinfer.regression.maximum_likelihood import LikelihoodFamily
+from twinfer.regression.model import Model, glm
+
+
+@dataclass(frozen=True)
+class Binomial(LikelihoodFamily):
+    outcome: np.ndarray
+    """1 where the event occurred, and 0 elsewhere."""
+
+    def model(self, basis: Basis) -> Model:
+        """Rows with the event come first. The others are negated, to give the odds of none."""
+        events = basis.totals(self.outcome)
+        counts = np.append(events, basis.counts - events)
+        seen = np.flatnonzero(counts)
+        rows = basis.rows.T.take(seen, axis=1, mode="wrap").T
+        rows[np.count_nonzero(events) :] *= -1
+        return Model(
+            basis,
+            Likelihood((Part(rows, counts[seen], Logit()),)),
+            basis.constant(logit(self.outcome.mean())),
+            glm(events / basis.counts, basis.rows, "Binomial", var_weights=basis.counts),
+        )

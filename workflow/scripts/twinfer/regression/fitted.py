@@ -1,0 +1,71 @@
+"""What a family's fit tells the rest of the engine: a point, its covariance, and tests."""
+
+import math
+from abc import ABC, abstractmethod
+from typing import Protocol
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from twinfer.estimates import NUMBERS
+from twinfer.regression.basis import Basis
+from twinfer.stats.tails import t_log10_p
+
+
+class Fitted(ABC):
+    """The point is on the basis. Any further parameters, such as thresholds, follow its rank."""
+
+    basis: Basis
+    confidence: float
+    point: np.ndarray
+    root: np.ndarray
+    """The point's covariance is `root @ root.T`."""
+    df = math.inf
+    sigma = math.nan
+    """The residual SD, where the family has one."""
+    centre = 0.0
+    """What was taken from the outcome before the fit."""
+
+    @abstractmethod
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """At least `coefficients` and `anova`."""
+
+    def directions(self, rows: np.ndarray) -> np.ndarray:
+        directions = self.basis.directions(rows)
+        return np.pad(directions, [(0, 0), (0, len(self.point) - self.basis.rank)])
+
+    def errors(self, units: np.ndarray) -> np.ndarray:
+        """The standard errors of directions of unit length, and NaN where there is none."""
+        return np.linalg.norm(units @ self.root, axis=1)
+
+    def estimates(self, rows: np.ndarray, exist: np.ndarray | None = None) -> pd.DataFrame:
+        """`rows @ coefficients` with Wald's limits and tests; empty where not estimable."""
+        exist = self.basis.estimable(rows) if exist is None else exist
+        directions = self.directions(rows)
+        values = directions @ self.point + rows[:, 0] * self.centre
+        lengths = np.linalg.norm(directions, axis=1)
+        lengths[lengths == 0] = np.nan
+        errors = self.errors(directions / lengths[:, None]) * lengths
+        return wald(np.where(exist, values, np.nan), errors, self.df, self.confidence)
+
+    def leading(self, rows: np.ndarray) -> pd.DataFrame:
+        """The same by the family's best method, for the few that the report leads with."""
+        return self.estimates(rows)
+
+
+class Family(Protocol):
+    """An outcome, and how it depends on a linear predictor."""
+
+    def fit(self, basis: Basis, confidence: float, *, brief: bool = False) -> Fitted:
+        """A `brief` fit is asked only for `leading` estimates."""
+
+
+def wald(values: np.ndarray, errors: np.ndarray, df: float, confidence: float) -> pd.DataFrame:
+    """Limits and tests by Student's t, or by the normal where `df` is infinite."""
+    errors = np.where(np.isnan(values), np.nan, errors)
+    reach, statistic = special.stdtrit(df, (1 + confidence) / 2) * errors, values / errors
+    freedom = np.where(np.isnan(statistic) | np.isinf(df), np.nan, df)
+    p = 2 * special.stdtr(df, -np.abs(statistic))
+    columns = values, errors, values - reach, values + reach, statistic, freedom, p
+    return pd.DataFrame(np.c_[*columns, t_log10_p(statistic, df)], columns=NUMBERS)

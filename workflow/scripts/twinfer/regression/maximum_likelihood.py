@@ -1,0 +1,203 @@
+"""A family's maximum-likelihood fit; under separation, as much of it as exists, and Firth's."""
+
+from abc import ABC, abstractmethod
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from twinfer.errors import UserError
+from twinfer.formula.aliasing import triangular_factor
+from twinfer.formula.terms import INTERCEPT, Term
+from twinfer.regression import profile
+from twinfer.regression.basis import Basis
+from twinfer.regression.fitted import Fitted, wald
+from twinfer.regression.likelihood import Firth, Likelihood, Maximum, maximise
+from twinfer.regression.model import Model
+from twinfer.regression.separation import separated_rows
+from twinfer.stats.tails import chi_square_test
+
+# A predictor at which a probability is 0 or 1 to the last digit.
+_CERTAIN = 750.0
+_NEARLY_CERTAIN = 15.0
+_MOST_BLUR = 5e-10
+_PROFILED = ["lower", "upper", "statistic", "p_value", "log10_p_value"]
+
+
+class LikelihoodFamily(ABC):
+    outcome: np.ndarray
+
+    @abstractmethod
+    def model(self, basis: Basis) -> Model: ...
+
+    def fit(self, basis: Basis, confidence: float, *, brief: bool = False) -> "LikelihoodFit":
+        return LikelihoodFit(self.model(basis), confidence, brief=brief)
+
+
+class LikelihoodFit(Fitted):
+    """Under separation, `point` and all that follows from it are Firth's."""
+
+    def __init__(self, model: Model, confidence: float, *, brief: bool = False) -> None:
+        self.model, self.basis, self.confidence = model, model.basis, confidence
+        self.top = (replace(model, glm=None) if brief else model).climb()
+        _refuse_if_rounding_decides(model, self.top)
+        self.separated, self._span, self._rest, self._inner = _finite_part(model, self.top)
+        self._lead, self._best = self._rest, self._inner
+        if self.separated.any():
+            self._lead = Firth(model.likelihood.parts)
+            self._best = maximise(self._lead, model.start, known_finite=True)
+        else:
+            self.top = self._inner
+        self.point, self.root = self._best.point, _root(model, self._best.point)
+
+    @property
+    def predictors(self) -> np.ndarray:
+        """Of the rows of the likelihood's first part, at its maximum or supremum."""
+        found = np.full(len(self.separated), _CERTAIN)
+        found[~self.separated] = self._rest.predictors(self._inner.point)
+        return found[: len(self.model.likelihood.parts[0].rows)]
+
+    def leading(self, rows: np.ndarray) -> pd.DataFrame:
+        """With profile limits, and the likelihood-ratio p that agrees with them."""
+        table = self.estimates(rows)
+        exist = table["std_error"].notna()
+        table.loc[exist, _PROFILED] = self._profiled(self.directions(rows[exist]))
+        return table
+
+    def _profiled(self, directions: np.ndarray) -> np.ndarray:
+        lead, best = self._lead, self._best
+        limits = profile.limits(lead, best, directions, self.confidence)
+        drops = best.value - profile.maxima(lead, best, directions[:, None], self.model.start)
+        test = chi_square_test(2 * drops.clip(0), np.ones(len(drops)))
+        signed = np.sign(directions @ best.point) * np.sqrt(test["statistic"])
+        return np.c_[*limits, signed, test["p_value"], test["log10_p_value"]]
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        functionals = self.model.reported(self.basis.functionals)
+        tables = {"coefficients": self._coefficients(functionals), "anova": self._anova()}
+        if self.separated.any():
+            errors = np.linalg.norm(functionals @ self.root, axis=1)
+            table = wald(functionals @ self.point, errors, self.df, self.confidence)
+            table[_PROFILED] = self._profiled(functionals)
+            tables["firth"] = self._by_term(table)
+        return tables
+
+    def _by_term(self, table: pd.DataFrame) -> pd.DataFrame:
+        """With an empty row for each aliased coefficient."""
+        cuts = list(self.model.thresholds)
+        terms = pd.Index([*cuts, *self.basis.design.names[bool(cuts) :]], name="term")
+        return table.drop(columns="df").set_axis(self.model.names).reindex(terms).reset_index()
+
+    def _coefficients(self, functionals: np.ndarray) -> pd.DataFrame:
+        """A coefficient has a finite estimate exactly if the unseparated rows determine it."""
+        sizes = np.abs(functionals).max(axis=1)
+        finite = ~_outside(functionals / sizes[:, None], self._span)
+        found = np.full((4, len(sizes)), np.nan)
+        if finite.any():
+            span, inner, root = self._span, self._inner, self.root
+            wanted = (functionals / sizes[:, None])[finite] @ span
+            if self.separated.any():
+                root = _root(self.model, span @ inner.point, ~self.separated, span)
+            limits = profile.limits(self._rest, inner, wanted, self.confidence)
+            errors = np.linalg.norm(wanted @ root, axis=1)
+            found[:, finite] = np.array([wanted @ inner.point, errors, *limits]) * sizes[finite]
+        table = wald(found[0], found[1], self.df, self.confidence)
+        return self._by_term(table.assign(lower=found[2], upper=found[3]))
+
+    def without(self, omissions: list[list[Term]]) -> tuple[np.ndarray, np.ndarray]:
+        """The rise in deviance, and the degrees of freedom freed, without each set of terms."""
+        further, likelihood = len(self.point) - self.basis.rank, self.model.likelihood
+        lost = [np.pad(self.basis.lost_without(t), [(0, 0), (0, further)]) for t in omissions]
+        if self.separated.any():
+            values = [profile.maximum_alone(likelihood, own, self.model.start) for own in lost]
+        else:
+            values = list(profile.maxima(likelihood, self.top, lost, self.model.start))
+        return 2 * (self.top.value - np.array(values)), np.array([len(own) for own in lost], int)
+
+    def _anova(self) -> pd.DataFrame:
+        """Each term against the model that has neither it nor its interactions, as `car::Anova`."""
+        formula = self.basis.design.formula
+        above = [formula.containing(term) for term in formula.terms]
+        rise, freed = self.without(
+            [[t, *higher] for t, higher in zip(formula.terms, above, strict=True)]
+        )
+        if nested := [at for at, higher in enumerate(above) if higher]:
+            already, gone = self.without([above[at] for at in nested])
+            rise[nested] -= already
+            freed[nested] -= gone
+        names = [term.name for term in formula.terms]
+        return pd.DataFrame({"type": 2, "term": names, **chi_square_test(rise.clip(0), freed)})
+
+    def overall(self) -> dict[str, Any]:
+        """The test of all the terms together."""
+        rise, freed = self.without([list(self.basis.design.formula.terms)])
+        return {name: values[0] for name, values in chi_square_test(rise.clip(0), freed).items()}
+
+
+def _refuse_if_rounding_decides(model: Model, top: Maximum) -> None:
+    """Nearly collinear columns blur the rows by more than the search for separation allows."""
+    basis = model.basis
+    blur = np.finfo(float).eps * basis.norms[basis.kept] * np.abs(basis.functionals).max(axis=1)
+    blur[[name == INTERCEPT for name in basis.names]] = 0
+    if blur.sum() > _MOST_BLUR and not (
+        top.proven_finite
+        and np.abs(model.likelihood.parts[0].predictors(top.point)).max() < _NEARLY_CERTAIN
+    ):
+        raise UserError(
+            f'"{basis.names[blur.argmax()]}" is so nearly a combination of other terms '
+            "that rounding error would decide the fit. If it uses a column that lies far from "
+            "zero, subtract a typical value, as in `I(year - 2020)`. Otherwise remove it.",
+            "formula",
+        )
+
+
+def _finite_part(model: Model, top: Maximum) -> tuple[np.ndarray, np.ndarray, Likelihood, Maximum]:
+    """The separated rows; and the others' span, their likelihood in it, and its maximum.
+
+    Separated rows add nothing to the likelihood in the limit, so the others decide the rest.
+    """
+    rest, span = model.likelihood, np.eye(len(top.point))
+    separated = np.zeros(sum(len(part.rows) for part in rest.parts), dtype=bool)
+    if not top.proven_finite:
+        separated = separated_rows(rest.rows)
+    while True:
+        if separated.any():
+            span = _row_space(model.likelihood.rows[~separated])
+            rest = model.likelihood.where(~separated).on(span)
+            top = maximise(rest, model.start @ span, known_finite=True)
+        elif not top.proven_finite:
+            top = maximise(rest, top.point, known_finite=True)
+        # The climb stops 10⁻⁵ standard errors short, and one more step gives all the digits.
+        step = np.linalg.lstsq(top.information, top.gradient, rcond=1e-10)[0]
+        top = replace(top, point=top.point + step)
+        # Rows fitted within 10⁻¹¹, by a direction that no other sees, are as good as separated.
+        lost = rest.predictors(top.point) > 25
+        if lost.any():
+            lost &= _outside(rest.rows, _row_space(rest.rows[~lost]))
+        if not lost.any():
+            return separated, span, rest, top
+        separated[~separated] = lost
+
+
+@np.errstate(all="ignore")
+def _root(
+    model: Model, point: np.ndarray, kept: np.ndarray | None = None, span: np.ndarray | None = None
+) -> np.ndarray:
+    """Of the covariance, from the weighted rows: beside a far-out row, sums lose their digits."""
+    parts, given = model.likelihood.parts, model.information(point)
+    weights = [part.loss.derivatives(part.predictors(point))[2] * part.counts for part in parts]
+    weighted = model.likelihood.rows
+    weighted *= np.sqrt(np.r_[weights[0] if given is None else given, *weights[1:]])[:, None]
+    return np.linalg.inv(triangular_factor(weighted if span is None else weighted[kept] @ span))
+
+
+def _outside(vectors: np.ndarray, span: np.ndarray) -> np.ndarray:
+    rest = np.linalg.norm(vectors - vectors @ span @ span.T, axis=1)
+    return rest > 1e-8 * np.linalg.norm(vectors, axis=1)
+
+
+def _row_space(rows: np.ndarray) -> np.ndarray:
+    """An orthonormal basis, as columns. The rows come from a matrix with orthonormal columns."""
+    _, lengths, axes = np.linalg.svd(triangular_factor(rows), full_matrices=False)
+    return axes[lengths > 1e-9].T

@@ -1,0 +1,80 @@
+"""A family's likelihood on one basis, from which the classical fit and the posterior start."""
+
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from twinfer.bayes.modes import LogDensity
+from twinfer.regression.basis import Basis
+from twinfer.regression.likelihood import Likelihood, Maximum, maximise
+from twinfer.regression.subsampling import subsampled
+
+
+def glm(
+    outcome: np.ndarray, rows: np.ndarray, family: str, alpha: float = 0, **options: Any
+) -> Callable[[], Any]:
+    """statsmodels' model, made on demand: the sampler's step has no use for its import."""
+
+    def make() -> Any:
+        from statsmodels.genmod import families
+        from statsmodels.genmod.generalized_linear_model import GLM
+
+        chosen = getattr(families, family)(**({"alpha": alpha} if alpha else {}))
+        return GLM(outcome, rows, chosen, hasconst=False, **options)
+
+    return make
+
+
+@dataclass(frozen=True)
+class Model:
+    basis: Basis
+    likelihood: Likelihood
+    start: np.ndarray
+    """The point at which no predictor matters."""
+    glm: Callable[[], Any] | None = None
+    """The same model as statsmodels' GLM, where it is one."""
+    thresholds: dict[str, np.ndarray] = field(default_factory=dict)
+    """These replace the intercept: each is minus it, plus this sum of the further parameters."""
+    scale: str = ""
+    """The name of a positive parameter whose log the sampler adds to the point."""
+    centre: float = 0.0
+    """Of the default prior on the linear predictor's mean."""
+
+    @property
+    def names(self) -> list[str]:
+        """Of the terms reported."""
+        return [*self.thresholds, *self.basis.names[bool(self.thresholds) :]]
+
+    def reported(self, directions: np.ndarray) -> np.ndarray:
+        """From a direction for each coefficient that is not aliased, to one for each of `names`."""
+        padded = np.pad(directions, [(0, 0), (0, len(self.start) - self.basis.rank)])
+        cuts = [np.append(-directions[0], further) for further in self.thresholds.values()]
+        return np.vstack([*cuts, padded[bool(cuts) :]])
+
+    def climb(self) -> Maximum:
+        """statsmodels fits it. One more step proves that it did, or takes over where it failed."""
+        start = self.start
+        if self.glm:
+            with warnings.catch_warnings(action="ignore"), suppress(np.linalg.LinAlgError):
+                found = self.glm().fit(
+                    start, 10, "newton", max_start_irls=0, ridge_factor=0, disp=False
+                )
+                if found.mle_retvals["converged"] and np.isfinite(found.params).all():
+                    start = found.params
+        return maximise(self.likelihood, start)
+
+    def information(self, point: np.ndarray) -> np.ndarray | None:
+        """That in each row of the first part, where standard errors do not use the curvature."""
+        return None
+
+    def density(
+        self, centre: np.ndarray, root: np.ndarray | None, rng: np.random.Generator
+    ) -> LogDensity:
+        """The log likelihood for the sampler. Where the posterior is affects only its cost."""
+        first, *others = self.likelihood.parts
+        observed, rest = subsampled(first, centre, root, rng), Likelihood(tuple(others))
+        return lambda points: observed(points, 1.0) + rest.values(points)

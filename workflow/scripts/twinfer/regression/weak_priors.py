@@ -1,0 +1,119 @@
+"""Priors for a model with a logit or log link: the user's, and weak ones for the rest."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import null_space
+
+from twinfer.bayes.prior_spec import Prior
+from twinfer.config.model import ModelPriors
+from twinfer.errors import UserError, quoted
+from twinfer.formula.design import Design, evaluate
+from twinfer.formula.terms import Term
+from twinfer.regression.basis import Basis
+from twinfer.regression.model import Model
+from twinfer.regression.priors import described, given_priors
+from twinfer.regression.separation import separated_rows
+from twinfer.regression.steps import typical_spread
+
+_CENTRE = "the intercept at the predictors' means"
+_CONTRAST = "each log ratio between two levels"
+_SLOPE = "each log ratio per SD (or IQR / 1.35, if less) of a centred predictor"
+
+
+@dataclass(frozen=True)
+class PriorSet:
+    """An independent prior on each element of `functionals @ point`."""
+
+    priors: list[Prior]
+    functionals: np.ndarray
+    described: dict[str, Prior | str]
+
+    @classmethod
+    def of(cls, model: Model, chosen: ModelPriors) -> "PriorSet":
+        basis = model.basis
+        given, found = given_priors(basis.names, chosen), described(basis.names, chosen)
+        subjects, functionals = _standardised(basis)
+        widths = {_CENTRE: (model.centre, 10.0), _CONTRAST: (0.0, 5.0), _SLOPE: (0.0, 2.5)}
+        priors = []
+        for at, name in enumerate(basis.names):
+            if name in given:
+                functionals[at] = basis.functionals[at]
+            else:
+                found[subjects[at]] = Prior("normal", widths[subjects[at]])
+            priors.append(given.get(name) or Prior("normal", widths[subjects[at]]))
+        if model.thresholds:
+            priors[:1] *= len(model.thresholds)
+            found = {on.replace("the intercept", "each threshold"): p for on, p in found.items()}
+        return cls(priors, model.reported(functionals), found)
+
+    def require_proper(self, model: Model, name: str, infinite: list[str]) -> None:
+        """Along a separating direction the likelihood levels off, and a prior alone must fall."""
+        light = [prior.tail_power > 3 for prior in self.priors]
+        if not infinite or all(light):
+            return
+        held = self.functionals[light] / np.abs(self.functionals[light]).max(axis=1, keepdims=True)
+        free = null_space(held) if any(light) else np.eye(len(light))
+        if not separated_rows(model.likelihood.rows @ free).any():
+            return
+        prior = [prior for prior in self.priors if prior.tail_power <= 3][-1]
+        fault = "leave it with no finite SD" if prior.proper else "leave it improper"
+        raise UserError(
+            f"The data show separation: they put no limit on {quoted(infinite, most=6)}. The "
+            f"posterior then has the prior's tails, and {prior} priors on the coefficients "
+            f"{fault}. Remove `coefficients` to get the default prior, or give a proper one with "
+            'light tails, such as "normal(0, 2.5)" or "student_t(7, 0, 2.5)".',
+            f"priors.{name}.coefficients",
+        )
+
+
+def _standardised(basis: Basis) -> tuple[np.ndarray, np.ndarray]:
+    """What each default prior is on, in words and as a direction.
+
+    Each column is freed of the lower terms that it is built from, so that neither the unit nor the
+    origin of a predictor matters, even in an interaction or a power.
+    """
+    columns, design = basis.coordinates[:, basis.kept] / np.sqrt(basis.n), basis.design
+    terms = [design.coefficients[at].term for at in np.flatnonzero(basis.kept)]
+    subjects = np.full(len(terms), _CENTRE, dtype=object)
+    for term in filter(None, dict.fromkeys(terms)):
+        own = np.array([other == term for other in terms])
+        lower = np.linalg.qr(columns[:, [_underlies(design, other, term) for other in terms]])[0]
+        freed = columns[:, own] - lower @ (lower.T @ columns[:, own])
+        gap = _two_valued_gap(basis, term)
+        spread = gap or np.linalg.norm(freed, axis=0) * _share_of_sd(basis, term)
+        columns[:, own] = freed / spread
+        subjects[own] = _CONTRAST if gap else _SLOPE
+    return subjects, np.linalg.inv(columns) / np.sqrt(basis.n)
+
+
+def _underlies(design: Design, lower: Term | None, term: Term) -> bool:
+    if lower is None or lower == term:
+        return lower is None
+    if not design.covariates(lower) and not design.contrasted[lower]:
+        # A factor that keeps every level stands in for the intercept.
+        return bool(design.covariates(term) or design.contrasted[term])
+    inner, outer = ({name for v in t.variables for name in v.columns} for t in (lower, term))
+    return inner <= outer and design.columns[lower].start < design.columns[term].start
+
+
+def _two_valued_gap(basis: Basis, term: Term) -> float | None:
+    """The product of the covariates' ranges, if each has two values and so acts as a factor."""
+    gap = 1.0
+    for variable in basis.design.covariates(term):
+        values = evaluate(variable, basis.patterns)
+        low, high = values.min(), values.max()
+        if low == high or ((values != low) & (values != high)).any():
+            return None
+        gap *= high - low
+    return gap
+
+
+def _share_of_sd(basis: Basis, term: Term) -> float:
+    """Below 1 where a few far values inflate an SD, which would make a prior per SD tight."""
+    share = 1.0
+    for variable in basis.design.covariates(term):
+        values = evaluate(variable, basis.frame)
+        if np.ptp(values):
+            share *= typical_spread(values) / values.std()
+    return share
