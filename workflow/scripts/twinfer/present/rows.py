@@ -14,6 +14,7 @@ from twinfer.results import Gaps, Losses
 
 # Losses beyond this share can decide a result, whatever the method.
 _MANY_MISSING = 0.2
+_MANY_SUBSTITUTED = 0.15
 _MOST_NAMED = 12
 _ROWS = "observations"
 
@@ -146,4 +147,27 @@ def _how_made(view: View) -> str:
             note = f"{{}} was {definition_words(parse_expression(note[2:]), view.label, view.unit)}"
         note = note.replace("{} was", "{} were each", 1) if len(labels) > 1 else note
         sentences.append(fmt.capital(note.replace("{}", fmt.listing(labels), 1)) + ". ")
+    if counts := _substituted(view):
+        sentences.append(f"Values so replaced entered {_each(view, counts)}. ")
     return "".join(sentences)
+
+
+def _substituted(view: View) -> dict[str, int]:
+    """By column, the rows analysed that rest on the rule for limits."""
+    ruled = any(note.startswith("Values of") for _, note in view.notes)
+    return {column: n for column, n in view.data.substituted.items() if n} if ruled else {}
+
+
+def _each(view: View, counts: dict[str, int]) -> str:
+    each = [f"{view.label(column)} in {fmt.count(n)}" for column, n in counts.items()]
+    return f"{fmt.listing(each)} of {fmt.count(len(view.data.frame))} {_noun(view)}"
+
+
+def limit_check(view: View) -> Check | None:
+    counts = _substituted(view)
+    many = {name: n for name, n in counts.items() if n > _MANY_SUBSTITUTED * len(view.data.frame)}
+    text = (
+        "Values beyond a limit of measurement, which a rule replaced, entered {}. With so many, "
+        "means, spreads and intervals depend on that rule. See whether another rule agrees."
+    )
+    return Check("Detection limits", False, text.replace("{}", _each(view, many))) if many else None
