@@ -39,6 +39,10 @@ class Fitted(ABC):
         """The standard errors of directions of unit length, and NaN where there is none."""
         return np.linalg.norm(units @ self.root, axis=1)
 
+    def freedom(self, units: np.ndarray) -> float | np.ndarray:
+        """Their degrees of freedom, which in some models differ from one estimate to another."""
+        return self.df
+
     def estimates(self, rows: np.ndarray, exist: np.ndarray | None = None) -> pd.DataFrame:
         """`rows @ coefficients` with Wald's limits and tests; empty where not estimable."""
         exist = self.basis.estimable(rows) if exist is None else exist
@@ -46,8 +50,9 @@ class Fitted(ABC):
         values = directions @ self.point + rows[:, 0] * self.centre
         lengths = np.linalg.norm(directions, axis=1)
         lengths[lengths == 0] = np.nan
-        errors = self.errors(directions / lengths[:, None]) * lengths
-        return wald(np.where(exist, values, np.nan), errors, self.df, self.confidence)
+        units = directions / lengths[:, None]
+        errors, df = self.errors(units) * lengths, self.freedom(units)
+        return wald(np.where(exist, values, np.nan), errors, df, self.confidence)
 
     def leading(self, rows: np.ndarray) -> pd.DataFrame:
         """The same by the family's best method, for the few that the report leads with."""
@@ -61,7 +66,9 @@ class Family(Protocol):
         """A `brief` fit is asked only for `leading` estimates."""
 
 
-def wald(values: np.ndarray, errors: np.ndarray, df: float, confidence: float) -> pd.DataFrame:
+def wald(
+    values: np.ndarray, errors: np.ndarray, df: float | np.ndarray, confidence: float
+) -> pd.DataFrame:
     """Limits and tests by Student's t, or by the normal where `df` is infinite."""
     errors = np.where(np.isnan(values), np.nan, errors)
     reach, statistic = special.stdtrit(df, (1 + confidence) / 2) * errors, values / errors

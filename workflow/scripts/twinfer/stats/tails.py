@@ -28,23 +28,26 @@ def chi_square_test(statistic: np.ndarray, df: np.ndarray) -> dict[str, np.ndarr
     return {"statistic": statistic, "df": df, "p_value": p, "log10_p_value": log10}
 
 
-def f_log10_p(statistic: ArrayLike, df: ArrayLike, df_error: float) -> np.ndarray:
+def f_log10_p(statistic: ArrayLike, df: ArrayLike, df_error: ArrayLike) -> np.ndarray:
     """log₁₀ of the upper tail of F, however far out."""
-    f, b = np.broadcast_arrays(np.atleast_1d(statistic), np.divide(df, 2))
-    p, a = special.fdtrc(2 * b, df_error, f), df_error / 2
+    f, b, a = np.broadcast_arrays(
+        np.atleast_1d(statistic), np.divide(df, 2), np.divide(df_error, 2)
+    )
+    p = special.fdtrc(2 * b, 2 * a, f)
     far = p < 1e-290
     logs = np.log(np.where(far, 1, p))
-    b, odds = b[far], b[far] * f[far] / a
+    a, b, odds = a[far], b[far], b[far] * f[far] / a[far]
     # The incomplete beta function's series (DLMF 8.17.9), whose terms fall fast this far out.
-    series = np.cumprod((b[:, None] - _TERMS) / (a + _TERMS) / odds[:, None], axis=1).sum(axis=1)
+    ratios = (b[:, None] - _TERMS) / (a[:, None] + _TERMS) / odds[:, None]
+    series = np.cumprod(ratios, axis=1).sum(axis=1)
     logs[far] = (b - 1) * np.log(odds) - (a + b - 1) * np.log1p(odds) + np.log1p(series)
     logs[far] -= np.log(a) + special.betaln(a, b)
     return logs / np.log(10)
 
 
-def t_log10_p(statistic: np.ndarray, df: float) -> np.ndarray:
+def t_log10_p(statistic: np.ndarray, df: ArrayLike) -> np.ndarray:
     """log₁₀ of the two tails of Student's t, or of the normal where `df` is infinite."""
-    if math.isinf(df):
+    if np.isinf(df).all():
         return (special.log_ndtr(-np.abs(statistic)) + math.log(2)) / math.log(10)
     return f_log10_p(statistic**2, 1, df)
 
