@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator
 
 from twinfer.config.analysis import Use
+from twinfer.errors import UserError
 from twinfer.formula.terms import parse_formula
 
 
@@ -13,8 +14,18 @@ def _check(text: str) -> str:
     return " ".join(text.strip().splitlines())
 
 
+def _check_untimed(text: str) -> str:
+    formula = parse_formula(text)
+    if formula.times:
+        raise UserError(f"{formula.response.name} is a time to an event. Use `kind: survival`.")
+    if formula.strata:
+        raise UserError("Only `kind: survival` has strata(). Write the column as a plain term.")
+    return text
+
+
 # It stays text, so that settings dump as JSON; `parse_formula` is cached.
-FormulaText = Annotated[str, AfterValidator(_check)]
+AnyFormulaText = Annotated[str, AfterValidator(_check)]
+FormulaText = Annotated[AnyFormulaText, AfterValidator(_check_untimed)]
 
 
 def formula_uses(
@@ -24,9 +35,11 @@ def formula_uses(
     formula = parse_formula(text)
     outcome = formula.response
     uses = {name: Use("formula", name, "number") for name in outcome.columns}
-    if outcome.column:
-        uses[outcome.column] = Use("formula", outcome.column, response)
+    if bare := formula.status or outcome.column:
+        uses[bare] = Use("formula", bare, response)
     computed = {name for v in formula.variables if not v.column for name in v.columns}
     for name in formula.predictors:
         uses.setdefault(name, Use("formula", name, "number" if name in computed else "as_read"))
+    for name in formula.strata:
+        uses.setdefault(name, Use("formula", name, "factor"))
     return list(uses.values())

@@ -62,7 +62,7 @@ class ModelSettings(BayesianSettings[Priors], Generic[Priors]):
         if self.focus and fold(self.focus) not in map(fold, formula.predictors):
             advice = suggestion(self.focus, formula.predictors) or "Remove `focus`."
             raise UserError(f'"{self.focus}" is not a predictor in the formula. {advice}', "focus")
-        if self.outcome_role == "factor" and formula.response.column is None:
+        if self.outcome_role == "factor" and not (formula.response.column or formula.times):
             raise UserError(
                 f"The outcome must be a column of categories, and {formula.response.name} is a "
                 "computed number. Put the bare column before ~.",

@@ -216,7 +216,7 @@ def build_design(text: str, frame: pd.DataFrame, place: Callable[[int], str] = s
             )
     design = Design(formula, levels, spellings)
     _check_size(design)
-    for variable in (formula.response, *formula.variables):
+    for variable in (*(formula.times or [formula.response]), *formula.variables):
         if variable.columns[0] not in factors:
             _check_values(variable, frame, place)
     for term in formula.terms:

@@ -139,16 +139,10 @@ class _ExpressionParser(Parser):
                 f'There is no function "{name}", and expressions never run code. {advice} If it '
                 "is part of a column's name, put that in backticks."
             )
-        self.expect("(")
-        arguments = [self.argument()]
-        while self.upcoming == ",":
-            self.take()
-            arguments.append(self.argument())
-        self.expect(")")
-        node = Node("call", name, tuple(arguments))
+        node = Node("call", name, self.arguments())
         fewest, most, example = _SIGNATURES[name]
         options = ["na.rm = TRUE", "na.rm = FALSE"] if name in ("pmin", "pmax") else []
-        given = [each for each in arguments if str(each) not in options]
+        given = [each for each in node.operands if str(each) not in options]
         if not fewest <= len(given) <= most or any(each.kind == "named" for each in given):
             raise UserError(f"{node} cannot be read. Write {example}.")
         return node

@@ -11,6 +11,8 @@ from twinfer.errors import UserError
 MAX_CHARACTERS = 20_000
 MAX_DEPTH = 30
 FUNCTIONS = ("log", "log2", "log10", "sqrt", "I")
+# These take several arguments, and say what part their columns play.
+ROLES = ("Surv", "strata")
 
 _TOKEN = re.compile(
     r"(?P<quoted>`[^`]*`)"
@@ -27,6 +29,8 @@ _ADVICE = {
     "as.numeric": _DECLARE + "`type: number`.",
     "poly": "Write the powers out, as in x + I(x^2).",
     "scale": "Write it out with numbers, as in I((x - 50)/10).",
+    **dict.fromkeys(("surv", "SURV", "survival"), "Write Surv(time, status), with a capital S."),
+    **dict.fromkeys(("cluster", "frailty"), "Remove it, and name the column in `cluster`."),
     "ln": "The natural logarithm is log().",
     "Q": "Put an awkward name in backticks, as in `body mass`.",
     "%in%": "Write a/b for b nested in a.",
@@ -190,7 +194,27 @@ class Parser:
         self.expect(")")
         return inner
 
+    def arguments(self) -> tuple[Node, ...]:
+        self.expect("(")
+        arguments = [self.argument()]
+        while self.upcoming == ",":
+            self.take()
+            arguments.append(self.argument())
+        self.expect(")")
+        return tuple(arguments)
+
+    def argument(self) -> Node:
+        ahead = self.tokens[self.position : self.position + 2]
+        if any(kind == "name" and set(word) & set("=<>") for kind, word, _ in ahead):
+            raise UserError(
+                "Arguments in a formula have no names and no conditions. Write "
+                "Surv(time, status), and name the status that is the event in `event`."
+            )
+        return self.chain()
+
     def call(self, name: str) -> Node:
+        if name in ROLES:
+            return Node("call", name, self.arguments())
         if name not in FUNCTIONS:
             advice = self.advice.get(
                 name, "If it is part of a column's name, put that in backticks."

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from twinfer.errors import UserError
-from twinfer.formula.syntax import Node, parse_sides
+from twinfer.formula.syntax import ROLES, Node, parse_sides
 
 MAX_TERMS = 500
 INTERCEPT = "Intercept"
@@ -37,8 +37,8 @@ class Variable:
     def transform(self) -> str | None:
         """`log`, `log2`, `log10` or `sqrt`, if the variable is that function of a bare column."""
         node = self.node
-        simple = node.kind == "call" and node.text != "I" and node.operands[0].kind == "column"
-        return node.text if simple else None
+        called = node.kind == "call" and node.text not in ("I", *ROLES)
+        return node.text if called and node.operands[0].kind == "column" else None
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,18 @@ class Formula:
     terms: tuple[Term, ...]
     """In R's order: by degree, then as written. The intercept is not among them."""
     intercept: bool
+    strata: tuple[str, ...] = ()
+    """The columns within `strata()`, which make no terms."""
+
+    @property
+    def times(self) -> tuple[Variable, ...]:
+        """Of `Surv(stop, status)` or `Surv(start, stop, status)`; none for another outcome."""
+        node = self.response.node
+        return tuple(map(Variable, node.operands[:-1])) if _calls(node, "Surv") else ()
+
+    @property
+    def status(self) -> str | None:
+        return self.response.node.operands[-1].text if self.times else None
 
     @cached_property
     def variables(self) -> tuple[Variable, ...]:
@@ -106,12 +118,12 @@ def parse_formula(text: str, *spellings: tuple[str, str]) -> Formula:
     left, right = (side.respelt(dict(spellings)) for side in parse_sides(text))
     while left.kind == "group":
         left = left.operands[0]
-    response = _variable(left)
+    response = _follow_up(left) if _calls(left, "Surv") else _variable(left)
     expansion = _Expansion()
     sets = sorted(expansion.expand(right), key=len)
     variables = list(expansion.variables)
     terms = tuple(Term(tuple(variables[index] for index in sorted(found))) for found in sets)
-    formula = Formula(response, terms, expansion.intercept)
+    formula = Formula(response, terms, expansion.intercept, tuple(expansion.strata))
     if response in formula.variables:
         raise UserError(f'"{response.name}" is on both sides of ~. Remove it from the right.')
     if not terms and not formula.intercept:
@@ -119,8 +131,26 @@ def parse_formula(text: str, *spellings: tuple[str, str]) -> Formula:
     return formula
 
 
+def _calls(node: Node, *names: str) -> bool:
+    return node.kind == "call" and node.text in names
+
+
+def _follow_up(node: Node) -> Variable:
+    *times, status = node.operands
+    if len(times) not in (1, 2) or status.kind != "column":
+        raise UserError(
+            f"{node} cannot be read. Write Surv(time, status), or Surv(start, stop, status) for "
+            "delayed entry. The status is a bare column, whose code for the event goes in `event`."
+        )
+    for time in times:
+        _variable(time)
+    return Variable(node)
+
+
 def _variable(node: Node) -> Variable:
     variable = Variable(node)
+    if any(_calls(part, *ROLES) for part in node.walk()):
+        raise UserError(f"{node} is out of place. Write Surv(time, status) ~ arm + strata(site).")
     if not variable.columns:
         raise UserError(f'"{node}" names no column. If it is a column, put it in backticks.')
     if any(":" in part.operators for part in node.walk()):
@@ -148,6 +178,7 @@ class _Expansion:
     def __init__(self) -> None:
         self.variables: dict[Variable, int] = {}
         self.intercept = True
+        self.strata: dict[str, None] = {}
 
     def expand(self, node: Node, adding: bool = True) -> _Sets:
         if node.kind == "number":
@@ -157,6 +188,11 @@ class _Expansion:
                     f"I(x/{node}), or a column's name in backticks."
                 )
             self.intercept = (float(node.text) == 1) == adding
+            return []
+        if _calls(node, "strata"):
+            if not adding or any(part.kind != "column" for part in node.operands):
+                raise UserError(f"{node} cannot be read. Add bare columns: + strata(site, sex).")
+            self.strata |= dict.fromkeys(node.columns)
             return []
         if node.kind in ("column", "call"):
             return [frozenset({self.variables.setdefault(_variable(node), len(self.variables))})]
