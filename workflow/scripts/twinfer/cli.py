@@ -30,7 +30,9 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True)
     init = commands.add_parser("init", help="start a study, from your own table if you give one")
     init.add_argument("folder", metavar="DIR", type=Path)
-    init.add_argument("table", metavar="TABLE", type=Path, nargs="?")
+    source = init.add_mutually_exclusive_group()
+    source.add_argument("table", metavar="TABLE", type=Path, nargs="?")
+    source.add_argument("--example", metavar="NAME", help="copy a whole study, such as trial")
     check = commands.add_parser("check", help="list every problem in a study's config and data")
     check.add_argument("folder", metavar="DIR", type=Path, nargs="?", default=Path())
     run = commands.add_parser(
@@ -63,7 +65,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             from twinfer.commands.init import init
 
             with contextlib.redirect_stdout(io.StringIO()) as said:
-                init(given.folder, given.table)
+                init(given.folder, given.table, given.example)
             print(printable(said.getvalue()), end="")
     except UserError as error:
         sys.exit(str(error))

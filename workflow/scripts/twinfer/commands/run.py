@@ -9,16 +9,13 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from twinfer.commands.bundled import BUNDLED
 from twinfer.commands.progress import show_progress
 from twinfer.config.problems import CONFIG_PATH
 from twinfer.errors import UserError, printable, suggestion
 from twinfer.pipeline.explain import explain_run
 from twinfer.pipeline.flags import parse_flags
 from twinfer.pipeline.session import TARGETS, Session, open_session
-
-_PACKAGE = Path(__file__).parents[1]
-# The wheel carries the Snakefile inside the package; a checkout has it at the top.
-WORKFLOW = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parents[2]
 
 
 @dataclass
@@ -100,10 +97,10 @@ def _call_snakemake(root: Path, request: _Request, targets: list[str]) -> None:
 
     gc.freeze()
     gc.enable()
-    profile = WORKFLOW / "profiles" / ("slurm" if request.slurm else "default")
+    profile = BUNDLED / "profiles" / ("slurm" if request.slurm else "default")
     arguments = [
         *targets,
-        f"--snakefile={WORKFLOW / 'Snakefile'}",
+        f"--snakefile={BUNDLED / 'Snakefile'}",
         f"--directory={root}",
         f"--workflow-profile={profile}",
         *([f"--cores={request.cores}"] if request.cores else []),

@@ -1,0 +1,64 @@
+# yaml-language-server: $schema=config.schema.json
+# A two-arm trial, from its coded export to its results section. The data are simulated.
+title: A discharge programme for people with COPD (simulated)
+seed: 1
+order: [baseline, adjusted]
+
+datasets:
+  screened:
+    path: data/raw/export.csv
+    id: patient
+    subjects: patients
+    columns:
+      site: {levels: {1: North, 2: South, 3: East, 4: West}}
+      excluded:
+        levels: {0: no, 1: did not meet the criteria, 2: declined, 3: other reasons}
+      arm: {levels: {0: usual care, 1: programme}, label: treatment}
+      sex: {levels: {1: female, 2: male}}
+      age: {unit: years}
+      bmi: {label: BMI, unit: kg/m²}
+      smoking: {levels: {1: never, 2: former, 3: current}}
+      admitted_before: {levels: {0: no, 1: yes}, label: admission in the past year}
+      fev1_0: {label: FEV₁ at baseline, unit: "% predicted"}
+      score_0: {label: symptom score at baseline, unit: points}
+      received: {levels: {0: no, 1: yes}}
+      left: {levels: {0: no, 1: withdrew consent, 2: lost to follow-up, 3: died}}
+      readmitted: {levels: {0: no, 1: yes}, label: readmission within 90 days}
+      emergency: {levels: {0: no, 1: yes}, label: emergency visit}
+      steroids: {levels: {0: no, 1: yes}, label: course of steroids}
+      antibiotics: {levels: {0: no, 1: yes}, label: course of antibiotics}
+      fall: {levels: {0: no, 1: yes}}
+      walk: {label: six-minute walk, unit: m}
+      fev1_3: {label: FEV₁ at 3 months, unit: "% predicted"}
+      anxiety: {label: anxiety score, unit: points}
+      score_1: {label: symptom score at 1 month, unit: points}
+      score_3: {label: symptom score at 3 months, unit: points}
+      score_6: {label: symptom score at 6 months, unit: points}
+      days: {label: time to first exacerbation, unit: days}
+      status: {levels: {0: censored, 1: exacerbation, 2: death}}
+  randomised:
+    from: screened
+    where: "!is.na(arm)"
+    derive: {age_band: "cut(age, 65, 75)"}
+    columns:
+      age_band: {label: age group}
+  visits:
+    from: randomised
+    stack: {columns: {score_1: 1, score_3: 3, score_6: 6}, as: month, value: score}
+    columns:
+      score: {label: symptom score, unit: points}
+
+analyses:
+  baseline:
+    kind: describe
+    title: Baseline characteristics
+    data: randomised
+    columns: [age, sex, bmi, smoking, admitted_before, fev1_0, score_0, site]
+    group: arm
+
+  adjusted:
+    kind: logistic_model
+    title: Primary outcome, adjusted
+    data: randomised
+    formula: readmitted ~ arm + admitted_before + age + site
+    focus: arm
