@@ -35,11 +35,13 @@ class Use:
     """Set the column aside if it cannot be read, because the user did not ask for it by name."""
     listed: bool = False
     """One of a list that the analysis can do without, as it does if this is an identifier."""
+    random: bool = False
+    """Its levels have random effects, or a covariance of their own."""
 
     @property
     def groups_rows(self) -> bool:
         """Whether the analysis allows for rows of one level being alike, and shows no level."""
-        return self.key in ("pair_by", "cluster", "repeated.subject")
+        return self.random or self.key in ("pair_by", "cluster")
 
     @property
     def in_model(self) -> bool:

@@ -14,6 +14,15 @@ def _check(text: str) -> str:
     return " ".join(text.strip().splitlines())
 
 
+def _check_fixed(text: str) -> str:
+    if parse_formula(text).random:
+        raise UserError(
+            "Only `linear_model`, `logistic_model` and `count_model` take random terms such as "
+            "(1 | id). Remove it. In another model, `cluster` allows for repeated rows."
+        )
+    return text
+
+
 def _check_untimed(text: str) -> str:
     formula = parse_formula(text)
     if formula.times:
@@ -24,7 +33,8 @@ def _check_untimed(text: str) -> str:
 
 
 # It stays text, so that settings dump as JSON; `parse_formula` is cached.
-AnyFormulaText = Annotated[str, AfterValidator(_check)]
+AnyFormulaText = Annotated[str, AfterValidator(_check), AfterValidator(_check_fixed)]
+MixedFormulaText = Annotated[str, AfterValidator(_check), AfterValidator(_check_untimed)]
 FormulaText = Annotated[AnyFormulaText, AfterValidator(_check_untimed)]
 
 
@@ -37,9 +47,13 @@ def formula_uses(
     uses = {name: Use("formula", name, "number") for name in outcome.columns}
     if bare := formula.status or outcome.column:
         uses[bare] = Use("formula", bare, response)
-    computed = {name for v in formula.variables if not v.column for name in v.columns}
-    for name in formula.predictors:
+    variables = [*formula.variables]
+    variables += [v for own in formula.random for term in own.terms for v in term.variables]
+    computed = {name for v in variables if not v.column for name in v.columns}
+    for name in (name for v in variables for name in v.columns):
         uses.setdefault(name, Use("formula", name, "number" if name in computed else "as_read"))
     for name in formula.strata:
         uses.setdefault(name, Use("formula", name, "factor"))
+    for name in (name for own in formula.random for name in own.groups):
+        uses.setdefault(name, Use("formula", name, "factor", random=True))
     return list(uses.values())

@@ -17,7 +17,7 @@ ROLES = ("Surv", "strata")
 _TOKEN = re.compile(
     r"(?P<quoted>`[^`]*`)"
     r"|(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?(?![\w.]))"
-    r"|(?P<symbol>\*\*|%in%|[-+*/:^~(),|`])"
+    r"|(?P<symbol>\*\*|%in%|\|\||[-+*/:^~(),|`])"
     r"|(?P<name>[^-+*/:^~(),|`\s]+)"
 )
 # From the loosest to the tightest, as in R.
@@ -34,7 +34,7 @@ _ADVICE = {
     "ln": "The natural logarithm is log().",
     "Q": "Put an awkward name in backticks, as in `body mass`.",
     "%in%": "Write a/b for b nested in a.",
-    "|": "Random effects are not supported.",
+    **dict.fromkeys(("|", "||"), "A random term has parentheses of its own: x + (1 | id)."),
     ",": "A function takes one argument; for other bases there are log2() and log10().",
     "~": "A formula has one ~.",
     "`": "A backtick is not closed.",
@@ -172,7 +172,7 @@ class Parser:
         if kind == "number":
             return Node("number", self.take())
         if kind == "(":
-            return Node("group", "", (self.enclosed(),))
+            return self.group()
         if kind == "quoted":
             return self.column(self.take()[1:-1])
         if kind != "name":
@@ -187,6 +187,16 @@ class Parser:
                 f'Cannot read "{name}" in the {self.noun}. If it is a column, put it in backticks.'
             )
         return self.column(name)
+
+    def group(self) -> Node:
+        """In a formula, a bar within the parentheses makes a random term."""
+        self.expect("(")
+        inner = self.chain()
+        if self.upcoming in ("|", "||"):
+            bar = self.take()
+            inner = Node("chain", "", (inner, self.chain()), (bar,))
+        self.expect(")")
+        return Node("group", "", (inner,))
 
     def enclosed(self) -> Node:
         self.expect("(")

@@ -65,6 +65,19 @@ class Term:
 
 
 @dataclass(frozen=True)
+class Random:
+    """Effects that vary, with any correlation, between the combinations of some columns' values."""
+
+    terms: tuple[Term, ...]
+    intercept: bool
+    groups: tuple[str, ...]
+
+    @property
+    def name(self) -> str:
+        return ":".join(self.groups)
+
+
+@dataclass(frozen=True)
 class Formula:
     response: Variable
     terms: tuple[Term, ...]
@@ -72,6 +85,7 @@ class Formula:
     intercept: bool
     strata: tuple[str, ...] = ()
     """The columns within `strata()`, which make no terms."""
+    random: tuple[Random, ...] = ()
 
     @property
     def times(self) -> tuple[Variable, ...]:
@@ -120,11 +134,10 @@ def parse_formula(text: str, *spellings: tuple[str, str]) -> Formula:
         left = left.operands[0]
     response = _follow_up(left) if _calls(left, "Surv") else _variable(left)
     expansion = _Expansion()
-    sets = sorted(expansion.expand(right), key=len)
-    variables = list(expansion.variables)
-    terms = tuple(Term(tuple(variables[index] for index in sorted(found))) for found in sets)
-    formula = Formula(response, terms, expansion.intercept, tuple(expansion.strata))
-    if response in formula.variables:
+    terms, random = expansion.terms(right), tuple(expansion.random)
+    formula = Formula(response, terms, expansion.intercept, tuple(expansion.strata), random)
+    slopes = [v for own in random for term in own.terms for v in term.variables]
+    if response in (*formula.variables, *slopes) or any(response.name in r.groups for r in random):
         raise UserError(f'"{response.name}" is on both sides of ~. Remove it from the right.')
     if not terms and not formula.intercept:
         raise UserError("The formula leaves nothing to estimate. Add a term after ~.")
@@ -151,11 +164,33 @@ def _variable(node: Node) -> Variable:
     variable = Variable(node)
     if any(_calls(part, *ROLES) for part in node.walk()):
         raise UserError(f"{node} is out of place. Write Surv(time, status) ~ arm + strata(site).")
+    if any(map(_is_random, node.walk())):
+        raise UserError(f"{node} is out of place. Add a random term by itself: y ~ x + (1 | id).")
     if not variable.columns:
         raise UserError(f'"{node}" names no column. If it is a column, put it in backticks.')
     if any(":" in part.operators for part in node.walk()):
         raise UserError(f'"{node}" has ":" in arithmetic. Use * to multiply.')
     return variable
+
+
+def _is_random(node: Node) -> bool:
+    return node.operators in (("|",), ("||",))
+
+
+def _random(node: Node) -> list[Random]:
+    """`a/b` stands for `a` and `a:b`, and `||` for each effect by itself, as in lme4."""
+    left, right = _Expansion(), _Expansion()
+    terms, groups = left.terms(node.operands[0]), right.terms(node.operands[1])
+    bare = all(part.kind in ("column", "chain", "group") for part in node.operands[1].walk())
+    if not (bare and (terms or left.intercept)) or left.random or right.random or left.strata:
+        raise UserError(
+            f"({node}) cannot be read. Write the effects that vary before the bar, and bare "
+            "columns of groups after it: (1 | id), (1 + time | id) or (1 | site/patient)."
+        )
+    parts = [(terms, left.intercept)]
+    if node.operators == ("||",):
+        parts = [((), True)] * left.intercept + [((term,), False) for term in terms]
+    return [Random(*part, group.columns) for group in groups for part in parts]
 
 
 _Sets = list[frozenset[int]]
@@ -179,6 +214,11 @@ class _Expansion:
         self.variables: dict[Variable, int] = {}
         self.intercept = True
         self.strata: dict[str, None] = {}
+        self.random: dict[Random, None] = {}
+
+    def terms(self, node: Node) -> tuple[Term, ...]:
+        sets, variables = sorted(self.expand(node), key=len), list(self.variables)
+        return tuple(Term(tuple(variables[index] for index in sorted(found))) for found in sets)
 
     def expand(self, node: Node, adding: bool = True) -> _Sets:
         if node.kind == "number":
@@ -188,6 +228,11 @@ class _Expansion:
                     f"I(x/{node}), or a column's name in backticks."
                 )
             self.intercept = (float(node.text) == 1) == adding
+            return []
+        if _is_random(node):
+            if not adding:
+                raise UserError(f"({node}) cannot be subtracted. Add it, or leave it out.")
+            self.random |= dict.fromkeys(_random(node))
             return []
         if _calls(node, "strata"):
             if not adding or any(part.kind != "column" for part in node.operands):
