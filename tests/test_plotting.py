@@ -164,7 +164,7 @@ def test_a_range_that_leaves_points_out_says_so():
         ({"y": {"scale": "log"}}, "cannot show −1"),
         ({"y": {"min": 100}}, "misses all"),
         ({"y": {"min": 100, "max": 200}}, "misses all"),
-        ({"colour": "site"}, "a point for each row"),
+        ({"colour": "site"}, "the main figure, `groups`, is not"),
     ],
 )
 def test_what_cannot_be_done_is_refused_for_an_analysis_and_passed_over_for_a_study(setting, words):

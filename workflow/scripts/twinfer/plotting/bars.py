@@ -39,7 +39,6 @@ def draw_shares(
     axes: Axes,
     counts: np.ndarray,
     levels: Sequence[str],
-    room: int = 0,
     *,
     ordered: bool = False,
     title: str = "",

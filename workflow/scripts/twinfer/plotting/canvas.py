@@ -12,8 +12,7 @@ from matplotlib.figure import Figure
 
 from twinfer.formatting import capital
 from twinfer.plotting.style import POINTS_PER_INCH
-from twinfer.plotting.text import plain as plain
-from twinfer.plotting.text import small, text_height, text_width, widest_word, wrap
+from twinfer.plotting.text import plain, small, text_height, text_width, widest_word, wrap
 
 Key = dict[str, Artist]
 
@@ -57,9 +56,9 @@ def full_width() -> float:
     return POINTS_PER_INCH * mpl.rcParams["figure.figsize"][0]
 
 
-def characters(share: float = 1.0) -> int:
-    """About how many characters fit across a share of the figure's width."""
-    return max(6, int(share * full_width() / (0.56 * mpl.rcParams["font.size"])))
+def columns(axes: Axes) -> int:
+    """How many panels lie side by side in this one's figure."""
+    return grid.ncols if (grid := axes.get_gridspec()) else 1
 
 
 def panels(
@@ -76,7 +75,7 @@ def panels(
     return made
 
 
-def label_axes(axes: Axes, x: str = "", y: str = "", title: str = "", *, share: float = 1) -> None:
+def label_axes(axes: Axes, x: str = "", y: str = "", title: str = "") -> None:
     """Label a panel with users' text. What is left out stays as it is."""
     for setter, text in ((axes.set_xlabel, x), (axes.set_ylabel, y), (axes.set_title, title)):
         if text:
@@ -107,7 +106,7 @@ def label_rows(
     axes.spines["left"].set_visible(False)
 
 
-def label_groups(axes: Axes, labels: Sequence[str], share: float = 1) -> None:
+def label_groups(axes: Axes, labels: Sequence[str]) -> None:
     """Name groups at 0, 1, ... along x."""
     names = sheet(axes).group_names[axes] = [plain(label) for label in labels]
     axes.set_xticks(range(len(names)), names)

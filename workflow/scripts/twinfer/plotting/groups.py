@@ -11,7 +11,7 @@ from matplotlib.transforms import offset_copy
 
 from twinfer import formatting as fmt
 from twinfer.plotting import points, style
-from twinfer.plotting.canvas import full_width, label_groups, legend, note, sheet
+from twinfer.plotting.canvas import columns, full_width, label_groups, legend, note, sheet
 from twinfer.plotting.intervals import Interval
 from twinfer.plotting.style import INK, MUTED, options
 from twinfer.plotting.text import small, text_width
@@ -191,7 +191,7 @@ def _observed(axes: Axes, cells: dict[Cell, np.ndarray], log: bool) -> list[Inte
 
 def _least_unit(axes: Axes) -> float:
     """The fewest points that are likely to lie between groups, once the panel has its size."""
-    return (full_width() - 8 * small()) / len(sheet(axes).axes) / np.ptp(axes.get_xlim())
+    return (full_width() - 8 * small()) / columns(axes) / np.ptp(axes.get_xlim())
 
 
 def _draw_bars(axes: Axes, at: np.ndarray, means: Sequence[Interval], width: float) -> None:

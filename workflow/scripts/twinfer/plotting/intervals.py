@@ -35,14 +35,6 @@ class Interval:
     """A line in bold above the rows that have it, such as a subgroup's column."""
 
 
-def lines_needed(intervals: Sequence[Interval]) -> float:
-    return 12
-
-
-def log_axis(axes: Axes, which: str = "x") -> None:
-    getattr(axes, f"set_{which}scale")("log")
-
-
 def draw_intervals(
     axes: Axes,
     intervals: Sequence[Interval],

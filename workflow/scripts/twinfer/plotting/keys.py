@@ -38,4 +38,5 @@ def fit_key(figure: Sheet, title: str, entries: Key, room: float) -> Legend:
     )
     for entry, index in zip(key.get_texts(), order, strict=True):
         entry.set_text(texts[index])
+    key.get_title().set_multialignment("center")
     return key

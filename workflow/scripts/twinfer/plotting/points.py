@@ -6,7 +6,6 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from twinfer.plotting import style
-from twinfer.plotting.canvas import label_groups as label_groups
 from twinfer.plotting.canvas import legend, note, sheet
 
 MAX_POINTS = 1500

@@ -1,4 +1,4 @@
-"""Giving the main figure the axes that the user asks for, and refusing what no figure can do."""
+"""Giving the main figure the axes that the user asks for, and refusing what it cannot do."""
 
 from collections.abc import Collection, Sequence
 from typing import Literal
@@ -22,7 +22,7 @@ Which = Literal["x", "y"]
 _NEEDS = {
     "error_bars": "a plot of groups",
     "brackets": f"a plot of groups with 1 to {MOST_BRACKETS} comparisons",
-    "colour": "a plot with a point for each row",
+    "colour": "a plot of groups or a scatter plot",
 }
 
 
@@ -31,10 +31,12 @@ def honour(charts: Sequence[Chart], asked: Collection[str]) -> None:
     [main] = (chart for chart in charts if chart.role == "main")
     for setting, needs in _NEEDS.items():
         changed = getattr(options(), setting) != FigureSettings.model_fields[setting].default
-        if setting in asked and changed and not any(setting in c.figure.honoured for c in charts):
+        if setting in asked and changed and setting not in main.figure.honoured:
+            others = [f"`{chart.name}`" for chart in charts if setting in chart.figure.honoured]
             raise UserError(
-                f"This setting is for {needs}, and this analysis draws none. Remove it. Under the "
-                "study's `figures`, it applies wherever it can.",
+                f"This setting is for {needs}, which the main figure, `{main.name}`, is not. "
+                "Remove it, or move it to the study's `figures`, where it applies to every figure "
+                f"that can take it{f', such as {others[0]}' if others else ''}.",
                 f"figure.{setting}",
             )
     which: Which

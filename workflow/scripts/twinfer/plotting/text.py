@@ -24,11 +24,9 @@ _BREAKS = tuple(
 )
 
 
-def plain(text: str, width: int | None = None, lines: int = 3) -> str:
+def plain(text: str) -> str:
     """Users' text as matplotlib must get it: on one line, and never read as mathematics."""
-    text = without_controls(" ".join(text.split())).replace("$", r"\$")
-    size = mpl.rcParams["font.size"]
-    return wrap(text, 0.56 * width * size, size) if width else text
+    return without_controls(" ".join(text.split())).replace("$", r"\$")
 
 
 def small() -> float:

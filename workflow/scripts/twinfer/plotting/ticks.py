@@ -19,7 +19,7 @@ from matplotlib.ticker import (
     ScalarFormatter,
 )
 
-from twinfer.plotting.canvas import full_width
+from twinfer.plotting.canvas import columns, full_width
 from twinfer.plotting.text import LEADING, small, text_height, text_width, widest_word, wrap
 
 _ROUND_STEPS = [1, 2, 5, 10]
@@ -101,7 +101,7 @@ def fit_names(axes: Axes, names: list[str], length: float) -> None:
     style: dict[str, Any] = {"rotation": 0, "ha": "center", "va": "top"}
     if size < min(small(), max(_SMALLEST_TEXT, 0.8 * small())) or _depth(texts, size) > 6.5 * size:
         size = small()
-        room = max(0.45 * full_width() / len(axes.figure.axes), widest * size)
+        room = max(0.45 * full_width() / columns(axes), widest * size)
         texts = [wrap(name, room, size) for name in names]
         style = {"rotation": 45, "ha": "right", "va": "top"}
         if _depth(texts, size) > 0.7 * slot or text_width(texts[0], size) > full_width() / 2:

@@ -8,10 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from twinfer import formatting as fmt
-from twinfer.plotting.canvas import label_axes, legend, new_figure, panels
+from twinfer.plotting.canvas import full_width, label_axes, legend, new_figure, panels
 from twinfer.plotting.chart import Chart
 from twinfer.plotting.scatter import draw_guide
 from twinfer.plotting.style import colour, dash
+from twinfer.plotting.text import small, text_width
 from twinfer.present.posterior import credible, is_ratio, largest_r_hat, prior_names, under
 from twinfer.present.view import View
 from twinfer.results import Results
@@ -42,15 +43,17 @@ def traces(view: View, terms: Mapping[str, str]) -> Chart:
         f"{view.sizes}; {under(prior)}, R-hat is at most {largest_r_hat(table)} "
         f"and bulk ESS at least {fmt.count(table['ess_bulk'].min())}"
     )
-    figure = new_figure("Traces of the sampler", subtitle, lines=9 * math.ceil(len(worst) / 2))
-    for axes, term in zip(panels(figure, len(worst), most=2), worst["term"], strict=True):
+    widest = max(text_width(terms[term], small()) for term in worst["term"])
+    across = 1 if widest > 0.8 * full_width() else 2
+    figure = new_figure("Traces of the sampler", subtitle, lines=9 * math.ceil(len(worst) / across))
+    for axes, term in zip(panels(figure, len(worst), most=across), worst["term"], strict=True):
         draws = view.results.draws[prior][term]
         axes.plot(draws[:_CHAINS_SHOWN, :250].T, linewidth=0.5, alpha=0.8)
         label_axes(axes, title=terms[term])
         axes.margins(x=0)
         if is_ratio(view.results, term):
             axes.set_yscale("log")
-    for axes in figure.axes[-2:]:
+    for axes in figure.axes[-across:]:
         axes.set_xlabel("Draw")
     which = " for the terms with the fewest effective draws" if len(terms) > len(worst) else ""
     caption = (

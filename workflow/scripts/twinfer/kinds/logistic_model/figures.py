@@ -34,9 +34,10 @@ def _probabilities(model: Logistic) -> Chart:
     varied = model.labels(filter(None, [shown.along, shown.by]))
     title = f"Fitted probability of {model.outcome} by {varied}"
     caption = (
-        f"Other predictors are at their median or commonest level: {model.condition(shown.held)}."
+        f"Other predictors are at their median or commonest level ({model.condition(shown.held)})."
         * bool(shown.held)
     )
+    by = fmt.capital(view.label(shown.by or ""))
     groups = model.results["predictions"].groupby("group", sort=False)
     if shown.along in model.design.levels:
         assert model.fitted
@@ -44,7 +45,7 @@ def _probabilities(model: Logistic) -> Chart:
             found
             for group in groups.groups
             for found in view.estimates(
-                "predictions", model.fitted, "value", group * bool(shown.by), group=group
+                "predictions", model.fitted, "value", f"{by}: {group}" * bool(by), group=group
             )
         ]
         return forest("probabilities", title, view.sizes, rows, caption)
@@ -60,7 +61,7 @@ def _probabilities(model: Logistic) -> Chart:
         )
         for group, own in groups
     ]
-    draw_curves(axes, curves, title=view.label(shown.by or ""))
+    draw_curves(axes, curves, title=by)
     axes.set_ylim(0, min(100, 105 * model.results["predictions"]["upper"].max()))
     label_axes(axes, view.axis_label(shown.along), "Fitted probability (%)")
     bands = f"Bands are {fmt.level_percent(view.settings.confidence)} confidence intervals."

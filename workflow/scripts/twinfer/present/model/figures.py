@@ -13,7 +13,7 @@ from twinfer.plotting.chart import Chart
 from twinfer.plotting.groups import Bracket, draw_groups
 from twinfer.plotting.intervals import Interval
 from twinfer.plotting.scatter import Curve, draw_scatter
-from twinfer.plotting.style import PALETTE
+from twinfer.plotting.style import PALETTE, options
 from twinfer.present.forest import forest
 from twinfer.present.model.view import ModelView
 from twinfer.present.posterior_figures import traces
@@ -83,7 +83,9 @@ class _Fitted:
         others = [other for other in self.model.predictors if other not in columns or count > 1]
         which = "the other predictors" if count > 1 else self.model.labels(others, most=6)
         caption = f"The fitted values are adjusted for {which}; the points are not." * bool(others)
-        return Chart(name, figure, caption), panels(figure, count, sharey=True)
+        # In a journal's column, panels side by side leave their groups no room.
+        across = count if options().width > 120 else 1
+        return Chart(name, figure, caption), panels(figure, count, most=across, sharey=True)
 
     def _groups(
         self,
@@ -94,6 +96,7 @@ class _Fitted:
         by: pd.Series | None = None,
     ) -> None:
         assert self.model.fitted
+        compared = self.levels[factor] if by is None else by.cat.categories
         draw_groups(
             axes,
             self.values,
@@ -105,9 +108,9 @@ class _Fitted:
             series=by,
             colour=self.view.colour,
             brackets=brackets,
-            test="the model's contrasts" + ", Tukey-adjusted" * (len(self.levels[factor]) > 2),
+            test="the model's contrasts" + ", Tukey-adjusted" * (len(compared) > 2),
         )
-        label_axes(axes, self.view.axis_label(factor))
+        label_axes(axes, self.view.axis_label(factor), self.label)
 
     def _intervals(self, table: pd.DataFrame) -> list[tuple[float, float, float]]:
         return self.model.natural(table[["estimate", "lower", "upper"]].to_numpy(float)).tolist()
@@ -135,7 +138,6 @@ class _Fitted:
                 means,
                 [Bracket(p.reference, p.level, p.p_value) for p in pairs.itertuples()],
             )
-        label_axes(made[0], y=self.label)
         return chart
 
     def interaction(self) -> Chart | None:
@@ -169,7 +171,6 @@ class _Fitted:
         ]
         chart, [axes] = self._chart("interaction", [across, *by])
         self._groups(axes, across, means, brackets, series)
-        label_axes(axes, y=self.label)
         return chart
 
     def curve(self) -> Chart | None:
