@@ -109,7 +109,7 @@ def _with_outcomes(r: Roles, found: Survey) -> Roles:
         # Outcomes tend to come last, or else first.
         quantities = [name for name in possible if name in r.numbers]
         last = [name for name in possible if name == frame.columns[-1]]
-        first = [name for name in quantities if name == frame.columns[0]]
+        first = [name for name in (*quantities, *grades) if name == frame.columns[0]]
         likely = r.those(words.is_measure, quantities) or last or first or quantities or possible
 
     def likeliest(names: list[str]) -> str | None:
@@ -138,7 +138,7 @@ def _with_predictors(r: Roles) -> Roles:
     if r.assigned:
         # What was measured later may follow from the treatment.
         before = r.those(words.is_baseline, rest)
-        return replace(r, covariates=[*designed, *(before if len(before) == 1 else usual)])
+        return replace(r, covariates=[*designed, *(before if 0 < len(before) < 3 else usual)])
     if r.measurement:
         rest = [name for name in rest if not _is_cut_from(r.frame[name], r.frame[r.measurement])]
     groups = [name for name in rest if name in r.factors and r.levels(name) <= _FEW]
