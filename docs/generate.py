@@ -8,7 +8,7 @@ from typing import Any
 from twinfer.config.schema import schema, schema_text
 
 ROOT = Path(__file__).resolve().parents[1]
-SHARED = ("kind", "data", "title", "confidence", "where")
+SHARED = ("kind", "data", "title", "confidence", "where", "figure", "manuscript")
 
 INTRODUCTION = """\
 # Config reference
@@ -20,7 +20,8 @@ A study's settings are in `config/config.yaml`, saved as UTF-8.
 - Names and levels are text as typed, quoted or not: `no`, `01` and `1.10` stay what they are.
 - An unknown or repeated key is an error. Inside `{...}`, quote a value that holds a comma, such as
   `"normal(0, 10)"`.
-- The order of keys changes nothing. Sections of the report go by name, or as `order` lists them.
+- The order of keys changes nothing, except in `levels` and `stack.columns`. Sections of the
+  report go by name, or as `order` lists them.
 - Anchors and `<<` may share settings between analyses.
 - A config may hold 5 MB and 1,000,000 values, nested 20 deep.
 - Editors complete and check it from `config/config.schema.json`, which its first line names.
@@ -87,7 +88,9 @@ def reference() -> str:
         INTRODUCTION,
         _section("The study", "The top level.", _rows(study)),
         _section(
-            "A dataset", "Under `datasets.NAME`; see [data files](data-files.md).", _rows(dataset)
+            "A dataset",
+            "Under `datasets.NAME`; see [data files](data-files.md) and [preparing](preparing.md).",
+            _rows(dataset),
         ),
         _section("Every analysis", "Under `analyses.NAME`.", _rows(common, skip=own)),
     ]

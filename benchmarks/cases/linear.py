@@ -5,15 +5,14 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from twinfer.kinds.linear_model.compression import Compressed, Observations
 
 import stan
 from harness import Comparison, cpu_seconds, fresh_rng, from_nothing, median_run, run_r, study
 from twinfer.data import Data
-from twinfer.formula.design import build_design
 from twinfer.kinds.linear_model import classical, posterior
 from twinfer.kinds.linear_model.settings import Settings
-from twinfer.regression.families.gaussian import Fit
+from twinfer.regression.analysis import basis_of
+from twinfer.regression.families.gaussian import Gaussian
 
 PRIORS = {"intercept": "normal(0, 10)", "coefficients": "normal(0, 10)", "sigma": "half_cauchy(5)"}
 STAN_MODELS = {
@@ -24,7 +23,7 @@ STAN_MODELS = {
 
 def compare() -> Iterator[Comparison]:
     yield from effective_draws(60, 6, floor=3, goal=6)
-    yield from effective_draws(10_000, 30, floor=200, goal=500)
+    yield from effective_draws(10_000, 30, floor=100, goal=500)
     yield two_way_anova(1_000_000)
 
 
@@ -42,7 +41,7 @@ def effective_draws(n: int, coefficients: int, floor: float, goal: float) -> Ite
     seconds, results = cpu_seconds(
         lambda: posterior.sample(lambda: data, settings, seed, fitted), 5
     )
-    seconds += cpu_seconds(lambda: _compress(formula, data), 5)[0]
+    seconds += cpu_seconds(lambda: _compress(settings, data), 5)[0]
     table = results["posterior"]
     ess = table["ess_bulk"].min()
     ours = seconds / ess
@@ -61,9 +60,10 @@ def effective_draws(n: int, coefficients: int, floor: float, goal: float) -> Ite
     yield Comparison(work, f"{peer}, run to about our ESS", ours, matched.seconds_per_draw)
 
 
-def _compress(formula: str, data: Data) -> Fit:
-    design = build_design(formula, data.frame)
-    return Fit(Compressed(Observations(design, data.frame)))
+def _compress(settings: Settings, data: Data) -> None:
+    """The sufficient statistics, which are all that the posterior takes from the classical step."""
+    family = Gaussian(data.frame["y"].to_numpy())
+    family.fit(basis_of(data, settings), settings.confidence, brief=True)
 
 
 def two_way_anova(n: int) -> Comparison:

@@ -7,10 +7,10 @@ them is valid. They share the proposal's blind spots, so a model must supply all
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import emcee
 import numpy as np
+from emcee.model import Model
 
 from twinfer.bayes.adaptation import Batch, improve
 from twinfer.bayes.convergence import Diagnostics, diagnose
@@ -151,31 +151,12 @@ class _Run:
                 return posterior
 
 
-class _OneMove(np.random.RandomState):
-    def choice(self, moves: Any, **_: Any) -> Any:  # type: ignore[override]
-        return moves[0]
-
-
-class _Ensemble(emcee.EnsembleSampler):
-    """Without three chores that would take most of each step."""
-
-    def use(self, rng: np.random.Generator) -> None:
-        # emcee draws lots among its moves at every step, even where there is only one.
-        self._random = _OneMove(rng.bit_generator)
-
-    # emcee copies its generator's state after every step, for restarts that are not needed here.
-    random_state = property(lambda _: None, lambda *_: None)
-
-    def compute_log_prob(self, coords: np.ndarray) -> tuple[np.ndarray, None]:
-        # emcee's own version loops over the walkers in Python, even when vectorised.
-        return self.log_prob_fn(coords), None
-
-
 class _Chains:
     """Walkers under one frozen proposal.
 
     An independence proposal ignores where the walkers are, so many steps' candidates are drawn
-    and evaluated in one call, and handed to emcee a step at a time.
+    and evaluated in one call, and handed to emcee's move a step at a time. `EnsembleSampler`
+    would spend most of each step on chores: looping over walkers, and copying its random state.
     """
 
     def __init__(self, run: _Run, walkers: int, thin: int) -> None:
@@ -190,12 +171,10 @@ class _Chains:
         start = trial.points.T[chosen]
         self.log_proposal = self.proposal.log_density(start.T)
         self.offer = start, trial.log_target[chosen], self.log_proposal
-        self.state = emcee.State(start, log_prob=self.offer[1])
-        move = emcee.moves.MHMove(self._propose)
-        self.ensemble = _Ensemble(
-            walkers, run.size, lambda _: self.offer[1], moves=move, vectorize=True
-        )
-        self.ensemble.use(run.rng)
+        self.state = emcee.State(start, log_prob=self.offer[1], copy=True)
+        self.move = emcee.moves.MHMove(self._propose)
+        random = np.random.RandomState(run.rng.bit_generator)
+        self.model = Model(None, lambda _: (self.offer[1], None), map, random)
 
     def _candidates(self, steps: int) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         blocks = math.ceil(steps * self.walkers / _BLOCK_POINTS)
@@ -216,9 +195,11 @@ class _Chains:
     def _largest_ratio(self) -> float:
         return (self.hardest.log_target - self.hardest.log_proposal).max()
 
-    def _propose(self, coords: np.ndarray, _: object) -> tuple[np.ndarray, np.ndarray]:
-        accepted = coords[:, 0] == self.offer[0][:, 0]
+    def _step(self) -> None:
+        self.state, accepted = self.move.propose(self.model, self.state)
         self.log_proposal = np.where(accepted, self.offer[2], self.log_proposal)
+
+    def _propose(self, coords: np.ndarray, _: object) -> tuple[np.ndarray, np.ndarray]:
         self.offer = next(self.queue)
         return self.offer[0], self.log_proposal - self.offer[2]
 
@@ -227,17 +208,11 @@ class _Chains:
         length = 2 * max(4, math.ceil(points / self.walkers / self.thin / 2))
         warm_up = 0 if self.draws else 8
         self.queue = self._candidates((warm_up + length) * self.thin)
-        states = self.ensemble.sample(
-            self.state,
-            iterations=warm_up + length,
-            thin_by=self.thin,
-            store=False,
-            skip_initial_state_check=True,
-        )
         path = np.empty((self.run.size, self.walkers, warm_up + length))
-        for step, state in enumerate(states):
-            path[:, :, step] = state.coords.T
-        self.state = state
+        for step in range(warm_up + length):
+            for _ in range(self.thin):
+                self._step()
+            path[:, :, step] = self.state.coords.T
         self.points += length * self.thin * self.walkers
         kept = path[:, :, warm_up:].reshape(self.run.size, -1).T
         for term, values in self.run.target.terms(kept, self.run.rng).items():

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from twinfer import formatting as fmt
 from twinfer.bayes.facts import Sampling
 from twinfer.present import posterior as bayes
-from twinfer.present.rows import among, missing_check
+from twinfer.present.rows import among, limit_check, missing_check
 from twinfer.present.section import Check, Section, Table
 from twinfer.present.view import View
 
@@ -32,7 +32,7 @@ def compose(
     """
     results, level = view.results, view.settings.confidence
     methods, conventions, references = list(methods), list(conventions), list(references)
-    tables, checks = list(tables), [missing_check(view), *checks]
+    tables, checks = list(tables), [missing_check(view), limit_check(view), *checks]
     if results.has(Sampling):
         labels = {term: fmt.capital(label) for term, label in (posterior or {}).items()}
         methods.append(bayes.priors_used(results, posterior))

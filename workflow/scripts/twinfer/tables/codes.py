@@ -43,7 +43,10 @@ def _is_far(code: float, times: int, others: np.ndarray) -> bool:
     low, high = others.min(), others.max()
     if code < 0 <= low:
         # The sign sets it apart, unless the values run down towards it, as changes in a score do.
-        return bool(code < -9 or low - code > max(2, np.quantile(others, 0.25) - low) + (times < 2))
+        gap = max(2, np.quantile(others, 0.25) - low) + (times < 2)
+        if times < 2 and (others % 1).any():
+            gap = max(gap, (high - low) / 2)
+        return bool(code < -9 or low - code > gap)
     # A skewed measurement may reach 99 once, but hardly twice.
     reach = (0.5 if times > 1 else 1 if abs(code) > 99 else 2) * (high - low)
     return bool(max(code - high, low - code) > max(reach, abs(code) / 5))
