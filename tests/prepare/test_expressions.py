@@ -76,6 +76,7 @@ def test_derived_columns_use_each_other_in_any_order(prepare, values):
     derive = {"a": "b & !ill", "b": "c >= 100", "c": "2 * AGE", "severe": "grade >= 'mid'"}
     table = prepare(PEOPLE, derive=derive, columns={"grade": {"levels": ["low", "mid", "high"]}})
     assert values(table, "a") == ["no", "yes", None, "yes"]
+    assert values(table, "age", "ill == TRUE | severe == FALSE") == [30, 52]
     assert values(table, "severe") == ["no", "yes", "yes", "no"]
     with pytest.raises(UserError, match='"a" uses "b", which uses "c", which uses "a"'):
         prepare(PEOPLE, derive=derive | {"c": "a + 1"})

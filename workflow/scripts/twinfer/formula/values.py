@@ -106,7 +106,7 @@ class Value:
 
     def position(self, wanted: "Value") -> int:
         """Of the level that a fixed value names. An exact spelling wins, as it does everywhere."""
-        [level] = wanted.text().levels
+        level = (text := wanted.text()).levels[int(text.floats)]
         forms: list[Callable[[str], object]] = [str, fold, number_in]
         for form in [*forms, _truth_in] if wanted.kind == "condition" else forms:
             found = [at for at, each in enumerate(self.levels) if form(each) == form(level)]
