@@ -1,7 +1,9 @@
 """Names for codes, dates and detection limits."""
 
+import pandas as pd
 import pytest
 
+from studies import Study
 from twinfer.errors import UserError
 
 
@@ -87,3 +89,19 @@ def test_bands_are_no_limits_unless_the_column_says_so(prepare, values):
     text = "x\n<5\n<5\n<10\n"
     assert values(prepare(text, below_limit="half"), "x") == ["<5", "<5", "<10"]
     assert values(prepare(text, columns={"x": {"below_limit": "half"}}), "x") == [2.5, 2.5, 5]
+
+
+def test_the_methods_name_the_rule_and_count_its_rows(tmp_path):
+    table = pd.DataFrame({"arm": ["a", "b"] * 5, "x": ["<4", "<4", "<4", 5, 6, 7, 9, 8, 12, 11]})
+    dataset = {"path": "data/raw/t.csv", "below_limit": "half", "derive": {"y": "10 * x"}}
+    analysis = {"kind": "linear_model", "data": "d", "formula": "y ~ arm", "bayes": False}
+    config = {"figures": {"dpi": 50}, "datasets": {"d": dataset}, "analyses": {"a": analysis}}
+    study = Study.create(tmp_path, config, {"t.csv": table})
+    study.run()
+    for words in [
+        "Values of x below the detection limit were set to half that limit.",
+        "y was calculated as 10 × x.",
+        "entered y in 3 of 10 observations",
+        "depend on that rule",
+    ]:
+        assert words in study.report()

@@ -124,9 +124,9 @@ def _refuse_dwarfing_values(design: Design, matrix: np.ndarray, data: Data) -> N
     """In the resamples that lack them, such a column would be constant to rounding error."""
     for name, column in zip(design.names, matrix.T, strict=True):
         if _is_dwarfed(column, 1e-11):
-            line = data.frame.index[np.abs(column - np.median(column)).argmax()]
+            place = data.place(int(np.abs(column - np.median(column)).argmax()))
             raise UserError(
-                f'The value of "{name}" in {data.source}, line {line}, is so far from the rest '
+                f'The value of "{name}" in {place}, is so far from the rest '
                 "that their differences are lost beside it. If it is a code or a mistake, list it "
                 "under `missing` or correct it; otherwise use the column's logarithm.",
                 "formula",
