@@ -136,12 +136,12 @@ class Study:
         return (self.results / "report.html").read_text(encoding="utf-8")
 
 
-def built_once(tmp_path_factory, name, create):
+def built_once(tmp_path_factory, name, create, *targets):
     """A finished study that all of pytest's workers share, and must not change."""
     base = tmp_path_factory.getbasetemp()
     base = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
     with (base / f"{name}.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (base / name).exists():
-            create(base / name).run()
+            create(base / name).run(*targets)
     return Study(base / name)

@@ -1,42 +1,83 @@
-"""What every kind promises, checked on the example study, which holds them all."""
+"""What every kind promises, checked on the example studies, which between them hold them all."""
 
 import json
 import re
+import zipfile
 
 import arviz
 import pandas as pd
 import pytest
 
 import twinfer
-from studies import ROOT, Study
+from studies import ROOT, Study, built_once
 from twinfer import kinds
 from twinfer.config.study import load_study
 
-EXAMPLE = load_study(ROOT / "config/config.yaml")
-each_analysis = pytest.mark.parametrize("name", EXAMPLE.analyses)
+FOLDERS = {"root": ROOT} | {path.name: path for path in sorted(ROOT.glob("examples/*/"))}
+STUDIES = {name: load_study(folder / "config/config.yaml") for name, folder in FOLDERS.items()}
+EXAMPLE = STUDIES["root"]
+each_analysis = pytest.mark.parametrize(
+    ("built", "name"),
+    [(study, name) for study, found in STUDIES.items() for name in found.analyses],
+    indirect=["built"],
+)
+# What other libraries call the columns that are `estimate`, `lower`, `upper` and so on here.
+FOREIGN = re.compile(
+    r"(?i)coef|beta|se|std_?err|ci_.*|conf_.*|l(ow|o|cl)|high|ucl|p|p_?val|pvalue|dof|t|z"
+)
+NOT_PROSE = re.compile(r"[`~]|\b[a-z]+_[a-z]+\(|and \d+ (more|others)")
+
+
+@pytest.fixture(scope="session")
+def built(request, tmp_path_factory, example):
+    def create(folder):
+        study = Study(FOLDERS[request.param]).copy(folder, results=False)
+        study.set("figures.dpi", 50)
+        return study
+
+    found = (
+        example if request.param == "root" else built_once(tmp_path_factory, request.param, create)
+    )
+    found.settings = STUDIES[request.param].analyses
+    return found
 
 
 def test_every_kind_has_an_example_and_a_page():
-    assert {analysis.kind for analysis in EXAMPLE.analyses.values()} == set(kinds.names())
+    used = {analysis.kind for study in STUDIES.values() for analysis in study.analyses.values()}
+    assert used == set(kinds.names())
     assert all((ROOT / f"docs/{kind}.md").exists() for kind in kinds.names())
 
 
 @each_analysis
-def test_tables_share_one_vocabulary(example, name):
-    tables = {path.stem: pd.read_csv(path) for path in (example.results / name).glob("*.csv")}
-    rows = tables["rows"].set_index("step")["rows"]
-    assert rows["read"] - rows["filtered"] - rows["missing"] == rows["analysed"] > 0
+def test_tables_share_one_vocabulary(built, name):
+    tables = {path.stem: pd.read_csv(path) for path in (built.results / name).glob("*.csv")}
+    rows = tables["rows"]
+    assert (rows[rows["step"] == "analysed"]["rows"] > 0).all()
+    rows = rows.groupby("step")["rows"].sum()
+    assert rows["read"] - rows["filtered"] - rows["missing"] == rows["analysed"]
     for table in tables.values():
-        if {"lower", "upper"} <= set(table):
+        assert [column for column in table if FOREIGN.fullmatch(column)] == []
+        assert ("lower" in table) == ("upper" in table)
+        if "lower" in table:
             assert not (table["lower"] > table["upper"]).any()
         if "p_value" in table:
             assert table["p_value"].dropna().between(0, 1).all()
 
 
 @each_analysis
-def test_a_posterior_has_converged_and_arviz_opens_its_draws(example, name):
-    path = example.results / name / "posterior.csv"
-    assert path.exists() == EXAMPLE.analyses[name].sampled
+def test_facts_are_typed(built, name):
+    archives = list(built.cache.glob(f"*/{name}/results.zip"))
+    assert archives
+    for path in archives:
+        with zipfile.ZipFile(path) as archive:
+            facts = json.loads(archive.read("contents.json"))["facts"]
+        assert all(key[0].isupper() and isinstance(fact, dict) for key, fact in facts.items())
+
+
+@each_analysis
+def test_a_posterior_has_converged_and_arviz_opens_its_draws(built, name):
+    path = built.results / name / "posterior.csv"
+    assert path.exists() == built.settings[name].sampled
     if path.exists():
         posterior = pd.read_csv(path)
         assert posterior["r_hat"].max() <= 1.01
@@ -46,21 +87,24 @@ def test_a_posterior_has_converged_and_arviz_opens_its_draws(example, name):
 
 
 @each_analysis
-def test_wording_and_figures_are_whole(example, name):
-    written = json.loads((example.cache / f"figures/{name}/section.json").read_bytes())
+def test_wording_and_figures_are_whole(built, name):
+    written = json.loads((built.cache / f"figures/{name}/section.json").read_bytes())
     assert [picture["role"] for picture in written["pictures"]].count("main") == 1
     files = sum(1 if picture["role"] == "diagnostic" else 2 for picture in written["pictures"])
-    assert len(list((example.results / name / "figures").iterdir())) == files
+    assert len(list((built.results / name / "figures").iterdir())) == files
     section = written["section"]
     assert section["question"].endswith("?")
-    assert section["answer"].endswith(".")
+    assert re.match(r"(Among|Of) \D*\d.*\.$", section["answer"])
+    assert not NOT_PROSE.findall(" ".join([section["methods"], *section["conventions"]]))
+    assert all(table["name"] for table in section["tables"])
     assert all(len(row) == len(t["header"]) for t in section["tables"] for row in t["rows"])
     text = json.dumps(written, ensure_ascii=False)
     assert not re.findall(r"\b(nan|None|inf|no difference)\b|p = 0\.0*\b(?!\d)|np\.float", text)
 
 
-def test_steps_print_no_warning(example):
-    logs = (example.folder / ".snakemake/twinfer/logs").rglob("*.log")
+@pytest.mark.parametrize("built", FOLDERS, indirect=True)
+def test_steps_print_no_warning(built):
+    logs = (built.folder / ".snakemake/twinfer/logs").rglob("*.log")
     assert {log.read_text() for log in logs} == {""}
 
 
@@ -102,7 +146,8 @@ def test_every_kind_follows_its_data_and_settings_without_going_stale(example, t
 def test_python_gives_the_pipelines_numbers(example):
     settings = EXAMPLE.analyses["pr_change"].model_dump(mode="json", exclude_none=True)
     frame = pd.read_csv(ROOT / "data/raw/trial.csv")
-    results = twinfer.analyse(frame, name="pr_change", **settings | {"levels": ["s", "T"]})
+    dataset = {"columns": {"Medicine": {"levels": {"s": "standard drug", "T": "test drug"}}}}
+    results = twinfer.analyse(frame, name="pr_change", dataset=dataset, **settings)
     for table in ("tests", "posterior"):
         saved = pd.read_csv(example.results / f"pr_change/{table}.csv")
         pd.testing.assert_frame_equal(results[table], saved, check_dtype=False, rtol=1e-9)

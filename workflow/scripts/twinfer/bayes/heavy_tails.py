@@ -12,7 +12,6 @@ import numpy as np
 from scipy import special
 
 from twinfer.bayes.prior_spec import Prior
-from twinfer.formula.aliasing import triangular_factor
 
 _BATCH_CELLS = 2**19
 _MOST_CELLS = 4e6
@@ -166,5 +165,5 @@ def _weighted(values: np.ndarray, weights: np.ndarray) -> Moments:
     with np.errstate(all="ignore"):
         values /= sds
     variances = weights**2 @ values**2, weights**2 @ ((values**2 - 1) / 2) ** 2
-    root = triangular_factor(values * np.sqrt(weights)[:, None]).T * sds[:, None]
+    root = np.asarray(np.linalg.qr(values * np.sqrt(weights)[:, None], "r")).T * sds[:, None]
     return Moments(mean, root, float(np.sqrt(max(np.max(variances), weights @ weights))))

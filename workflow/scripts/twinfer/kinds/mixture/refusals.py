@@ -5,7 +5,7 @@ from twinfer.errors import UserError
 from twinfer.formatting import count
 from twinfer.kinds.mixture.settings import Settings
 from twinfer.kinds.mixture.ties import Distinct, distinct_values
-from twinfer.tables.logarithms import require_positive
+from twinfer.stats.logarithms import require_positive
 
 ROWS_PER_COMPONENT = 5
 

@@ -7,7 +7,7 @@ from twinfer.errors import UserError
 from twinfer.formatting import count, listing
 from twinfer.kinds.two_groups.samples import Samples, is_constant, split
 from twinfer.kinds.two_groups.settings import Priors, Settings
-from twinfer.tables.logarithms import require_positive
+from twinfer.stats.logarithms import require_positive
 
 
 def check(data: Data, settings: Settings) -> None:
