@@ -189,6 +189,20 @@ def test_a_forest_plot_prints_every_number_and_hides_no_interval(width, labels):
     assert "An arrow" in figure.notes[0]
 
 
+@pytest.mark.parametrize("width", [85, 120, 170])
+@pytest.mark.parametrize("labels", [["f", "m"], NAMES])
+def test_counts_have_columns_or_else_follow_the_names(width, labels):
+    intervals = [Interval(x, 0.5, 0.3, 0.9, "", "Sex", ["20/229", "43/247"]) for x in labels]
+    with house_style(width):
+        axes = (figure := new_figure("Subgroups")).add_subplot()
+        draw_intervals(axes, intervals, header="Risk ratio", columns=NAMES[:2])
+        lay_out(figure)
+        assert faults(figure, WORDS) == []
+    printed = " ".join(text.get_text() for text in [*axes.texts, *figure.texts])
+    assert printed.count("20/229") == printed.count("43/247") == len(labels)
+    assert "Placebo" in (figure.notes[0] if width == 85 else printed + "".join(figure.notes))
+
+
 def test_twelve_ordered_levels_darken_in_order():
     with house_style(85):
         axes = (figure := new_figure("Scores")).add_subplot()

@@ -1,7 +1,7 @@
 """Estimates with their intervals, one to a row: the forest plot."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from matplotlib.transforms import blended_transform_factory
 from twinfer import formatting
 from twinfer.plotting.canvas import full_width, legend, note, row_names, sheet
 from twinfer.plotting.style import CLASSICAL, FAINT, INK, MUTED, colour, marker
-from twinfer.plotting.text import plain, small, text_height, text_width, wrap
+from twinfer.plotting.text import plain, small, text_height, text_width, widest_word, wrap
 
 _MARKER = 4.5
 _GAP = 6
@@ -33,6 +33,8 @@ class Interval:
     """Each series has its own colour and marker."""
     heading: str = ""
     """A line in bold above the rows that have it, such as a subgroup's column."""
+    cells: Sequence[str] = ()
+    """The row's text in each of the plot's `columns`."""
 
 
 def draw_intervals(
@@ -44,10 +46,12 @@ def draw_intervals(
     values: bool = True,
     key: bool = True,
     header: str = "",
+    columns: Sequence[str] = (),
 ) -> None:
     """Draw rows from the top down. The first series is black: list the classical one first.
 
     `null` draws a reference line. `values` prints the numbers at the right, under `header`.
+    `columns` heads text between the names and the axis, such as each arm's events.
     A NaN estimate or limit is left undrawn, and an arrow shows a limit beyond the axis.
     """
     numbers = np.array([(i.estimate, i.lower, i.upper) for i in intervals], float).reshape(-1, 3)
@@ -56,7 +60,17 @@ def draw_intervals(
     if beside > full_width() / 2:
         note(axes, "The numbers are too long to print beside the intervals.")
         texts, beside = [], 0
-    y = _place_rows(axes, intervals, beside)
+    headings, starts = _fit_columns(intervals, columns)
+    if columns and beside + starts[0] > 0.55 * full_width():
+        note(axes, f"In brackets: {'; '.join(columns)}.")
+        intervals = [
+            replace(one, label=f"{one.label} ({'; '.join(one.cells)})") if one.cells else one
+            for one in intervals
+        ]
+        headings, starts = _fit_columns(intervals, ())
+    y = _place_rows(axes, intervals, beside, starts)
+    for heading, start in zip(headings, starts, strict=False):
+        _write(axes, heading, 0, 0, -start, weight="bold", va="bottom")
     for at, text in zip(y, texts, strict=False):
         _write(axes, text, 1, at, _GAP)
     if header and texts:
@@ -85,7 +99,22 @@ def _write(axes: Axes, text: str, x: float, y: float, offset: float, **look: Any
     axes.annotate(text, (x, y), (offset, 0), xycoords=place, annotation_clip=False, **look)
 
 
-def _place_rows(axes: Axes, intervals: Sequence[Interval], beside: float) -> np.ndarray:
+def _fit_columns(
+    intervals: Sequence[Interval], columns: Sequence[str]
+) -> tuple[list[str], list[float]]:
+    """Their headings, wrapped, and how far left of the axis each starts, followed by 0."""
+    headings, starts = list[str](), [0.0]
+    for index, column in reversed(list(enumerate(map(plain, columns)))):
+        cells = [text_width(one.cells[index], small()) for one in intervals if one.cells]
+        room = max([*cells, widest_word(column, small(), bold=True)])
+        headings.insert(0, wrap(column, room, small(), bold=True))
+        starts.insert(0, starts[0] + room + 1.5 * _GAP)
+    return headings, starts
+
+
+def _place_rows(
+    axes: Axes, intervals: Sequence[Interval], beside: float, starts: Sequence[float]
+) -> np.ndarray:
     """Name the rows, and give each interval's y, which is in points from the top.
 
     Where names at the left would leave the intervals too little room, each goes above its row.
@@ -94,7 +123,7 @@ def _place_rows(axes: Axes, intervals: Sequence[Interval], beside: float) -> np.
     for index, interval in enumerate(intervals):
         rows.setdefault((interval.heading, interval.label), []).append(index)
     figure, line = sheet(axes), text_height("x", small())
-    spare = (1 - _LEAST_SHARE) * full_width() - beside - 3 * _GAP
+    spare = (1 - _LEAST_SHARE) * full_width() - beside - starts[0] - 3 * _GAP
     names = row_names([label for _, label in rows], share=min(0.45, spare / full_width()))
     left = max((text_width(name, small()) for name in names), default=0)
     above = len(figure.axes) == 1 and (left > spare or any(n.count("\n") > 3 for n in names))
@@ -111,7 +140,9 @@ def _place_rows(axes: Axes, intervals: Sequence[Interval], beside: float) -> np.
         high = 0.5 * line + max(line * len(own), 0 if above else text_height(name, small()))
         y[own] = top + high / 2 + line * (np.arange(len(own)) - (len(own) - 1) / 2)
         if named and not above:
-            _write(axes, name, 0, top + high / 2, -left - _GAP)
+            _write(axes, name, 0, top + high / 2, -left - _GAP - starts[0])
+        for cell, start in zip(intervals[own[0]].cells, starts[:-1], strict=False):
+            _write(axes, plain(cell), 0, top + high / 2, -start)
         top, last = top + high, heading
     figure.row_heights[axes] = top = max(top, 2 * line)
     axes.set(ylim=(top, 0), yticks=[])

@@ -13,7 +13,7 @@ from twinfer.formatting import without_controls
 LEADING = 1.25
 _MOST_LINES = 10
 # `n = 3`, `2 × 10⁵`, `95% CI`, `10 mg` and `component 2` read badly over two lines.
-_UNBROKEN = re.compile(r" [=<>] | × 10|% (?:Cr?I|interval)|\d [µmk]?[gLlm]\b| \d$")
+_UNBROKEN = re.compile(r" [=<>] | × 10|% (?:Cr?I|interval)|\d [µmk]?[gLlm]\b| \d$|\d; \d")
 # Where a line may break, from best to worst: at a space or between ideographs, at a joint of a
 # name such as `dose_mg`, and anywhere.
 _BREAKS = tuple(

@@ -25,19 +25,22 @@ def forest(
     axis: str = "",
     mark: Callable[[Axes], str] | None = None,
     grouped: Mapping[str, tuple[str, str]] | None = None,
+    counts: tuple[Sequence[str], Mapping[str, Sequence[str]]] | None = None,
 ) -> Chart:
     """A row for each term, and a colour for each method or set of priors. All share one measure.
 
     `mark` draws more, such as a margin, and returns its part of the caption. `grouped` gives a
-    term a heading and its label under that, such as a column and its level.
+    term a heading and its label under that, such as a column and its level. `counts` holds the
+    headings of further columns, such as each arm's events, and each term's cells in them.
     """
     terms = list(dict.fromkeys(found.term for found in estimates))
     shown = [in_unit(found) for found in estimates if found.term in terms[:_MOST_ROWS]]
     measure = shown[0].measure
-    intervals = []
+    intervals, (columns, cells) = [], counts or ((), {})
     for e in shown:
         heading, label = map(fmt.capital, (grouped or {}).get(e.term, ("", e.term)))
-        intervals.append(Interval(label, *e.span, series_name(e) or "Classical", heading))
+        series = series_name(e) or "Classical"
+        intervals.append(Interval(label, *e.span, series, heading, cells.get(e.term, ())))
     figure = new_figure(title, subtitle)
     axes = figure.add_subplot()
     marked = mark(axes) if mark else ""
@@ -45,7 +48,9 @@ def forest(
     level = fmt.level_percent(shown[0].level)
     what = fmt.capital(measure.name) if len(measure.name) <= 15 else "Estimate"
     header = f"{what} ({level} {'CI' if all(e.prior is None for e in shown) else 'interval'})"
-    draw_intervals(axes, intervals, null=measure.null, log=log, key=compared, header=header)
+    draw_intervals(
+        axes, intervals, null=measure.null, log=log, key=compared, header=header, columns=columns
+    )
     axis = axis or measure.name
     label_axes(axes, f"{axis} ({measure.unit})" if measure.unit else axis)
     kinds = dict.fromkeys("confidence" if e.prior is None else "credible" for e in shown)

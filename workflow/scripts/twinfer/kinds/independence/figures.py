@@ -76,7 +76,8 @@ def _ranking(screen: Screen) -> Chart:
 
 
 def _rates(screen: Screen) -> Chart:
-    leading, estimates, grouped = _leading(screen, rows=10), list[Estimate](), {}
+    leading, estimates = _leading(screen, rows=10), list[Estimate]()
+    grouped: dict[str, tuple[str, str]] = {}
     for name, feature in zip(_labels(screen, leading), leading["feature"], strict=True):
         for own in screen.rate_estimates(screen.rates(feature)).values():
             estimates += [replace(rate, term=f"{name}: {rate.term}") for rate in own]
