@@ -208,5 +208,5 @@ def test_a_gross_response_is_an_outlier_like_any_other():
 
 def test_a_predictor_that_one_value_dwarfs_is_refused_by_its_line():
     frame = normal_table(60)
-    with pytest.raises(UserError, match="line 1, is so far from the rest"):
+    with pytest.raises(UserError, match="row 1, is so far from the rest"):
         run(frame.assign(a=[987_654_321, *frame["a"][1:]]), "y ~ a + b")
