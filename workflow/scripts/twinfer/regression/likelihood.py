@@ -4,10 +4,10 @@ statsmodels evaluates one point at a time. The sampler and the profile limits ne
 separation needs a climb that stays finite where statsmodels' Newton steps overflow.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -56,6 +56,40 @@ class Part:
                     values[some] += self.loss.value(block.predictors(points[some])) @ block.counts
         return values
 
+    def slopes(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        values, gradients = np.zeros(len(points)), np.zeros(points.shape)
+        for block in self.blocks(len(points)):
+            value, slope, _ = self.loss.derivatives(block.predictors(points))
+            values += value @ block.counts
+            gradients += (slope * block.counts) @ block.rows
+        return values, gradients
+
+    def expansion(self, point: np.ndarray) -> Expansion:
+        total, gradient, information = 0.0, np.zeros(len(point)), np.zeros((len(point),) * 2)
+        for block in self.blocks(len(point)):
+            value, slope, curvature = self.loss.derivatives(block.predictors(point))
+            total += value @ block.counts
+            gradient += (slope * block.counts) @ block.rows
+            # A matrix times its own transpose takes half the work of any other product.
+            weighted = block.rows.T * np.sqrt(curvature * block.counts)
+            information += weighted @ weighted.T
+        return total, gradient, information
+
+    def penalty(self, point: np.ndarray, whiten: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """What Firth's adds to the gradient, and to the information as logistf counts it."""
+        gradient, information = np.zeros(len(point)), np.zeros((len(point),) * 2)
+        for block in self.blocks(len(point)):
+            t = block.predictors(point)
+            curvature = self.loss.derivatives(t)[2]
+            leverage = np.square(block.rows @ whiten).sum(axis=1) * curvature * block.counts
+            gradient += (leverage * self.loss.bend(t) / 2) @ block.rows
+            information += (block.rows.T * leverage * curvature.clip(max=1)) @ block.rows
+        return gradient, information
+
+    def reach(self, step: np.ndarray) -> float:
+        """The farthest that a step moves any predictor."""
+        return np.abs(self.rows @ step).max()
+
     @cached_property
     def _unrepeated_logit(self) -> bool:
         plain = isinstance(self.loss, Logit) and self.offsets is None
@@ -93,9 +127,6 @@ class Likelihood:
         """As a function of the coordinates along these columns."""
         return replace(self, parts=tuple(replace(p, rows=p.rows @ axes) for p in self.parts))
 
-    def blocks(self, width: int) -> Iterator[Part]:
-        return (block for part in self.parts for block in part.blocks(width))
-
     @np.errstate(all="ignore")
     def values(self, points: np.ndarray) -> np.ndarray:
         """The log likelihood at each row of `points`."""
@@ -104,25 +135,16 @@ class Likelihood:
     @np.errstate(all="ignore")
     def slopes(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The same, and its gradient."""
-        values, gradients = np.zeros(len(points)), np.zeros(points.shape)
-        for block in self.blocks(len(points)):
-            value, slope, _ = block.loss.derivatives(block.predictors(points))
-            values += value @ block.counts
-            gradients += (slope * block.counts) @ block.rows
-        return values, gradients
+        return _added(part.slopes(points) for part in self.parts)
 
     @np.errstate(all="ignore")
     def expansion(self, point: np.ndarray) -> Expansion:
         """The log likelihood, its gradient and the information at one point."""
-        total, gradient, information = 0.0, np.zeros(len(point)), np.zeros((len(point),) * 2)
-        for block in self.blocks(len(point)):
-            value, slope, curvature = block.loss.derivatives(block.predictors(point))
-            total += value @ block.counts
-            gradient += (slope * block.counts) @ block.rows
-            # A matrix times its own transpose takes half the work of any other product.
-            weighted = block.rows.T * np.sqrt(curvature * block.counts)
-            information += weighted @ weighted.T
-        return total, gradient, information
+        return _added(part.expansion(point) for part in self.parts)
+
+
+def _added(terms: Iterable[tuple[Any, ...]]) -> tuple[Any, ...]:
+    return tuple(map(sum, zip(*terms, strict=True)))
 
 
 class Firth(Likelihood):
@@ -142,20 +164,13 @@ class Firth(Likelihood):
 
     @np.errstate(all="ignore")
     def expansion(self, point: np.ndarray) -> Expansion:
-        """The information counts each row's leverage as a further observation, as logistf does."""
         value, gradient, information = super().expansion(point)
         try:
             root = np.linalg.cholesky(information)
         except np.linalg.LinAlgError:
             return -np.inf, gradient, information
-        whiten = np.linalg.inv(root).T
-        for block in self.blocks(len(point)):
-            t = block.predictors(point)
-            curvature = block.loss.derivatives(t)[2]
-            leverage = np.square(block.rows @ whiten).sum(axis=1) * curvature * block.counts
-            gradient += (leverage * block.loss.bend(t) / 2) @ block.rows
-            information += (block.rows.T * leverage * curvature.clip(max=1)) @ block.rows
-        return value + np.log(root.diagonal()).sum(), gradient, information
+        slope, bend = _added(part.penalty(point, np.linalg.inv(root).T) for part in self.parts)
+        return value + np.log(root.diagonal()).sum(), gradient + slope, information + bend
 
 
 @dataclass(frozen=True)
@@ -199,7 +214,7 @@ def maximise(
         floor = max(1e-15 * curvatures[-1], 1e-100)
         step = axes @ (gradient @ axes / np.maximum(curvatures, floor))
         gain = step @ gradient
-        reach = np.abs(observed.rows @ step).max()
+        reach = observed.reach(step)
         proven |= bool(reach < 0.5 and curvatures[0] > 1e5 * floor)
         if gain < _SETTLED and (reach < 1e-3 or not (known_finite or proven)):
             break

@@ -11,6 +11,7 @@ import numpy as np
 from twinfer.bayes.modes import LogDensity
 from twinfer.regression.basis import Basis
 from twinfer.regression.likelihood import Likelihood, Maximum, maximise
+from twinfer.regression.separation import separated_rows
 from twinfer.regression.subsampling import subsampled
 
 
@@ -66,6 +67,10 @@ class Model:
                 if found.mle_retvals["converged"] and np.isfinite(found.params).all():
                     start = found.params
         return maximise(self.likelihood, start)
+
+    def separates(self, free: np.ndarray) -> bool:
+        """Whether the likelihood rises without end in the span of these orthonormal columns."""
+        return bool(separated_rows(self.likelihood.rows @ free).any())
 
     def information(self, point: np.ndarray) -> np.ndarray | None:
         """That in each row of the first part, where standard errors do not use the curvature."""

@@ -13,7 +13,6 @@ from twinfer.formula.terms import Term
 from twinfer.regression.basis import Basis
 from twinfer.regression.model import Model
 from twinfer.regression.priors import described, given_priors
-from twinfer.regression.separation import separated_rows
 from twinfer.regression.steps import typical_spread
 
 _CENTRE = "the intercept at the predictors' means"
@@ -54,7 +53,7 @@ class PriorSet:
             return
         held = self.functionals[light] / np.abs(self.functionals[light]).max(axis=1, keepdims=True)
         free = null_space(held) if any(light) else np.eye(len(light))
-        if not separated_rows(model.likelihood.rows @ free).any():
+        if not model.separates(free):
             return
         prior = [prior for prior in self.priors if prior.tail_power <= 3][-1]
         fault = "leave it with no finite SD" if prior.proper else "leave it improper"
