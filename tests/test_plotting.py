@@ -48,6 +48,11 @@ def test_pixels_have_the_width_and_resolution_asked_for(tmp_path, ending):
     assert [float(dpi) for dpi in image.info["dpi"]] == pytest.approx([600, 600], abs=0.1)
 
 
+@pytest.mark.parametrize(("label", "type_3"), [("Week", False), ("血清", True)])
+def test_a_pdf_has_truetype_fonts_where_it_can(tmp_path, label, type_3):
+    assert (b"/Type3" in saved(tmp_path, label)["pdf"].read_bytes()) == type_3
+
+
 def test_control_characters_in_a_label_leave_the_svg_readable(tmp_path):
     paths = saved(tmp_path, "Dose\x07\x00 a\x0bb", title=True, statistics=True)
     assert ElementTree.parse(paths["svg"]).getroot().tag.endswith("svg")

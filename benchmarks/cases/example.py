@@ -1,4 +1,4 @@
-"""The example study from nothing, in wall time on all cores.
+"""The example's analyses that the R script repeats, from nothing, in wall time on all cores.
 
 The peer's plots are simpler than twinfer's, its report is bare tables and figures, and it samples
 only the mixture that BIC chooses.
@@ -11,9 +11,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import yaml
 
 import stan
 from harness import CORES, SNAKEMAKE, Comparison, example_study, from_nothing, median_run, run_r
+from twinfer.config.problems import CONFIG_PATH
 
 FEWER_RESAMPLES = 1000
 CLASSICAL = {
@@ -42,6 +44,7 @@ def compare() -> Iterator[Comparison]:
     # CmdStan builds its own libraries with its first model, which is a cost of installing it.
     stan.compiled("two_groups.stan")
     with example_study() as folder:
+        _keep_what_the_peer_does(folder / CONFIG_PATH)
         commands = {"twinfer run": ["twinfer", "run"], "snakemake": SNAKEMAKE}
         ours = {
             label: median_run(partial(from_nothing, command, folder), 3)
@@ -64,6 +67,14 @@ def compare() -> Iterator[Comparison]:
     yield Comparison(
         f"{work}: `twinfer run`", unscaled, ours["twinfer run"].seconds, theirs["process_seconds"]
     )
+
+
+def _keep_what_the_peer_does(path: Path) -> None:
+    config = yaml.load(path.read_bytes(), yaml.BaseLoader)
+    shared = {*CLASSICAL, *POSTERIOR, "testosterone_predictors"}
+    config["analyses"] = {name: own for name, own in config["analyses"].items() if name in shared}
+    config["order"] = [name for name in config["order"] if name in shared]
+    path.write_text(yaml.safe_dump(config, sort_keys=False), encoding="utf-8")
 
 
 def _require_agreement(results: Path, answers: dict[str, dict[str, Any]]) -> None:

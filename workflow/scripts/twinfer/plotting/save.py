@@ -5,15 +5,17 @@ import re
 from pathlib import Path
 from typing import Any
 
+import matplotlib as mpl
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.text import Text
 from PIL import Image
 
 from twinfer.names import fold
 from twinfer.plotting.canvas import Sheet
 from twinfer.plotting.layout import lay_out
 
-_UNDATED = {"svg": "Date", "pdf": "CreationDate"}
+_CJK = re.compile("[\u2e80-\ufaff\uff00-\uffef]")
 _COMPRESSION: dict[str, dict[str, Any]] = {
     "png": {"compress_level": 2},
     "tiff": {"compression": "tiff_lzw"},
@@ -32,8 +34,13 @@ def file_stem(name: str, taken: set[str]) -> str:
 def save_figure(figure: Sheet, paths: dict[str, Path], dpi: int) -> None:
     """Lay the figure out and save it. `paths` are by ending."""
     lay_out(figure)
-    for ending in sorted(paths.keys() & _UNDATED):
-        figure.savefig(paths[ending], metadata={_UNDATED[ending]: None, "Creator": None})
+    if "svg" in paths:
+        figure.savefig(paths["svg"], metadata={"Date": None, "Creator": None})
+    if "pdf" in paths:
+        # Journals prefer TrueType (42) to Type 3, but the CJK font cannot be embedded as TrueType.
+        cjk = any(_CJK.search(text.get_text()) for text in figure.findobj(Text))
+        with mpl.rc_context({"pdf.fonttype": 3 if cjk else 42}):
+            figure.savefig(paths["pdf"], metadata={"CreationDate": None, "Creator": None})
     if endings := sorted(paths.keys() & _COMPRESSION):
         figure.set_dpi(dpi)
         canvas = FigureCanvasAgg(figure)

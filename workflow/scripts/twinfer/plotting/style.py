@@ -96,8 +96,6 @@ def house_style(width: float = 170, font_size: float = 9, **others: Any) -> Iter
         "legend.labelspacing": 0.35,
         "legend.fontsize": 0.9 * font_size,
         "legend.title_fontsize": 0.9 * font_size,
-        # Journals refuse Type 3 fonts.
-        "pdf.fonttype": 42,
         "svg.hashsalt": "twinfer",
     }
     token = _OPTIONS.set(FigureSettings(width=width, font_size=font_size, **others))
