@@ -70,7 +70,8 @@ def _rows_analysed(view: View) -> str:
         return partial or f"All {fmt.count(rows['read'])} {whom} were analysed."
     reasons = []
     if rows["filtered"]:
-        chosen = {use.column: list(use.levels) for use in view.settings.uses([]) if use.levels}
+        uses = view.settings.uses([])
+        chosen: Where = {use.column: list(use.levels) for use in uses if use.levels}
         conditions = _chosen(view, view.settings.where, chosen)
         reasons.append(f"{fmt.count(rows['filtered'])} not among those {conditions}")
     if missing := rows["missing"] - sum(view.results.excluded.values()):

@@ -90,7 +90,8 @@ def select(table: TypedTable, uses: Sequence[Use], where: Where) -> Data:
 def rows_meeting(table: TypedTable, where: Where) -> tuple[np.ndarray, np.ndarray]:
     """The rows that meet a condition, and those for which a missing value leaves it open."""
     conditions, kept = _conditions(table, where)
-    excluded = np.logical_or.reduce([each.excluded for each in conditions.values()])
+    masks = [each.excluded for each in conditions.values() if each.excluded is not None]
+    excluded = np.logical_or.reduce(masks)
     kept = ~excluded if kept is None else kept
     return kept, ~(kept | excluded)
 
@@ -144,7 +145,7 @@ def _select(table: TypedTable, uses: Sequence[Use], where: Where) -> tuple[Data,
         tally,
         frame=pd.DataFrame(columns, index=pd.Index(table.source.lines[rows]), copy=False),
         locate=lambda at: table.source.place(np.arange(len(kept))[rows][at]),
-        copies=None if table.counts is None else np.diff(rows, prepend=-1) == 0,  # type: ignore[arg-type]
+        copies=None if table.counts is None else np.diff(np.asarray(rows), prepend=-1) == 0,
         substituted={
             name: total(marked(places, len(kept)) & kept)
             for name in variables
