@@ -8,8 +8,9 @@ from twinfer.data import Data
 from twinfer.formula.design import evaluate
 from twinfer.formula.terms import parse_formula
 from twinfer.kinds.count_model.settings import Settings
-from twinfer.regression.analysis import add_ratios, add_totals, analyse_model, basis_of
+from twinfer.regression.analysis import add_ratios, add_totals, analyse_model
 from twinfer.regression.families.count import Count, CountModel
+from twinfer.regression.fitting import fit_model
 from twinfer.results import Results
 
 _MOST_BINS = 25
@@ -24,11 +25,11 @@ def family_of(data: Data, settings: Settings) -> Count:
 
 
 def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Results:
-    basis, family = basis_of(data, settings), family_of(data, settings)
-    fit, y = family.fit(basis, settings.confidence), family.outcome
+    fits = fit_model(family_of, data, settings)
+    family, fit, basis, y = fits.family, fits.own, fits.own.basis, fits.family.outcome
     assert isinstance(fit.model, CountModel)
     exposure = np.ones(basis.n) if family.exposure is None else family.exposure
-    results = analyse_model(fit, family, settings)
+    results = analyse_model(fits.fit, fits.refit, settings)
     add_ratios(results, "rate_ratio")
     add_totals(results, data.frame, events=y, exposure=exposure)
     # Under separation the climb stops where the expected counts are as good as 0.

@@ -13,8 +13,9 @@ from twinfer.kinds.logistic_model.facts import Event
 from twinfer.kinds.logistic_model.predictions import predict
 from twinfer.kinds.logistic_model.refusals import find_event
 from twinfer.kinds.logistic_model.settings import Settings
-from twinfer.regression.analysis import add_ratios, add_totals, analyse_model, basis_of
+from twinfer.regression.analysis import add_ratios, add_totals, analyse_model
 from twinfer.regression.families.binomial import Binomial
+from twinfer.regression.fitting import fit_model
 from twinfer.regression.maximum_likelihood import LikelihoodFit
 from twinfer.results import Results, as_facts
 from twinfer.stats.roc import Scores, area_under_curve, roc_curve
@@ -25,9 +26,9 @@ def family_of(data: Data, settings: Settings) -> Binomial:
 
 
 def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Results:
-    basis, family = basis_of(data, settings), family_of(data, settings)
-    fit = family.fit(basis, settings.confidence)
-    results = analyse_model(fit, family, settings)
+    fits = fit_model(family_of, data, settings)
+    family, fit, basis = fits.family, fits.own, fits.own.basis
+    results = analyse_model(fits.fit, fits.refit, settings)
     add_ratios(results, "odds_ratio")
     add_totals(results, data.frame, events=family.outcome)
     scores = _probabilities(fit, family)
@@ -37,7 +38,7 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
     if not fit.separated.any():
         test = hosmer_lemeshow(scores, groups, basis.rank)
         if basis.kept.all() and (predictors := basis.design.formula.predictors):
-            tables["predictions"], predicted = predict(fit, settings.focus_first(predictors))
+            tables["predictions"], predicted = predict(fits.fit, settings.focus_first(predictors))
     return results | Results(
         tables, as_facts(Event(find_event(data, settings)[0]), test, predicted)
     )

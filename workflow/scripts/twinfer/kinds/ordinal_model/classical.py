@@ -7,8 +7,9 @@ from twinfer.data import Data
 from twinfer.formula.terms import parse_formula
 from twinfer.kinds.ordinal_model.diagnostics import proportionality
 from twinfer.kinds.ordinal_model.settings import Settings
-from twinfer.regression.analysis import add_ratios, analyse_model, basis_of
+from twinfer.regression.analysis import add_ratios, analyse_model
 from twinfer.regression.families.ordinal import Ordinal
+from twinfer.regression.fitting import fit_model
 from twinfer.results import Results
 
 _MOST_GROUPS = 20
@@ -20,9 +21,9 @@ def family_of(data: Data, settings: Settings) -> Ordinal:
 
 
 def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Results:
-    basis, family = basis_of(data, settings), family_of(data, settings)
-    fit = family.fit(basis, settings.confidence)
-    results = analyse_model(fit, family, settings)
+    fits = fit_model(family_of, data, settings)
+    family, fit, basis = fits.family, fits.own, fits.own.basis
+    results = analyse_model(fits.fit, fits.refit, settings)
     add_ratios(results, "odds_ratio")
     deviance = -2 * fit.top.value
     summary = {"n": basis.n, "deviance": deviance, "aic": deviance + 2 * len(fit.point)}
