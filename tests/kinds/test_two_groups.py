@@ -173,7 +173,7 @@ def test_refusals_name_their_cause(old, new, settings, words):
 
 def test_a_repeated_pair_and_a_third_group_are_named():
     frame = pd.DataFrame({"y": OLD, "arm": list("aaaabbbb"), "pair": [1, 2, 2, 3, 1, 2, 3, 4]})
-    with pytest.raises(UserError, match="lines 2 and 3"):
+    with pytest.raises(UserError, match="row 2; the table, row 3"):
         analyse(frame, "two_groups", outcome="y", group="arm", pair_by="pair")
     with pytest.raises(UserError, match='"z" is a typo'):
         analyse(frame.assign(arm=list("aaaabbbz")), "two_groups", outcome="y", group="arm")

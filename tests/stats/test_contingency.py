@@ -9,8 +9,8 @@ from twinfer.kinds.independence import fisher as fisher_module
 from twinfer.kinds.independence.binning import cut
 from twinfer.kinds.independence.contingency import associate, cramers_v
 from twinfer.kinds.independence.fisher import fisher
-from twinfer.kinds.independence.odds_ratio import conditional_odds_ratio
 from twinfer.kinds.independence.stratified import general_association
+from twinfer.stats.odds_ratio import conditional_odds_ratio
 from twinfer.stats.proportions import risk_difference, risk_ratio
 from twinfer.stats.tails import benjamini_hochberg, chi_square_log10_p
 

@@ -2,7 +2,7 @@
 # A two-arm trial, from its coded export to its results section. The data are simulated.
 title: A discharge programme for people with COPD (simulated)
 seed: 1
-order: [baseline, adjusted]
+order: [baseline, primary, adjusted]
 
 datasets:
   screened:
@@ -54,6 +54,13 @@ analyses:
     title: Baseline characteristics
     data: randomised
     columns: [age, sex, bmi, smoking, admitted_before, fev1_0, score_0, site]
+    group: arm
+
+  primary:
+    kind: two_groups
+    title: Primary outcome
+    data: randomised
+    outcome: readmitted
     group: arm
 
   adjusted:

@@ -58,6 +58,9 @@ class Prior:
         return Prior(self.family, tuple(convert.get(name, float)(value) for name, value in named))
 
 
+JEFFREYS = Prior("dirichlet", (0.5,))
+
+
 def signature(family: str) -> str:
     """`normal(mean, sd)`."""
     return f"{family}({', '.join(PARAMETERS[family])})".removesuffix("()")

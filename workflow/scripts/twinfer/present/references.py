@@ -17,3 +17,16 @@ DELONG = (
     "DeLong ER, DeLong DM, Clarke-Pearson DL (1988). Comparing the areas under two or more "
     "correlated receiver operating characteristic curves. Biometrics 44, 837–845."
 )
+BENJAMINI_HOCHBERG = (
+    "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a practical and "
+    "powerful approach to multiple testing. Journal of the Royal Statistical Society B 57, "
+    "289–300."
+)
+KOOPMAN = (
+    "Koopman PAR (1984). Confidence intervals for the ratio of two binomial proportions. "
+    "Biometrics 40, 513–517."
+)
+NEWCOMBE = (
+    "Newcombe RG (1998). Interval estimation for the difference between independent proportions: "
+    "comparison of eleven methods. Statistics in Medicine 17, 873–890."
+)

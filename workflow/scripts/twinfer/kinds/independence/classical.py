@@ -15,12 +15,12 @@ from twinfer.formula.binary_outcome import evident_event
 from twinfer.kinds.independence.contingency import cramers_v
 from twinfer.kinds.independence.facts import Layout
 from twinfer.kinds.independence.fisher import fisher
-from twinfer.kinds.independence.odds_ratio import conditional_odds_ratio
 from twinfer.kinds.independence.refusals import event_of
 from twinfer.kinds.independence.settings import SPARSE_BELOW, Settings
 from twinfer.kinds.independence.stratified import common_odds_ratio
 from twinfer.kinds.independence.tabulate import Feature, Rows, tabulate
 from twinfer.results import Gaps, Results, as_facts
+from twinfer.stats.odds_ratio import conditional_odds_ratio
 from twinfer.stats.proportions import risk_difference, risk_ratio, wilson
 from twinfer.stats.seeds import named_stream
 from twinfer.stats.tails import benjamini_hochberg, chi_square_log10_p

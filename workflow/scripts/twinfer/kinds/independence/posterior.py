@@ -8,7 +8,7 @@ from scipy.special import betaincinv
 
 from twinfer.bayes.convergence import diagnose
 from twinfer.bayes.estimates import summarise_draws
-from twinfer.bayes.prior_spec import Prior
+from twinfer.bayes.prior_spec import JEFFREYS
 from twinfer.data import LoadData
 from twinfer.kinds.independence.facts import Layout, RatePriors
 from twinfer.kinds.independence.refusals import MAX_OUTCOMES
@@ -16,7 +16,6 @@ from twinfer.kinds.independence.settings import Priors, Settings
 from twinfer.results import Results, as_facts
 from twinfer.stats.seeds import named_stream
 
-JEFFREYS = Prior("dirichlet", (0.5,))
 # Enough for every outcome at one level, so that there are always some draws.
 MAX_DRAWN_RATES = MAX_OUTCOMES
 _SHAPE = (4, 3000)

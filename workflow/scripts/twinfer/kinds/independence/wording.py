@@ -15,23 +15,20 @@ from twinfer.kinds.independence.tables import tables
 from twinfer.present import posterior as bayes
 from twinfer.present.compose import compose
 from twinfer.present.gaps import gaps_sentence
+from twinfer.present.references import BENJAMINI_HOCHBERG, KOOPMAN, NEWCOMBE
 from twinfer.present.section import Section
 from twinfer.present.sentences import named_quote, quote
 from twinfer.present.view import View
 
 _REFERENCES = {
-    "Benjamini and Hochberg": "Benjamini Y, Hochberg Y (1995). Controlling the false discovery "
-    "rate: a practical and powerful approach to multiple testing. Journal of the Royal "
-    "Statistical Society B 57, 289–300.",
+    "Benjamini and Hochberg": BENJAMINI_HOCHBERG,
     "Bergsma": "Bergsma W (2013). A bias-correction for Cramér's V and Tschuprow's T. Journal of "
     "the Korean Statistical Society 42, 323–328.",
-    "Koopman": "Koopman PAR (1984). Confidence intervals for the ratio of two binomial "
-    "proportions. Biometrics 40, 513–517.",
+    "Koopman": KOOPMAN,
     "Cochran": "Landis JR, Heyman ER, Koch GG (1978). Average partial association in three-way "
     "contingency tables: a review and discussion of alternative tests. International Statistical "
     "Review 46, 237–254.",
-    "Newcombe": "Newcombe RG (1998). Interval estimation for the difference between independent "
-    "proportions: comparison of eleven methods. Statistics in Medicine 17, 873–890.",
+    "Newcombe": NEWCOMBE,
 }
 
 

@@ -14,7 +14,7 @@ from twinfer.estimates import Estimate
 from twinfer.kinds.two_groups import permutation, ranks
 from twinfer.kinds.two_groups.effect_size import standardised_differences
 from twinfer.kinds.two_groups.facts import Exactness
-from twinfer.kinds.two_groups.samples import Samples, split
+from twinfer.kinds.two_groups.samples import Samples, is_binary, split
 from twinfer.kinds.two_groups.settings import Settings
 from twinfer.kinds.two_groups.shape import describe_shape
 from twinfer.results import Results, as_facts
@@ -25,6 +25,11 @@ _COLUMNS = ["test", "estimate", "std_error", "lower", "upper", "statistic", "df"
 
 
 def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Results:
+    if is_binary(data, settings):
+        # Its libraries take longer to import than a comparison of means takes to run.
+        from twinfer.kinds.two_groups.binary import classical
+
+        return classical.analyse(data, settings)
     samples, level = split(data, settings), settings.confidence
     found, exactness = (
         _paired(samples, level) if samples.paired else _unpaired(samples, level, seed)

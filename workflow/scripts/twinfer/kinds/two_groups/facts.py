@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from twinfer.bayes.prior_spec import Prior
+
 
 @dataclass(frozen=True)
 class Exactness:
@@ -22,3 +24,19 @@ class Shape:
     """The first few."""
     pull: float
     """How many standard errors the estimate would move without the far-out values."""
+
+
+@dataclass(frozen=True)
+class Events:
+    """Only a comparison of risks has this."""
+
+    event: str
+    cells: list[list[int]]
+    """As `counts.cross` gives them."""
+    test: str
+    """The one whose p leads."""
+
+
+@dataclass(frozen=True)
+class RiskPriors:
+    priors: dict[str, Prior]

@@ -8,6 +8,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from twinfer import formatting as fmt
+from twinfer.kinds.two_groups.binary import figures as binary
+from twinfer.kinds.two_groups.facts import Events
 from twinfer.kinds.two_groups.phrases import Comparison
 from twinfer.kinds.two_groups.samples import split
 from twinfer.kinds.two_groups.settings import Settings
@@ -28,6 +30,9 @@ _RANKS = 80
 
 
 def draw(view: View[Settings]) -> Iterator[Chart]:
+    if view.results.has(Events):
+        yield from binary.draw(view)
+        return
     c = Comparison(view)
     result = f"n = {c.counted}; {named_quote(c.leading)} by {c.leading_name}"
     margins = partial(mark_margins, claims=c.settings.claims, measure=c.measure)

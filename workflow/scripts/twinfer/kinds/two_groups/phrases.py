@@ -1,6 +1,7 @@
 """A comparison's estimates and names, which its figures and its text share."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 
 from twinfer import formatting as fmt
@@ -8,6 +9,7 @@ from twinfer.estimates import DIFFERENCE, RATIO, Estimate, Measure
 from twinfer.kinds.two_groups.settings import Settings
 from twinfer.present.levels import named
 from twinfer.present.margins import Verdict
+from twinfer.present.posterior import under
 from twinfer.present.tables import series_name
 from twinfer.present.view import View
 
@@ -81,3 +83,19 @@ class Comparison:
         for term, word in (("mean", "mean"), ("sd", "SD")):
             labels |= {f"{term}[{level}]": f"{word}, {names[level]}{scale}" for level in names}
         return labels
+
+
+def claim_chances(view: View, quantity: str, group: str, *, lower: bool = False) -> Iterator[str]:
+    """For each set of priors, the probability of each claim. `lower` turns the first around."""
+    claims = {
+        "greater": f"that {quantity} is {'lower' if lower else 'higher'} for {group}",
+        "non_inferior": f"that {group} is non-inferior",
+        "equivalent": "that the two are equivalent",
+    }
+    by_prior = view.results["probabilities"].groupby("prior", sort=False)
+    for prior, rows in by_prior:
+        chances = dict(zip(rows["event"], rows["probability"], strict=True))
+        chances["greater"] = abs(lower - chances["greater"])
+        each = [f"{fmt.probability(chance)} {claims[event]}" for event, chance in chances.items()]
+        lead = f"{fmt.capital(under(str(prior)))}, the" if len(by_prior) > 1 else "The"
+        yield f"{lead} probability was {fmt.listing(each)}."

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from itertools import product
 
 import numpy as np
-import pandas as pd
 from scipy.linalg import block_diag
 
 from twinfer.bayes.facts import Ratios
@@ -15,13 +14,15 @@ from twinfer.bayes.priors import default_sd_prior
 from twinfer.bayes.sampler import Target
 from twinfer.bayes.summary import Model, sample_models
 from twinfer.data import LoadData
+from twinfer.kinds.two_groups.binary import posterior as binary
+from twinfer.kinds.two_groups.claims import probabilities, report_ratios
+from twinfer.kinds.two_groups.facts import Events
 from twinfer.kinds.two_groups.normal_sample import NormalSample
 from twinfer.kinds.two_groups.refusals import require_usable_priors
 from twinfer.kinds.two_groups.samples import Samples, is_constant, split
 from twinfer.kinds.two_groups.settings import Priors, Settings
 from twinfer.results import Results, as_facts
 
-_EVENTS = {"non_inferiority": "non_inferior", "equivalence": "equivalent"}
 _Summary = tuple[int, float, float]
 
 
@@ -29,6 +30,8 @@ def sample(
     load: LoadData, settings: Settings, seed: np.random.SeedSequence, classical: Results
 ) -> Results:
     """With `scale: log`, `difference` is the ratio, and means and SDs are of the logarithms."""
+    if classical.has(Events):
+        return binary.sample(settings, seed, classical)
     samples = split(load(), settings)
     require_usable_priors(samples, settings)
     summaries = [_summarise(values, samples) for values in samples.independent]
@@ -41,17 +44,9 @@ def sample(
     for name, own in parts.items():
         if own[0].mean_prior.family == "student_t":
             _integrate_means(results, name, own, samples)
-    events = {"greater": (0.0, math.inf)}
-    events |= {_EVENTS[claim.test]: (claim.low, claim.high) for claim in settings.claims}
-    probabilities = [
-        (name, event, np.mean((low < draws["difference"]) & (draws["difference"] < high)))
-        for name, draws in results.draws.items()
-        for event, (low, high) in events.items()
-    ]
-    if settings.on_ratio_scale:
-        _report_ratio(results)
-    table = pd.DataFrame(probabilities, columns=["prior", "event", "probability"])
+    table = probabilities(results.draws, "difference", settings)
     ratios = Ratios(["difference"] if settings.on_ratio_scale else [])
+    report_ratios(results, ratios.terms)
     return results | Results({"probabilities": table}, as_facts(ratios))
 
 
@@ -120,19 +115,3 @@ def _integrate_means(
     for term, (mean, variance) in moments.items():
         row = (table["prior"] == name) & (table["term"] == term)
         table.loc[row, ["estimate", "sd"]] = mean, math.sqrt(variance)
-
-
-def _report_ratio(results: Results) -> None:
-    """Exponentiate the summary, as the classical estimate is: the ratio's own mean is infinite.
-
-    The SD and the Monte Carlo error follow by the delta method.
-    """
-    table = results["posterior"]
-    rows = table["term"] == "difference"
-    with np.errstate(over="ignore"):
-        for column in ("estimate", "lower", "upper"):
-            table.loc[rows, column] = np.exp(table.loc[rows, column])
-        for draws in results.draws.values():
-            draws["difference"] = np.exp(draws["difference"])
-    for column in ("sd", "mcse"):
-        table.loc[rows, column] *= table.loc[rows, "estimate"]

@@ -5,7 +5,8 @@ import numpy as np
 from twinfer.data import Data
 from twinfer.errors import UserError
 from twinfer.formatting import count, listing
-from twinfer.kinds.two_groups.samples import Samples, is_constant, split
+from twinfer.kinds.two_groups.binary import counts
+from twinfer.kinds.two_groups.samples import Samples, is_binary, is_constant, split
 from twinfer.kinds.two_groups.settings import Priors, Settings
 from twinfer.stats.logarithms import require_positive
 
@@ -13,12 +14,26 @@ from twinfer.stats.logarithms import require_positive
 def check(data: Data, settings: Settings) -> None:
     _require_two_groups(data, settings)
     _require_stated_reference(data, settings)
+    if is_binary(data, settings):
+        counts.check(data, settings)
+        return
+    _refuse_settings_of_risks(settings)
     if settings.on_ratio_scale:
         require_positive(data, settings.outcome)
     samples = split(data, settings)
     _require_ordinary_magnitude(samples, settings)
     _require_spread(samples, settings)
     require_usable_priors(samples, settings)
+
+
+def _refuse_settings_of_risks(settings: Settings) -> None:
+    keys = [f"priors.{name}.rate" for name, priors in settings.priors.items() if priors.rate]
+    if keys := ["measure"] * bool(settings.measure) + keys:
+        raise UserError(
+            f'This setting is for an outcome of two levels, and "{settings.outcome}" holds '
+            "numbers. If they are codes, name the one to count, as in `event: 1`.",
+            keys[0],
+        )
 
 
 def _require_two_groups(data: Data, settings: Settings) -> None:
@@ -34,8 +49,8 @@ def _require_two_groups(data: Data, settings: Settings) -> None:
     if len(sizes) < 2:
         raise UserError(message + "Check `where`, and the outcome's missing values.", "group")
     if sizes.min() <= 2:
-        line = column.index[column == sizes.idxmin()][0]
-        message += f'If "{sizes.idxmin()}" is a typo, correct {data.source}, line {line}.\n'
+        place = data.place(int((column == sizes.idxmin()).argmax()))
+        message += f'If "{sizes.idxmin()}" is a typo, correct {place}.\n'
     first, second = sizes.nlargest(2).index
     raise UserError(
         f"{message}Choose two, for example `levels: [{first}, {second}]`, or compare them all "

@@ -39,15 +39,23 @@ def is_constant(values: np.ndarray) -> bool:
     return bool(np.ptp(values) <= 8 * np.finfo(float).eps * np.abs(values).max())
 
 
+def is_binary(data: Data, settings: Settings) -> bool:
+    return data.frame[settings.outcome].dtype != float
+
+
+def group_rows(data: Data, settings: Settings) -> list[np.ndarray]:
+    """The positions of the reference's rows and the other's, for pairs in the same order."""
+    codes = data.frame[settings.group].cat.codes.to_numpy()
+    groups = [np.flatnonzero(codes == code) for code in (0, 1)]
+    return [*_partners(data, data.frame[settings.pair_by], *groups)] if settings.pair_by else groups
+
+
 def split(data: Data, settings: Settings) -> Samples:
     frame = data.frame
     values = frame[settings.outcome].to_numpy()
     values = np.log(values) if settings.on_ratio_scale else values
     group = frame[settings.group].cat
-    codes = group.codes.to_numpy()
-    reference, other = np.flatnonzero(codes == 0), np.flatnonzero(codes == 1)
-    if settings.pair_by:
-        reference, other = _partners(data, frame[settings.pair_by], reference, other)
+    reference, other = group_rows(data, settings)
     lines = frame.index.to_numpy()
     return Samples(
         levels=(group.categories[0], group.categories[1]),
@@ -67,11 +75,11 @@ def _partners(data: Data, pairs: pd.Series, *groups: np.ndarray) -> np.ndarray:
         row_of_pair[side, codes[rows]] = rows
         if len(displaced := rows[row_of_pair[side, codes[rows]] != rows]):
             first = displaced[0]
-            lines = pairs.index[[first, row_of_pair[side, codes[first]]]]
+            places = map(data.place, (first, row_of_pair[side, codes[first]]))
             raise UserError(
                 f'"{pairs.iloc[first]}" in column "{pairs.name}" has two rows in the same group '
-                f"({data.source}, lines {lines[0]} and {lines[1]}). A pair is one row of each "
-                "group: correct the file, average repeated measurements, or choose with `where`.",
+                f"({'; '.join(places)}). A pair is one row of each group: correct the file, "
+                "average repeated measurements, or choose with `where`.",
                 "pair_by",
             )
     return row_of_pair[:, (row_of_pair >= 0).all(axis=0)]

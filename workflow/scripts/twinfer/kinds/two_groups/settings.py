@@ -8,9 +8,12 @@ from pydantic import Field, model_validator
 from twinfer.config.analysis import BayesianSettings, Use
 from twinfer.config.base import Block, Name
 from twinfer.config.margins import MarginSettings
-from twinfer.config.priors import LocationPrior, ScalePrior
+from twinfer.config.priors import LocationPrior, ScalePrior, WeightPrior
 from twinfer.errors import UserError
+from twinfer.estimates import ODDS_RATIO, RISK_DIFFERENCE, RISK_RATIO
 from twinfer.names import fold
+
+MEASURES = {"risk_difference": RISK_DIFFERENCE, "risk_ratio": RISK_RATIO, "odds_ratio": ODDS_RATIO}
 
 
 class Priors(Block):
@@ -20,13 +23,15 @@ class Priors(Block):
     """Each group's mean, or for pairs the mean difference."""
     sd: ScalePrior | None = None
     """Each group's SD, or for pairs the SD of the differences."""
+    rate: WeightPrior | None = None
+    """Each group's risk of an event. The default is `dirichlet(0.5)`."""
 
 
 class Settings(MarginSettings, BayesianSettings[Priors]):
-    """Compare a quantity between two groups. Differences are other minus reference."""
+    """Compare a quantity or a risk between two groups. Differences are other minus reference."""
 
     outcome: Name
-    """The column of numbers to compare."""
+    """The column to compare: numbers, or a factor of two levels."""
     group: Name
     """The column that says which group a row is in."""
     levels: Annotated[list[Name], Field(min_length=2, max_length=2)] | None = None
@@ -35,19 +40,23 @@ class Settings(MarginSettings, BayesianSettings[Priors]):
     """A column, such as a patient's number, that pairs one row of each group."""
     scale: Literal["linear", "log"] = "linear"
     """`log` compares geometric means, and estimates and margins become ratios."""
+    event: Name | None = None
+    """The outcome's level to count. It makes a column of numbers, such as 0 and 1, a factor."""
+    measure: Literal["risk_difference", "risk_ratio", "odds_ratio"] | None = None
+    """For two levels: what leads, and what a margin is on. The default is `risk_difference`."""
 
     def uses(self, columns: Sequence[str]) -> list[Use]:
         levels = tuple(self.levels) if self.levels else None
         pairing = [Use("pair_by", self.pair_by, "factor")] if self.pair_by else []
         return [
-            Use("outcome", self.outcome, "number"),
+            Use("outcome", self.outcome, "factor" if self.event else "as_read"),
             Use("group", self.group, "factor", levels),
             *pairing,
         ]
 
     @property
     def on_ratio_scale(self) -> bool:
-        return self.scale == "log"
+        return self.scale == "log" or self.measure in ("risk_ratio", "odds_ratio")
 
     @model_validator(mode="after")
     def _check_columns(self) -> Self:

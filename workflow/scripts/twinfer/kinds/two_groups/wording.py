@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from twinfer import formatting as fmt
 from twinfer.estimates import Measure
 from twinfer.kinds.two_groups import tables
+from twinfer.kinds.two_groups.binary import wording as binary
 from twinfer.kinds.two_groups.diagnostics import checks
-from twinfer.kinds.two_groups.facts import Exactness
-from twinfer.kinds.two_groups.phrases import METHODS, Comparison
+from twinfer.kinds.two_groups.facts import Events, Exactness
+from twinfer.kinds.two_groups.phrases import METHODS, Comparison, claim_chances
 from twinfer.kinds.two_groups.settings import Settings
 from twinfer.present import posterior as bayes
 from twinfer.present.compose import compose
@@ -35,6 +36,8 @@ _EFFECT_SIZE = (
 
 
 def write(view: View[Settings]) -> Section:
+    if view.results.has(Events):
+        return binary.write(view)
     c = Comparison(view)
     quantity = f"{c.centre.name} {c.outcome} was"
     return compose(
@@ -86,16 +89,8 @@ def _bayesian(c: Comparison) -> str:
     if not c.settings.sampled:
         return ""
     results, subject = c.view.results, c.measure.name
-    events = {
-        "greater": f"that the {c.centre.name} is higher for {c.other}",
-        "non_inferior": f"that {c.other} is non-inferior",
-        "equivalent": "that the two are equivalent",
-    }
     sentences = [posterior_sentence(subject, c.posteriors)]
-    for prior, rows in results["probabilities"].groupby("prior", sort=False):
-        chances = [f"{fmt.probability(r.probability)} {events[r.event]}" for r in rows.itertuples()]
-        lead = f"{fmt.capital(bayes.under(prior))}, the" if len(c.posteriors) > 1 else "The"
-        sentences.append(f"{lead} probability was {fmt.listing(chances)}.")
+    sentences += claim_chances(c.view, f"the {c.centre.name}", c.other)
     leading, named = {"difference": results["tests"].iloc[0]}, {"difference": f"the {subject}"}
     sentences.append(bayes.classical_agreement(results, leading, named, c.measure.null))
     return " ".join(sentences)

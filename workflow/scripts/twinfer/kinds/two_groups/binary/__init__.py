@@ -1,0 +1,1 @@
+"""A comparison of two groups in an outcome of two levels."""

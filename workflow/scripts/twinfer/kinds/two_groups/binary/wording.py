@@ -1,0 +1,177 @@
+"""A comparison of risks in words and tables."""
+
+import math
+from collections.abc import Iterator
+
+from twinfer import formatting as fmt
+from twinfer.kinds.two_groups.binary.phrases import TESTS, Risks
+from twinfer.kinds.two_groups.facts import RiskPriors
+from twinfer.kinds.two_groups.phrases import claim_chances
+from twinfer.kinds.two_groups.settings import MEASURES, Settings
+from twinfer.present import posterior as bayes
+from twinfer.present.compose import compose
+from twinfer.present.references import KOOPMAN, NEWCOMBE
+from twinfer.present.section import Check, Section, Table
+from twinfer.present.sentences import comparison, named_quote, p_of, posterior_sentence, quote
+from twinfer.present.tables import column, p_cell, side_by_side, table
+from twinfer.present.view import View
+
+_PAIRED = (
+    "Newcombe RG (1998). Improved confidence intervals for the difference between binomial "
+    "proportions based on paired data. Statistics in Medicine 17, 2635–2650.",
+    "Bonett DG, Price RM (2006). Confidence intervals for a ratio of binomial proportions based "
+    "on paired data. Statistics in Medicine 25, 3039–3047.",
+)
+
+
+def write(view: View[Settings]) -> Section:
+    r = Risks(view)
+    labels = {term: fmt.capital(label) for term, label in r.term_labels().items()}
+    level = view.settings.confidence
+    posterior = bayes.posterior_table(view.results, level, labels) if r.posteriors else None
+    return compose(
+        view,
+        question=f"Does the risk of {r.outcome} differ between {r.other} and {r.reference}?",
+        finding=f"{r.outcome} occurred in {r.observed(1)} for {r.other} and {r.observed(0)} for "
+        f"{r.reference}",
+        further=[_effect(r), *(verdict.answer() for verdict in r.verdicts)],
+        counted=r.counted * r.paired,
+        paragraphs=[
+            " ".join(_other_measures(r)),
+            *(verdict.explanation() for verdict in r.verdicts),
+            _bayesian(r),
+        ],
+        tables=[_risks(r), _effects(r), _pairs(r) if r.paired else _tests(r), posterior],
+        checks=_checks(r),
+        methods=_methods(r),
+        conventions=[
+            "Risks have Wilson's confidence intervals.",
+            bayes.SUMMARIES * bool(posterior),
+        ],
+        references=_PAIRED if r.paired else (NEWCOMBE, KOOPMAN),
+    )
+
+
+def _borderline(r: Risks) -> bool:
+    """Whether the interval and the test, which are not one method, come down differently."""
+    return bool(r.leading.direction) != (r.leading.p_value < 1 - r.settings.confidence)
+
+
+def _effect(r: Risks) -> str:
+    if math.isnan(r.leading.estimate):
+        return f"These counts give no {r.measure.name}."
+    if _borderline(r):
+        return f"The {r.measure.name} was {quote(r.leading)}."
+    verb = "The odds were" if r.key == "odds_ratio" else "The risk was"
+    return f"{comparison(verb, r.other, r.reference, r.leading)}."
+
+
+def _other_measures(r: Risks) -> Iterator[str]:
+    rest = [e for e in r.effects.values() if e is not r.leading and not math.isnan(e.estimate)]
+    if rest:
+        each = [f"the {found.measure.name} was {quote(found)}" for found in rest]
+        yield f"{fmt.capital(fmt.listing(each))}."
+    difference = r.effects["risk_difference"]
+    if difference.estimate:
+        needed = r.view.results.row("effects", measure="number_needed_to_treat")
+        seen, opposite = ("more", "fewer") if difference.estimate > 0 else ("fewer", "more")
+        far = _whole(1 / min(abs(difference.lower), abs(difference.upper)))
+        if not difference.direction:
+            beyond = difference.lower if difference.estimate > 0 else difference.upper
+            far = f"∞, and on to {_whole(1 / abs(beyond))} for one event {opposite}"
+        yield (
+            f"The number needed to treat for one event {seen} was {_whole(needed['estimate'])} "
+            f"({fmt.level_percent(difference.level)} CI {_whole(needed['lower'])} to {far})."
+        )
+    if not (r.leading.direction or r.settings.claims):
+        yield "These data do not settle which risk is higher; nor do they show that they are equal."
+
+
+def _whole(people: float) -> str:
+    """Rounded up, as is the custom."""
+    return fmt.count(math.ceil(round(people, 9)))
+
+
+def _bayesian(r: Risks) -> str:
+    if not r.posteriors or math.isnan(r.leading.estimate):
+        return ""
+    lower = r.effects["risk_difference"].estimate < 0
+    chances = claim_chances(r.view, "the risk", r.other, lower=lower)
+    return " ".join([posterior_sentence(r.measure.name, r.posteriors), *chances])
+
+
+def _risks(r: Risks) -> Table:
+    columns = {
+        fmt.capital(r.view.label(r.settings.group)): [*map(fmt.capital, r.levels[::-1])],
+        "Events/n (%)": [r.observed(side, "/") for side in (1, 0)],
+    }
+    for name in dict.fromkeys([r.key, "risk_difference", "risk_ratio"]):
+        own = column([r.effects[name]], p=False)
+        columns |= {heading: [*cell, "Reference"] for heading, cell in own.items()}
+    columns["p"] = [p_cell(r.leading), ""]
+    title = f"{r.outcome} by {r.view.label(r.settings.group)}"
+    return table("risks", title, columns, [f"p is by {r.leading_name}."])
+
+
+def _effects(r: Risks) -> Table:
+    found = [each for key in MEASURES for each in (r.effects[key], *r.bayesian(key))]
+    title = f"{r.outcome}: {r.other} against {r.reference}, by every measure"
+    return table("effects", title, side_by_side(found, "Measure", p=False))
+
+
+def _tests(r: Risks) -> Table:
+    tests = {TESTS[name]: found for name, found in r.tests.items() if name in TESTS}
+    columns = {"Test": list(tests), "p": [p_cell(found) for found in tests.values()]}
+    return table("tests", "Tests of no difference", columns, folded=True)
+
+
+def _pairs(r: Risks) -> Table:
+    (neither, other), (reference, both) = r.facts.cells
+    columns = {
+        "Event": ["Both", f"Only {r.other}", f"Only {r.reference}", "Neither"],
+        "Pairs": map(fmt.count, (both, other, reference, neither)),
+    }
+    return table("pairs", f"Pairs by {r.outcome}", columns)
+
+
+def _checks(r: Risks) -> Iterator[Check | None]:
+    found = f"the interval of the {named_quote(r.leading, p=False)}"
+    both = f"{r.leading_name} ({p_of(r.leading)}) and {found}"
+    if math.isnan(r.leading.estimate):
+        yield Check("Agreement of methods", None, f"There is no {r.measure.name} to judge.")
+    elif _borderline(r):
+        advice = "Say that the result is borderline, and report the method that was planned."
+        yield Check("Agreement of methods", False, f"{both} come down differently. {advice}")
+    else:
+        yield Check("Agreement of methods", True, f"{both} agree on whether there is an effect.")
+    if r.posteriors:
+        subject = {r.key: f"the {r.measure.name}"}
+        yield bayes.prior_sensitivity(r.view.results, subject, r.measure.null)
+
+
+def _methods(r: Risks) -> Iterator[str]:
+    pair_by = r.settings.pair_by
+    design = f", with values paired by {r.view.label(pair_by)}" if pair_by else ""
+    if r.facts.test == "fisher" and r.key != "odds_ratio":
+        design = ", because an expected count was under 5"
+    yield (
+        f"The risk of {r.outcome} was compared between {r.other} and {r.reference} by "
+        f"{r.leading_name}{design}."
+    )
+    yield (
+        "Risk differences within pairs have Newcombe's interval, risk ratios that of Bonett and "
+        "Price, and odds ratios, which are of the discordant pairs, exact limits."
+        if r.paired
+        else "Risk differences have Newcombe's interval, risk ratios Koopman's score interval, and "
+        "odds ratios, which are conditional, exact limits."
+    )
+    yield from (verdict.method() for verdict in r.verdicts)
+    if r.posteriors:
+        on = "the chances of the four kinds of pair" if r.paired else "each group's risk"
+        used = [
+            f"{bayes.prior_words(prior)} {bayes.under(name)}"
+            if len(r.posteriors) > 1
+            else bayes.prior_words(prior)
+            for name, prior in r.view.results.fact(RiskPriors).priors.items()
+        ]
+        yield f"The prior on {on} was {fmt.listing(used)}, and the posterior was drawn exactly."
