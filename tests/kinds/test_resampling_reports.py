@@ -97,6 +97,11 @@ def test_an_answer_without_an_interval_says_why():
     assert section.answer.endswith("because a reliable one needs at least 10 values.")
 
 
+def test_the_parametric_scheme_gives_skewed_values_no_interval():
+    section, _ = section_of("bootstrap", np.exp(SCORES), scheme="parametric")
+    assert "No confidence interval is given" in section.answer
+
+
 def test_levels_too_small_for_limits_leave_the_overall_interval():
     age = np.repeat(np.arange(15), 10)
     section, _ = section_of(LIMITS, 40 - 2 * age + np.tile(SCORES[::3], 15), age, partition_by="g")
@@ -123,8 +128,8 @@ def test_fences_that_cannot_be_drawn_have_not_passed():
 @pytest.mark.parametrize(
     ("y", "settings", "check"),
     [
-        (SCORES[:6], {}, "Sample size"),
-        (SCORES, {"statistic": "quantile", "p": 0.95}, "Sample size"),
+        (SCORES[:6], {}, "Reliable interval"),
+        (SCORES, {"statistic": "quantile", "p": 0.95}, "Reliable interval"),
         (np.r_[SCORES, 30], {}, "Outliers"),
         (np.exp(SCORES), {"scheme": "parametric"}, "Normal distribution"),
         ([0] * 28 + [1, 1], {"statistic": "cv"}, "Resamples"),

@@ -15,7 +15,6 @@ from twinfer.kinds.bootstrap.sample import Replicates, Sample, arrange, groups_a
 from twinfer.kinds.bootstrap.settings import ISOLATED, Settings
 from twinfer.resampling.intervals import Bounds, Distribution
 from twinfer.results import Results, as_facts
-from twinfer.stats import normality
 from twinfer.stats.extremes import isolated
 from twinfer.stats.order_statistics import recording_step
 
@@ -47,7 +46,7 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
         pooled=drawn.pooled,
         failed=settings.resamples - len(spread.ordered),
         isolated_lines=[] if settings.quantile else _isolated_lines(sample),
-        looks_normal=_looks_normal(sample) if settings.scheme == "parametric" else None,
+        looks_normal=sample.looks_normal if settings.scheme == "parametric" else None,
     )
     return Results(tables, as_facts(facts), {"replicates": scale * spread.ordered})
 
@@ -107,10 +106,3 @@ def _isolated_lines(sample: Sample) -> list[int]:
             far |= isolated(sample.by_unit(np.abs(values - np.median(values)), rows), ISOLATED)
     rows = np.flatnonzero(far[sample.unit_of_row])
     return sorted(sample.lines[rows[np.unique(sample.unit_of_row[rows], return_index=True)[1]]])
-
-
-def _looks_normal(sample: Sample) -> bool:
-    strata = sample.by_stratum(sample.values)
-    columns = [np.sort(column) for stratum in strata for column in stratum if np.ptp(column)]
-    misfit = [normality.anderson_darling(normality.unrounded(column)) for column in columns]
-    return bool(np.mean(misfit) < normality.CRITICAL_VALUE)

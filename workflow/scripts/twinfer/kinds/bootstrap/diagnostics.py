@@ -19,9 +19,9 @@ def checks(view: View[Settings]) -> Iterator[Check]:
     place = "The smaller group" if settings.group else "The sample"
     size = f"{place} has {fmt.count(facts.fewest_units, noun)}."
     if lead.interval == "none":
-        yield Check("Sample size", False, f"{size} A reliable interval needs {lead.note}.")
+        yield Check("Reliable interval", False, f"{size} A reliable interval needs {lead.note}.")
     else:
-        yield Check("Sample size", True, f"{size} That is enough for the interval reported.")
+        yield Check("Reliable interval", True, f"{size} That is enough for the interval reported.")
     if not settings.quantile:
         yield _outliers(facts.isolated_lines, noun)
     if facts.looks_normal is not None:

@@ -49,6 +49,8 @@ def _lacking(sample: Sample, settings: Settings) -> str:
         return f"more clusters, worth at least {for_ranks:,} independent values{each}"
     if p and settings.group and sample.stratum_sizes.mean() < _SMALL_STRATUM:
         return f"strata of at least {_SMALL_STRATUM} on average"
+    if settings.scheme == "parametric" and (settings.group or not p) and not sample.looks_normal:
+        return "values that look normal, or resamples that do not assume so"
     return ""
 
 

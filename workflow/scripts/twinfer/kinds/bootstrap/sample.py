@@ -8,6 +8,7 @@ import pandas as pd
 
 from twinfer.kinds.bootstrap.settings import Settings
 from twinfer.resampling.engine import Units
+from twinfer.stats import normality
 from twinfer.stats.extremes import binary_unit
 
 
@@ -34,6 +35,13 @@ class Sample:
     @cached_property
     def unit_of_row(self) -> np.ndarray:
         return self.units.by_row(np.arange(len(self.units)))
+
+    @cached_property
+    def looks_normal(self) -> bool:
+        strata = self.by_stratum(self.values)
+        columns = [np.sort(column) for stratum in strata for column in stratum if np.ptp(column)]
+        misfit = [normality.anderson_darling(normality.unrounded(column)) for column in columns]
+        return bool(np.mean(misfit) < normality.CRITICAL_VALUE)
 
     def units_in(self, rows: np.ndarray) -> int:
         return int(np.count_nonzero(np.bincount(self.unit_of_row[rows])))

@@ -44,8 +44,7 @@ def choose(
     """A model's own interval never leads: a small sample can hide tails that it would miss."""
     n = len(ordered)
     if "nonparametric" in limits and n >= ranks.fewest_for_interval(settings):
-        # Only the bootstrap knows that the fences themselves are uncertain.
-        interval = "percentile" if settings.outliers == "remove" else "rank"
+        interval = "tail" if settings.outliers == "remove" else "rank"
         return Choice("enough_for_ranks", "nonparametric", interval)
     usable = {
         name for name, own in limits.items() if n >= SMALLEST_SAMPLE and _possible(own, ordered)

@@ -62,11 +62,12 @@ def _tail_bounds(
     used: np.ndarray, limits: dict[str, Limits], method: str, settings: Settings
 ) -> list[Bounds]:
     """Stretched to hold a model's limit and, after removal, the doubt about the fences."""
-    found, resampled = [], limits.get("nonparametric", limits[method]).bounds["percentile"]
+    found, by_rank = [], limits.get("nonparametric")
     for index, share in enumerate(settings.shares.values()):
         ends = [*ranks.tail_bounds(used, share, settings), limits[method].estimates[index]]
-        if settings.outliers == "remove" and not resampled[index].note:
-            ends += [resampled[index].lower, resampled[index].upper]
+        if settings.outliers == "remove" and by_rank:
+            resampled = by_rank.bounds["percentile"][index]
+            ends += [resampled.lower, resampled.upper]
         found.append(Bounds(np.min(ends), np.max(ends)))
     return found
 

@@ -45,7 +45,6 @@ _HOW = {
 }
 _BOUNDS = {
     "rank": "from the ranks, by the binomial distribution",
-    "percentile": "by the bootstrap",
     "tail": "from the ranks or, for an outer bound beyond the sample, from an exponential tail "
     f"fitted to the {ranks.TAIL_VALUES} most extreme values (as logarithms, if all were positive)",
 }
@@ -203,8 +202,9 @@ def _methods(view: View[Settings]) -> Iterator[str]:
     if settings.outliers == "remove":
         pools = ", with neighbouring values drawn in narrow pools" * facts.pooled
         yield (
-            f"Every interval spans the percentile bootstrap's, from {settings.resamples:,} "
-            f"resamples{pools}, in each of which the removal of outliers was repeated."
+            "Where there were enough values for nonparametric limits, the intervals span their "
+            f"percentile bootstrap intervals, from {settings.resamples:,} resamples{pools}, in "
+            "each of which the removal of outliers was repeated."
         )
     after = " after a Box–Cox transformation" * facts.never_negative
     fate = "removed" if settings.outliers == "remove" else "flagged but kept"
