@@ -1,16 +1,17 @@
 """The settings that every regression model shares."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Annotated, Any, ClassVar, Generic, Literal, Self, TypeVar
 
 from pydantic import Discriminator, Tag, model_validator
 
 from twinfer.config.analysis import BayesianSettings, Use
 from twinfer.config.base import Block, Name
+from twinfer.config.comparisons import ComparisonSettings
 from twinfer.config.formula import FormulaText, formula_uses
 from twinfer.config.priors import LocationPrior, ScalePrior
 from twinfer.errors import UserError, suggestion
-from twinfer.formula.terms import parse_formula
+from twinfer.formula.terms import Formula, parse_formula
 from twinfer.names import fold
 
 
@@ -45,7 +46,7 @@ class NormalModelPriors(ModelPriors):
 Priors = TypeVar("Priors", bound=ModelPriors)
 
 
-class ModelSettings(BayesianSettings[Priors], Generic[Priors]):
+class ModelSettings(ComparisonSettings, BayesianSettings[Priors], Generic[Priors]):
     """Settings of a regression model."""
 
     rule: ClassVar[Literal["fit_model"]] = "fit_model"
@@ -62,6 +63,7 @@ class ModelSettings(BayesianSettings[Priors], Generic[Priors]):
         if self.focus and fold(self.focus) not in map(fold, formula.predictors):
             advice = suggestion(self.focus, formula.predictors) or "Remove `focus`."
             raise UserError(f'"{self.focus}" is not a predictor in the formula. {advice}', "focus")
+        self._check_comparisons(formula)
         if self.outcome_role == "factor" and not (formula.response.column or formula.times):
             raise UserError(
                 f"The outcome must be a column of categories, and {formula.response.name} is a "
@@ -75,6 +77,35 @@ class ModelSettings(BayesianSettings[Priors], Generic[Priors]):
                 )
         return self
 
+    def _check_comparisons(self, formula: Formula) -> None:
+        if self.asks_about_focus and not formula.predictors:
+            raise UserError("The formula has no predictor to compare. Add one.", "formula")
+        for name in self.spelt(self.trend or []):
+            if name not in formula.predictors:
+                advice = suggestion(name, formula.predictors) or "Add it to the formula."
+                raise UserError(f'"{name}" is not a predictor in the formula. {advice}', "trend")
+        for name in self.spelt(self.subgroups or []):
+            if name in formula.response.columns or fold(name) == fold(self.arm):
+                raise UserError(
+                    f'"{name}" is the outcome or the focus, so it cannot form subgroups. Remove '
+                    "it, or name the predictor whose effect is wanted in `focus`.",
+                    "subgroups",
+                )
+
+    def spelt(self, names: Sequence[str]) -> list[str]:
+        """These columns once each, as the formula spells any that it has."""
+        own = [use.column for use in formula_uses(self.formula)]
+        folded = {fold(name): name for name in reversed([*own, *names])}
+        return list(dict.fromkeys(name if name in own else folded[fold(name)] for name in names))
+
+    def answered(self, predictors: Sequence[str], factors: Collection[str]) -> str:
+        """The predictor that the answer is about, or nothing if it covers them all."""
+        first = next(iter(self.focus_first(predictors)), "")
+        controlled = self.contrasts == "control" and first in factors
+        return first * bool(
+            self.focus or len(predictors) == 1 or self.asks_about_focus or controlled
+        )
+
     @property
     def arm(self) -> str:
         """The predictor by whose levels the rows left out are counted."""
@@ -85,4 +116,10 @@ class ModelSettings(BayesianSettings[Priors], Generic[Priors]):
         return sorted(names, key=lambda name: (name != self.focus, fold(name) != wanted))
 
     def uses(self, columns: Sequence[str]) -> list[Use]:
-        return formula_uses(self.formula, self.outcome_role)
+        uses = formula_uses(self.formula, self.outcome_role)
+        read = {use.column for use in uses}
+        return uses + [
+            Use("subgroups", name, "factor", keep_missing=True)
+            for name in self.spelt(self.subgroups or [])
+            if name not in read
+        ]

@@ -4,7 +4,7 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from typing import Any, Literal
 
@@ -13,6 +13,7 @@ import pandas as pd
 
 from twinfer.errors import UserError, quoted
 from twinfer.formula.evaluate import evaluate_numbers
+from twinfer.formula.splines import find_knots, natural_basis
 from twinfer.formula.terms import INTERCEPT, Formula, Term, Variable, parse_formula
 from twinfer.names import fold
 from twinfer.results import Results, as_facts
@@ -25,8 +26,16 @@ Coding = Literal["treatment", "sum"]
 
 
 def evaluate(variable: Variable, frame: pd.DataFrame) -> np.ndarray:
-    """A numeric variable's values. One that does not exist is NaN or infinite."""
-    return evaluate_numbers(variable.node, lambda name: frame[name].to_numpy(dtype=float))
+    """A variable's numbers, before any spline. One that does not exist is NaN or infinite."""
+    return evaluate_numbers(variable.inner.node, lambda name: frame[name].to_numpy(dtype=float))
+
+
+@np.errstate(all="ignore")
+def crossed(first: np.ndarray, later: np.ndarray) -> np.ndarray:
+    """Each column of one times each of the other, with the first's varying fastest."""
+    if later.shape[-1] == 1:
+        return first * later
+    return np.concatenate([first * later[..., [at]] for at in range(later.shape[-1])], axis=-1)
 
 
 @dataclass(frozen=True)
@@ -35,6 +44,7 @@ class Spelling:
 
     levels: dict[str, list[str]]
     spellings: dict[str, str]
+    knots: dict[str, list[float]]
 
 
 @dataclass(frozen=True)
@@ -45,7 +55,7 @@ class Coefficient:
     term: Term | None
     """None for the intercept."""
     levels: dict[str, str]
-    """The level of each factor in the term."""
+    """The level of each factor in the term, and the column of each spline."""
 
 
 @dataclass(frozen=True)
@@ -57,17 +67,19 @@ class Design:
     """By factor, the reference first."""
     spellings: Mapping[str, str]
     """From a later spelling of a column to the formula's first."""
+    knots: dict[str, list[float]] = field(default_factory=dict)
+    """By spline, with the outer ones."""
 
     @property
     def facts(self) -> dict[str, Any]:
-        return as_facts(
-            Spelling({f: list(own) for f, own in self.levels.items()}, {**self.spellings})
-        )
+        levels = {factor: list(own) for factor, own in self.levels.items()}
+        return as_facts(Spelling(levels, {**self.spellings}, self.knots))
 
     @classmethod
     def rebuilt(cls, text: str, facts: dict[str, Any]) -> "Design":
         saved = Results(facts=facts).fact(Spelling)
-        return cls(parse_formula(text, *saved.spellings.items()), saved.levels, saved.spellings)
+        formula = parse_formula(text, *saved.spellings.items())
+        return cls(formula, saved.levels, saved.spellings, saved.knots)
 
     def variable(self, column: str) -> Variable:
         """The first that reads this column."""
@@ -92,7 +104,7 @@ class Design:
 
     def has_slope(self, variable: Variable) -> bool:
         """Whether it is a covariate that can change while all the others stay as they are."""
-        return variable.column not in self.levels and not self.sharing(variable)
+        return not (variable.column in self.levels or variable.spline or self.sharing(variable))
 
     @cached_property
     def contrasted(self) -> dict[Term, set[str]]:
@@ -114,8 +126,11 @@ class Design:
         return contrasted
 
     def _coded_levels(self, term: Term) -> dict[str, Sequence[str]]:
+        """Those of its factors, and then the numbers of its splines' columns."""
         contrasted = self.contrasted[term]
-        return {f: self.levels[f][int(f in contrasted) :] for f in self.factors(term)}
+        parts = {v.name: [str(at + 1) for at in range(v.spline)] for v in term.variables}
+        levels = {f: self.levels[f][int(f in contrasted) :] for f in self.factors(term)}
+        return levels | {name: own for name, own in parts.items() if own}
 
     @cached_property
     def columns(self) -> dict[Term, range]:
@@ -139,10 +154,8 @@ class Design:
             coded = self._coded_levels(term)
             for backwards in itertools.product(*reversed(coded.values())):
                 levels = dict(zip(coded, reversed(backwards), strict=True))
-                parts = (
-                    f"{v.name}[{levels[v.column]}]" if v.column in levels else v.name
-                    for v in term.variables
-                )
+                own = ((v.name, levels.get(v.column or v.name)) for v in term.variables)
+                parts = (name if level is None else f"{name}[{level}]" for name, level in own)
                 found.append(Coefficient(":".join(parts), term, levels))
         return found
 
@@ -167,14 +180,14 @@ class Design:
 
     def block(self, term: Term, frame: pd.DataFrame, coding: Coding = "treatment") -> np.ndarray:
         """One term's columns. `frame` needs only the columns that the term reads."""
-        product = self.product(term, frame)[:, None]
-        return self.indicators(term, frame, coding) * product if self.factors(term) else product
+        parts = [self.indicators(term, frame, coding)] if self.factors(term) else []
+        parts += [self.expanded(v, evaluate(v, frame)) for v in self.covariates(term)]
+        return reduce(crossed, parts)
 
-    def product(self, term: Term, frame: pd.DataFrame) -> np.ndarray:
-        """The product of a term's covariates, which is 1 where it has none."""
-        values = [evaluate(variable, frame) for variable in self.covariates(term)]
-        with np.errstate(all="ignore"):
-            return reduce(np.multiply, values) if values else np.ones(len(frame))
+    def expanded(self, variable: Variable, values: np.ndarray) -> np.ndarray:
+        """A covariate's one column, or a spline's several."""
+        knots = self.knots.get(variable.name)
+        return natural_basis(values, knots) if knots else values[:, None]
 
     def indicators(self, term: Term, frame: pd.DataFrame, coding: Coding) -> np.ndarray:
         """The coding of a term's factors."""
@@ -219,9 +232,11 @@ def build_design(text: str, frame: pd.DataFrame, place: Callable[[int], str] = s
     for variable in (*(formula.times or [formula.response]), *formula.variables):
         if variable.columns[0] not in factors:
             _check_values(variable, frame, place)
+        if variable.spline:
+            design.knots[variable.name] = find_knots(variable, evaluate(variable, frame))
     for term in formula.terms:
         if len(design.covariates(term)) > 1:
-            _check_magnitude(term.name, design.product(term, frame))
+            _check_magnitude(term.name, design.block(term, frame))
     return design
 
 
@@ -238,10 +253,11 @@ def _spellings(formula: Formula, frame: pd.DataFrame) -> dict[str, str]:
 
 def _check_size(design: Design) -> None:
     if design.width > MAX_COEFFICIENTS:
-        most = max(design.levels, key=lambda name: len(design.levels[name]))
+        most = max(design.levels, key=lambda name: len(design.levels[name]), default="")
+        largest = f'"{most}" has {len(design.levels[most]):,} levels. ' if most else ""
         raise UserError(
             f"The model has {design.width:,} coefficients, and the limit is {MAX_COEFFICIENTS:,}. "
-            f'"{most}" has {len(design.levels[most]):,} levels. Merge levels, or remove terms.',
+            f"{largest}Merge levels, or remove terms.",
             "formula",
         )
     names = Counter(design.names), Counter(term.name for term in design.formula.terms)
@@ -256,8 +272,10 @@ def _check_values(variable: Variable, frame: pd.DataFrame, place: Callable[[int]
         cells = (f'"{name}" is {frame[name].iloc[bad[0]]:g}' for name in variable.columns)
         lines = frame.index[bad].nunique()
         others = f" (the first of {lines:,} such lines)" if lines > 1 else ""
-        rule = {"sqrt": "A square root needs values of 0 or more. "}.get(variable.node.text, "")
-        if variable.node.text.startswith("log"):
+        rule = {"sqrt": "A square root needs values of 0 or more. "}.get(
+            variable.inner.node.text, ""
+        )
+        if variable.inner.node.text.startswith("log"):
             rule = "A logarithm needs values above 0. "
         raise UserError(
             f"{variable.name} has no finite value in {place(bad[0])}{others}, "

@@ -10,6 +10,7 @@ from twinfer.errors import UserError
 
 MAX_CHARACTERS = 20_000
 MAX_DEPTH = 30
+MAX_SPLINE_DF = 20
 FUNCTIONS = ("log", "log2", "log10", "sqrt", "I")
 # These take several arguments, and say what part their columns play.
 ROLES = ("Surv", "strata")
@@ -27,7 +28,8 @@ _ADVICE = {
     **dict.fromkeys(("factor", "as.factor", "C", "ordered"), _DECLARE + "`type: factor`."),
     "relevel": _DECLARE + "`levels`, the reference first.",
     "as.numeric": _DECLARE + "`type: number`.",
-    "poly": "Write the powers out, as in x + I(x^2).",
+    "poly": "Write the powers out, as in x + I(x^2), or a spline, as in ns(x, 3).",
+    **dict.fromkeys(("bs", "rcs", "s", "spline", "pspline"), "A spline is ns(x, 3)."),
     "scale": "Write it out with numbers, as in I((x - 50)/10).",
     **dict.fromkeys(("surv", "SURV", "survival"), "Write Surv(time, status), with a capital S."),
     **dict.fromkeys(("cluster", "frailty"), "Remove it, and name the column in `cluster`."),
@@ -222,7 +224,23 @@ class Parser:
             )
         return self.chain()
 
+    def spline(self) -> Node:
+        self.expect("(")
+        inner, rest = self.chain(), ""
+        while self.upcoming not in (")", "end"):
+            rest += self.take()
+        df = re.fullmatch(r",(?:df=)?([0-9]{1,3})", rest)
+        if not df or not 2 <= int(df[1]) <= MAX_SPLINE_DF:
+            raise UserError(
+                f"ns takes a column and 2 to {MAX_SPLINE_DF} degrees of freedom, as in "
+                f"ns({inner}, 3). Its knots are at quantiles of the rows analysed."
+            )
+        self.expect(")")
+        return Node("call", "ns", (inner, Node("number", str(int(df[1])))))
+
     def call(self, name: str) -> Node:
+        if name == "ns":
+            return self.spline()
         if name in ROLES:
             return Node("call", name, self.arguments())
         if name not in FUNCTIONS:
@@ -231,7 +249,7 @@ class Parser:
             )
             raise UserError(
                 f'The formula calls "{name}", but formulas never run code and know only log, '
-                f"log2, log10, sqrt and I. {advice}"
+                f"log2, log10, sqrt, ns and I. {advice}"
             )
         return Node("call", name, (self.enclosed(),))
 

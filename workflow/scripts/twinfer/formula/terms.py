@@ -37,8 +37,18 @@ class Variable:
     def transform(self) -> str | None:
         """`log`, `log2`, `log10` or `sqrt`, if the variable is that function of a bare column."""
         node = self.node
-        called = node.kind == "call" and node.text not in ("I", *ROLES)
+        called = node.kind == "call" and node.text not in ("I", "ns", *ROLES)
         return node.text if called and node.operands[0].kind == "column" else None
+
+    @property
+    def spline(self) -> int:
+        """The degrees of freedom of `ns(x, 3)`, and 0 for any other variable."""
+        return int(self.node.operands[1].text) if _calls(self.node, "ns") else 0
+
+    @property
+    def inner(self) -> "Variable":
+        """What a spline is of. Any other variable is its own."""
+        return Variable(self.node.operands[0]) if self.spline else self
 
 
 @dataclass(frozen=True)
@@ -139,6 +149,9 @@ def parse_formula(text: str, *spellings: tuple[str, str]) -> Formula:
     slopes = [v for own in random for term in own.terms for v in term.variables]
     if response in (*formula.variables, *slopes) or any(response.name in r.groups for r in random):
         raise UserError(f'"{response.name}" is on both sides of ~. Remove it from the right.')
+    for node in (v.node for v in (response, *slopes, *(v.inner for v in formula.variables))):
+        if any(_calls(part, "ns") for part in node.walk()):
+            raise UserError(f"{node} is out of place. A spline is a predictor: y ~ ns(x, 3).")
     if not terms and not formula.intercept:
         raise UserError("The formula leaves nothing to estimate. Add a term after ~.")
     return formula

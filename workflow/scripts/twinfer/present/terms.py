@@ -24,6 +24,7 @@ def event_name(response: Variable, event: str, view: View) -> str:
 
 def variable_label(variable: Variable, view: View) -> str:
     """`body mass`, `log body mass`, `age squared`, `log(dose + 1)`."""
+    variable = variable.inner
     label, node = view.label(variable.columns[0]), variable.node
     if variable.column or variable.transform:
         return f"{_TRANSFORMS.get(variable.transform or '', '')} {label}".strip()
@@ -61,6 +62,8 @@ def coefficient_label(
             against = f" vs {design.levels[factor][0]}"
             fits = len(term.variables) == 1 and len(f"{label}: {level}{against}") <= width
             label += f": {level}{against * (fits and factor in design.contrasted[term])}"
+        if variable.spline:
+            label += f": spline term {coefficient.levels[variable.name]}"
         parts.append(label)
     return " × ".join(parts)
 
@@ -102,6 +105,8 @@ def _meaning(coefficient: Coefficient, design: Design, view: View, quantity: str
     term = coefficient.term or Term(())
     contrasted = design.contrasted.get(term, set())
     covariates = design.covariates(term)
+    if splines := [variable_label(variable, view) for variable in covariates if variable.spline]:
+        return f"part of the curve for {listing(splines)}, with no meaning alone"
     if others := [other.name for variable in covariates for other in design.sharing(variable)]:
         return f"to be read together with {listing(others, most=3)}, which changes with it"
     steps = [step_of(variable, view) for variable in covariates]

@@ -9,11 +9,14 @@ from twinfer.data import Data
 from twinfer.formula.design import build_design
 from twinfer.regression.basis import Basis
 from twinfer.regression.effects import find_effects
-from twinfer.regression.facts import Separation, Structure
+from twinfer.regression.facts import Separation, Structure, Subgroups
 from twinfer.regression.fitted import Family, Fitted
 from twinfer.regression.grid import Grid
-from twinfer.regression.means import compare
+from twinfer.regression.margins import margin_table
+from twinfer.regression.means import compare, largest_of
+from twinfer.regression.shapes import non_linearity, trends
 from twinfer.regression.steps import round_steps
+from twinfer.regression.subgroups import analyse_subgroups, subgroup_totals
 from twinfer.results import Results, as_facts
 
 _MOST_CURVES = 8
@@ -30,15 +33,17 @@ def analyse_model(
     """`ratios` says that effects are read as ratios, which per unit can be unreadably near 1."""
     basis, design = fit.basis, fit.basis.design
     grid = Grid(design, basis.frame, aliased=not basis.kept.all())
-    comparisons, steps = compare(grid, fit), round_steps(design, basis.frame)
+    control = settings.contrasts == "control"
+    comparisons, steps = compare(grid, fit, control=control), round_steps(design, basis.frame)
     predictors = settings.focus_first(design.formula.predictors)
-    focus = predictors[0] if settings.focus or len(predictors) == 1 else ""
+    focus = settings.answered(predictors, design.levels)
     per = steps if ratios else {name: min(step, 1) for name, step in steps.items()}
-    effects, rows, estimates = find_effects(grid, fit, family, per, predictors, focus)
+    effects, rows, estimates = find_effects(grid, fit, family, per, predictors, focus, settings)
     tables = fit.tables() | comparisons.tables()
     tables |= {"estimates": estimates, "collinearity": _collinearity(basis)}
     names, curve = np.array(design.names, dtype=object), _curve(grid, predictors)
     structure = Structure(
+        focus,
         effects,
         steps,
         grid.at,
@@ -52,7 +57,21 @@ def analyse_model(
     arrays = {"effects": rows, "contrasts": np.vstack([rows[:0], *comparisons.differences])}
     if curve:
         arrays["curves"] = _curves(grid, fit, *curve)
-    return Results(tables, design.facts | as_facts(structure, _separation(tables)), arrays)
+    if design.knots:
+        tables["non_linearity"] = non_linearity(fit)
+    if settings.trend:
+        tables["trends"] = trends(grid, fit, settings.spelt(settings.trend))
+    if settings.model_claims:
+        own = (tables["contrasts"]["factor"] == focus).to_numpy()
+        rows, keys = arrays["contrasts"][own], tables["contrasts"][own].reset_index(drop=True)
+        largest = largest_of(fit, rows, len(design.levels[focus]), control=control)
+        alone = keys.assign(**fit.estimates(rows))
+        tables["margins"] = margin_table(alone, largest, settings.model_claims, fit.confidence)
+    results = Results(tables, design.facts | as_facts(structure, _separation(tables)), arrays)
+    if settings.subgroups:
+        columns = settings.spelt(settings.subgroups)
+        results |= analyse_subgroups(fit, family, focus, columns, per, pairs=not control)
+    return results
 
 
 def _separation(tables: dict[str, pd.DataFrame]) -> Separation | None:
@@ -63,9 +82,10 @@ def _separation(tables: dict[str, pd.DataFrame]) -> Separation | None:
 
 
 def _curve(grid: Grid, predictors: list[str]) -> tuple[str, str | None] | None:
-    """The first covariate, and the factor that it interacts with or else a small one."""
+    """The first covariate, or the first spline that is adjusted for; and a factor to split by."""
     levels = grid.design.levels
-    column = next((name for name in predictors if name not in levels), None)
+    splines = [name for name in predictors if grid.design.variable(name).spline]
+    column = next((n for n in [*predictors[:1], *splines, *predictors] if n not in levels), None)
     if column is None:
         return None
     candidates = (name for name in [*grid.design.partners(column), *predictors] if name in levels)
@@ -108,7 +128,9 @@ def _collinearity(basis: Basis) -> pd.DataFrame:
 
 
 def add_totals(results: Results, frame: pd.DataFrame, **columns: np.ndarray) -> None:
-    """Give the table `means` the sum of each of these columns over each level's rows."""
+    """Give the tables `means` and `subgroup_totals` the sum of each of these over their rows."""
+    if results.has(Subgroups):
+        results.tables["subgroup_totals"] = subgroup_totals(frame, results.fact(Subgroups), columns)
     means = results["means"]
     for name, values in columns.items():
         sums = (

@@ -7,13 +7,13 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from twinfer.config.comparisons import ComparisonSettings
 from twinfer.formula.design import Design
-from twinfer.formula.terms import Formula
 from twinfer.regression.basis import Basis
 from twinfer.regression.facts import Effect
 from twinfer.regression.fitted import Family, Fitted
 from twinfer.regression.grid import Grid
-from twinfer.regression.means import tukey
+from twinfer.regression.means import adjusted, largest_of
 
 _MOST_CONDITIONS = 12
 # With more levels, the factor in focus is compared with its reference alone.
@@ -29,43 +29,52 @@ def find_effects(
     steps: dict[str, float],
     predictors: list[str],
     focus: str,
+    settings: ComparisonSettings,
 ) -> tuple[list[Effect], np.ndarray, pd.DataFrame]:
     """Those that can be estimated, their rows of the design, and the table `estimates`.
 
-    The limits of a factor in `focus` allow for all its pairs, since the answer is about them all.
+    The limits of a factor in `focus` allow for all its contrasts, which the answer is about.
     """
+    pairs = settings.contrasts == "pairwise"
     found = [] if predictors else [(Effect("mean"), grid.rows(grid.cells([]))[0])]
     variables = {grid.design.variable(column): column for column in reversed(predictors)}
     for column in predictors:
         if variables[
             variable := grid.design.variable(column)
         ] == column or not grid.design.has_slope(variable):
-            found += _rows(grid, column, steps, column == focus)
+            found += _rows(grid, column, steps, column == focus, pairs)
     found = [(e, row) for e, row in found if row.any() and fit.basis.estimable(row[None])[0]]
     effects = [effect for effect, _ in found]
     rows = np.reshape([row for _, row in found], (-1, grid.design.width))
-    tables = [_table(fit, effects, rows, "adjusted")]
+    tables = [_table(fit, effects, rows, "adjusted", focus, settings)]
     for columns, same in _crude_models(grid.design, effects).items():
         design = _restricted(grid.design, columns)
         crude = family.fit(Basis(design, grid.frame), fit.confidence, brief=True)
         own = Grid(design, grid.frame, aliased=not crude.basis.kept.all())
-        pairs = [
-            pair for c in same for pair in _rows(own, c, steps, c == focus) if pair[0] in effects
-        ]
-        if pairs:
-            tables.append(
-                _table(crude, [e for e, _ in pairs], np.array([r for _, r in pairs]), "crude")
-            )
+        alone = [row for c in same for row in _rows(own, c, steps, c == focus, pairs)]
+        if alone := [(effect, row) for effect, row in alone if effect in effects]:
+            shared, matrix = [e for e, _ in alone], np.array([row for _, row in alone])
+            tables.append(_table(crude, shared, matrix, "crude", focus, settings))
     return effects, rows, pd.concat(tables, ignore_index=True)
 
 
-def _table(fit: Fitted, effects: list[Effect], rows: np.ndarray, model: str) -> pd.DataFrame:
-    table, paired = fit.leading(rows), np.array([effect.tukey for effect in effects], dtype=bool)
-    if paired.any():
-        levels = fit.basis.design.levels[effects[paired.argmax()].column]
-        table[paired] = tukey(
-            fit.estimates(rows[paired]), np.full(paired.sum(), len(levels)), fit
-        ).to_numpy()
+def _table(
+    fit: Fitted,
+    effects: list[Effect],
+    rows: np.ndarray,
+    model: str,
+    focus: str,
+    settings: ComparisonSettings,
+) -> pd.DataFrame:
+    """Contrasts that are judged together, or against a margin, are Wald's, as in `contrasts`."""
+    table, sets = fit.leading(rows), dict[tuple, list[int]]()
+    for at, effect in enumerate(effects):
+        if effect.simultaneous or (settings.claims and effect.column == focus):
+            sets.setdefault(tuple(effect.within.items()), []).append(at)
+    for own in sets.values():
+        size = len(fit.basis.design.levels[focus])
+        largest = largest_of(fit, rows[own], size, control=settings.contrasts == "control")
+        table.loc[own] = adjusted(fit.estimates(rows[own]), largest, fit.confidence).to_numpy()
     return pd.concat(
         [pd.DataFrame({"effect": [e.name for e in effects], "model": model}), table], axis=1
     )
@@ -86,10 +95,12 @@ def _crude_models(design: Design, effects: list[Effect]) -> dict[frozenset[str],
 def _restricted(design: Design, columns: frozenset[str]) -> Design:
     terms = tuple(term for term in design.formula.terms if columns.issuperset(term.columns))
     levels = {name: found for name, found in design.levels.items() if name in columns}
-    return replace(design, formula=Formula(design.formula.response, terms, True), levels=levels)
+    return replace(design, formula=replace(design.formula, terms=terms), levels=levels)
 
 
-def _rows(grid: Grid, column: str, steps: dict[str, float], in_focus: bool) -> Iterator[_Row]:
+def _rows(
+    grid: Grid, column: str, steps: dict[str, float], in_focus: bool, pairs: bool
+) -> Iterator[_Row]:
     """Averaged over whatever the predictor interacts with, and then at each level of that."""
     design, partners = grid.design, grid.design.partners(column)
     factors = [
@@ -100,15 +111,29 @@ def _rows(grid: Grid, column: str, steps: dict[str, float], in_focus: bool) -> I
     conditions: list[tuple[list[str], dict[str, float]]] = [([], {})]
     if (factors or covariate) and len(grid.cells(factors)) * len(values) <= _MOST_CONDITIONS:
         conditions += [(factors, at) for at in values]
+    several = in_focus and len(design.levels.get(column, ())) > 2
     for by, at in conditions:
-        if column in design.levels:
-            yield from _contrasts(grid, column, by, at, in_focus)
-        else:
-            yield from _changes(grid, column, by, at, steps)
+        for effect, row in effects_of(grid, column, by, at, steps, pairs=pairs and in_focus):
+            yield replace(effect, simultaneous=several), row
+
+
+def effects_of(
+    grid: Grid,
+    column: str,
+    by: list[str],
+    at: dict[str, float],
+    steps: dict[str, float],
+    *,
+    pairs: bool,
+) -> Iterator[_Row]:
+    """At each level of the factors `by`. Without `pairs`, levels meet only their reference."""
+    if column in grid.design.levels:
+        return _contrasts(grid, column, by, at, pairs)
+    return _changes(grid, column, by, at, steps)
 
 
 def _contrasts(
-    grid: Grid, factor: str, by: list[str], at: dict[str, float], in_focus: bool
+    grid: Grid, factor: str, by: list[str], at: dict[str, float], all_pairs: bool
 ) -> Iterator[_Row]:
     cells = grid.cells([*by, factor])
     rows = grid.rows(cells, {name: np.array([value]) for name, value in at.items()})
@@ -126,18 +151,12 @@ def _contrasts(
             continue
         positions.sort(key=codes.__getitem__)
         pairs = [(positions[0], later) for later in positions[1:]]
-        if in_focus and size <= _MOST_PAIRED_LEVELS:
+        if all_pairs and size <= _MOST_PAIRED_LEVELS:
             pairs = list(combinations(positions, 2))
         within = dict(zip(by, key, strict=True)) | at
         for first, later in pairs:
             name = _name(f"{factor}: {levels[later]} - {levels[first]}", within)
-            effect = Effect(
-                name,
-                factor,
-                (levels[later], levels[first]),
-                within=within,
-                tukey=in_focus and size > 2,
-            )
+            effect = Effect(name, factor, (levels[later], levels[first]), within=within)
             yield effect, rows[later] - rows[first]
 
 

@@ -2,6 +2,13 @@
 
 from dataclasses import dataclass, field
 
+SIMULTANEOUS = {
+    "lower": "simultaneous_lower",
+    "upper": "simultaneous_upper",
+    "p_value": "p_adjusted",
+}
+"""The columns that hold for all of a factor's contrasts at once, beside each one's own."""
+
 
 @dataclass(frozen=True)
 class Effect:
@@ -18,8 +25,8 @@ class Effect:
     """For a curve: two values of the column, the first being the reference."""
     within: dict[str, str | float] = field(default_factory=dict)
     """The levels or values of the predictors that it interacts with, unless it averages them."""
-    tukey: bool = False
-    """Whether its limits and p allow for all the pairs of its factor's levels."""
+    simultaneous: bool = False
+    """Whether its limits and p allow for all its factor's contrasts."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +40,8 @@ class CellSet:
 
 @dataclass(frozen=True)
 class Structure:
+    focus: str
+    """The predictor that the answer is about; empty if it covers them all."""
     effects: list[Effect]
     steps: dict[str, float]
     """By covariate, a round step of about its spread."""
@@ -46,6 +55,17 @@ class Structure:
     """Coefficients whose value depends on which aliased ones were left out."""
     curve: tuple[str, str | None] | None
     """The covariate that the array `curves` runs along, and the factor that has one per level."""
+
+
+@dataclass(frozen=True)
+class Subgroups:
+    focus: str
+    effects: dict[str, str]
+    """By the `contrast` of the table `subgroups`, the name of the same effect overall."""
+    missing: dict[str, int]
+    """By column, how many of the rows analysed lack it."""
+    penalised: list[str]
+    """The columns whose model is Firth's."""
 
 
 @dataclass(frozen=True)

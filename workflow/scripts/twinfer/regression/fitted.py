@@ -6,11 +6,13 @@ from typing import Protocol
 
 import numpy as np
 import pandas as pd
-from scipy import special
+from scipy import linalg, special
 
 from twinfer.estimates import NUMBERS
 from twinfer.regression.basis import Basis
-from twinfer.stats.tails import t_log10_p
+from twinfer.stats.tails import chi_square_test, f_log10_p, t_log10_p
+
+TEST = ("statistic", "df", "df_residual", "p_value", "log10_p_value")
 
 
 class Fitted(ABC):
@@ -26,6 +28,10 @@ class Fitted(ABC):
     """The residual SD, where the family has one."""
     centre = 0.0
     """What was taken from the outcome before the fit."""
+    penalised = False
+    """Whether the point is Firth's, because the likelihood has no maximum."""
+    latent_sd = 0.0
+    """That of a random intercept, over which a population's risk is averaged."""
 
     @abstractmethod
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -58,12 +64,41 @@ class Fitted(ABC):
         """The same by the family's best method, for the few that the report leads with."""
         return self.estimates(rows)
 
+    def correlation(self, rows: np.ndarray) -> np.ndarray:
+        spread = self.directions(rows) @ self.root
+        spread /= np.linalg.norm(spread, axis=1, keepdims=True)
+        return spread @ spread.T
+
+    def spanned(self, rows: np.ndarray) -> np.ndarray:
+        """Orthonormal directions for these rows, of which some may follow from the others."""
+        directions = self.directions(rows)
+        lengths = np.linalg.norm(directions, axis=1).clip(1e-300)
+        return linalg.orth(directions.T / lengths, rcond=1e-9).T
+
+    def test(self, rows: np.ndarray) -> dict[str, float]:
+        """That all of `rows @ coefficients` are zero: Wald's F, or chi-square if no `df`."""
+        units = self.spanned(rows)
+        size, spread, values = len(units), units @ self.root, units @ self.point
+        if np.isnan(self.errors(units)).any() or np.linalg.matrix_rank(spread) < size:
+            return dict.fromkeys(TEST, math.nan)
+        statistic = values @ np.linalg.solve(spread @ spread.T, values)
+        if math.isinf(df := float(np.min(self.freedom(units)))):
+            return chi_square(statistic, size)
+        f = statistic / size
+        found = f, size, df, special.fdtrc(size, df, f), f_log10_p(f, size, df)[0]
+        return dict(zip(TEST, found, strict=True))
+
 
 class Family(Protocol):
     """An outcome, and how it depends on a linear predictor."""
 
     def fit(self, basis: Basis, confidence: float, *, brief: bool = False) -> Fitted:
-        """A `brief` fit is asked only for `leading` estimates."""
+        """A `brief` fit is asked only for estimates and a `test`, and for no `tables`."""
+
+
+def chi_square(statistic: float, df: int) -> dict[str, float]:
+    test = chi_square_test(np.array([statistic]).clip(0), np.array([df]))
+    return {name: values[0] for name, values in test.items()}
 
 
 def wald(

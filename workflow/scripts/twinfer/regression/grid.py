@@ -1,13 +1,14 @@
 """Rows of the design that average over factors with equal weights, as emmeans does."""
 
 from collections.abc import Iterable, Sequence
+from functools import reduce
 from itertools import permutations
 from math import prod
 
 import numpy as np
 import pandas as pd
 
-from twinfer.formula.design import Design, evaluate
+from twinfer.formula.design import Design, crossed, evaluate
 from twinfer.formula.terms import Term, Variable
 
 
@@ -112,7 +113,7 @@ class Grid:
         rows = np.full((len(cells), steps, self.design.width), float(slope is None))
         for term, span in self.design.columns.items():
             if slope is None or slope in term.members:
-                values = (self._value(v, at) for v in self.design.covariates(term) if v != slope)
-                product = prod(values, start=np.ones(steps))
-                rows[:, :, span] = self._averaged(term, cells)[:, None] * product[:, None]
+                held = (v for v in self.design.covariates(term) if v != slope)
+                values = (self.design.expanded(v, self._value(v, at)) for v in held)
+                rows[:, :, span] = reduce(crossed, values, self._averaged(term, cells)[:, None])
         return rows.reshape(-1, self.design.width)

@@ -12,7 +12,7 @@ from twinfer.formula.aliasing import triangular_factor
 from twinfer.formula.terms import INTERCEPT, Term
 from twinfer.regression import profile
 from twinfer.regression.basis import Basis
-from twinfer.regression.fitted import Fitted, wald
+from twinfer.regression.fitted import Fitted, chi_square, wald
 from twinfer.regression.likelihood import Firth, Likelihood, Maximum, maximise
 from twinfer.regression.model import Model
 from twinfer.regression.separation import separated_rows
@@ -44,7 +44,8 @@ class LikelihoodFit(Fitted):
         _refuse_if_rounding_decides(model, self.top)
         self.separated, self._span, self._rest, self._inner = _finite_part(model, self.top)
         self._lead, self._best = self._rest, self._inner
-        if self.separated.any():
+        self.penalised = bool(self.separated.any())
+        if self.penalised:
             self._lead = Firth(model.likelihood.parts)
             self._best = maximise(self._lead, model.start, known_finite=True)
         else:
@@ -107,13 +108,22 @@ class LikelihoodFit(Fitted):
 
     def without(self, omissions: list[list[Term]]) -> tuple[np.ndarray, np.ndarray]:
         """The rise in deviance, and the degrees of freedom freed, without each set of terms."""
-        further, likelihood = len(self.point) - self.basis.rank, self.model.likelihood
+        further = len(self.point) - self.basis.rank
         lost = [np.pad(self.basis.lost_without(t), [(0, 0), (0, further)]) for t in omissions]
+        return self._rise(lost), np.array([len(own) for own in lost], int)
+
+    def test(self, rows: np.ndarray) -> dict[str, float]:
+        """By the likelihood ratio."""
+        units = self.spanned(rows)
+        return chi_square(self._rise([units])[0], len(units))
+
+    def _rise(self, lost: list[np.ndarray]) -> np.ndarray:
+        likelihood = self.model.likelihood
         if self.separated.any():
             values = [profile.maximum_alone(likelihood, own, self.model.start) for own in lost]
         else:
             values = list(profile.maxima(likelihood, self.top, lost, self.model.start))
-        return 2 * (self.top.value - np.array(values)), np.array([len(own) for own in lost], int)
+        return 2 * (self.top.value - np.array(values))
 
     def _anova(self) -> pd.DataFrame:
         """Each term against the model that has neither it nor its interactions, as `car::Anova`."""
@@ -132,7 +142,7 @@ class LikelihoodFit(Fitted):
     def overall(self) -> dict[str, Any]:
         """The test of all the terms together."""
         rise, freed = self.without([list(self.basis.design.formula.terms)])
-        return {name: values[0] for name, values in chi_square_test(rise.clip(0), freed).items()}
+        return chi_square(rise[0], freed[0])
 
 
 def _refuse_if_rounding_decides(model: Model, top: Maximum) -> None:

@@ -1,4 +1,4 @@
-"""Marginal means, cell means and slopes, and Tukey's contrasts between means."""
+"""Marginal means, cell means and slopes, and Tukey's or Dunnett's contrasts between means."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 
 from twinfer.formula.terms import Variable
-from twinfer.regression.facts import CellSet
+from twinfer.regression.facts import SIMULTANEOUS, CellSet
 from twinfer.regression.fitted import Fitted
 from twinfer.regression.grid import Grid
-from twinfer.stats import studentized_range
+from twinfer.stats.largest_t import LargestT, dunnett, tukey
 
 MAX_CONTRASTS = 5000
 _MAX_ADDITIVE_CELLS = 60
-_NORMAL_DF = 1e8
 _INTERVAL = ["estimate", "std_error", "lower", "upper"]
 _TEST = [*_INTERVAL, "statistic", "df", "p_value", "log10_p_value"]
 _PAIR = ["level", "reference", *_TEST, "standardised"]
@@ -32,6 +31,8 @@ COLUMNS = {
 class Comparisons:
     """Everything that the model says about its factors."""
 
+    control: bool
+    """Whether levels are compared with their reference alone."""
     parts: dict[str, list[pd.DataFrame]] = field(default_factory=lambda: {t: [] for t in COLUMNS})
     differences: list[np.ndarray] = field(default_factory=list)
     """The rows of the design for the table `contrasts`."""
@@ -47,8 +48,8 @@ class Comparisons:
         }
 
 
-def compare(grid: Grid, fit: Fitted) -> Comparisons:
-    found, design = Comparisons(), grid.design
+def compare(grid: Grid, fit: Fitted, *, control: bool) -> Comparisons:
+    found, design = Comparisons(control), grid.design
     for factor in design.levels:
         cells = grid.cells([factor]).sort_values(factor)
         # Level 1 of a nested factor is not the same thing under each parent.
@@ -101,12 +102,15 @@ def _slopes(variable: Variable, cells: pd.DataFrame, grid: Grid, fit: Fitted) ->
 def _add_contrasts(
     found: Comparisons, factor: str, cells: pd.DataFrame, means: np.ndarray, fit: Fitted
 ) -> None:
-    """Every pair of the factor's levels, within each combination of the cells' other factors."""
+    """Pairs of the factor's levels, within each combination of the cells' other factors."""
     others = cells.drop(columns=factor)
     group = np.zeros(len(cells), dtype=int)
     if not others.empty:
         group = others.groupby(list(others)).ngroup().to_numpy()
-    later, earlier = np.nonzero(np.tril(group[:, None] == group, -1))
+    paired = np.tril(group[:, None] == group, -1)
+    if found.control:
+        paired &= ~paired.any(axis=1)
+    later, earlier = np.nonzero(paired)
     if len(later) > MAX_CONTRASTS:
         found.too_many += [factor] * (factor not in found.too_many)
     if not 0 < len(later) <= MAX_CONTRASTS:
@@ -115,10 +119,13 @@ def _add_contrasts(
     later, earlier = later[order], earlier[order]
     differences = means[later] - means[earlier]
     table = fit.estimates(differences)
-    exist = table["estimate"].notna().to_numpy()
-    compared = np.bincount(group[np.union1d(later[exist], earlier[exist])], minlength=len(cells))
+    for own in np.flatnonzero(np.bincount(group[later]) > 1):
+        at = (group[later] == own) & table["estimate"].notna().to_numpy()
+        size = len(np.union1d(later[at], earlier[at]))
+        largest = largest_of(fit, differences[at], size, control=found.control)
+        table[at] = adjusted(table[at], largest, fit.confidence).to_numpy()
     levels = cells[factor].astype(str).to_numpy()
-    table = tukey(table, compared[group[later]], fit).assign(
+    table = table.assign(
         factor=factor,
         contrast=levels[later] + " - " + levels[earlier],
         level=levels[later],
@@ -131,17 +138,35 @@ def _add_contrasts(
     found.differences += [differences] * others.empty
 
 
-def tukey(table: pd.DataFrame, sizes: np.ndarray, fit: Fitted) -> pd.DataFrame:
-    """Adjust each row's limits and p for the number of means in its family."""
-    df = min(fit.df, _NORMAL_DF)
+def largest_of(fit: Fitted, rows: np.ndarray, means: int, *, control: bool) -> LargestT | None:
+    """What allows for all these contrasts among so many means. One alone needs nothing."""
+    if not control:
+        return tukey(means) if means > 2 else None
+    rows = rows[fit.estimates(rows)["statistic"].notna()]
+    return dunnett(fit.correlation(rows)) if len(rows) > 1 else None
+
+
+def adjusted(table: pd.DataFrame, largest: LargestT | None, confidence: float) -> pd.DataFrame:
+    """With limits and p that hold for all the rows at once. Each keeps its own `df`."""
+    if largest is None:
+        return table
     lower, upper, p_value = table[["lower", "upper", "p_value"]].to_numpy(copy=True).T
     estimate, error, statistic = table[["estimate", "std_error", "statistic"]].to_numpy().T
-    for size in np.unique(sizes[sizes > 2]).tolist():
-        at = (sizes == size) & ~np.isnan(statistic)
-        reach = error[at] * studentized_range.quantile(fit.confidence, size, df) / np.sqrt(2)
+    freedom = table["df"].fillna(np.inf).to_numpy()
+    for df in np.unique(freedom[~np.isnan(statistic)]).tolist():
+        at = (freedom == df) & ~np.isnan(statistic)
+        reach = error[at] * largest.quantile(confidence, df)
         lower[at], upper[at] = estimate[at] - reach, estimate[at] + reach
-        p_value[at] = studentized_range.upper_tail(np.sqrt(2) * np.abs(statistic[at]), size, df)
-    # Where p leaves the range of a float, Tukey's is Bonferroni's.
-    far = table["log10_p_value"] + np.log10((sizes * (sizes - 1) / 2).clip(1))
+        p_value[at] = largest.tail(np.abs(statistic[at]), df)
+    # Where p leaves the range of a float, it is Bonferroni's.
+    far = table.get("log10_p_value", np.nan) + np.log10(largest.count)
     log10 = np.where(p_value < 1e-290, far, np.log10(p_value.clip(1e-290)))
     return table.assign(lower=lower, upper=upper, p_value=p_value, log10_p_value=log10)
+
+
+def with_simultaneous(
+    table: pd.DataFrame, largest: LargestT | None, confidence: float
+) -> pd.DataFrame:
+    """The same beside each row's own limits and p."""
+    joint = adjusted(table, largest, confidence)
+    return table.assign(**{name: joint[own] for own, name in SIMULTANEOUS.items()})

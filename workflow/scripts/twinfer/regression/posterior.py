@@ -14,6 +14,7 @@ from twinfer.config.model import ModelSettings
 from twinfer.errors import UserError
 from twinfer.formula.design import Design
 from twinfer.regression.facts import Structure
+from twinfer.regression.margins import claim_probabilities
 from twinfer.regression.priors import require_known_terms
 from twinfer.results import Results, as_facts
 from twinfer.stats.seeds import named_stream
@@ -72,6 +73,12 @@ def sample_sets(
             parts[table].append(
                 pd.concat([key.assign(prior=prior)[["prior", *key]], summary], axis=1)
             )
+            if table == "contrasts" and settings.model_claims:
+                at = (key["factor"] == classical.fact(Structure).focus).to_numpy()
+                sums = _sums(weights.to_numpy(float)[at], [draws[term] for term in own.terms])
+                claimed = dict(zip(key["contrast"][at], sums, strict=True))
+                chances = claim_probabilities(prior, claimed, settings.model_claims)
+                parts.setdefault("margins", []).append(chances)
     tables = {f"posterior_{name}": pd.concat(own, ignore_index=True) for name, own in parts.items()}
     return sampled | Results(tables)
 

@@ -1,16 +1,18 @@
 """Data and priors that no model can use. Light enough for `twinfer check`."""
 
 import numpy as np
+import pandas as pd
 
 from twinfer.config.model import ModelSettings
 from twinfer.data import Data
-from twinfer.errors import UserError
+from twinfer.errors import UserError, quoted
 from twinfer.formatting import exact
 from twinfer.formula.design import Design, build_design
 from twinfer.formula.outcomes import numbers_of, suited_kind
 from twinfer.regression.priors import require_known_terms
 
 MOST_LIKELIHOOD_COEFFICIENTS = 300
+_MOST_SUBGROUPS = 30
 
 
 def checked_design(
@@ -25,7 +27,75 @@ def checked_design(
         )
     if settings.sampled:
         require_known_terms(design.names, settings)
+    if settings.claims:
+        require_factor(design, settings, "margin" if settings.margin else "equivalence")
+        _require_reference(data, design, settings)
+    for name in settings.spelt(settings.trend or []):
+        _require_order(data, name)
+    for name in settings.spelt(settings.subgroups or []):
+        _require_subgroups(data.frame[name], design)
     return design
+
+
+def require_factor(design: Design, settings: ModelSettings, key: str) -> None:
+    [focus, *_] = settings.focus_first(design.formula.predictors)
+    if focus not in design.levels:
+        other = next(iter(design.levels), "")
+        raise UserError(
+            f'`{key}` is about the levels of a factor, and the focus, "{focus}", is a number. '
+            + f"Add `focus: {other}`. " * bool(other)
+            + "If its numbers are codes, give it `levels` under the dataset's `columns`.",
+            key,
+        )
+
+
+def _require_reference(data: Data, design: Design, settings: ModelSettings) -> None:
+    [focus, *_] = settings.focus_first(design.formula.predictors)
+    if settings.needs_stated_reference and focus not in data.declared:
+        raise UserError(
+            f'The verdict depends on which level of "{focus}" is the reference, and the config '
+            "does not say. Under the dataset's `columns`, list its `levels` with the control or "
+            f"standard first: it has {quoted(design.levels[focus], most=6)}.",
+            "margin" if settings.margin else "equivalence",
+        )
+
+
+def _require_order(data: Data, name: str) -> None:
+    column = data.frame[name]
+    if column.dtype == float or column.nunique() < 3:
+        raise UserError(
+            f'A trend is over three or more levels of a factor, and "{name}" is not such a one. '
+            "Remove it: its own coefficient is the test of trend.",
+            "trend",
+        )
+    if name not in data.declared and not numbers_of(column):
+        raise UserError(
+            f'The config does not give the order of the levels of "{name}". List them from lowest '
+            "to highest in its `levels`, under the dataset's `columns`.",
+            "trend",
+        )
+
+
+def _require_subgroups(column: pd.Series, design: Design) -> None:
+    name, size = str(column.name), column.nunique()
+    if size < 2:
+        found = "only one value" if size else "no value"
+        raise UserError(f'"{name}" has {found} in the rows analysed. Remove it.', "subgroups")
+    computed = any(name in v.columns and not v.column for v in design.formula.variables)
+    if size > _MOST_SUBGROUPS or computed:
+        found = "is transformed in the formula" if computed else f"has {size:,} values"
+        raise UserError(
+            f'"{name}" {found}, and subgroups need a column of at most {_MOST_SUBGROUPS} levels. '
+            f"Make one under the dataset's `derive`, as in `band: cut({name}, 40, 60)`.",
+            "subgroups",
+        )
+
+
+def subgroup_factor(column: pd.Series) -> pd.Series:
+    """The formula may read a few codes, such as 0 and 1, as numbers."""
+    if column.dtype != float:
+        return column
+    return column.astype("category").cat.rename_categories("{:.15g}".format)
 
 
 def numeric_outcome(data: Data, design: Design) -> np.ndarray:

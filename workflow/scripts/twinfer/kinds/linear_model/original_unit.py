@@ -7,8 +7,7 @@ from numpy.typing import ArrayLike
 from twinfer.formula.design import evaluate
 from twinfer.formula.syntax import Node
 from twinfer.formula.terms import Variable
-
-LOG_BASES = {"log": np.e, "log2": 2.0, "log10": 10.0}
+from twinfer.kinds.linear_model.settings import LOG_BASES
 
 
 def in_original_unit(response: Variable, intervals: ArrayLike) -> np.ndarray | None:

@@ -90,7 +90,7 @@ def _single(model: ModelView, effect: Effect) -> str:
 
 
 def _listed(model: ModelView, effects: list[Effect], measure: str) -> str:
-    p: bool | str = "Tukey-adjusted" if effects[0].tukey else len(effects) == 1
+    p: bool | str = f"{model.adjustment}-adjusted" if effects[0].simultaneous else len(effects) == 1
     groups: dict[str, list[str]] = {}
     for effect in effects:
         text = f"{quote(model.estimates(effect)[0], p=p)} {model.condition(effect.within)}"

@@ -29,13 +29,13 @@ def estimates(model: ModelView) -> Table:
     )
     # The crude column comes first, and the rows keep the order of the adjusted one.
     order = sorted(columns, key=lambda name: (name != "Comparison", not name.startswith("Crude")))
-    tukey = any(effect.tukey for effect in model.effects)
+    joint = any(effect.simultaneous for effect in model.effects)
     notes = [
         "Adjusted estimates are from one model with all these predictors, and crude ones from the "
         "same rows with the predictor alone, or with those that it interacts with." * bool(crude),
-        f"The confidence limits and p for {model.labels(model.predictors[:1])} are Tukey-adjusted "
-        "for all its pairs; others are not adjusted."
-        if tukey
+        f"The confidence limits and p for {model.labels(model.predictors[:1])} are "
+        f"{model.adjustment}-adjusted{'; others are not adjusted' * bool(model.predictors[1:])}."
+        if joint
         else "",
         "Estimates are Firth's, with penalised profile limits." * bool(model.separation),
         "CI: confidence interval.",
@@ -145,6 +145,9 @@ def _contrasts(model: ModelView) -> Iterator[Table]:
     view, results = model.view, model.results
     steps = {variable.name: step_of(variable, view) for variable in model.formula.variables}
 
+    control = model.settings.contrasts == "control"
+    heading = "Contrasts with the reference" if control else "Pairwise contrasts"
+
     def pair(row: dict[str, Any]) -> str:
         return fmt.capital(f"{view.label(row['factor'])}: {row['level']} vs {row['reference']}")
 
@@ -154,7 +157,10 @@ def _contrasts(model: ModelView) -> Iterator[Table]:
     # With two levels each, these would repeat the first table.
     if not results["contrasts"]["factor"].is_unique or any(e.within for e in model.effects):
         found = differences("contrasts", pair)
-        notes = ["Confidence limits and p are Tukey-adjusted within each factor.", _dashes(found)]
+        notes = [
+            f"Confidence limits and p are {model.adjustment}-adjusted within each factor.",
+            _dashes(found),
+        ]
         if model.settings.sampled:
             labels = dict(
                 zip(
@@ -173,19 +179,19 @@ def _contrasts(model: ModelView) -> Iterator[Table]:
                         )
                     )
                 )
-            notes.append("Credible limits likewise hold for all of a factor's pairs at once.")
+            notes.append("Credible limits likewise hold for all of a factor's contrasts at once.")
         notes.append(
             "Each is averaged over any factor that it interacts with."
             * any(map(model.design.partners, model.design.levels))
         )
         if found:
-            yield table("contrasts", "Pairwise contrasts", side_by_side(found, "Contrast"), notes)
+            yield table("contrasts", heading, side_by_side(found, "Contrast"), notes)
     for source, title, label, note in (
         (
             "contrasts_within",
-            "Pairwise contrasts",
+            heading,
             pair,
-            "Limits and p are Tukey-adjusted within each level, not across levels.",
+            f"Limits and p are {model.adjustment}-adjusted within each level, not across levels.",
         ),
         ("slopes", "Slopes", lambda row: fmt.capital(steps[row["covariate"]]), _UNADJUSTED),
     ):

@@ -71,7 +71,12 @@ class ModelView:
     @property
     def focus(self) -> str | None:
         """The predictor that the answer is about, unless it covers them all."""
-        return self.predictors[0] if self.settings.focus or len(self.predictors) == 1 else None
+        return self.structure.focus or None
+
+    @property
+    def adjustment(self) -> str:
+        """Whose method allows for all of a factor's contrasts."""
+        return "Dunnett" if self.settings.contrasts == "control" else "Tukey"
 
     def labels(self, columns: Iterable[str], most: int | None = None) -> str:
         return fmt.listing([self.view.label(column) for column in columns], most=most)

@@ -1,0 +1,45 @@
+"""Tests of one factor that do without equal variances, or without normality."""
+
+import numpy as np
+import pandas as pd
+from scipy import special
+from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.oneway import anova_generic
+
+from twinfer.regression.fitted import TEST, chi_square
+from twinfer.stats.tails import f_log10_p
+
+
+@np.errstate(all="ignore")
+def one_factor_tests(
+    values: np.ndarray, group: pd.Categorical, contrasts: pd.DataFrame
+) -> dict[str, pd.DataFrame]:
+    """Welch's ANOVA, Kruskal and Wallis's test, and Dunn's test of each of the `contrasts`.
+
+    SciPy has no Dunn's test, and one ranking serves both that and Kruskal and Wallis's.
+    """
+    codes = group.codes
+    n, df = np.bincount(codes), len(group.categories) - 1
+    values = values - values.mean()
+    means = np.bincount(codes, values) / n
+    variances = np.bincount(codes, (values - means[codes]) ** 2) / (n - 1)
+    welch = {"test": "welch", "df": df}
+    if (variances > 1e-24 * values.var()).all():
+        test = anova_generic(means, variances, n, use_var="unequal")
+        welch |= {"statistic": test.statistic, "df_residual": test.df_denom, "p_value": test.pvalue}
+        welch["log10_p_value"] = f_log10_p(test.statistic, df, test.df_denom)[0]
+    _, which, ties = np.unique(values, return_inverse=True, return_counts=True)
+    ranks = (np.cumsum(ties) - (ties + len(values)) / 2)[which]
+    mean_ranks, spread = np.bincount(codes, ranks) / n, ranks.var(ddof=1)
+    rows = [welch, {"test": "kruskal_wallis", **chi_square(n @ mean_ranks**2 / spread, df)}]
+    later, earlier = (group.categories.get_indexer(contrasts[c]) for c in ("level", "reference"))
+    difference = mean_ranks[later] - mean_ranks[earlier]
+    z = difference / np.sqrt(spread * (1 / n[later] + 1 / n[earlier]))
+    p = 2 * special.ndtr(-np.abs(z))
+    dunn = contrasts[["contrast", "level", "reference"]].assign(
+        estimate=difference,
+        statistic=z,
+        p_value=p,
+        p_adjusted=multipletests(p, method="holm")[1] if len(p) else p,
+    )
+    return {"tests": pd.DataFrame(rows, columns=["test", *TEST]), "dunn": dunn}

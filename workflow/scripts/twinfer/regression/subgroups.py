@@ -1,0 +1,126 @@
+"""The focus's effect within the levels of other columns, one column at a time."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, is_dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from twinfer.errors import UserError
+from twinfer.formula.design import Design
+from twinfer.formula.syntax import Node
+from twinfer.formula.terms import Term, Variable
+from twinfer.regression.basis import Basis
+from twinfer.regression.effects import effects_of
+from twinfer.regression.facts import Subgroups
+from twinfer.regression.fitted import Family, Fitted
+from twinfer.regression.grid import Grid
+from twinfer.regression.refusals import subgroup_factor
+from twinfer.results import Results, as_facts
+from twinfer.stats.shrinkage import shrunk
+
+SHRUNK = ["shrunk", "shrunk_lower", "shrunk_upper"]
+# The prior's scale for the SD between subgroups, as a share of the standard error that one row
+# would give. Between equal arms it is a quarter of the residual SD, or 0.5 for even log odds.
+_PRIOR_SHARE = 1 / 8
+
+
+def analyse_subgroups(
+    fit: Fitted,
+    family: Family,
+    focus: str,
+    columns: Sequence[str],
+    steps: dict[str, float],
+    *,
+    pairs: bool,
+) -> Results:
+    """Each model has the rows that have its column, so that no other analysis loses any."""
+    parts, effects, penalised, whole = [], dict[str, str](), [], fit.basis.frame
+    for by in columns:
+        frame, own = whole.assign(**{by: subgroup_factor(whole[by])}), family
+        if not (keep := frame[by].notna().to_numpy()).all():
+            frame, own = frame[keep], _subset(family, keep)
+        basis = Basis(_interacting(fit.basis.design, focus, frame[by]), frame)
+        try:
+            wider = own.fit(basis, fit.confidence, brief=True)
+        except UserError as error:
+            raise UserError(f'With the subgroups of "{by}": {error}', "subgroups") from None
+        grid = Grid(basis.design, frame, aliased=not basis.kept.all())
+        found = list(effects_of(grid, focus, [by], {}, steps, pairs=pairs))
+        names = [effect.name.rpartition(f" within {by} ")[0] for effect, _ in found]
+        keys = {
+            "by": by,
+            "level": [effect.within[by] for effect, _ in found],
+            "contrast": [name.partition(": ")[2] for name in names],
+        }
+        effects |= dict(zip(keys["contrast"], names, strict=True))
+        parts.append(_table(wider, np.array([row for _, row in found]), pd.DataFrame(keys)))
+        penalised += [by] * wider.penalised
+    missing = {by: int(whole[by].isna().sum()) for by in columns}
+    facts = Subgroups(focus, effects, missing, penalised)
+    tables = {
+        "subgroups": pd.concat(parts, ignore_index=True),
+        "subgroup_totals": subgroup_totals(whole, facts, {}),
+    }
+    return Results(tables, as_facts(facts))
+
+
+def subgroup_totals(
+    frame: pd.DataFrame, facts: Subgroups, values: Mapping[str, np.ndarray]
+) -> pd.DataFrame:
+    """The rows, and the sum of each of `values`, in each subgroup at each level of the focus."""
+    focus = frame[facts.focus]
+    group = pd.Series("all", frame.index) if focus.dtype == float else focus
+    summed = pd.DataFrame({"n": 1, **values}, index=range(len(frame)))
+    parts = {
+        by: summed.groupby([subgroup_factor(frame[by]).array, group.array], observed=False).sum()
+        for by in facts.missing
+    }
+    table = pd.concat(parts, names=["by", "level", "group"]).reset_index()
+    return table.astype({"level": str, "group": str})
+
+
+def _subset(family: Any, keep: np.ndarray) -> Any:
+    """The family for some of its rows: whatever has an entry for each row is cut to those."""
+    if hasattr(family, "subset"):
+        return family.subset(keep)
+    if is_dataclass(family) and not isinstance(family, type):
+        parts = {f.name: _subset(getattr(family, f.name), keep) for f in fields(family) if f.init}
+        return replace(family, **parts)
+    return family[keep] if getattr(family, "shape", ())[:1] == keep.shape else family
+
+
+def _interacting(design: Design, focus: str, column: pd.Series) -> Design:
+    """With the column and its interaction with the focus, unless the formula has them."""
+    by, formula = Variable(Node("column", str(column.name))), design.formula
+    added = [Term((by,)), *(Term((v, by)) for v in formula.variables if focus in v.columns)]
+    present = {term.members for term in formula.terms}
+    terms = [*formula.terms, *(term for term in added if term.members not in present)]
+    return replace(
+        design,
+        formula=replace(formula, terms=tuple(sorted(terms, key=lambda t: len(t.variables)))),
+        levels={**design.levels, str(column.name): list(column.cat.categories)},
+    )
+
+
+def _table(fit: Fitted, rows: np.ndarray, keys: pd.DataFrame) -> pd.DataFrame:
+    # Wald's limits are poor where a subgroup has no events.
+    table = fit.leading(rows) if fit.penalised else fit.estimates(rows)
+    table[[*SHRUNK, "prior_scale"]] = np.nan
+    departures = [rows[:0]]
+    for _, own in table[table["std_error"] > 0].groupby(keys["contrast"]):
+        if len(at := own.index.to_numpy()) > 1:
+            departures.append(rows[at[1:]] - rows[at[0]])
+            # From the limits, which allow for few degrees of freedom.
+            errors = (own["upper"] - own["lower"]) / (2 * special.ndtri((1 + fit.confidence) / 2))
+            covariance = fit.correlation(rows[at]) * np.outer(errors, errors)
+            scale = _PRIOR_SHARE * math.sqrt(fit.basis.n / np.linalg.inv(covariance).sum())
+            table.loc[at, "prior_scale"] = scale = float(f"{scale:.2g}")
+            estimates = own["estimate"].to_numpy()
+            table.loc[at, SHRUNK] = shrunk(estimates, covariance, scale, fit.confidence)
+    tested = np.vstack(departures)
+    table["p_interaction"] = fit.test(tested)["p_value"] if len(tested) else np.nan
+    return pd.concat([keys, table], axis=1)
