@@ -115,6 +115,7 @@ def test_the_default_analysis_ignores_origin_and_unit(origin, unit):
     assert results["fit"]["components"].item() == 2
     means = (np.array(estimates(results, "mean")) - origin) / unit
     assert sorted(means) == pytest.approx([0, 5], abs=0.03)
+    assert results["posterior"]["sd"][0] / abs(unit) == pytest.approx(0.12, abs=0.02)
 
 
 def test_a_small_population_and_six_populations_are_found():
@@ -337,6 +338,7 @@ def test_an_unresolved_model_fails_only_if_it_is_the_one_asked_for(monkeypatch):
         (APART, {"priors": {"p": {"mean": ["normal(0, 1)"] * 2}}}, "components: 2"),
         (APART, {"scale": "log"}, "above 0"),
         (APART[:12], {"components": 3}, "at least 15 rows"),
+        (np.append(APART, 1.2e10), {}, "too far to fit them together"),
         (np.ones(30), {}, "1 different value"),
     ],
 )

@@ -1,5 +1,7 @@
 """Data to which a mixture cannot be fitted."""
 
+import numpy as np
+
 from twinfer.data import Data
 from twinfer.errors import UserError
 from twinfer.formatting import count
@@ -8,11 +10,15 @@ from twinfer.kinds.mixture.ties import Distinct, distinct_values
 from twinfer.stats.logarithms import require_positive
 
 ROWS_PER_COMPONENT = 5
+# In typical distances from the median. Further out, the other values' squares lose their digits.
+_FURTHEST = 1e7
 
 
 def check(data: Data, settings: Settings) -> None:
     if settings.log:
         require_positive(data, settings.outcome)
+    else:
+        _require_one_scale(data, settings.outcome)
     # No two neighbours are both piles, so enough different values in the first rows settle it.
     first = distinct_values(data.frame[settings.outcome].to_numpy()[:1000])
     if len(first.values) > 2 * ROWS_PER_COMPONENT * settings.components[0]:
@@ -27,6 +33,18 @@ def check(data: Data, settings: Settings) -> None:
             f"{count(len(counts), 'different value')}. "
             + ("Ask for fewer." if size > 1 else "Check that this is the column you meant."),
             "components" if size > 1 else "outcome",
+        )
+
+
+def _require_one_scale(data: Data, column: str) -> None:
+    values = data.frame[column].to_numpy()
+    distances = np.abs(values - np.median(values))
+    if distances.max() / _FURTHEST > np.median(distances) > 0:
+        raise UserError(
+            f'"{column}" in {data.place(int(distances.argmax()))} is over {_FURTHEST:,.0f} times '
+            "as far from the median as most values are, too far to fit them together. Correct it, "
+            "leave it out with `where`, or try `scale: log`.",
+            "outcome",
         )
 
 

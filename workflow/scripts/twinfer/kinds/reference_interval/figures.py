@@ -66,7 +66,7 @@ def _distribution(
 
 
 def _extent(ordered: np.ndarray) -> np.ndarray:
-    """The range to show. A gross outlier would squash the rest."""
+    """Beyond this range a flagged value is left off the axis, or it would squash the rest."""
     if not len(ordered):
         return np.zeros(2)
     inner = np.quantile(ordered, [0.025, 0.975], method="nearest")
@@ -78,7 +78,8 @@ def _draw_values(
     view: View[Settings], axes: Axes, group: Any, ordered: np.ndarray, shown: np.ndarray
 ) -> Key:
     key: Key = {}
-    inside = ordered[(ordered >= np.fmax(shown[0], group.detection_limit)) & (ordered <= shown[1])]
+    low, high = np.minimum(shown[0], group.lower_fence), np.maximum(shown[1], group.upper_fence)
+    inside = ordered[~((ordered < np.fmax(low, group.detection_limit)) | (ordered > high))]
     width = abs(group.detection_limit)
     if len(inside):
         bars = draw_histogram(axes, inside, bins=int(np.clip(2.5 * np.sqrt(group.n), 10, 70)))
@@ -90,7 +91,7 @@ def _draw_values(
         look: dict[str, Any] = {"facecolor": "white", "edgecolor": colour(0), "hatch": "////"}
         key["Below detection"] = axes.fill_between(ends, height * (width or 1), lw=0.6, **look)
     flagged = view.results.rows("outliers", group=group.group)["value"].to_numpy()
-    drawn = np.clip(flagged, *shown)
+    drawn = np.fmin(np.fmax(flagged, low), high)
     fate = "Removed" if view.settings.outliers == "remove" else "Flagged"
     for symbol, own in (("<", flagged < drawn), (">", flagged > drawn), ("x", flagged == drawn)):
         if len(at := np.unique(drawn[own])):

@@ -138,8 +138,8 @@ def _reasons(view: View[Settings]) -> Iterator[str]:
     for group in phrases.groups(view):
         lead = f"the {phrases.METHODS[group.method]} method is" if group.method else "no limits are"
         text = f"{lead} reported, because {_why(group)}."
-        if group.method and not group.interval:
-            text += " There are too few values for a reliable confidence interval."
+        if group.method and not any(end.bounds for end in phrases.leading(view, group).values()):
+            text += " Too few values were measured for a reliable confidence interval."
         elif group.interval == "tail" and group.method != "nonparametric":
             text += " Its confidence intervals allow for heavier tails than it assumes."
         by_text.setdefault(text, []).append(phrases.level(view, group.group))
