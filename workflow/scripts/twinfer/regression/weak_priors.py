@@ -44,6 +44,9 @@ class PriorSet:
         if model.thresholds:
             priors[:1] *= len(model.thresholds)
             found = {on.replace("the intercept", "each threshold"): p for on, p in found.items()}
+        elif len(model.names) < len(priors):
+            # A partial likelihood has no intercept.
+            del priors[0], found[_CENTRE]
         return cls(priors, model.reported(functionals), found)
 
     def require_proper(self, model: Model, name: str, infinite: list[str]) -> None:
