@@ -30,7 +30,7 @@ def failed(section):
 def test_groups_that_differ_are_answered_separately():
     section, _ = section_of(LIMITS, FERRITIN["ferritin"], FERRITIN["sex"], partition_by="g")
     assert section.answer.endswith(
-        "for male (n = 150; 90% CIs of the limits 22 to 58 and 340 to 481)."
+        "for males (n = 150; 90% CIs of the limits 22 to 58 and 340 to 481)."
     )
     assert "Separate intervals by g are advised" in " ".join(section.paragraphs)
     assert not failed(section)
@@ -69,7 +69,7 @@ def test_verification_leads_where_it_is_asked_for():
 def test_a_difference_gives_its_direction():
     options = {"group": "g", "levels": ["male", "female"]}
     section, _ = section_of("bootstrap", FERRITIN["ferritin"], FERRITIN["sex"], **options)
-    assert "the mean y was lower for female than for male" in section.answer
+    assert "the mean y was lower for females than for males" in section.answer
     assert "−93" in section.answer
 
 

@@ -102,7 +102,7 @@ def _studentized(drawn: Replicates, settings: Settings) -> Bounds:
 def _isolated_lines(sample: Sample) -> list[int]:
     far = np.zeros(len(sample.units), dtype=bool)
     for rows in sample.groups:
-        for values in sample.values[:, rows]:
+        for values in sample.values.take(rows, axis=1):
             far |= isolated(sample.by_unit(np.abs(values - np.median(values)), rows), ISOLATED)
     rows = np.flatnonzero(far[sample.unit_of_row])
     return sorted(sample.lines[rows[np.unique(sample.unit_of_row[rows], return_index=True)[1]]])

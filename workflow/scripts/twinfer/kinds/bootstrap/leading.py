@@ -91,7 +91,7 @@ def _of_correlation(sample: Sample, drawn: Replicates, settings: Settings) -> np
     """Fisher's interval, with a standard error that grows as a few rows come to decide it."""
     ends = []
     for rows, r in zip(sample.groups, np.clip(drawn.by_group, -1 + 1e-15, 1 - 1e-15), strict=True):
-        x, y = _standardised(sample.values[:, rows])
+        x, y = _standardised(sample.values.take(rows, axis=1))
         influence = sample.by_unit(x * y - r * (x * x + y * y) / 2, rows) / len(rows)
         n, kurtosis = sample.units_in(rows), max(np.mean(np.square(z * z)) for z in (x, y))
         error = sample.variance(influence) ** 0.5 / (1 - r * r) * (1 + kurtosis / len(rows))

@@ -22,7 +22,7 @@ class _Statistic:
 
     def __init__(self, name: str, sample: Sample) -> None:
         self._name = name
-        groups = [sample.values[:, rows] for rows in sample.groups]
+        groups = [sample.values.take(rows, axis=1) for rows in sample.groups]
         # Standardised values keep sums of squares accurate in any unit.
         self._means = [values.mean(axis=1) for values in groups]
         self._spreads = [values.std(axis=1) for values in groups]

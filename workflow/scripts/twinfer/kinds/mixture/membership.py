@@ -58,7 +58,11 @@ def _probabilities(fits: Mixtures, nodes: Nodes, values: np.ndarray) -> np.ndarr
         positions = np.linspace(0, len(nodes.values) - 1, _MOST_EXACT)
         between = np.interp(positions, np.arange(len(nodes.values)), nodes.values)
         knots = np.union1d(between, knots[[0, -1]])
-    return np.array([np.interp(values, knots, row) for row in _mean_shares(fits, knots)])
+    # One search among the knots serves every component.
+    places = np.interp(values, knots, np.arange(len(knots)))
+    below, at_knots = places.astype(np.intp), _mean_shares(fits, knots)
+    rises = np.diff(at_knots, append=0)
+    return at_knots.take(below, axis=1) + (places - below) * rises.take(below, axis=1)
 
 
 def _cut_points(fits: Mixtures, nodes: Nodes, settings: Settings) -> pd.DataFrame:

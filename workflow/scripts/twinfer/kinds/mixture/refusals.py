@@ -38,8 +38,9 @@ def check(data: Data, settings: Settings) -> None:
 
 def _require_one_scale(data: Data, column: str) -> None:
     values = data.frame[column].to_numpy()
-    distances = np.abs(values - np.median(values))
-    if distances.max() / _FURTHEST > np.median(distances) > 0:
+    some = slice(None, None, 1 + len(values) // 10_000)
+    distances = np.abs(values - np.median(values[some]))
+    if distances.max() / _FURTHEST > np.median(distances[some]) > 0:
         raise UserError(
             f'"{column}" in {data.place(int(distances.argmax()))} is over {_FURTHEST:,.0f} times '
             "as far from the median as most values are, too far to fit them together. Correct it, "

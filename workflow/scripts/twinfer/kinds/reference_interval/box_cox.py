@@ -44,7 +44,9 @@ class Scale:
 def _bent(logs: np.ndarray, bend: ArrayLike) -> np.ndarray:
     # So small a bend is as good as none, and can be divided by.
     bend = np.where(np.abs(bend) < 1e-100, 1e-100, bend)
-    return np.expm1((logs * bend).clip(max=200)) / bend
+    bent = np.asarray(logs * bend)
+    np.expm1(bent.clip(max=200, out=bent), out=bent)
+    return np.divide(bent, bend, out=bent)
 
 
 class Fit:

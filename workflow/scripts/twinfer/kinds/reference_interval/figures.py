@@ -55,7 +55,10 @@ def _distribution(
     ]
     figure = new_figure(phrases.subject(view), "; ".join(each), lines=tall)
     all_axes = figure.subplots(len(groups), sharex=True, squeeze=False)[:, 0]
-    shown = _extent(measured[EVERYONE])
+    limits = view.results.rows("limits", leads=True)["estimate"].dropna()
+    existing = view.settings.verify and [view.settings.verify.lower, view.settings.verify.upper]
+    ends = np.array([*_extent(measured[EVERYONE]), *limits, *(existing or [])], dtype=float)
+    shown = np.array([np.nanmin(ends), np.nanmax(ends)])
     for axes, group in zip(all_axes, groups, strict=True):
         key = _draw_values(view, axes, group, measured[group.group], shown)
         key |= _draw_limits(view, axes, group)
