@@ -116,6 +116,13 @@ def test_separation_gives_a_sound_estimate_in_every_family(kind, outcome, top):
     assert_close(next(slopes), next(slopes).astype(float), 1e-4)
 
 
+def test_levels_seen_once_keep_their_thresholds_apart_under_separation():
+    frame = pd.DataFrame({"y": [1, 2, 3, 4, 5, 6, 7, 8], "g": [*"aaaabbbb"]})
+    firth = fit("ordinal", frame, formula="y ~ g")["firth"]
+    assert (np.diff(firth["estimate"][:7]) > 0.2).all()
+    assert 0 < firth["lower"][7] < firth["upper"][7] < 12
+
+
 def test_counts_no_more_varied_than_poissons_get_its_fit():
     frame = TABLE.assign(count=np.random.default_rng(0).binomial(6, 0.5, len(TABLE)))
     plain, free = (
@@ -223,6 +230,7 @@ def test_each_check_of_counts_catches_its_fault():
         ("count", {"formula": "event ~ a"}, "logistic_model"),
         ("count", {"formula": "a ~ x"}, "ordinal_model"),
         ("count", {"formula": "count ~ a", "exposure": "event"}, "must be above 0"),
+        ("count", {"formula": "count ~ a * b", "where": {"x": {"min": 8.6}}}, "family: poisson"),
         ("ordinal", {"formula": "event ~ a"}, "logistic_model"),
         ("ordinal", {"formula": "x ~ a"}, "linear_model"),
         ("ordinal", {"formula": "a ~ x"}, "order is not guessed"),

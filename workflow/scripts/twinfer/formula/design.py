@@ -175,7 +175,10 @@ class Design:
         matrix = np.empty((len(frame), self.width), order="F")
         matrix[:, 0] = 1
         for term, span in self.columns.items():
-            matrix[:, span.start : span.stop] = self.block(term, frame, coding)
+            if self.covariates(term):
+                matrix[:, span.start : span.stop] = self.block(term, frame, coding)
+            else:
+                self.indicators(term, frame, coding, out=matrix[:, span.start : span.stop])
         return matrix
 
     def block(self, term: Term, frame: pd.DataFrame, coding: Coding = "treatment") -> np.ndarray:
@@ -189,16 +192,18 @@ class Design:
         knots = self.knots.get(variable.name)
         return natural_basis(values, knots) if knots else values[:, None]
 
-    def indicators(self, term: Term, frame: pd.DataFrame, coding: Coding) -> np.ndarray:
-        """The coding of a term's factors."""
-        block = np.ones((1, len(frame)))
+    def indicators(
+        self, term: Term, frame: pd.DataFrame, coding: Coding, out: np.ndarray | None = None
+    ) -> np.ndarray:
+        """The coding of a term's factors, looked up by each row's cell."""
+        table, cells = np.ones((1, 1)), np.zeros(len(frame), dtype=np.intp)
         for factor in self.factors(term):
             codes = np.eye(len(self.levels[factor]))
             if factor in self.contrasted[term]:
                 codes = codes[1:] if coding == "treatment" else codes[:-1] - codes[-1]
-            coded = codes.take(frame[factor].array.codes, axis=1)
-            block = (coded[:, None] * block).reshape(len(coded) * len(block), len(frame))
-        return block.T
+            cells += table.shape[1] * frame[factor].array.codes.astype(np.intp)
+            table = np.kron(codes, table)
+        return table.take(cells, axis=1, out=None if out is None else out.T, mode="clip").T
 
     def grid(self, factors: Sequence[str], at: Mapping[str, float]) -> pd.DataFrame:
         """Every combination of these factors' levels, the last fastest, at fixed covariates."""

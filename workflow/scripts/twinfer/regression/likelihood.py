@@ -164,12 +164,14 @@ class Firth(Likelihood):
 
     @np.errstate(all="ignore")
     def expansion(self, point: np.ndarray) -> Expansion:
-        value, gradient, information = super().expansion(point)
+        """Only the first part counts, since a gap's information would pull thresholds together."""
+        observed, *others = (part.expansion(point) for part in self.parts)
+        value, gradient, information = _added([observed, *others])
         try:
-            root = np.linalg.cholesky(information)
+            root = np.linalg.cholesky(observed[2])
         except np.linalg.LinAlgError:
             return -np.inf, gradient, information
-        slope, bend = _added(part.penalty(point, np.linalg.inv(root).T) for part in self.parts)
+        slope, bend = self.parts[0].penalty(point, np.linalg.inv(root).T)
         return value + np.log(root.diagonal()).sum(), gradient + slope, information + bend
 
 

@@ -26,7 +26,7 @@ class Loss:
 
     def bend(self, t: np.ndarray) -> np.ndarray:
         """The slope of the log of that curvature, for Firth's penalty."""
-        return np.zeros_like(t)
+        raise NotImplementedError
 
     def cubic(self, t: np.ndarray) -> np.ndarray:
         """A bound on the third derivative over 3!, for a loss that many rows have."""
@@ -79,9 +79,6 @@ class Gap(Loss):
     def derivatives(self, t: np.ndarray) -> Derivatives:
         slope = 1 / np.expm1(t)
         return self.value(t), slope, slope * (1 + slope)
-
-    def bend(self, t: np.ndarray) -> np.ndarray:
-        return -1 - 2 / np.expm1(t)
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,12 @@ def check(data: Data, settings: Settings) -> None:
             "and its denominator as `exposure`. For a measured quantity, use `kind: linear_model`.",
             "formula",
         )
+    if settings.family != "poisson" and design.width >= len(counts):
+        raise UserError(
+            f"The model has {design.width:,} coefficients for {len(counts):,} counts, which leaves "
+            "nothing to estimate their dispersion from. Remove terms, or set `family: poisson`.",
+            "formula",
+        )
     if not settings.exposure:
         if counts.max() == 1:
             advice = suited_kind(pd.Series(counts))
