@@ -12,6 +12,7 @@ PACKAGE = ROOT / "workflow/scripts/twinfer"
 LAYERS = [
     {"cli", "commands", "pipeline", "api", "__main__", "__init__"},
     {"config", "draft"},
+    {"outcomes"},
     {"tables", "prepare"},
     {"compute", "kinds"},
     {"report"},

@@ -8,8 +8,10 @@ from pydantic import ValidationError
 
 from twinfer import compute
 from twinfer.config.dataset import DatasetSettings
+from twinfer.config.outcomes import has_outcomes
 from twinfer.config.problems import ConfigError, Problem, explain
 from twinfer.config.study import validate_analysis
+from twinfer.outcomes.fit import Family
 from twinfer.prepare.steps import prepared
 from twinfer.results import Results
 from twinfer.tables.frames import from_frame
@@ -55,6 +57,10 @@ def analyse(
     if problems or analysis is None:
         raise ConfigError(problems, source="")
     table = prepared(from_frame(frame, declared.for_reading()), declared, other)
+    if has_outcomes(analysis):
+        family = Family(table, analysis, seed, name)
+        results = family.classical()
+        return results | family.posterior(family.members) if analysis.sampled else results
     data = analysis_data(table, analysis)
     results = compute.classical(data, analysis, seed, name)
     if analysis.sampled:

@@ -6,11 +6,13 @@ from pathlib import Path
 from twinfer import compute
 from twinfer.config.analysis import AnalysisSettings, Use
 from twinfer.config.lineage import in_order
+from twinfer.config.outcomes import has_outcomes
 from twinfer.config.problems import CONFIG_PATH, ConfigError, Problem
 from twinfer.config.study import Study, read_config
 from twinfer.config.where import Where
 from twinfer.errors import UserError, suggestion
 from twinfer.formatting import count
+from twinfer.outcomes.fit import Family
 from twinfer.pipeline.plan import misplaced_files
 from twinfer.prepare.steps import dataset_table
 from twinfer.tables.match import find_column
@@ -58,7 +60,11 @@ def _tables(folder: Path, study: Study, problems: list[Problem]) -> dict[str, Ty
 def _analysis_errors(table: TypedTable, settings: AnalysisSettings) -> list[UserError]:
     uses = settings.uses(table.names)
     try:
-        compute.check(analysis_data(table, settings), settings)
+        if has_outcomes(settings):
+            uses = settings.shared_uses(table.names)
+            Family(table, settings).check()
+        else:
+            compute.check(analysis_data(table, settings), settings)
     except UserError as first:
         return list(_column_errors(table, uses, settings)) or [first]
     return []

@@ -26,6 +26,8 @@ class _AsTyped(GenerateJsonSchema):
         block = super().model_schema(schema)
         for name, meaning in schema["cls"].meanings().items():
             block["properties"][name]["description"] = meaning
+        if "outcomes" in block["properties"]:
+            block["required"] = [name for name in block["required"] if name != "outcome"]
         return block
 
     def field_title_should_be_set(self, schema: CoreSchema | Any) -> bool:

@@ -8,7 +8,7 @@ from typing import Literal
 
 from twinfer.config.analysis import AnalysisSettings
 
-Part = Literal["settings", "refusals", "classical", "posterior", "figures", "wording"]
+Part = Literal["settings", "refusals", "classical", "posterior", "figures", "wording", "outcomes"]
 
 
 @cache

@@ -10,6 +10,7 @@ from twinfer import __version__, kinds
 from twinfer.config.analysis import AnalysisSettings
 from twinfer.config.dataset import DatasetSettings
 from twinfer.config.lineage import Datasets, ancestry, captions, in_order, population, subjects
+from twinfer.config.outcomes import has_outcomes
 from twinfer.config.problems import ConfigError, Problem
 from twinfer.config.study import Study
 from twinfer.config.where import where_columns
@@ -207,8 +208,14 @@ def _step(
 ) -> Step:
     parts = _STAGE_PARTS.get(slot.stage, ())
     kind = arguments["settings"].kind if parts else ""
+    many = bool(parts) and has_outcomes(arguments["settings"])
+    parts = (*parts, "outcomes") if many else parts
     own = [kinds.module_name(kind, part) for part in parts if kinds.has(kind, part)]
-    modules = (f"twinfer.pipeline.stages.{slot.stage}", *own)
+    modules = (f"twinfer.pipeline.stages.{'many.' * many}{slot.stage}", *own)
+    if many:
+        # What each outcome's own key is made from.
+        code = [fingerprint(modules), needs[0].arguments.get("code")]
+        arguments = arguments | {"code": code, "digests": dict(basis["columns"] or [])}
     # A classical step depends on its columns alone, not on the whole of the ingested file.
     earlier = [] if slot.stage == "classical" else [step.key for step in needs]
     return Step(slot, basis | fingerprint(modules) | {"after": earlier}, modules, arguments, needs)

@@ -1,13 +1,16 @@
 """Handing data and results from one step to the next."""
 
+import itertools
 import json
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from twinfer.config.analysis import AnalysisSettings
 from twinfer.data import Data
 from twinfer.pipeline.privacy import Censor, public_path
 from twinfer.pipeline.step import Slot
@@ -38,50 +41,70 @@ def load_data(task: Task) -> Data:
     table = load_table(task)
     data = analysis_data(table, settings)
     # Kinds put these two in their tables and sentences.
-    censor = Censor(
-        [table.names, settings.model_dump(mode="json")],
-        [data.source, *(path for path, _ in table.source.parts)],
-    )
+    censor = censor_of(table, settings)
     reasons = {column: censor(reason) for column, reason in data.set_aside.items()}
     return replace(data, source=public_path(data.source), set_aside=reasons)
 
 
+def censor_of(table: TypedTable, settings: AnalysisSettings) -> Censor:
+    return Censor(
+        [table.names, settings.model_dump(mode="json")],
+        [table.source.path, *(path for path, _ in table.source.parts)],
+    )
+
+
 def save_results(task: Task, results: Results) -> None:
     """CSV files for users, and for later steps an archive that keeps every type as it is."""
+    for name, table in write_archive(replace(results, draws={}), task.private(_ARCHIVE)).items():
+        write_csv(table, task.public(f"{name}.csv"))
+
+
+def write_archive(results: Results, path: Path) -> dict[str, pa.Table]:
+    """Returns the tables as it converted them."""
+    draws = {(prior, t): own for prior, terms in results.draws.items() for t, own in terms.items()}
     contents = {
         "tables": list(results.tables),
         "arrays": list(results.arrays),
+        "draws": list(draws),
         "facts": results.facts,
         "excluded": results.excluded,
     }
-    with zipfile.ZipFile(task.private(_ARCHIVE), "w") as archive:
+    tables = {
+        name: pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)
+        for name, frame in results.tables.items()
+    }
+    with zipfile.ZipFile(path, "w") as archive:
         with archive.open("contents.json", "w") as file:
             file.write(to_json(contents))
-        for index, (name, frame) in enumerate(results.tables.items()):
-            table = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)
-            write_csv(table, task.public(f"{name}.csv"))
+        for index, table in enumerate(tables.values()):
             with (
                 archive.open(f"{index}.arrow", "w", force_zip64=True) as file,
                 pa.ipc.new_stream(file, table.schema) as writer,
             ):
                 writer.write_table(table.combine_chunks())
-        for index, array in enumerate(results.arrays.values()):
+        for index, array in enumerate([*results.arrays.values(), *draws.values()]):
             with archive.open(f"{index}.npy", "w", force_zip64=True) as file:
                 np.save(file, array, allow_pickle=False)
+    return tables
 
 
-def load_results(store: Store, slot: Slot) -> Results:
-    with zipfile.ZipFile(store.private(slot, _ARCHIVE)) as archive:
+def read_archive(path: Path) -> Results:
+    with zipfile.ZipFile(path) as archive:
         contents = json.loads(archive.read("contents.json"))
         tables = {
             name: pa.ipc.open_stream(archive.read(f"{index}.arrow")).read_pandas(use_threads=False)
             for index, name in enumerate(contents["tables"])
         }
-        arrays = {
-            name: np.load(archive.open(f"{index}.npy"))
-            for index, name in enumerate(contents["arrays"])
-        }
-    return Results(tables, contents["facts"], arrays, excluded=contents["excluded"])
+        saved = (np.load(archive.open(f"{index}.npy")) for index in itertools.count())
+        arrays = {name: next(saved) for name in contents["arrays"]}
+        results = Results(tables, contents["facts"], arrays, excluded=contents["excluded"])
+        for prior, term in contents["draws"]:
+            results.draws.setdefault(prior, {})[term] = next(saved)
+    return results
+
+
+def load_results(store: Store, slot: Slot) -> Results:
+    return read_archive(store.private(slot, _ARCHIVE))
 
 
 def load_analysis(store: Store, name: str, sampled: bool) -> Results:

@@ -10,15 +10,16 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from twinfer.config.outcomes import has_outcomes
 from twinfer.config.problems import CONFIG_PATH
 from twinfer.config.study import STUDY_FILES, load_study
 from twinfer.errors import UserError, printable
 from twinfer.formatting import count
 from twinfer.pipeline.digests import Digests
 from twinfer.pipeline.execute import describe_failure, execute, fail
-from twinfer.pipeline.folders import check_results, clean_caches
+from twinfer.pipeline.folders import check_results, clean_caches, remove
 from twinfer.pipeline.plan import Plan
-from twinfer.pipeline.step import ANALYSIS_STAGES, REPORT, RESULTS, SCRATCH, Slot, Step
+from twinfer.pipeline.step import ANALYSIS_STAGES, MEMO, REPORT, RESULTS, SCRATCH, Slot, Step
 from twinfer.pipeline.store import EDITED, Store
 from twinfer.pipeline.workers import WorkerDied, Workers
 
@@ -190,4 +191,7 @@ class Session:
         shutil.rmtree(self.store.staging, ignore_errors=True)
         for slot in self.plan.obsolete():
             self.store.discard(slot)
+        for memo in (self.root / MEMO).glob("*"):
+            if not has_outcomes(self.study.analyses.get(memo.name)):
+                remove(memo)
         self.store.tidy()

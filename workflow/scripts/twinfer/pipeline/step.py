@@ -14,6 +14,8 @@ DATASET_STAGES: tuple[Stage, ...] = ("ingest", "prepare")
 RESULTS = Path("results")
 CACHE = Path(".twinfer")
 """What steps hand to each other. It holds whole rows, so it is no part of `results/`."""
+MEMO = CACHE / "outcomes"
+"""By analysis and stage, each outcome's last results. They outlive a change to the others."""
 SCRATCH = Path(".snakemake/twinfer")
 
 

@@ -30,3 +30,7 @@ NEWCOMBE = (
     "Newcombe RG (1998). Interval estimation for the difference between independent proportions: "
     "comparison of eleven methods. Statistics in Medicine 17, 873–890."
 )
+HOLM = (
+    "Holm S (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal "
+    "of Statistics 6, 65–70."
+)

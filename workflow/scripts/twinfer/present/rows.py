@@ -87,7 +87,9 @@ def _partial(view: View, analysed: int) -> str:
     gaps = view.results.fact(Gaps).by_column if view.results.has(Gaps) else {}
     used = {view.label(column): analysed - n for column, n in gaps.items() if n}
     each = fmt.listing([f"{label} in {fmt.count(n)}" for label, n in used.items()])
-    if len(used) > _MOST_NAMED:
+    if len(used) > 2 and len(set(used.values())) == 1 and len(used) == len(gaps):
+        each = f"{fmt.count(min(used.values()))} for each"
+    elif len(used) > _MOST_NAMED:
         each = f"at least {fmt.count(min(used.values()))}"
     return (
         f"Each variable was analysed in those of the {fmt.count(analysed)} {_noun(view)} that "

@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 from twinfer.config.analysis import BayesianSettings, Use
 from twinfer.config.base import Block, Name
 from twinfer.config.margins import MarginSettings
+from twinfer.config.outcomes import OutcomesSettings
 from twinfer.config.priors import LocationPrior, ScalePrior, WeightPrior
 from twinfer.errors import UserError
 from twinfer.estimates import ODDS_RATIO, RISK_DIFFERENCE, RISK_RATIO
@@ -27,7 +28,7 @@ class Priors(Block):
     """Each group's risk of an event. The default is `dirichlet(0.5)`."""
 
 
-class Settings(MarginSettings, BayesianSettings[Priors]):
+class Settings(OutcomesSettings, MarginSettings, BayesianSettings[Priors]):
     """Compare a quantity or a risk between two groups. Differences are other minus reference."""
 
     outcome: Name

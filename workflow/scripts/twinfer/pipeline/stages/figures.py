@@ -1,6 +1,8 @@
 """An analysis's figures and wording, from its saved results."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
 from twinfer import kinds
@@ -14,29 +16,41 @@ from twinfer.plotting.requests import honour
 from twinfer.plotting.save import file_stem, save_figure
 from twinfer.plotting.style import house_style
 from twinfer.present.rows import rows_sentence
+from twinfer.present.section import Section
 from twinfer.present.view import View
 
 
 def run(task: Task) -> None:
-    given, view = task.arguments, load_view(task)
+    view = load_view(task)
+    load = partial(kinds.load, view.settings.kind)
+    present(task, view, partial(load("figures").draw, view), partial(load("wording").write, view))
+
+
+def present(
+    task: Task, view: View, draw: Callable[[], Iterable[Chart]], write: Callable[[], Section]
+) -> None:
+    given = task.arguments
     stems: set[str] = set()
     with smallest_p(given["smallest_p"]), house_style(**given["style"]):
-        charts = list(kinds.load(view.settings.kind, "figures").draw(view))
+        charts = list(draw())
         honour(charts, given["asked"])
         pictures = [_save(task, chart, file_stem(chart.name, stems)) for chart in charts]
-        section = kinds.load(view.settings.kind, "wording").write(view)
+        section = write()
     written = {"section": asdict(section), "pictures": pictures, "rows": rows_sentence(view)}
     task.private("section.json").write_bytes(to_json(written))
 
 
-def load_view(task: Task) -> View:
+def named_view(task: Task) -> View:
     given, name = task.arguments, task.slot.name
-    settings = given["settings"]
-    results = load_analysis(task.store, name, settings.sampled)
-    if settings.sampled and (draws := task.store.results / name / "draws.nc").exists():
-        results = replace(results, draws=load_draws(draws))
+    results = load_analysis(task.store, name, given["settings"].sampled)
     names = given["labels"], given["units"], given["subjects"], given["population"], given["notes"]
-    view = View(name, settings, results, lambda: load_data(task), *names)
+    return View(name, given["settings"], results, lambda: load_data(task), *names)
+
+
+def load_view(task: Task) -> View:
+    view = named_view(task)
+    if view.settings.sampled and (draws := task.store.results / view.name / "draws.nc").exists():
+        view = replace(view, results=replace(view.results, draws=load_draws(draws)))
     if (colour := load_colour(task)) is not None:
         return replace(view, colour=colour.rename(view.label(str(colour.name))))
     return view

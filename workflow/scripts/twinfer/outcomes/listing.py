@@ -1,0 +1,94 @@
+"""The outcomes' leading estimates, as their table, figure and sentences share them."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+
+import pandas as pd
+
+from twinfer import formatting as fmt
+from twinfer import kinds
+from twinfer.config.outcomes import OutcomesSettings
+from twinfer.data import Data
+from twinfer.outcomes.facts import Members
+from twinfer.present.lead import Lead
+from twinfer.present.view import View
+from twinfer.results import Gaps, Losses, Results, as_facts
+
+
+@dataclass(frozen=True)
+class Row:
+    outcome: str
+    label: str
+    lead: Lead
+    n: int
+    p_adjusted: float
+
+
+class Listing:
+    def __init__(
+        self,
+        view: View[OutcomesSettings],
+        members: Mapping[str, Results],
+        load: Callable[[str], Data],
+    ) -> None:
+        self.settings, self.panel = view.settings, view.results.fact(Members).panel
+        self.alpha = round(1 - view.settings.confidence, 12)
+        found = view.results["outcomes"]
+        self.found, self.failed = found[found["note"].isna()], found[found["note"].notna()]
+        self.size, self.tested = self.found["outcome"].nunique(), found["p_value"].notna().any()
+        self.clear = self.found[self.found["p_adjusted"] < self.alpha]
+        self.views = {
+            outcome: _member_view(view, outcome, results, partial(load, outcome))
+            for outcome, results in members.items()
+        }
+        self.rows = [row for outcome in members for row in self._rows(outcome)]
+        self.several = len(self.found) > self.size
+        """Whether an outcome has more than one leading estimate."""
+        self.view = replace(view, results=view.results | _rows_used(view.results["rows"], members))
+
+    def _rows(self, outcome: str) -> list[Row]:
+        view, saved = self.views[outcome], self.found[self.found["outcome"] == outcome]
+        leads = kinds.load(self.settings.kind, "outcomes").leading(view)
+        pairs = zip(leads, saved["p_adjusted"], strict=True)
+        return [Row(outcome, view.label(outcome), lead, view.n, p) for lead, p in pairs]
+
+    @property
+    def about(self) -> str:
+        phrases = {row.lead.about for row in self.rows}
+        return phrases.pop() if len(phrases) == 1 else "between the groups"
+
+    @property
+    def threshold(self) -> str:
+        """`after Holm's adjustment`."""
+        return {
+            "holm": "after Holm's adjustment",
+            "fdr": f"at a false discovery rate of {fmt.level_percent(self.alpha)}",
+        }.get(self.settings.multiplicity or "", "with no adjustment for their number")
+
+    @property
+    def title(self) -> str:
+        if self.tested:
+            return f"Differences {self.about} in {fmt.count(self.size, 'outcome')}"
+        return f"{self.rows[0].lead.shown.measure.name} of each outcome"
+
+
+def _member_view(view: View, outcome: str, results: Results, load: Callable[[], Data]) -> View:
+    own = view.settings.for_outcome(outcome)
+    if "posterior" not in results.tables:
+        own = own.model_copy(update={"bayes": False})
+    return replace(view, settings=own, results=results, load_data=load)
+
+
+def _rows_used(rows: pd.DataFrame, members: Mapping[str, Results]) -> Results:
+    """As for a kind that takes its columns one at a time, so that the same sentences serve."""
+    by_step = {step: own.set_index("outcome")["rows"] for step, own in rows.groupby("step")}
+    read, filtered = by_step["read"].iloc[0], by_step["filtered"].iloc[0]
+    counts = {"read": read, "filtered": filtered, "missing": 0, "analysed": read - filtered}
+    people = [
+        people
+        for outcome, own in members.items()
+        if (people := own.fact(Losses).people) and people < by_step["analysed"][outcome]
+    ]
+    facts = as_facts(Losses({}, {}, max(people, default=None), {}), Gaps(dict(by_step["missing"])))
+    return Results({"rows": pd.DataFrame(counts.items(), columns=["step", "rows"])}, facts)

@@ -1,0 +1,55 @@
+"""A model's leading estimates, for an analysis of many outcomes."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from twinfer import formatting as fmt
+from twinfer.present.lead import Lead
+from twinfer.present.levels import named
+from twinfer.present.model.view import ModelView
+from twinfer.regression.facts import Effect
+
+_MOST_GROUPS = 3
+
+
+def model_leads(model: ModelView) -> Iterator[Lead]:
+    """The effects of the first predictor, or of the one in focus."""
+    view, column = model.view, next(iter(model.predictors), "")
+    effects, (groups, summary) = model.shown(column), _groups(model, column)
+    for effect in effects:
+        found = model.estimates(effect)
+        saved = view.estimates("estimates", model.measure, effect=effect.name, model="adjusted")
+        logged = bool(model.base) and found[0].measure == model.measure
+        yield Lead(
+            replace(found[0], term=model.row_label(effect)[1], method=""),
+            effect.name.removeprefix(f"{column}: "),
+            saved[0] if logged else None,
+            model.base if logged else None,
+            _about(model, effect) if len(effects) == 1 else f"by {view.label(column)}",
+            groups if not effect.within else {},
+            summary,
+            sd=float(model.fit.get("sigma", "nan")),
+            posteriors=[each for each in found if each.prior],
+        )
+
+
+def _about(model: ModelView, effect: Effect) -> str:
+    levels = [named(model.view, effect.column, level) for level in effect.levels or ()]
+    return f"between {fmt.listing(levels)}" if levels else f"by {model.view.label(effect.column)}"
+
+
+def _groups(model: ModelView, factor: str) -> tuple[dict[str, str], str]:
+    rows = model.results.rows("means", factor=factor).to_dict("records")
+    if not 0 < len(rows) <= _MOST_GROUPS:
+        return {}, ""
+    if model.observed(rows[0]) or not model.fitted:
+        cells, summary = [model.observed(row) for row in rows], "what was observed"
+    else:
+        means = map(model.fitted_scale, model.view.estimates("means", model.measure, factor=factor))
+        cells = [
+            f"{fmt.point(*mean.span, signed=False)}, n = {fmt.count(row['n'])}"
+            for mean, row in zip(means, rows, strict=True)
+        ]
+        summary = f"the marginal {model.fitted.name}"
+    each = [(row["level"], cell) for row, cell in zip(rows, cells, strict=True) if cell]
+    return dict(each[1:] + each[:1]), summary
