@@ -15,18 +15,20 @@ from twinfer.stats.seeds import named_stream
 def check(data: Data, settings: AnalysisSettings) -> None:
     """Refuse data that the kind cannot use, without fitting anything."""
     if kinds.has(settings.kind, "refusals"):
-        kinds.load(settings.kind, "refusals").check(data, settings)
+        kinds.load(settings.kind, "refusals").check(
+            data.whole.filled() if data.whole else data, settings
+        )
 
 
 def classical(data: Data, settings: AnalysisSettings, seed: int, name: str) -> Results:
     check(data, settings)
     stream = named_stream(np.random.SeedSequence(seed), name, "classical")
     results: Results = kinds.load(settings.kind, "classical").analyse(data, settings, stream)
-    excluded = sum(results.excluded.values())
+    excluded, analysed = sum(results.excluded.values()), len((data.whole or data).frame)
     rows = pd.DataFrame(
         {
             "step": ["read", "filtered", "missing", "analysed"],
-            "rows": [data.read, data.filtered, data.missing + excluded, len(data.frame) - excluded],
+            "rows": [data.read, data.filtered, data.missing + excluded, analysed - excluded],
         }
     )
     return replace(

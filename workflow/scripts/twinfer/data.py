@@ -1,7 +1,7 @@
 """The rows and columns that one analysis works on."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -45,12 +45,43 @@ class Data:
     locate: Callable[[int], str] | None = None
     copies: np.ndarray | None = None
     """Where there is a `count`: the rows of `frame` that only repeat the one before."""
+    whole: "Data | None" = None
+    """Where values are to be imputed: all the rows analysed, gaps and all."""
+    person: np.ndarray | None = None
+    """In a `whole`: a code for whom each row belongs to, if a column says so."""
+    donors: dict[str, np.ndarray] = field(default_factory=dict)
+    """In a `whole`, once imputed: by column, the rows that lend their values, as (sets, gaps)."""
 
     def place(self, position: int) -> str:
         """The file and line of the frame's row at this position, for messages."""
         if self.locate is None:
             return f"{self.source}, line {self.frame.index[position]}"
         return self.locate(position)
+
+    def rows(self, keep: np.ndarray) -> "Data":
+        """Only these. A factor keeps its levels, used or not."""
+        kept, copies = np.flatnonzero(keep), None if self.copies is None else self.copies[keep]
+        return replace(
+            self, frame=self.frame[keep], locate=lambda at: self.place(kept[at]), copies=copies
+        )
+
+    def filled(self) -> "Data":
+        """With a neighbour's value in each gap, which is enough to check the values by."""
+        return replace(self, frame=self.frame.ffill().bfill(), whole=self)
+
+    def lenders(self, column: str, at: int) -> np.ndarray:
+        """For each row, the row whose value it has in one imputed set."""
+        rows = np.arange(len(self.frame))
+        rows[pd.isna(self.frame[column].array)] = self.donors[column][at]
+        return rows
+
+    def completed(self) -> Iterator["Data"]:
+        """Each imputed set."""
+        columns = {name: self.frame[name].array for name in self.frame}
+        for at in range(min(map(len, self.donors.values()))):
+            lent = {name: columns[name].take(self.lenders(name, at)) for name in self.donors}
+            frame = pd.DataFrame(columns | lent, self.frame.index, copy=False)
+            yield replace(self, frame=frame, donors={})
 
 
 LoadData = Callable[[], Data]

@@ -85,6 +85,11 @@ class AnalysisSettings(Block):
         return list(dict.fromkeys(filter(None, (find_column(name, names) for name in wanted))))
 
     @property
+    def imputed(self) -> list[str]:
+        """The columns whose gaps are filled, so that they cost no row."""
+        return []
+
+    @property
     def sampled(self) -> bool:
         return False
 

@@ -1,7 +1,7 @@
 """The settings that every regression model shares."""
 
 from collections.abc import Collection, Sequence
-from typing import Annotated, Any, ClassVar, Generic, Literal, Self, TypeVar
+from typing import Annotated, ClassVar, Generic, Literal, Self, TypeVar
 
 from pydantic import Discriminator, Tag, model_validator
 
@@ -9,21 +9,16 @@ from twinfer.config.analysis import BayesianSettings, Use
 from twinfer.config.base import Block, Name
 from twinfer.config.comparisons import ComparisonSettings
 from twinfer.config.formula import FormulaText, formula_uses
+from twinfer.config.imputation import Imputation, Impute, form_of
 from twinfer.config.priors import LocationPrior, ScalePrior
 from twinfer.errors import UserError, suggestion
 from twinfer.formula.terms import Formula, parse_formula
 from twinfer.names import fold
 
-
-def _prior_form(value: Any) -> str:
-    """The config's tags for a mapping and for plain values, which messages leave out of keys."""
-    return "<range>" if isinstance(value, dict) else "<values>"
-
-
 CoefficientPriors = Annotated[
     Annotated[LocationPrior, Tag("<values>")]
     | Annotated[dict[Name, LocationPrior], Tag("<range>")],
-    Discriminator(_prior_form),
+    Discriminator(form_of),
 ]
 
 
@@ -56,6 +51,10 @@ class ModelSettings(ComparisonSettings, BayesianSettings[Priors], Generic[Priors
     """The model, as R writes it: `outcome ~ arm * sex + log(age)`."""
     focus: Name | None = None
     """The predictor that the answer and the main figure are about. Without it they cover all."""
+    cluster: Name | None = None
+    """A column whose rows may be alike, such as a patient's. Every limit and test allows for it."""
+    impute: Impute | None = None
+    """Fill missing values by multiple imputation: the number of sets, such as `50`, or a block."""
 
     @model_validator(mode="after")
     def _check_against_formula(self) -> Self:
@@ -64,6 +63,7 @@ class ModelSettings(ComparisonSettings, BayesianSettings[Priors], Generic[Priors
             advice = suggestion(self.focus, formula.predictors) or "Remove `focus`."
             raise UserError(f'"{self.focus}" is not a predictor in the formula. {advice}', "focus")
         self._check_comparisons(formula)
+        self._check_cluster(formula)
         if self.outcome_role == "factor" and not (formula.response.column or formula.times):
             raise UserError(
                 f"The outcome must be a column of categories, and {formula.response.name} is a "
@@ -92,6 +92,42 @@ class ModelSettings(ComparisonSettings, BayesianSettings[Priors], Generic[Priors
                     "subgroups",
                 )
 
+    def _check_cluster(self, formula: Formula) -> None:
+        if not self.cluster:
+            return
+        if self.cluster_column in formula.response.columns:
+            raise UserError(f'"{self.cluster}" is the outcome. Name another column.', "cluster")
+        if getattr(self, "covariance", None) == "hc3":
+            message = "`cluster` already allows for unequal variances. Remove `covariance`."
+            raise UserError(message, "covariance")
+        for name, priors in self.priors.items():
+            for key in priors.model_fields_set - ModelPriors.model_fields.keys():
+                raise UserError(
+                    "With `cluster`, only coefficients have a posterior. Remove this prior.",
+                    f"priors.{name}.{key}",
+                )
+
+    @property
+    def parsed(self) -> Formula:
+        return parse_formula(self.formula)
+
+    @property
+    def cluster_column(self) -> str:
+        return self.spelt([self.cluster])[0] if self.cluster else ""
+
+    @property
+    def imputation(self) -> Imputation | None:
+        return Imputation(sets=self.impute) if isinstance(self.impute, int) else self.impute
+
+    @property
+    def imputed(self) -> list[str]:
+        """Not those that say whose a row is, or when; nor a time to an event or its status."""
+        uses = self.uses([]) if self.impute else []
+        fixed = {u.column for u in uses if u.groups_rows or u.key.startswith("repeated")}
+        fixed |= {*self.parsed.response.columns} if self.parsed.times else set()
+        needed = (use.column for use in uses if not (use.keep_missing or use.column in fixed))
+        return list(dict.fromkeys(needed))
+
     def spelt(self, names: Sequence[str]) -> list[str]:
         """These columns once each, as the formula spells any that it has."""
         own = [use.column for use in formula_uses(self.formula)]
@@ -118,8 +154,18 @@ class ModelSettings(ComparisonSettings, BayesianSettings[Priors], Generic[Priors
     def uses(self, columns: Sequence[str]) -> list[Use]:
         uses = formula_uses(self.formula, self.outcome_role)
         read = {use.column for use in uses}
-        return uses + [
+        uses += [
             Use("subgroups", name, "factor", keep_missing=True)
             for name in self.spelt(self.subgroups or [])
             if name not in read
+        ]
+        if self.cluster:
+            role: Literal["as_read", "factor"] = (
+                "as_read" if self.cluster_column in read else "factor"
+            )
+            uses.append(Use("cluster", self.cluster_column, role))
+        helping = self.spelt(self.imputation.using or []) if self.imputation else []
+        read = {use.column for use in uses}
+        return uses + [
+            Use("impute", name, keep_missing=True) for name in helping if name not in read
         ]

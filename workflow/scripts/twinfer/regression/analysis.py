@@ -71,6 +71,10 @@ def analyse_model(
     if settings.subgroups:
         columns = settings.spelt(settings.subgroups)
         results |= analyse_subgroups(fit, family, focus, columns, per, pairs=not control)
+    if settings.cluster or settings.impute:
+        from twinfer.regression.missing import allowances
+
+        results |= allowances(fit, family, settings, results, ratios=ratios)
     return results
 
 
@@ -132,11 +136,14 @@ def add_totals(results: Results, frame: pd.DataFrame, **columns: np.ndarray) -> 
     if results.has(Subgroups):
         results.tables["subgroup_totals"] = subgroup_totals(frame, results.fact(Subgroups), columns)
     means = results["means"]
-    for name, values in columns.items():
+    # Events are counted among the rows with an observed outcome, which may not be all.
+    counted = {"n": np.ones(len(frame))} if "events" in columns else {}
+    for name, values in (counted | columns).items():
         sums = (
-            np.bincount(frame[factor].array.codes, values) for factor in means["factor"].unique()
+            np.bincount(frame[f].array.codes, values, len(frame[f].cat.categories))
+            for f in means["factor"].unique()
         )
-        means[name] = np.concatenate([[], *sums])
+        means[name] = np.concatenate([[], *sums]).astype(int if name == "n" else float)
 
 
 def add_ratios(results: Results, name: str) -> None:

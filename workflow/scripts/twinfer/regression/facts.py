@@ -1,6 +1,7 @@
 """What a model's classical step records for its posterior, figures and wording."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 SIMULTANEOUS = {
     "lower": "simultaneous_lower",
@@ -73,3 +74,41 @@ class Separation:
     infinite: list[str]
     """The terms with no finite maximum-likelihood estimate."""
     complete: bool
+
+
+@dataclass(frozen=True)
+class Clusters:
+    count: int
+    smallest: int
+    largest: int
+    jackknife: bool
+    """Otherwise the covariance is Cox's robust one."""
+
+
+@dataclass(frozen=True)
+class Imputations:
+    sets: int
+    rounds: int
+    by_column: dict[str, int]
+    """The values imputed."""
+    complete: int
+    observed: int
+    """The rows that have an outcome."""
+    arm: str
+    """The factor by which the gaps are counted, if any."""
+    patterns: list[list[tuple[str, str]]]
+    """The columns lacking, each with its visit, in the commonest of `missing_patterns`."""
+    grouped: bool
+    """Whether the rows of one subject or cluster predicted each other."""
+    visit: str
+
+
+Shift = Literal["difference", "ratio", "share", "levels"]
+
+
+@dataclass(frozen=True)
+class Tipping:
+    scale: Shift
+    """What the tables' `shift` is: for two levels, the share of outcomes changed to the other."""
+    column: str
+    levels: list[str]

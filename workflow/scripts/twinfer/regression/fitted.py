@@ -2,7 +2,8 @@
 
 import math
 from abc import ABC, abstractmethod
-from typing import Protocol
+from dataclasses import fields, is_dataclass, replace
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -94,6 +95,16 @@ class Family(Protocol):
 
     def fit(self, basis: Basis, confidence: float, *, brief: bool = False) -> Fitted:
         """A `brief` fit is asked only for estimates and a `test`, and for no `tables`."""
+
+
+def subset(family: Any, keep: np.ndarray) -> Any:
+    """The family for some of its rows: whatever has an entry for each row is cut to those."""
+    if hasattr(family, "subset"):
+        return family.subset(keep)
+    if is_dataclass(family) and not isinstance(family, type):
+        parts = {f.name: subset(getattr(family, f.name), keep) for f in fields(family) if f.init}
+        return replace(family, **parts)
+    return family[keep] if getattr(family, "shape", ())[:1] == keep.shape else family
 
 
 def chi_square(statistic: float, df: int) -> dict[str, float]:

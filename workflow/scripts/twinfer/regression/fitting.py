@@ -1,16 +1,31 @@
-"""The one way in which a kind fits its family."""
+"""The one way in which a kind fits and samples its family, so that each has `cluster` and `impute`.
 
-from collections.abc import Callable
-from dataclasses import dataclass
+Those two are imported only when asked for, since they bring in every family.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import wraps
 from typing import Any, Generic, TypeVar
 
+import numpy as np
+
 from twinfer.config.model import ModelSettings
-from twinfer.data import Data
+from twinfer.data import Data, LoadData
+from twinfer.errors import UserError, quoted
 from twinfer.regression.analysis import basis_of
+from twinfer.regression.basis import Basis
+from twinfer.regression.facts import Imputations
 from twinfer.regression.fitted import Family, Fitted
+from twinfer.regression.posterior import Sampled, sample_sets
+from twinfer.results import Results
 
 Own = TypeVar("Own", bound=Family)
 Settings = TypeVar("Settings", bound=ModelSettings)
+Seed = np.random.SeedSequence
+Analyse = Callable[[Data, Settings, Seed], Results]
+
+_DONORS = "donors_"
 
 
 @dataclass(frozen=True)
@@ -29,4 +44,101 @@ def fit_model(
 ) -> Fits[Own]:
     family = family_of(data, settings)
     own = family.fit(basis_of(data, settings), settings.confidence)
-    return Fits(family, own, own, family)
+    if not (settings.cluster or data.whole):
+        return Fits(family, own, own, family)
+    from twinfer.regression.clusters import Clustered, Jackknife
+    from twinfer.regression.pooling import Imputed
+
+    _require_finite(own, "impute" if data.whole else "cluster")
+
+    def allowing(family: Family) -> Family:
+        return Clustered(family, settings.cluster_column) if settings.cluster else family
+
+    if not data.whole:
+        clustered = Clustered(family, settings.cluster_column)
+        return Fits(family, own, Jackknife(clustered, own), clustered)
+    imputed = Imputed.of(data.whole, lambda data: allowing(family_of(data, settings)))
+    basis = Basis(own.basis.design, next(data.whole.completed()).frame)
+    if lost := [name for name in basis.names if name not in own.basis.names]:
+        raise UserError(
+            f"No row with an observed outcome says anything about {quoted(lost, most=4)}, so "
+            "there is nothing to impute it from. Leave those rows out with `where`, merge levels, "
+            "or remove the term.",
+            "impute",
+        )
+    pooled = imputed.fit(basis, settings.confidence)
+    pooled.described = own
+    return Fits(family, own, pooled, imputed)
+
+
+def _require_finite(own: Fitted, key: str) -> None:
+    if own.penalised:
+        tables = own.tables()
+        infinite = tables["coefficients"]["estimate"].isna() & tables["firth"]["estimate"].notna()
+        raise UserError(
+            "The terms predict some outcomes perfectly, as when a level has no events, so "
+            f"{quoted(tables['firth']['term'][infinite].tolist(), most=6)} has no finite "
+            f"estimate, and `{key}` needs one. Merge sparse levels, remove a term, or leave "
+            "those rows out with `where`.",
+            key,
+        )
+
+
+def model_step(
+    family_of: Callable[[Data, Settings], Family],
+) -> Callable[[Analyse[Settings]], Analyse[Settings]]:
+    """For a kind's `analyse`, which then never sees a gap."""
+
+    def decorate(analyse: Analyse[Settings]) -> Analyse[Settings]:
+        @wraps(analyse)
+        def step(data: Data, settings: Settings, seed: Seed) -> Results:
+            donors = {}
+            if data.whole:
+                from twinfer.regression.missing import impute
+
+                whole = impute(data.whole, settings, lambda data: family_of(data, settings), seed)
+                data = _observed(whole, settings)
+                donors = {f"{_DONORS}{at}": own for at, own in enumerate(whole.donors.values())}
+            results = analyse(data, settings, seed)
+            # The kind's own test of the whole model took its rows for independent and complete.
+            if (overall := results.tables.pop("overall", None)) is not None:
+                results.tables["fit"] = results["fit"].assign(**overall.to_dict("series"))
+            return results | Results(arrays=donors)
+
+        return step
+
+    return decorate
+
+
+def _observed(whole: Data, settings: ModelSettings) -> Data:
+    """The rows that have an outcome, with other gaps filled as in the first set."""
+    seen = whole.frame[list(settings.parsed.response.columns)].notna().all(axis=1)
+    return replace(next(whole.completed()).rows(seen.to_numpy()), whole=whole)
+
+
+def sample_model(
+    targets: Callable[[Data, Settings, Seed, Results], Mapping[str, Sampled]],
+    family_of: Callable[[Data, Settings], Family],
+    load: LoadData,
+    settings: Settings,
+    seed: Seed,
+    classical: Results,
+) -> Results:
+    """`targets` gives the posterior of complete, independent rows under each set of priors."""
+    data = load()
+    if not (settings.cluster or data.whole):
+        return sample_sets(targets(data, settings, seed, classical), settings, seed, classical)
+    from twinfer.regression.pooled_posterior import clustered_targets, sample_pooled
+
+    if data.whole:
+        names = enumerate(classical.fact(Imputations).by_column)
+        donors = {name: classical.arrays[f"{_DONORS}{at}"] for at, name in names}
+        data = _observed(replace(data.whole, donors=donors), settings)
+    if settings.cluster:
+        sets = clustered_targets(fit_model(family_of, data, settings).fit, settings, classical)
+        return sample_sets(sets, settings, seed, classical)
+    assert data.whole
+    each = [targets(own, settings, seed, classical) for own in data.whole.completed()]
+    first = {name: replace(own, exact=None) for name, own in each[0].items()}
+    sampled = sample_pooled(each, seed, settings.confidence)
+    return sample_sets(first, settings, seed, classical, sampled)

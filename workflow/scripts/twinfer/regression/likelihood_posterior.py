@@ -19,7 +19,7 @@ from twinfer.regression.facts import Separation
 from twinfer.regression.likelihood import Likelihood, Maximum, Part, maximise
 from twinfer.regression.losses import Bell
 from twinfer.regression.model import Model
-from twinfer.regression.posterior import Draws, Sampled, sample_sets
+from twinfer.regression.posterior import Draws, Sampled
 from twinfer.regression.weak_priors import PriorSet
 from twinfer.results import Results
 from twinfer.stats.seeds import named_stream
@@ -28,9 +28,9 @@ from twinfer.stats.seeds import named_stream
 _SCALE_PRIOR = Prior("gamma", (0.5, 0.1))
 
 
-def sample_likelihood(
+def likelihood_targets(
     model: Model, settings: ModelSettings, seed: np.random.SeedSequence, classical: Results
-) -> Results:
+) -> dict[str, Sampled]:
     chosen, sets = settings.prior_sets(ModelPriors()), {}
     infinite = classical.fact(Separation).infinite if classical.has(Separation) else []
     for name, given in (({"default": ModelPriors()} if infinite else {}) | chosen).items():
@@ -44,7 +44,7 @@ def sample_likelihood(
         heavy = not infinite and any(prior.family == "student_t" for prior in priors.priors)
         exact = partial(_exact_moments, model, priors, scale) if heavy else None
         sets[name] = Sampled(summary.Model(target, described), model.names, exact)
-    return sample_sets(sets, settings, seed, classical)
+    return sets
 
 
 def _as_parts(priors: PriorSet, widening: float | None = None) -> tuple[Part, ...]:

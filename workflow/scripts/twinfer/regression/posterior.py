@@ -42,11 +42,14 @@ def sample_sets(
     settings: ModelSettings,
     seed: np.random.SeedSequence,
     classical: Results,
+    sampled: Results | None = None,
 ) -> Results:
+    """`sampled` has the draws, if they are already made."""
     confidence = settings.confidence
     names = Design.rebuilt(settings.formula, classical.facts).names
     require_known_terms(names, settings)
-    sampled = sample_models({name: own.model for name, own in sets.items()}, seed, confidence)
+    models = {name: own.model for name, own in sets.items()}
+    sampled = sampled or sample_models(models, seed, confidence)
     exist = classical["contrasts"]["estimate"].notna().to_numpy()
     keys = {
         "effects": pd.DataFrame({"effect": [e.name for e in classical.fact(Structure).effects]}),

@@ -6,13 +6,17 @@ import pandas as pd
 from twinfer.config.model import ModelSettings
 from twinfer.data import Data
 from twinfer.errors import UserError, quoted
-from twinfer.formatting import exact
+from twinfer.formatting import count, exact
 from twinfer.formula.design import Design, build_design
 from twinfer.formula.outcomes import numbers_of, suited_kind
 from twinfer.regression.priors import require_known_terms
 
 MOST_LIKELIHOOD_COEFFICIENTS = 300
 _MOST_SUBGROUPS = 30
+_FEWEST_CLUSTERS = 3
+_FEWEST_DONORS = 5
+_MOST_IMPUTED_LEVELS = 30
+_MOST_IMPUTED_ROWS = 25_000_000
 
 
 def checked_design(
@@ -34,7 +38,64 @@ def checked_design(
         _require_order(data, name)
     for name in settings.spelt(settings.subgroups or []):
         _require_subgroups(data.frame[name], design)
+    if settings.cluster:
+        _require_clusters(data.frame, settings, design)
+    if data.whole:
+        _require_donors(data.whole.frame, settings)
     return design
+
+
+def _require_clusters(frame: pd.DataFrame, settings: ModelSettings, design: Design) -> None:
+    name = settings.cluster_column
+    if (size := frame[name].nunique()) < _FEWEST_CLUSTERS:
+        raise UserError(
+            f'"{name}" has {count(size, "value")} in the rows analysed, and how clusters vary '
+            f"cannot be told from fewer than {_FEWEST_CLUSTERS}. If what you compare differs "
+            f'within them, remove `cluster` and add "{name}" to the formula. If each had only one '
+            "treatment, the two cannot be told apart.",
+            "cluster",
+        )
+    focus = settings.answered(design.formula.predictors, design.levels)
+    if focus in design.levels and (spread := frame.groupby(focus)[name].nunique()).min() == 1:
+        raise UserError(
+            f'All the rows with {focus} "{spread.idxmin()}" have the same "{name}", so its effect '
+            "cannot be told from that cluster's. Each level needs at least two clusters.",
+            "cluster",
+        )
+    for groups in ([use.column] for use in settings.uses([]) if use.random):
+        groups = next(
+            (list(r.groups) for r in design.formula.random if groups[0] in r.groups), groups
+        )
+        if frame.groupby(groups, observed=True)[name].nunique().max() > 1:
+            raise UserError(
+                f'A level of "{":".join(groups)}" has rows in several levels of "{name}", so the '
+                "clusters are not independent. Cluster by the wider grouping, or remove `cluster`.",
+                "cluster",
+            )
+
+
+def _require_donors(frame: pd.DataFrame, settings: ModelSettings) -> None:
+    assert settings.imputation
+    if len(frame) * (sets := settings.imputation.sets) > _MOST_IMPUTED_ROWS:
+        raise UserError(
+            f"{sets} sets of {len(frame):,} rows are more than the {_MOST_IMPUTED_ROWS:,} rows "
+            "that can be imputed. Ask for fewer sets, or keep fewer rows.",
+            "impute",
+        )
+    grouping = {use.column for use in settings.uses([]) if use.groups_rows}
+    for name, column in frame.items():
+        seen, levels = column.count(), 0 if column.dtype == float else column.nunique()
+        if seen < min(len(frame), _FEWEST_DONORS):
+            fault = f"has {count(seen, 'value')}, and imputing the rest takes {_FEWEST_DONORS}"
+        elif levels > _MOST_IMPUTED_LEVELS and seen < len(frame) and name not in grouping:
+            fault = f"has {levels:,} levels, and at most {_MOST_IMPUTED_LEVELS} can be imputed"
+        else:
+            continue
+        raise UserError(
+            f'"{name}" {fault}. Remove it from the analysis, or keep only the rows that have it, '
+            f"with `where: '!is.na({name})'`.",
+            "impute",
+        )
 
 
 def require_factor(design: Design, settings: ModelSettings, key: str) -> None:

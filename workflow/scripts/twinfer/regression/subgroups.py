@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import fields, is_dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -16,7 +15,7 @@ from twinfer.formula.terms import Term, Variable
 from twinfer.regression.basis import Basis
 from twinfer.regression.effects import effects_of
 from twinfer.regression.facts import Subgroups
-from twinfer.regression.fitted import Family, Fitted
+from twinfer.regression.fitted import Family, Fitted, subset
 from twinfer.regression.grid import Grid
 from twinfer.regression.refusals import subgroup_factor
 from twinfer.results import Results, as_facts
@@ -42,7 +41,7 @@ def analyse_subgroups(
     for by in columns:
         frame, own = whole.assign(**{by: subgroup_factor(whole[by])}), family
         if not (keep := frame[by].notna().to_numpy()).all():
-            frame, own = frame[keep], _subset(family, keep)
+            frame, own = frame[keep], subset(family, keep)
         basis = Basis(_interacting(fit.basis.design, focus, frame[by]), frame)
         try:
             wider = own.fit(basis, fit.confidence, brief=True)
@@ -81,16 +80,6 @@ def subgroup_totals(
     }
     table = pd.concat(parts, names=["by", "level", "group"]).reset_index()
     return table.astype({"level": str, "group": str})
-
-
-def _subset(family: Any, keep: np.ndarray) -> Any:
-    """The family for some of its rows: whatever has an entry for each row is cut to those."""
-    if hasattr(family, "subset"):
-        return family.subset(keep)
-    if is_dataclass(family) and not isinstance(family, type):
-        parts = {f.name: _subset(getattr(family, f.name), keep) for f in fields(family) if f.init}
-        return replace(family, **parts)
-    return family[keep] if getattr(family, "shape", ())[:1] == keep.shape else family
 
 
 def _interacting(design: Design, focus: str, column: pd.Series) -> Design:

@@ -61,6 +61,14 @@ def count_people(table: TypedTable, kept: np.ndarray, settings: AnalysisSettings
     return int(np.count_nonzero(sizes)) + unnamed
 
 
+def person_codes(table: TypedTable, kept: np.ndarray) -> np.ndarray | None:
+    """Whom each kept row belongs to. A row that names nobody is a person of its own."""
+    if table.counts is not None or (column := id_column(table)) is None:
+        return None
+    codes = _codes(column, any_case=True)[kept]
+    return np.where(codes < 0, -1 - np.arange(len(codes)), codes)
+
+
 def _codes(column: Column, any_case: bool = False) -> np.ndarray:
     cells = encoded(column.cells)
     if any_case and column.problem and is_text(cells.dictionary):
@@ -119,7 +127,7 @@ def _remedies(name: str, settings: AnalysisSettings) -> list[str]:
     """Every way to analyse repeated rows. Those that need a setting show where it exists."""
     by_setting = {
         "pair_by": f"Add `pair_by: {name}`, if each subject has one row in each group.",
-        "cluster": f"Add `cluster: {name}`.",
+        "cluster": f"Add `cluster: {name}`, for effects on the population's average.",
         "repeated": f"Add `repeated: {{subject: {name}, visit: COLUMN}}`.",
         "formula": f'Add "{name}" to the formula, if the comparison is within subjects.',
     }

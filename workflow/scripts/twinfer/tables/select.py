@@ -32,7 +32,7 @@ from twinfer.tables.levels import match_levels, sorted_positions, spelling_probl
 from twinfer.tables.match import find_column
 from twinfer.tables.numbers import BELOW_LIMIT, as_text, to_float, to_floats
 from twinfer.tables.operands import column_named, computed
-from twinfer.tables.people import count_people
+from twinfer.tables.people import count_people, person_codes
 from twinfer.tables.problems import marked, problem_in
 from twinfer.tables.table import Column, Source, TypedTable
 
@@ -75,8 +75,29 @@ def _shared_dtype(levels: tuple[str, ...]) -> pd.CategoricalDtype:
 
 def analysis_data(table: TypedTable, settings: AnalysisSettings) -> Data:
     """What an analysis works on, unless it would take one person's rows for several people."""
-    data, kept = _select(table, settings.uses(table.names), settings.where)
-    return replace(data, people=count_people(table, kept, settings))
+    imputed = settings.imputed
+    uses = [
+        replace(use, keep_missing=True) if use.column in imputed else use
+        for use in settings.uses(table.names)
+    ]
+    data, kept = _select(table, uses, settings.where)
+    data = replace(data, people=count_people(table, kept, settings))
+    if not imputed or (complete := data.frame[imputed].notna().all(axis=1).to_numpy()).all():
+        return data
+    for name in (use.column for use in uses if data.frame[use.column].isna().all()):
+        raise UserError(
+            f'"{name}" has no value in any of the {count(len(data.frame), "row")} to be analysed, '
+            "so there is nothing to impute it from. Remove it from the analysis, or check "
+            f"`where` and that column of {data.source}.",
+            "impute",
+        )
+    if not complete.any():
+        raise UserError(
+            "No row has a value in every column of the model, so the data do not show how they go "
+            "together. Remove a column with many gaps.",
+            "impute",
+        )
+    return replace(data.rows(complete), whole=replace(data, person=person_codes(table, kept)))
 
 
 def select(table: TypedTable, uses: Sequence[Use], where: Where) -> Data:

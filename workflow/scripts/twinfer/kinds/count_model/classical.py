@@ -10,7 +10,7 @@ from twinfer.formula.terms import parse_formula
 from twinfer.kinds.count_model.settings import Settings
 from twinfer.regression.analysis import add_ratios, add_totals, analyse_model
 from twinfer.regression.families.count import Count, CountModel
-from twinfer.regression.fitting import fit_model
+from twinfer.regression.fitting import fit_model, model_step
 from twinfer.results import Results
 
 _MOST_BINS = 25
@@ -24,6 +24,7 @@ def family_of(data: Data, settings: Settings) -> Count:
     return Count(outcome, exposure, settings.family == "negative_binomial")
 
 
+@model_step(family_of)
 def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Results:
     fits = fit_model(family_of, data, settings)
     family, fit, basis, y = fits.family, fits.own, fits.own.basis, fits.family.outcome

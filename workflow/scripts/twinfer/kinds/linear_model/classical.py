@@ -3,22 +3,29 @@
 import numpy as np
 
 from twinfer.data import Data
+from twinfer.formula.design import evaluate
 from twinfer.kinds.linear_model.diagnostics import diagnose
 from twinfer.kinds.linear_model.one_factor import one_factor_tests
 from twinfer.kinds.linear_model.settings import Settings
-from twinfer.regression.analysis import add_totals, analyse_model, basis_of
+from twinfer.regression.analysis import add_totals, analyse_model
 from twinfer.regression.families.gaussian import Gaussian
+from twinfer.regression.fitting import fit_model, model_step
 from twinfer.results import Results
 
 
+def family_of(data: Data, settings: Settings) -> Gaussian:
+    return Gaussian(evaluate(settings.parsed.response, data.frame), settings.covariance == "hc3")
+
+
+@model_step(family_of)
 def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Results:
-    basis = basis_of(data, settings)
-    family = Gaussian(basis.design.response(data.frame), settings.covariance == "hc3")
-    fit = family.fit(basis, settings.confidence)
-    results = analyse_model(fit, family, settings, ratios=settings.on_ratio_scale)
+    fits = fit_model(family_of, data, settings)
+    family, fit, basis = fits.family, fits.own, fits.own.basis
+    results = analyse_model(fits.fit, fits.refit, settings, ratios=settings.on_ratio_scale)
     if settings.subgroups:
         add_totals(results, data.frame, total=family.outcome)
-    if len(factors := list(basis.design.levels)) == len(basis.design.formula.predictors) == 1:
+    factors = list(basis.design.levels)
+    if len(factors) == len(basis.design.formula.predictors) == 1 and fits.fit is fit:
         group = data.frame[factors[0]].array
         results |= Results(one_factor_tests(family.outcome, group, results["contrasts"]))
     # With the sums of squares, these are the whole likelihood, so the sampler needs no rows.

@@ -2,13 +2,34 @@
 
 import numpy as np
 
-from twinfer.data import LoadData
+from twinfer.data import Data, LoadData
 from twinfer.kinds.linear_model.settings import Settings
-from twinfer.regression.families import gaussian_posterior
+from twinfer.regression.analysis import basis_of
+from twinfer.regression.families.gaussian_posterior import Sufficient, gaussian_targets
+from twinfer.regression.fitted import Family
+from twinfer.regression.fitting import sample_model
+from twinfer.regression.posterior import Sampled, sample_sets
 from twinfer.results import Results
+
+
+def _family_of(data: Data, settings: Settings) -> Family:
+    """On demand: statsmodels is slow to import, and plain least squares needs no new fit."""
+    from twinfer.kinds.linear_model.classical import family_of
+
+    return family_of(data, settings)
+
+
+def targets(
+    data: Data, settings: Settings, seed: np.random.SeedSequence, classical: Results
+) -> dict[str, Sampled]:
+    fit = _family_of(data, settings).fit(basis_of(data, settings), settings.confidence, brief=True)
+    return gaussian_targets(Sufficient.of_fit(fit), settings)
 
 
 def sample(
     load: LoadData, settings: Settings, seed: np.random.SeedSequence, classical: Results
 ) -> Results:
-    return gaussian_posterior.sample(settings, seed, classical)
+    if settings.cluster or settings.impute:
+        return sample_model(targets, _family_of, load, settings, seed, classical)
+    sets = gaussian_targets(Sufficient.of(classical), settings)
+    return sample_sets(sets, settings, seed, classical)

@@ -15,7 +15,7 @@ from twinfer.kinds.logistic_model.refusals import find_event
 from twinfer.kinds.logistic_model.settings import Settings
 from twinfer.regression.analysis import add_ratios, add_totals, analyse_model
 from twinfer.regression.families.binomial import Binomial
-from twinfer.regression.fitting import fit_model
+from twinfer.regression.fitting import fit_model, model_step
 from twinfer.regression.maximum_likelihood import LikelihoodFit
 from twinfer.results import Results, as_facts
 from twinfer.stats.roc import Scores, area_under_curve, roc_curve
@@ -25,6 +25,7 @@ def family_of(data: Data, settings: Settings) -> Binomial:
     return Binomial(find_event(data, settings)[1].to_numpy(float))
 
 
+@model_step(family_of)
 def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Results:
     fits = fit_model(family_of, data, settings)
     family, fit, basis = fits.family, fits.own, fits.own.basis
@@ -34,6 +35,8 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
     scores = _probabilities(fit, family)
     groups = calibration(scores, settings.confidence)
     tables = {"fit": _summary(fit, scores), "calibration": groups, "roc": roc_curve(scores)}
+    if settings.cluster:
+        tables["fit"][["auc_lower", "auc_upper"]] = np.nan
     test = predicted = None
     if not fit.separated.any():
         test = hosmer_lemeshow(scores, groups, basis.rank)

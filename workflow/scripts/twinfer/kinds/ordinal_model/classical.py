@@ -9,7 +9,7 @@ from twinfer.kinds.ordinal_model.diagnostics import proportionality
 from twinfer.kinds.ordinal_model.settings import Settings
 from twinfer.regression.analysis import add_ratios, analyse_model
 from twinfer.regression.families.ordinal import Ordinal
-from twinfer.regression.fitting import fit_model
+from twinfer.regression.fitting import fit_model, model_step
 from twinfer.results import Results
 
 _MOST_GROUPS = 20
@@ -20,6 +20,7 @@ def family_of(data: Data, settings: Settings) -> Ordinal:
     return Ordinal(outcome.array.codes.astype(int), list(outcome.cat.categories))
 
 
+@model_step(family_of)
 def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Results:
     fits = fit_model(family_of, data, settings)
     family, fit, basis = fits.family, fits.own, fits.own.basis

@@ -1,18 +1,24 @@
 """The posterior of the same model."""
 
+from functools import partial
+
 import numpy as np
 
-from twinfer.data import LoadData
+from twinfer.data import Data
 from twinfer.kinds.ordinal_model.classical import family_of
 from twinfer.kinds.ordinal_model.settings import Settings
 from twinfer.regression.analysis import basis_of
-from twinfer.regression.likelihood_posterior import sample_likelihood
+from twinfer.regression.fitting import sample_model
+from twinfer.regression.likelihood_posterior import likelihood_targets
+from twinfer.regression.posterior import Sampled
 from twinfer.results import Results
 
 
-def sample(
-    load: LoadData, settings: Settings, seed: np.random.SeedSequence, classical: Results
-) -> Results:
-    data = load()
+def targets(
+    data: Data, settings: Settings, seed: np.random.SeedSequence, classical: Results
+) -> dict[str, Sampled]:
     model = family_of(data, settings).model(basis_of(data, settings))
-    return sample_likelihood(model, settings, seed, classical)
+    return likelihood_targets(model, settings, seed, classical)
+
+
+sample = partial(sample_model, targets, family_of)

@@ -24,7 +24,7 @@ _COLUMNS = [
 # Beyond this the noncentral F is slow to compute, and Patnaik's approximation is as good.
 _LARGE_NONCENTRALITY = 1e4
 
-_Hypotheses = Iterator[tuple[Term, np.ndarray, np.ndarray | None]]
+_Hypotheses = Iterator[tuple[Term, np.ndarray, np.ndarray]]
 
 
 def anova_table(fit: LeastSquares) -> pd.DataFrame:
@@ -32,9 +32,10 @@ def anova_table(fit: LeastSquares) -> pd.DataFrame:
 
     statsmodels' `anova_lm` needs its formula engine, which runs code, and errs with empty cells.
     """
-    rows = [*_rows(1, fit, _sequential(fit.basis)), *_rows(2, fit, _marginal(fit.basis))]
+    rows = [*_rows(1, fit, sequential(fit.basis)), *_rows(2, fit, marginal(fit.basis))]
     if fit.basis.kept.all() and (summed := _sum_coded(fit)).basis.kept.all():
-        each = ((t, summed.basis.lost_without([t]), None) for t in fit.basis.design.formula.terms)
+        none = np.empty((0, fit.basis.rank))
+        each = ((t, summed.basis.lost_without([t]), none) for t in fit.basis.design.formula.terms)
         rows += _rows(3, summed, each)
     return pd.DataFrame(rows, columns=_COLUMNS)
 
@@ -48,14 +49,24 @@ def _sum_coded(fit: LeastSquares) -> LeastSquares:
     return fit.family.fit(Basis(design, fit.basis.frame, "sum"), fit.confidence, brief=True)
 
 
-def _sequential(basis: Basis) -> _Hypotheses:
+def hypotheses(basis: Basis) -> Iterator[tuple[int, Term, np.ndarray, np.ndarray]]:
+    """Each type of test of each term: the directions tested, and those taken to be zero."""
+    for kind, found in enumerate([sequential(basis), marginal(basis)], 1):
+        yield from ((kind, *each) for each in found)
+    if basis.kept.all() and (summed := Basis(basis.design, basis.frame, "sum")).kept.all():
+        turn = (summed.rows.T * summed.counts) @ basis.rows
+        for term in basis.design.formula.terms:
+            yield 3, term, summed.lost_without([term]) @ turn, turn[:0]
+
+
+def sequential(basis: Basis) -> _Hypotheses:
     directions = np.eye(basis.rank)
     for term, span in basis.design.columns.items():
         start, stop = basis.kept[: span.start].sum(), basis.kept[: span.stop].sum()
         yield term, directions[start:stop], directions[stop:]
 
 
-def _marginal(basis: Basis) -> _Hypotheses:
+def marginal(basis: Basis) -> _Hypotheses:
     formula = basis.design.formula
     for term in formula.terms:
         higher = formula.containing(term)

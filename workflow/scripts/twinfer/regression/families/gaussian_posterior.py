@@ -11,12 +11,14 @@ from twinfer.bayes.prior_spec import Prior
 from twinfer.bayes.priors import default_sd_prior, log_scale_prior
 from twinfer.bayes.sampler import Target
 from twinfer.bayes.summary import Model
-from twinfer.config.model import ModelSettings, NormalModelPriors
+from twinfer.config.model import ModelPriors, ModelSettings, NormalModelPriors
 from twinfer.errors import UserError
 from twinfer.formula.terms import INTERCEPT
 from twinfer.regression.families.gaussian_density import NormalPriors, StudentPriors
-from twinfer.regression.posterior import Sampled, sample_sets
+from twinfer.regression.fitted import Fitted
+from twinfer.regression.posterior import Sampled
 from twinfer.regression.priors import described, given_priors, require_proper
+from twinfer.regression.weak_priors import PriorSet
 from twinfer.results import Results
 
 # The default prior's SD for the effect of one SD of a predictor, in SDs of the outcome.
@@ -24,7 +26,7 @@ _DEFAULT_WIDTH = 10
 
 
 @dataclass(frozen=True)
-class _LeastSquares:
+class Sufficient:
     """The coefficients that are not aliased."""
 
     names: list[str]
@@ -37,7 +39,7 @@ class _LeastSquares:
     """About zero, for a model with no intercept."""
 
     @classmethod
-    def of(cls, classical: Results) -> "_LeastSquares":
+    def of(cls, classical: Results) -> "Sufficient":
         names, estimates = (classical["coefficients"][c].to_numpy() for c in ("term", "estimate"))
         kept, directions = ~np.isnan(estimates), classical.arrays["directions"]
         fit, effects = classical["fit"].iloc[0], classical.arrays["basis_effects"]
@@ -52,11 +54,31 @@ class _LeastSquares:
             outcome_sd,
         )
 
+    @classmethod
+    def of_fit(cls, fit: Fitted) -> "Sufficient":
+        basis, squares = fit.basis, (fit.basis.n - fit.basis.rank) * fit.sigma**2
+        estimates = basis.functionals @ fit.point
+        estimates[0] += fit.centre
+        outcome_sd = math.sqrt((fit.point @ fit.point + squares) / basis.n)
+        return cls(
+            basis.names, estimates, basis.functionals, fit.point, basis.n, fit.sigma, outcome_sd
+        )
 
-def sample(
-    settings: ModelSettings[NormalModelPriors], seed: np.random.SeedSequence, classical: Results
-) -> Results:
-    fit = _LeastSquares.of(classical)
+
+def coefficient_priors(fit: Fitted, priors: ModelPriors) -> tuple[PriorSet, np.ndarray]:
+    """The same priors, but for σ's; and the estimates of what each is on."""
+    own = Sufficient.of_fit(fit)
+    given = given_priors(own.names, priors)
+    at = [own.names.index(name) for name in given]
+    weak = _default_directions(given, own) / math.sqrt(own.n)
+    every = [*given.values(), *[Prior("normal", (0, _DEFAULT_WIDTH * own.outcome_sd))] * len(weak)]
+    found = PriorSet(every, np.vstack([own.directions[at], weak]), _described(priors, own))
+    return found, np.append(own.estimates[at], weak @ fit.point)
+
+
+def gaussian_targets(
+    fit: Sufficient, settings: ModelSettings[NormalModelPriors]
+) -> dict[str, Sampled]:
     if not fit.sigma:
         raise UserError(
             "The model fits every row exactly, so sigma has no posterior. Check that the outcome "
@@ -71,12 +93,12 @@ def sample(
             partial(_exact_moments, density, fit) if isinstance(density, StudentPriors) else None
         )
         sets[name] = Sampled(_model(density, priors, fit), fit.names, exact)
-    return sample_sets(sets, settings, seed, classical)
+    return sets
 
 
 def _exact_moments(
     density: StudentPriors,
-    fit: _LeastSquares,
+    fit: Sufficient,
     draws: dict[str, np.ndarray],
     rng: np.random.Generator,
 ) -> Moments | None:
@@ -96,22 +118,25 @@ def _exact_moments(
     return replace(found, mean=found.mean + fit.estimates)
 
 
-def _sigma_prior(priors: NormalModelPriors, fit: _LeastSquares) -> Prior:
+def _sigma_prior(priors: NormalModelPriors, fit: Sufficient) -> Prior:
     return priors.sigma or default_sd_prior(fit.outcome_sd)
 
 
 def _model(
-    density: NormalPriors | StudentPriors, priors: NormalModelPriors, fit: _LeastSquares
+    density: NormalPriors | StudentPriors, priors: NormalModelPriors, fit: Sufficient
 ) -> Model:
     def terms(points: np.ndarray, rng: np.random.Generator) -> dict[str, np.ndarray]:
         values = density.draw(fit.sigma * fit.directions, points, rng)
         values += fit.estimates[:, None]
         return dict(zip(fit.names, values, strict=True), sigma=fit.sigma * np.exp(points[:, 0]))
 
-    return Model(Target(density.log_density, density.modes(), terms), _described(priors, fit))
+    return Model(
+        Target(density.log_density, density.modes(), terms),
+        _described(priors, fit) | {"the residual SD": _sigma_prior(priors, fit)},
+    )
 
 
-def _density(priors: NormalModelPriors, fit: _LeastSquares) -> NormalPriors | StudentPriors:
+def _density(priors: NormalModelPriors, fit: Sufficient) -> NormalPriors | StudentPriors:
     given, sigma_prior = given_priors(fit.names, priors), _sigma_prior(priors, fit)
     at = [fit.names.index(name) for name in given]
     own = Excursions.of([*given.values()], fit.sigma * fit.directions[at], fit.estimates[at])
@@ -121,7 +146,7 @@ def _density(priors: NormalModelPriors, fit: _LeastSquares) -> NormalPriors | St
     return StudentPriors(normal, own.freedom) if len(own.freedom) else normal
 
 
-def _default_directions(given: dict[str, Prior], fit: _LeastSquares) -> np.ndarray:
+def _default_directions(given: dict[str, Prior], fit: Sufficient) -> np.ndarray:
     """Zellner's prior: round in the orthonormal basis, so no unit or collinearity affects it.
 
     The first direction there is the outcome's mean, which stands in for the intercept.
@@ -133,7 +158,7 @@ def _default_directions(given: dict[str, Prior], fit: _LeastSquares) -> np.ndarr
     return directions
 
 
-def _described(priors: NormalModelPriors, fit: _LeastSquares) -> dict[str, Prior | str]:
+def _described(priors: ModelPriors, fit: Sufficient) -> dict[str, Prior | str]:
     found, left = (
         described(fit.names, priors),
         set(fit.names) - given_priors(fit.names, priors).keys(),
@@ -144,4 +169,4 @@ def _described(priors: NormalModelPriors, fit: _LeastSquares) -> dict[str, Prior
     if left - {INTERCEPT}:
         which = "each other" if priors.coefficients else "each"
         found[f"{which} coefficient of the predictors made uncorrelated with unit SD"] = width
-    return found | {"the residual SD": _sigma_prior(priors, fit)}
+    return found

@@ -1,0 +1,174 @@
+"""A model's imputed sets, and the tables that show how much its answer rests on them."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from itertools import compress, product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from twinfer.config.model import ModelSettings
+from twinfer.data import Data
+from twinfer.errors import UserError
+from twinfer.formula.design import build_design
+from twinfer.regression.basis import Basis
+from twinfer.regression.effects import _table as effect_table
+from twinfer.regression.facts import Imputations, Structure
+from twinfer.regression.fitted import Family, Fitted, subset
+from twinfer.regression.imputation import ROUNDS, Chains, Layout, bare
+from twinfer.regression.pooling import Imputed, Pooled
+from twinfer.regression.tipping import tipping_points
+from twinfer.regression.wald import Wald
+from twinfer.results import Results, as_facts
+
+_MOST_ARMS = 8
+_MOST_PATTERNS = 12
+
+
+def _layout(whole: Data, settings: ModelSettings) -> Layout:
+    uses, frame = settings.uses([]), whole.frame
+    groups = [frame[use.column].to_numpy() for use in uses if use.groups_rows]
+    groups += [] if whole.person is None else [whole.person]
+    # A random term such as (1 | site/patient) may number its patients afresh in each site.
+    nests = (list(own.groups) for own in settings.parsed.random if own.groups[1:])
+    groups += [frame.groupby(names, observed=True).ngroup().to_numpy() for names in nests]
+    others = [use.column for use in uses if not use.groups_rows]
+    return Layout.of(
+        frame, groups, [c for c in others if c not in settings.parsed.response.columns]
+    )
+
+
+def impute(
+    whole: Data,
+    settings: ModelSettings,
+    family_of: Callable[[Data], Any],
+    seed: np.random.SeedSequence,
+) -> Data:
+    """With its `donors`. All that the model relates to the outcome helps to predict each gap."""
+    filled, layout = whole.filled(), _layout(whole, settings)
+    design = build_design(settings.formula, filled.frame, whole.place)
+    formula, uses = design.formula, settings.uses([])
+    products = [(v,) for v in formula.variables] + [term.variables for term in formula.terms]
+    known = {*formula.predictors, *formula.response.columns, *design.spellings}
+    products += [(bare(u.column),) for u in uses if not (u.groups_rows or u.column in known)]
+    focus = [
+        v for v in formula.variables if settings.focus_first(formula.predictors)[0] in v.columns
+    ]
+    products += [(v, bare(by)) for by in settings.spelt(settings.subgroups or []) for v in focus]
+    outcome = family_of(filled).predictors() if formula.times else None
+    chains = Chains(whole.frame, design, products, layout, outcome)
+    assert settings.imputation
+    sets = [chains.draw(np.random.default_rng(own)) for own in seed.spawn(settings.imputation.sets)]
+    # Other columns only help. Subgroups are of the rows that have theirs.
+    wanted = [name for name in chains.gaps if name in settings.imputed]
+    return replace(whole, donors={name: np.array([own[name] for own in sets]) for name in wanted})
+
+
+def allowances(
+    fit: Fitted, family: Family, settings: ModelSettings, results: Results, *, ratios: bool
+) -> Results:
+    """What the report says of clusters and of imputed values."""
+    found = Results(facts=fit.facts if isinstance(fit, Wald) else {})
+    if isinstance(fit, Pooled) and isinstance(family, Imputed):
+        found |= _described(fit, family, settings, results, ratios=ratios)
+    return found
+
+
+def _described(
+    fit: Pooled, family: Imputed, settings: ModelSettings, results: Results, *, ratios: bool
+) -> Results:
+    whole, structure = family.whole, results.fact(Structure)
+    gaps = whole.frame[list(whole.donors)].isna()
+    complete, layout = ~gaps.any(axis=1).to_numpy(), _layout(whole, settings)
+    arm = next(iter(settings.focus_first(fit.basis.design.formula.predictors)), "")
+    if not 0 < len(fit.basis.design.levels.get(arm, ())) <= _MOST_ARMS:
+        arm = ""
+    tables = {"missing_information": _information(fit, results)}
+    levels = fit.basis.design.levels[arm] if arm and arm != layout.visit else ()
+    groups = {"all": np.ones(len(gaps), bool)}
+    groups |= {level: (whole.frame[arm] == level).to_numpy() for level in levels}
+    visits = _visits(whole.frame, layout)
+    tables["missing_values"] = _counts(gaps, groups, visits)
+    tables["missing_patterns"], patterns = _patterns(gaps, groups, visits, layout)
+    # So few rows may be complete that they give no estimate.
+    with suppress(UserError):
+        basis = Basis(fit.basis.design, fit.basis.frame[complete])
+        alone = subset(family.families[0], complete).fit(basis, fit.confidence, brief=True)
+        rows, effects = results.arrays["effects"], structure.effects
+        tables["complete_cases"] = effect_table(
+            alone, effects, rows, "complete_cases", structure.focus, settings
+        )
+    outcome = [name for name in fit.basis.design.formula.response.columns if name in gaps]
+    facts = Imputations(
+        fit.sets,
+        ROUNDS,
+        {name: int(n) for name, n in gaps.sum().items()},
+        complete=int(complete.sum()),
+        observed=int((~gaps[outcome].any(axis=1)).sum()),
+        arm=arm,
+        patterns=patterns,
+        grouped=bool(layout.groupings),
+        visit=layout.visit or "",
+    )
+    tipping = tipping_points(fit, family, settings, results, ratios=ratios)
+    return Results(tables, as_facts(facts)) | tipping
+
+
+def _information(fit: Pooled, results: Results) -> pd.DataFrame:
+    """The fraction of missing information, and how far other sets would move each estimate."""
+    names, directions, _ = fit.reported()
+    share, table = fit.shares(directions), fit.coefficients()
+    columns = {
+        "missing_information": share + (1 - share) * 2 / (table["df"] + 3),
+        "variance_share": share,
+        "df": table["df"],
+        "mc_error": table["std_error"] * np.sqrt(share / (fit.sets + 1)),
+    }
+    terms = pd.Index(results["coefficients"]["term"])
+    return pd.DataFrame(columns, index=names).reindex(terms).reset_index()
+
+
+def _visits(frame: pd.DataFrame, layout: Layout) -> pd.Categorical:
+    if not layout.visit:
+        return pd.Categorical([""] * len(frame))
+    named = pd.Categorical(frame[layout.visit])
+    return named.rename_categories(lambda own: own if isinstance(own, str) else f"{own:.12g}")
+
+
+def _counts(
+    gaps: pd.DataFrame, groups: dict[str, np.ndarray], visits: pd.Categorical
+) -> pd.DataFrame:
+    """The gaps in each column, at each visit."""
+    parts = {
+        (name, group): column[rows].groupby(visits[rows]).agg(missing="sum", n="size")
+        for name, column in gaps.items()
+        for group, rows in groups.items()
+    }
+    return pd.concat(parts, names=["column", "group", "visit"]).reset_index().astype({"visit": str})
+
+
+def _patterns(
+    gaps: pd.DataFrame, groups: dict[str, np.ndarray], visits: pd.Categorical, layout: Layout
+) -> tuple[pd.DataFrame, list[list[tuple[str, str]]]]:
+    """The rows that lack each combination of columns; or the subjects, where there are visits."""
+    units = layout.groupings[-1] if layout.visit else np.arange(len(gaps))
+    wide = np.zeros((units.max() + 1, gaps.shape[1], len(visits.categories)), bool)
+    wide[units, :, visits.codes] = gaps
+    cells, wide = list(product(gaps, visits.categories)), wide.reshape(len(wide), -1)
+    which = pd.DataFrame(wide).groupby(list(range(len(cells)))).ngroup().to_numpy()
+    _, firsts, sizes = np.unique(which, return_index=True, return_counts=True)
+    order = np.argsort(-sizes, kind="stable")
+    lacking = [list(compress(cells, wide[row])) for row in firsts[order]]
+    names = [", ".join(f"{c} at {v}" if v else c for c, v in own) or "none" for own in lacking]
+    members = {group: np.unique(units[rows]) for group, rows in groups.items()}
+    # A subject may be in several groups, as in a crossover.
+    if sum(map(len, members.values())) > 2 * len(wide):
+        members = {"all": members["all"]}
+    parts = [
+        pd.DataFrame({"missing": names, "group": group, "n": counts[order]})
+        for group, own in members.items()
+        for counts in [np.bincount(which[own], minlength=len(names))]
+    ]
+    return pd.concat(parts, ignore_index=True), lacking[:_MOST_PATTERNS]

@@ -1,0 +1,108 @@
+"""One fit from the fits to several imputed sets, by Rubin's rules.
+
+References
+----------
+Barnard and Rubin (1999), Biometrika 86, 948-955; Li, Raghunathan and Rubin (1991), JASA 86,
+1065-1073.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from twinfer.data import Data
+from twinfer.errors import UserError
+from twinfer.regression.basis import Basis
+from twinfer.regression.clusters import Jackknife, carried
+from twinfer.regression.fitted import Family, Fitted, subset
+from twinfer.regression.wald import Wald, root_of
+
+
+@dataclass(frozen=True)
+class Imputed:
+    """A family for each set. The basis that it is given to fit is that of the first."""
+
+    whole: Data
+    family_of: Callable[[Data], Family]
+    families: list[Family]
+    keep: np.ndarray | None = None
+
+    @classmethod
+    def of(cls, whole: Data, family_of: Callable[[Data], Family]) -> "Imputed":
+        return cls(whole, family_of, [family_of(own) for own in whole.completed()])
+
+    def subset(self, keep: np.ndarray) -> "Imputed":
+        return replace(self, families=[subset(own, keep) for own in self.families], keep=keep)
+
+    def bases(self, first: Basis) -> Iterator[Basis]:
+        formula, frame = first.design.formula, first.frame
+        slopes = [c for own in formula.random for term in own.terms for c in term.columns]
+        read = [name for name in self.whole.donors if name in (*formula.predictors, *slopes)]
+        for at in range(len(self.families)):
+            if not (at and read):
+                yield first
+                continue
+            # Subgroups make a factor of a number, so the values are taken from their frame.
+            columns = (frame if self.keep is None else self.whole.frame)[read]
+            kept = slice(None) if self.keep is None else self.keep
+            lent = {c: columns[c].array.take(self.whole.lenders(c, at)[kept]) for c in read}
+            basis = Basis(first.design, frame.assign(**lent))
+            if not np.array_equal(basis.kept, first.kept):
+                raise UserError(
+                    "Some imputed sets have rows in a cell of the model that others leave empty, "
+                    "so they cannot be pooled. Merge rare levels, or remove their interaction.",
+                    "impute",
+                )
+            yield basis
+
+    def fit(self, basis: Basis, confidence: float, *, brief: bool = False) -> "Pooled":
+        pairs = zip(self.families, self.bases(basis), strict=True)
+        return Pooled(family.fit(own, confidence, brief=True) for family, own in pairs)
+
+
+class Pooled(Wald):
+    def __init__(self, fits: Iterable[Fitted]) -> None:
+        super().__init__(first := next(fits := iter(fits)))
+        points, self.within = [first.point], first.root @ first.root.T
+        for fit in fits:
+            point, root = carried(fit, first)
+            points.append(point)
+            self.within += root @ root.T
+            self.penalised |= fit.penalised
+        self.sets, self.point = len(points), np.mean(points, axis=0)
+        self.within /= self.sets
+        self.between = np.atleast_2d(np.cov(points, rowvar=False)) * (1 + 1 / self.sets)
+        """With the allowance for a finite number of sets."""
+        self.root, self.df = root_of(self.within + self.between), first.df
+
+    def errors(self, units: np.ndarray) -> np.ndarray:
+        return np.where(np.isnan(self.inner.errors(units)), np.nan, super().errors(units))
+
+    def shares(self, units: np.ndarray) -> np.ndarray:
+        """Of each variance, that which the missing values account for."""
+        between, within = (np.sum(units @ v * units, axis=1) for v in (self.between, self.within))
+        return between / (between + within).clip(1e-300)
+
+    def _complete(self, units: np.ndarray) -> np.ndarray:
+        """The df with nothing missing. A likelihood has its rows less its terms, as in mice."""
+        df = self.inner.freedom(units)
+        return np.where(np.isinf(df), max(self.basis.n - len(self.point), 1), df)
+
+    def freedom(self, units: np.ndarray) -> np.ndarray:
+        return barnard_rubin(self.shares(units), self.sets - 1, self._complete(units))
+
+    def squares(self, units: np.ndarray) -> tuple[float, float]:
+        """D1, with Barnard and Rubin's df for the mean share. For one direction it is t squared."""
+        size, values = len(units), units @ self.point
+        inverse = np.linalg.pinv(units @ self.within @ units.T, hermitian=True)
+        rise = np.trace(inverse @ units @ self.between @ units.T) / size
+        f, df = values @ inverse @ values / size / (1 + rise), self._complete(units).min()
+        if isinstance(self.inner, Jackknife):
+            f, df = self.inner.hotelling(f, size, df)
+        return f, float(barnard_rubin(rise / (1 + rise), size * (self.sets - 1), df))
+
+
+def barnard_rubin(share: np.ndarray, between: float, complete: np.ndarray) -> np.ndarray:
+    observed = (complete + 1) / (complete + 3) * complete * (1 - share)
+    return observed / (1 + observed * share**2 / between)
