@@ -196,7 +196,8 @@ class _Step:
         if self.trait is not None:
             self._fill_groups(self.trait, source, weights, rng)
             return
-        matrix, used = self.chains.matrix, self.used
+        matrix = self.chains.matrix
+        used: np.ndarray | slice = self.used
         if self.chains.layout.groupings:
             matrix, used = matrix[:, used], slice(None)
             slopes = _slopes(matrix[self.seen], self.target[self.seen], weights[self.seen], used)
