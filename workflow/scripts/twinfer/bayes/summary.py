@@ -33,7 +33,7 @@ def sample_models(
         for name, model in models.items()
     }
     for name, posterior in posteriors.items():
-        _require_convergence(name, posterior)
+        require_convergence(name, posterior)
     return summarise({name: model.priors for name, model in models.items()}, posteriors, confidence)
 
 
@@ -64,7 +64,7 @@ def shortfall(posterior: Posterior) -> str:
     )
 
 
-def _require_convergence(name: str, posterior: Posterior) -> None:
+def require_convergence(name: str, posterior: Posterior) -> None:
     if not posterior.converged:
         term = min(posterior.diagnostics, key=lambda term: posterior.diagnostics[term].ess_bulk)
         raise UserError(
