@@ -6,9 +6,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import special, stats
 
 import twinfer
+from twinfer import kinds
+from twinfer.config.problems import ConfigError
+from twinfer.errors import UserError
 from twinfer.formula.splines import natural_basis
+from twinfer.stats.shrinkage import shrunk
+from views import view_of
 
 pytestmark = pytest.mark.filterwarnings("error")
 # expected.R there holds the calls.
@@ -73,3 +79,145 @@ def test_one_factor_alone_has_welch_kruskal_wallis_and_dunn():
     assert_close(results["tests"]["p_value"], EXPECTED["one_factor"])
     assert_close(results["dunn"][["statistic", "p_adjusted"]], EXPECTED["dunn"])
     assert "tests" not in fit("linear").tables
+
+
+def section(kind, right="arm + base", frame=TABLE, **settings):
+    given = {"formula": f"{OUTCOMES[kind]} ~ {right}", "bayes": False} | settings
+    levels = {"arm": pd.Categorical(frame["arm"])}
+    view = view_of(frame.assign(**levels), f"{kind}_model", **given)
+    return kinds.load(f"{kind}_model", "wording").write(view)
+
+
+def test_standardised_risks_agree_with_the_delta_method_in_r():
+    results = fit("logistic", "arm * base + age", contrasts="control")
+    found = results["effects"]
+    ratio = found["measure"] == "risk_ratio"
+    found.loc[ratio, "estimate"] = np.log(found["estimate"][ratio])
+    assert_close(found[["estimate", "std_error"]], EXPECTED["standardised"], 1e-5)
+
+
+def test_the_posterior_of_risks_is_that_of_all_the_rows_though_few_are_used():
+    results = fit("logistic", bayes=True, measure="risk_difference", margin=0.05, better="higher")
+    draws = {term: own.ravel() for term, own in results.draws["default"].items()}
+    control = draws["Intercept"] + np.outer(TABLE["base"], draws["base"])
+    gap = (special.expit(control + draws["arm[c]"]) - special.expit(control)).mean(axis=0)
+    row = results.row("posterior_risk_effects", contrast="c - a", measure="risk_difference")
+    expected = [gap.mean(), *np.quantile(gap, [0.025, 0.975])]
+    assert list(row[["estimate", "lower", "upper"]]) == pytest.approx(
+        expected, abs=0.05 * gap.std()
+    )
+    chance = results.row("posterior_margins", contrast="c - a")["probability"]
+    assert chance == pytest.approx(np.mean(gap > -0.05), abs=0.01)
+
+
+def test_a_margin_is_the_same_ratio_in_any_base_of_logarithms():
+    given = {"frame": TABLE.assign(y=np.exp(TABLE["y"])), "margin": 1.25, "better": "higher"}
+    natural, binary = (
+        fit("linear", formula=f"{log}(y) ~ arm", bayes=True, **given) for log in ("log", "log2")
+    )
+    assert_close(binary["margins"]["p_value"], natural["margins"]["p_value"])
+    chances = binary["posterior_margins"]["probability"]
+    assert list(chances) == pytest.approx(list(1 - natural["margins"]["p_value"]), abs=0.02)
+
+
+def test_dunnett_and_the_margins_keep_their_error_rates():
+    """The fit gives the limits' multiple of the error, and least squares the rest for each trial."""
+    frame, rng = TABLE[:40], np.random.default_rng(1)
+    given = {"frame": frame, "contrasts": "control", "better": "higher"}
+    results = fit("linear", margin=1, equivalence=1, **given)
+    matrix = np.c_[np.ones(40), pd.get_dummies(frame["arm"]).iloc[:, 1:], frame["base"]]
+    noise, inverse = rng.normal(size=(40, 40_000)), np.linalg.pinv(matrix)
+    sigma = np.linalg.norm(noise - matrix @ inverse @ noise, axis=0) / 35**0.5
+    t = (inverse @ noise)[1:4] / np.outer(np.linalg.norm(inverse, axis=1)[1:4], sigma)
+
+    def reach(table, end):
+        return ((table["estimate"] - table[end]) / table["std_error"]).to_numpy()[:, None]
+
+    assert np.mean((abs(t) > reach(results["contrasts"], "lower")).any(axis=0)) == pytest.approx(
+        0.05, abs=0.004
+    )
+    # With every arm truly at the margin, a claim is made when a lower limit passes the truth.
+    for test, rate in (("non_inferiority", 0.025), ("equivalence", 0.05)):
+        table = results.rows("margins", test=test)
+        assert np.mean(t > reach(table, "lower")) == pytest.approx(rate, abs=0.003)
+        any_claim = (t > reach(table, "simultaneous_lower")).any(axis=0)
+        assert np.mean(any_claim) == pytest.approx(rate, abs=0.003)
+
+
+@pytest.mark.parametrize("contrasts", ["pairwise", "control"])
+def test_a_margin_at_a_simultaneous_limit_has_the_stated_p(contrasts):
+    limit = fit("linear", contrasts=contrasts)["contrasts"]["upper"][0]
+    row = fit("linear", contrasts=contrasts, margin=limit, better="lower")["margins"].iloc[0]
+    assert row["p_adjusted"] == pytest.approx(0.025)
+
+
+def test_shrunken_estimates_agree_with_importance_sampling():
+    y, covariance = np.array([-0.9, 0.1, 0.4]), np.diag([0.3, 0.2, 0.1]) + 0.02
+    rng, size = np.random.default_rng(1), 400_000
+    truths = rng.uniform(-4, 4, (size, 1)) + 0.5 * rng.normal(size=(size, 1)) * rng.normal(
+        size=(size, 3)
+    )
+    weights = stats.multivariate_normal(y, covariance).pdf(truths)
+    limits = np.quantile(truths, [0.025, 0.975], 0, weights=weights, method="inverted_cdf")
+    expected = np.c_[np.average(truths, 0, weights), limits.T]
+    assert shrunk(y, covariance, 0.5, 0.95) == pytest.approx(expected, abs=0.02)
+
+
+def test_one_subgroups_small_p_is_never_read_as_an_effect():
+    frame = TABLE[TABLE["arm"].isin(["a", "d"])]
+    found = fit("linear", frame=frame, subgroups="sex", dataset={})["subgroups"]
+    assert found["p_value"].min() < 0.05 < found["p_interaction"].min()
+    written = section("linear", frame=frame, subgroups="sex")
+    assert "did not show that the difference varied with sex (interaction p" in written.answer
+    assert "males" not in " ".join([written.answer, *written.paragraphs])
+    [shown] = [table for table in written.tables if table.name == "subgroups"]
+    assert [name for name in shown.header if name.endswith("p")] == ["Interaction p"]
+    assert f"Sex is missing for {frame['sex'].isna().sum()} of" in shown.note
+
+
+def test_a_subgroup_with_no_events_or_one_arm_leaves_the_others():
+    frame = TABLE[TABLE["arm"] < "c"].assign(site=lambda d: np.resize(list("xyz"), len(d)))
+    frame = frame[(frame["site"] != "z") | (frame["arm"] == "a")]
+    frame.loc[(frame["site"] == "y") & (frame["arm"] == "b"), "event"] = 0
+    found = fit("logistic", frame=frame, subgroups="site", dataset={})["subgroups"]
+    assert list(found["upper"].notna()) == [True, True, False]
+    assert "varied with site" in section("logistic", frame=frame, subgroups="site").answer
+
+
+def test_codes_form_subgroups_though_the_formula_reads_them_as_numbers():
+    frame = TABLE.assign(old=1.0 * (TABLE["age"] > 50))
+    adjusted, plain = (
+        fit("linear", right, frame, subgroups="old") for right in ("arm + old", "arm")
+    )
+    pd.testing.assert_frame_equal(adjusted["subgroups"], plain["subgroups"])
+
+
+def test_a_logistic_models_first_table_gives_events_by_level():
+    counts = TABLE.groupby("arm")["event"].agg(lambda own: f"{own.sum()}/{len(own)}")
+    assert section("logistic").tables[0].rows[0][1] == f"{counts['b']} vs {counts['a']}"
+    written = section("logistic", measure="risk_ratio", contrasts="control")
+    assert [row[1] for row in written.tables[0].rows[:4]] == list(counts)
+    assert "the risk ratio of event was" in written.answer
+    assert "Dunnett-adjusted" in written.answer
+
+
+@pytest.mark.parametrize(
+    ("kind", "right", "settings", "message"),
+    [
+        ("linear", "base + arm", {"equivalence": 1}, "focus: arm"),
+        ("linear", "arm", {"margin": 1, "better": "lower", "dataset": {}}, "is the reference"),
+        ("linear", "arm", {"trend": "arm", "dataset": {}}, "order of the levels"),
+        ("linear", "arm + base", {"trend": "base"}, "three or more levels"),
+        ("linear", "arm", {"subgroups": "age"}, r"cut\(age"),
+        ("linear", "arm", {"subgroups": "Arm"}, "the outcome or the focus"),
+        ("linear", "ns(age)", {}, "degrees of freedom"),
+        ("linear", "log(ns(age, 3))", {}, "out of place"),
+        ("linear", "ns(event, 3)", {}, "share a value"),
+        ("logistic", "base", {"measure": "risk_ratio"}, "is a number"),
+        ("logistic", "arm", {"measure": "risk_difference", "equivalence": 10}, "0.1"),
+        ("count", "arm", {"equivalence": 0.2}, "this is a ratio"),
+    ],
+)
+def test_refusals(kind, right, settings, message):
+    with pytest.raises((UserError, ConfigError), match=message):
+        fit(kind, right, **settings)

@@ -46,7 +46,7 @@ def find_effects(
     found = [(e, row) for e, row in found if row.any() and fit.basis.estimable(row[None])[0]]
     effects = [effect for effect, _ in found]
     rows = np.reshape([row for _, row in found], (-1, grid.design.width))
-    tables = [_table(fit, effects, rows, "adjusted", focus, settings)]
+    tables = [effect_table(fit, effects, rows, "adjusted", focus, settings)]
     for columns, same in _crude_models(grid.design, effects).items():
         design = _restricted(grid.design, columns)
         crude = family.fit(Basis(design, grid.frame), fit.confidence, brief=True)
@@ -54,11 +54,11 @@ def find_effects(
         alone = [row for c in same for row in _rows(own, c, steps, c == focus, pairs)]
         if alone := [(effect, row) for effect, row in alone if effect in effects]:
             shared, matrix = [e for e, _ in alone], np.array([row for _, row in alone])
-            tables.append(_table(crude, shared, matrix, "crude", focus, settings))
+            tables.append(effect_table(crude, shared, matrix, "crude", focus, settings))
     return effects, rows, pd.concat(tables, ignore_index=True)
 
 
-def _table(
+def effect_table(
     fit: Fitted,
     effects: list[Effect],
     rows: np.ndarray,
@@ -69,7 +69,7 @@ def _table(
     """Contrasts that are judged together, or against a margin, are Wald's, as in `contrasts`."""
     table, sets = fit.leading(rows), dict[tuple, list[int]]()
     for at, effect in enumerate(effects):
-        if effect.simultaneous or (settings.claims and effect.column == focus):
+        if effect.simultaneous or (settings.model_claims and effect.column == focus):
             sets.setdefault(tuple(effect.within.items()), []).append(at)
     for own in sets.values():
         size = len(fit.basis.design.levels[focus])

@@ -17,7 +17,7 @@ def margin_table(
     contrasts: pd.DataFrame, largest: LargestT | None, claims: list[Claim], confidence: float
 ) -> pd.DataFrame:
     """Each claim about each of these unadjusted contrasts, alone and allowing for the others."""
-    parts = []
+    parts, contrasts = [], contrasts.assign(std_error=contrasts["std_error"].replace(0, np.nan))
     for claim in claims:
         tests = [
             margin_tests(Estimate.of(row, level=confidence), [claim])[0]

@@ -37,6 +37,8 @@ def analyse_subgroups(
     pairs: bool,
 ) -> Results:
     """Each model has the rows that have its column, so that no other analysis loses any."""
+    from statsmodels.stats.multitest import multipletests
+
     parts, effects, penalised, whole = [], dict[str, str](), [], fit.basis.frame
     for by in columns:
         frame, own = whole.assign(**{by: subgroup_factor(whole[by])}), family
@@ -58,6 +60,10 @@ def analyse_subgroups(
         effects |= dict(zip(keys["contrast"], names, strict=True))
         parts.append(_table(wider, np.array([row for _, row in found]), pd.DataFrame(keys)))
         penalised += [by] * wider.penalised
+    p = np.array([part["p_interaction"].max() for part in parts])
+    if (tested := ~np.isnan(p)).any():
+        p[tested] = multipletests(p[tested], method="holm")[1]
+    parts = [part.assign(p_interaction_adjusted=own) for part, own in zip(parts, p, strict=True)]
     missing = {by: int(whole[by].isna().sum()) for by in columns}
     facts = Subgroups(focus, effects, missing, penalised)
     tables = {

@@ -6,6 +6,7 @@ from twinfer import formatting as fmt
 from twinfer.estimates import Estimate
 from twinfer.formula.terms import RESIDUALS
 from twinfer.kinds.linear_model.checks import checks
+from twinfer.kinds.linear_model.one_factor_wording import one_factor_part
 from twinfer.kinds.linear_model.phrases import Linear
 from twinfer.kinds.linear_model.settings import Settings
 from twinfer.present.model.section import model_section
@@ -45,6 +46,7 @@ def write(view: View[Settings]) -> Section:
         tables=[_anova(model, kind) for kind in sorted(others) if len(model.formula.terms) > 1],
         checks=checks(model),
         references=[STATSMODELS, _HC3 * model.robust],
+        part=one_factor_part(model),
     )
 
 

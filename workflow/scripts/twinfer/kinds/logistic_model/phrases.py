@@ -1,17 +1,22 @@
 """How a logistic model's outcome and effects are named."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from twinfer import formatting as fmt
-from twinfer.estimates import ODDS_RATIO, RISK, Estimate, Measure
+from twinfer.estimates import ODDS_RATIO, RISK, RISK_DIFFERENCE, RISK_RATIO, Estimate, Measure
 from twinfer.kinds.logistic_model.facts import Event
 from twinfer.kinds.logistic_model.settings import Settings
 from twinfer.present.model.view import ModelView
 from twinfer.present.terms import event_name
 from twinfer.present.view import View
+from twinfer.regression.facts import Effect
+
+RISK_MEASURES = {"risk_difference": RISK_DIFFERENCE, "risk_ratio": RISK_RATIO}
 
 
 class Logistic(ModelView):
@@ -39,9 +44,46 @@ class Logistic(ModelView):
             level=view.settings.confidence,
         )
 
+    @cached_property
+    def leading(self) -> "Logistic":
+        chosen = self.settings.measure
+        return Standardised(self.view, chosen) if chosen in RISK_MEASURES else self
+
     def natural(self, values: np.ndarray) -> np.ndarray:
         return np.exp(-np.logaddexp(0, -values))
 
     def observed(self, row: Mapping[str, Any]) -> str:
         share = fmt.percent(row["events"] / row["n"], 1)
         return f"{fmt.count(row['events'])} of {fmt.count(row['n'])} ({share})"
+
+
+class Standardised(Logistic):
+    """The focus's contrasts as differences or ratios of standardised risks."""
+
+    def __init__(self, view: View[Settings], key: str) -> None:
+        super().__init__(view)
+        self.key, self.measure = key, RISK_MEASURES[key]
+        self.base = self.base if self.measure.scale == "ratio" else None
+        self.quantity = f"the risk of {self.outcome} was"
+        self.effect_of = f"{self.measure.name} of {self.outcome}"
+
+    def shown(self, column: str) -> list[Effect]:
+        """They average over whatever the focus interacts with."""
+        return [e for e in self.structure.effects if e.column == column and not e.within]
+
+    def _keys(self, effect: Effect) -> dict[str, Any]:
+        return {"contrast": " - ".join(effect.levels or ()), "measure": self.key}
+
+    def estimates(self, effect: Effect) -> list[Estimate]:
+        found = [self.simultaneous(self.results.row("effects", **self._keys(effect)))]
+        if self.settings.sampled:
+            rows = self.results.rows("posterior_risk_effects", **self._keys(effect))
+            found += [
+                Estimate.of(row, measure=self.measure, level=found[0].level)
+                for row in rows.to_dict("records")
+            ]
+        return [replace(each, term=": ".join(self.row_label(effect))) for each in found]
+
+    def chance_above(self, effect: Effect, prior: str | None) -> float:
+        row = self.results.row("posterior_risk_effects", prior=prior, **self._keys(effect))
+        return row["probability_positive"]

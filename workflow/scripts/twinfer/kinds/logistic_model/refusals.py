@@ -7,12 +7,14 @@ from twinfer.errors import UserError
 from twinfer.formula.binary_outcome import evident_event, named_event
 from twinfer.formula.terms import parse_formula
 from twinfer.kinds.logistic_model.settings import Settings
-from twinfer.regression.refusals import checked_design
+from twinfer.regression.refusals import checked_design, require_factor
 
 
 def check(data: Data, settings: Settings) -> None:
     find_event(data, settings)
-    checked_design(data, settings)
+    design = checked_design(data, settings)
+    if settings.measure != "odds_ratio":
+        require_factor(design, settings, "measure")
 
 
 def find_event(data: Data, settings: Settings) -> tuple[str, pd.Series]:

@@ -5,6 +5,7 @@ import numpy as np
 from twinfer import formatting as fmt
 from twinfer.kinds.logistic_model.facts import Calibration
 from twinfer.kinds.logistic_model.phrases import Logistic
+from twinfer.kinds.logistic_model.risk_wording import risks_part
 from twinfer.kinds.logistic_model.settings import Settings
 from twinfer.present.model.checks import events_check
 from twinfer.present.model.section import model_section
@@ -31,6 +32,7 @@ def write(view: View[Settings]) -> Section:
             _calibration(model),
         ],
         references=[STATSMODELS, DELONG],
+        part=risks_part(model),
     )
 
 

@@ -27,7 +27,7 @@ def answer(model: ModelView) -> list[str]:
     first, *others = [model.focus] if model.focus else model.predictors
     clauses = [
         _counts(model, first) if model.focus else "",
-        _adjustment(model) + _clause(model, first),
+        _adjustment(model) + _clause(model.leading, first),
     ]
     others = [column for column in others if model.shown(column) or column in model.design.levels]
     clauses += [_clause(model, column, brief=True) for column in others[: _MOST_PREDICTORS - 1]]
@@ -52,11 +52,15 @@ def _counts(model: ModelView, factor: str) -> str:
 
 
 def _adjustment(model: ModelView) -> str:
+    strata = [f"stratification by {model.labels(model.formula.strata)}"] * bool(
+        model.formula.strata
+    )
     if not any(map(model.adjusted_for, [model.focus] if model.focus else model.predictors)):
-        return ""
+        return "".join(f"after {own}, " for own in strata)
     if model.focus:
-        return f"after adjustment for {model.labels(model.adjusted_for(model.focus), most=8)}, "
-    return "with each predictor adjusted for the others, "
+        others = model.labels(model.adjusted_for(model.focus), most=8)
+        return f"after {', and '.join([f'adjustment for {others}', *strata])}, "
+    return f"with {' and '.join(['each predictor adjusted for the others', *strata])}, "
 
 
 def _clause(model: ModelView, column: str, *, brief: bool = False) -> str:
@@ -106,15 +110,12 @@ def _listed(model: ModelView, effects: list[Effect], measure: str) -> str:
 
 
 def _overall(model: ModelView, column: str) -> str:
-    """The test of a factor of several levels."""
+    """The test of a factor of several levels, or of a spline."""
     own = model.formula.reading(column)
     test = model.tests[own[0].name]
     several = len(own) == 1 and len(own[0].variables) == 1 and test.df > 1
-    return (
-        f"; {p_of(test)} for all its levels together"
-        if several and p_of(test) and model.formula.intercept
-        else ""
-    )
+    whole = "the whole curve" if own[0].variables[0].spline else "all its levels together"
+    return f"; {p_of(test)} for {whole}" * bool(several and p_of(test) and model.formula.intercept)
 
 
 def _remaining(model: ModelView, columns: list[str]) -> Iterator[str]:
@@ -143,9 +144,10 @@ def bayesian(model: ModelView) -> str:
     """The posterior of the first predictor's effects, and whether all agree with the classical."""
     if not model.settings.sampled:
         return ""
-    effects, sentences = model.shown(next(iter(model.predictors), "")), []
+    lead = model.leading
+    effects, sentences = lead.shown(next(iter(model.predictors), "")), []
     for effect in effects if len(effects) <= 2 else ():
-        posteriors = [found for found in model.estimates(effect) if found.prior]
+        posteriors = [found for found in lead.estimates(effect) if found.prior]
         what = (
             f"{model.comparison(effect)} {model.condition(effect.within)}" if effect.column else ""
         )
@@ -153,13 +155,10 @@ def bayesian(model: ModelView) -> str:
             posterior_sentence(f"{posteriors[0].measure.name} {what}".strip(), posteriors)
         )
         if effect.column:
-            row = model.results.row(
-                "posterior_effects", prior=posteriors[0].prior, effect=effect.name
-            )
-            above = row["probability_positive"]
+            above = lead.chance_above(effect, posteriors[0].prior)
             sentences.append(
                 f"{'Under the first, the' if posteriors[1:] else 'The'} probability that it is "
-                f"{'above' if above > 0.5 else 'below'} {fmt.exact(model.measure.null or 0)} was "
+                f"{'above' if above > 0.5 else 'below'} {fmt.exact(lead.measure.null or 0)} was "
                 f"{fmt.probability(max(above, 1 - above))}."
             )
     table = model.results["firth" if model.separation else "coefficients"]

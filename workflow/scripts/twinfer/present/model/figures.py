@@ -15,6 +15,9 @@ from twinfer.plotting.intervals import Interval
 from twinfer.plotting.scatter import Curve, draw_scatter
 from twinfer.plotting.style import PALETTE, options
 from twinfer.present.forest import forest
+from twinfer.present.model.margins import focus_chart
+from twinfer.present.model.shapes import spline_charts
+from twinfer.present.model.subgroups import subgroups_chart
 from twinfer.present.model.view import ModelView
 from twinfer.present.posterior_figures import traces
 
@@ -24,8 +27,15 @@ _MOST_LEVELS_IN_PANELS = 10
 
 
 def model_charts(model: ModelView, charts: Iterable[Chart | None]) -> Iterator[Chart]:
-    """The first of these that exists is the main figure. The sampler's traces follow them."""
-    for index, chart in enumerate(filter(None, charts)):
+    """The main figure is one that a setting asks for, or else the first of these that exists."""
+    own, asked = [chart for chart in charts if chart], [subgroups_chart(model)]
+    if model.design.knots:
+        curved = model.focus and model.design.variable(model.focus).spline
+        at = 0 if curved and own[0].name != "fitted" else 1
+        own[at:at] = spline_charts(model)
+    if model.settings.claims or model.leading is not model:
+        asked.append(focus_chart(model.leading, "margins" if model.settings.claims else "effects"))
+    for index, chart in enumerate(filter(None, [*asked, *own])):
         yield chart if index else replace(chart, role="main")
     if model.settings.sampled:
         terms = model.results["posterior"]["term"]
@@ -108,7 +118,8 @@ class _Fitted:
             series=by,
             colour=self.view.colour,
             brackets=brackets,
-            test="the model's contrasts" + ", Tukey-adjusted" * (len(compared) > 2),
+            test="the model's contrasts"
+            + f", {self.model.adjustment}-adjusted" * (len(compared) > 2),
         )
         label_axes(axes, self.view.axis_label(factor), self.label)
 

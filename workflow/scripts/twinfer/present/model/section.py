@@ -7,6 +7,10 @@ from twinfer.present.compose import compose
 from twinfer.present.model import tables as shared
 from twinfer.present.model.answer import answer, bayesian
 from twinfer.present.model.checks import separation_check, shared_checks
+from twinfer.present.model.margins import margins_part
+from twinfer.present.model.part import Part
+from twinfer.present.model.shapes import splines_part, trends_part
+from twinfer.present.model.subgroups import subgroups_part
 from twinfer.present.model.view import ModelView
 from twinfer.present.references import STATSMODELS
 from twinfer.present.section import Check, Section, Table
@@ -14,6 +18,10 @@ from twinfer.present.section import Check, Section, Table
 _MARGINAL_MEANS = (
     "Searle SR, Speed FM, Milliken GA (1980). Population marginal means in the linear model: an "
     "alternative to least squares means. The American Statistician 34, 216–221."
+)
+_DUNNETT = (
+    "Dunnett CW (1955). A multiple comparison procedure for comparing several treatments with a "
+    "control. Journal of the American Statistical Association 50, 1096–1121."
 )
 _FIRTH = "Firth D (1993). Bias reduction of maximum likelihood estimates. Biometrika 80, 27–38."
 
@@ -29,48 +37,68 @@ def model_section(
     tables: Iterable[Table | None] = (),
     checks: Iterable[Check | None] = (),
     references: Iterable[str] = (STATSMODELS,),
+    part: Part | None = None,
 ) -> Section:
     """A kind that gives no table of `tests` is one fitted by maximum likelihood."""
     finding, *clauses = answer(model)
+    parts = [part or Part(), margins_part(model.leading), trends_part(model), splines_part(model)]
+    added = Part.joined([*parts, subgroups_part(model)])
     conventions, checks = list(conventions), list(checks)
     if tests is None:
         tests, checks = shared.likelihood_ratio_tests(model), [separation_check(model), *checks]
         conventions.append(
             "In models fitted by maximum likelihood, ratios have profile-likelihood confidence "
-            "intervals and likelihood-ratio tests, except that pairwise contrasts are Wald's."
+            "intervals and likelihood-ratio tests, except that pairwise contrasts, margins and "
+            "subgroups have Wald's."
         )
     if has_means := bool(model.fitted) and len(model.results["means"]) > 0:
         conventions.append(
             "Marginal means (Searle and others 1980) weight the levels of other factors equally, "
             "with covariates at their means."
         )
-    if any(len(levels) > 2 for levels in model.design.levels.values()):
+    several = any(len(levels) > 2 for levels in model.design.levels.values())
+    if dunnett := several and model.settings.contrasts == "control":
+        methods = [
+            *methods,
+            "Levels were compared with their reference by Dunnett's (1955) method.",
+        ]
+    elif several:
         conventions.append("Pairwise contrasts were adjusted by Tukey's method within each factor.")
     if model.settings.sampled and model.base:
         conventions.append("A Bayesian ratio is the exponential of its logarithm's posterior mean.")
     subject = model.labels([model.focus] if model.focus else model.predictors, most=5)
+    leads = model.leading is not model
     return compose(
         model.view,
         question=f"How does {model.modelled} vary with {subject}?"
         if subject
         else f"What is the level of {model.outcome}?",
         finding=finding,
-        further=[*(f"{fmt.capital(clause)}." for clause in clauses), *further],
+        further=[*(f"{fmt.capital(clause)}." for clause in clauses), *added.answer, *further],
         methods=[
             *_methods(model),
             *methods,
+            *added.methods,
             "The same model was fitted by Bayesian methods." * model.settings.sampled,
         ],
-        conventions=conventions,
-        paragraphs=[bayesian(model), *paragraphs],
+        conventions=[*conventions, *added.conventions],
+        paragraphs=[bayesian(model), *added.paragraphs, *paragraphs],
         tables=[
+            *added.tables[:leads],
             shared.estimates(model),
+            *added.tables[leads:],
             tests if model.formula.terms else None,
             *shared.details(model),
             *tables,
         ],
         checks=[*checks, *shared_checks(model)],
-        references=[*references, _MARGINAL_MEANS * has_means, _FIRTH * bool(model.separation)],
+        references=[
+            *references,
+            _MARGINAL_MEANS * has_means,
+            _FIRTH * bool(model.separation),
+            _DUNNETT * dunnett,
+            *added.references,
+        ],
         posterior=model.coefficients,
     )
 

@@ -29,6 +29,11 @@ def estimates(model: ModelView) -> Table:
     )
     # The crude column comes first, and the rows keep the order of the adjusted one.
     order = sorted(columns, key=lambda name: (name != "Comparison", not name.startswith("Crude")))
+    if "events" in model.results["means"]:
+        counts = {model.estimates(e)[0].term: " vs ".join(model.tallies(e)) for e in model.effects}
+        if any(counts.values()):
+            columns["Events/n"] = list(counts.values())
+            order.insert(1, "Events/n")
     joint = any(effect.simultaneous for effect in model.effects)
     notes = [
         "Adjusted estimates are from one model with all these predictors, and crude ones from the "

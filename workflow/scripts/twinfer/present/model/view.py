@@ -1,7 +1,7 @@
 """A model's saved results, as its figures and its wording speak of them."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -16,7 +16,7 @@ from twinfer.present import terms
 from twinfer.present.levels import named
 from twinfer.present.tables import column as table_column
 from twinfer.present.view import View
-from twinfer.regression.facts import Effect, Separation, Structure
+from twinfer.regression.facts import SIMULTANEOUS, Effect, Separation, Structure
 
 
 class ModelView:
@@ -67,6 +67,43 @@ class ModelView:
     def observed(self, row: Mapping[str, Any]) -> str:
         """The counts behind a row of `means`, which an answer gives before any ratio."""
         return ""
+
+    def tallied(self, columns: Container[str]) -> str:
+        """What `tally` gives, for rows with these columns."""
+        if "total" in columns and self.fitted:
+            return f"{self.fitted.name} (n)"
+        return "events/n" if "events" in columns else "n"
+
+    def tally(self, row: Mapping[Any, Any]) -> str:
+        """The same in a table's cell, for a row of `means` or `subgroup_totals`."""
+        n = fmt.count(row["n"])
+        if "total" in row and row["n"]:
+            mean = float(self.natural(np.array(row["total"] / row["n"])))
+            precision = None if self.base else self.fit.get("sigma", 0) / 2 or None
+            return f"{fmt.number(mean, precision)} ({n})"
+        return f"{fmt.count(row['events'])}/{n}" if "events" in row else n
+
+    def tallies(self, effect: Effect) -> list[str]:
+        """Those of the two levels that it compares, if it is over all the rows."""
+        rows = self.results.rows("means", factor=effect.column).set_index("level")
+        if not effect.levels or effect.within or rows.empty:
+            return []
+        return [self.tally(rows.loc[level]) for level in effect.levels]
+
+    @property
+    def leading(self) -> "ModelView":
+        """The view whose measure the answer leads with, and any margin is on."""
+        return self
+
+    def simultaneous(self, row: Mapping[Any, Any]) -> Estimate:
+        """From a row that also has limits and p for all of a factor's contrasts at once."""
+        joint = {own: row[name] for own, name in SIMULTANEOUS.items()}
+        return Estimate.of({**row, **joint}, measure=self.measure, level=self.settings.confidence)
+
+    def chance_above(self, effect: Effect, prior: str | None) -> float:
+        """The posterior probability that it is above no effect."""
+        row = self.results.row("posterior_effects", prior=prior, effect=effect.name)
+        return row["probability_positive"]
 
     @property
     def focus(self) -> str | None:

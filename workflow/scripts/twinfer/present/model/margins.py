@@ -1,0 +1,90 @@
+"""Verdicts on a model's margins, and the plot of the contrasts that they are about."""
+
+import math
+from dataclasses import replace
+from functools import partial
+
+from twinfer import formatting as fmt
+from twinfer.plotting.chart import Chart
+from twinfer.present.forest import forest
+from twinfer.present.levels import named
+from twinfer.present.margins import Verdict, mark_margins
+from twinfer.present.model.part import Part
+from twinfer.present.model.view import ModelView
+from twinfer.present.posterior import under
+from twinfer.present.tables import cells, measure_label, p_cell, table
+
+_MOST_VERDICTS = 4
+_ENDS = ("level", "reference")
+
+
+def margins_part(model: ModelView) -> Part:
+    """`model` is the view of the measure that leads."""
+    if not model.settings.claims:
+        return Part()
+    claims = {claim.test: claim for claim in model.settings.claims}
+    rows = model.results["margins"].dropna(subset="p_value").to_dict("records")
+    if not rows:
+        return Part(["No contrast has an interval, so no margin could be tested."])
+    several, verdicts, labels = len(model.results["margins"]) > len(claims), [], []
+    for row in rows:
+        level, reference = (named(model.view, model.predictors[0], row[end]) for end in _ENDS)
+        labels.append(f"{level} {'and' if row['test'] == 'equivalence' else 'to'} {reference}")
+        group = labels[-1] if several and row["test"] != "equivalence" else level
+        found = model.effect_scale(model.simultaneous(row))
+        verdicts.append(Verdict(claims[row["test"]], found, group, reference))
+    names = [row["test"].replace("_", "-") for row in rows]
+    chances = {}
+    if model.settings.sampled:
+        for prior, own in model.results["posterior_margins"].groupby("prior", sort=False):
+            by_key = own.set_index(["contrast", "test"])["probability"]
+            chances[prior] = [fmt.probability(by_key[row["contrast"], row["test"]]) for row in rows]
+    if len(verdicts) > _MOST_VERDICTS:
+        shown = fmt.count(sum(verdict.shown for verdict in verdicts))
+        answer, sentences = [f"Of {len(verdicts)} claims about a margin, {shown} were shown."], []
+    else:
+        answer = [verdict.answer() for verdict in verdicts]
+        sentences = [verdict.explanation() for verdict in verdicts if not several]
+        what = [f"{n} of {label}" if several else n for n, label in zip(names, labels, strict=True)]
+        sentences += [
+            f"{fmt.capital(under(prior))}, the probability was "
+            f"{fmt.listing([f'{p} for {claim}' for p, claim in zip(own, what, strict=True)])}."
+            for prior, own in chances.items()
+        ]
+    joint = f"The margins' limits and p were {model.adjustment}-adjusted." * several
+    tests = [verdict.test for verdict in verdicts]
+    columns = {
+        "Comparison": [fmt.capital(f"{row['level']} vs {row['reference']}") for row in rows],
+        "Claim": [f"{fmt.capital(n)}, {v.bounds}" for n, v in zip(names, verdicts, strict=True)],
+        "Verdict": ["Shown" if verdict.shown else "Not shown" for verdict in verdicts],
+        f"{fmt.capital(measure_label(model.measure))} (CI)": cells(tests),
+        "Level": [fmt.level_percent(test.level) for test in tests],
+        "One-sided p": map(p_cell, tests),
+        **{f"Probability {under(prior)}": own for prior, own in chances.items()},
+    }
+    methods = [*dict.fromkeys(verdict.method() for verdict in verdicts), joint]
+    notes = [joint, "Each probability is of that claim alone." * (several and bool(chances))]
+    return Part(
+        answer,
+        [" ".join(sentences)],
+        methods,
+        tables=[table("margins", "Margins", columns, notes, words=3)],
+    )
+
+
+def focus_chart(model: ModelView, name: str) -> Chart | None:
+    """The focus's contrasts on the measure that leads, with any margins."""
+    effects = [e for e in model.structure.effects if e.column == model.focus and not e.within]
+    found = [
+        replace(each, term=model.row_label(effect)[1], method="")
+        for effect in effects
+        for each in model.estimates(effect)
+        if each.method != "Crude"
+    ]
+    if all(math.isnan(each.estimate) for each in found):
+        return None
+    others = model.labels(model.adjusted_for(effects[0].column), most=6)
+    caption = f"Adjusted for {others}. " * bool(others)
+    caption += f"Confidence limits are {model.adjustment}-adjusted." * effects[0].simultaneous
+    mark = partial(mark_margins, claims=model.settings.claims, measure=model.measure)
+    return forest(name, model.effect_of, model.view.sizes, found, caption, mark=mark)

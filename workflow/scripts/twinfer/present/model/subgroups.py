@@ -1,0 +1,194 @@
+"""Subgroups in words, a table and a forest plot. No subgroup's own p is ever shown."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from twinfer import formatting as fmt
+from twinfer.estimates import Estimate
+from twinfer.plotting.chart import Chart
+from twinfer.present.forest import forest
+from twinfer.present.model.part import Part
+from twinfer.present.model.view import ModelView
+from twinfer.present.section import Table
+from twinfer.present.sentences import quote
+from twinfer.present.tables import side_by_side, table
+from twinfer.regression.facts import Subgroups
+
+_MOST_QUOTED = 4
+_JONES = (
+    "Jones HE, Ohlssen DI, Neuenschwander B, Racine A, Branson M (2011). Bayesian models for "
+    "subgroup analysis in clinical trials. Clinical Trials 8, 129–143."
+)
+
+
+class SubgroupView:
+    """Each level of the focus against its reference; the CSV file has any other pairs."""
+
+    def __init__(self, model: ModelView) -> None:
+        self.model, self.view, self.facts = model, model.view, model.results.fact(Subgroups)
+        self.levels = model.design.levels.get(self.facts.focus, ["all"])
+        overall = {effect.name: effect for effect in model.structure.effects}
+        self.effects = {
+            contrast: overall[name]
+            for contrast, name in self.facts.effects.items()
+            if name in overall and (overall[name].levels or self.levels[:1])[-1] == self.levels[0]
+        }
+        saved = model.results["subgroups"]
+        self.rows = saved[saved["contrast"].isin(self.effects)].to_dict("records")
+        self.tests = {row["by"]: row for row in self.rows}
+        self.totals = model.results["subgroup_totals"].set_index(["by", "level", "group"])
+        self.shrinks = model.settings.sampled and bool(saved["shrunk"].notna().any())
+        tallied = model.tallied(self.totals)
+        self.headings = [fmt.capital(tallied)] if len(tallied) > 1 else [tallied]
+        if len(self.levels) == 2:
+            self.headings = [fmt.capital(f"{level}, {tallied}") for level in self.levels[::-1]]
+
+    def estimates(self, row: dict[Any, Any]) -> list[Estimate]:
+        term, level = (
+            repr([row[key] for key in ("by", "level", "contrast")]),
+            self.view.settings.confidence,
+        )
+        own = Estimate.of(row, term, measure=self.model.measure, level=level)
+        found = [own] + [
+            Estimate(
+                term,
+                row["shrunk"],
+                row["shrunk_lower"],
+                row["shrunk_upper"],
+                measure=own.measure,
+                level=level,
+                prior="default",
+            )
+        ] * self.shrinks
+        return [self.model.effect_scale(each) for each in found]
+
+    def label(self, row: dict[Any, Any]) -> str:
+        level = fmt.with_unit(row["level"], self.view.unit(row["by"]))
+        versus = self.model.row_label(self.effects[row["contrast"]])[1]
+        return f"{level}: {versus}" if len(self.effects) > 1 else level
+
+    def counts(self, row: dict[Any, Any]) -> list[str]:
+        groups = self.effects[row["contrast"]].levels or ["all"]
+        each = [self.model.tally(self.totals.loc[row["by"], row["level"], g]) for g in groups]
+        return each if len(self.headings) > 1 else [" vs ".join(each)]
+
+    @property
+    def subject(self) -> str:
+        """`for active vs placebo`."""
+        first, *others = self.effects.values()
+        return f"for {self.view.label(first.column)}" if others else self.model.comparison(first)
+
+    def notes(self) -> Iterator[str]:
+        model = self.model
+        if others := model.labels(model.adjusted_for(self.facts.focus), most=6):
+            yield f"Estimates are adjusted for {others}."
+        yield "Subgroups' limits are not adjusted for multiplicity: go by the test of interaction."
+        yield "Bayesian estimates in subgroups are shrunk toward the overall effect." * self.shrinks
+        for by, lacking in self.facts.missing.items():
+            if lacking:
+                yield (
+                    f"{fmt.capital(self.view.label(by))} is missing for {fmt.count(lacking)} of "
+                    f"{fmt.count(self.view.n)}, left out of its subgroups alone."
+                )
+        if penalised := model.labels(self.facts.penalised):
+            yield f"Because of separation, the estimates by {penalised} are Firth's."
+
+
+def subgroups_part(model: ModelView) -> Part:
+    if not model.results.has(Subgroups):
+        return Part()
+    if not (s := SubgroupView(model)).rows:
+        return Part(["These data give no overall effect to compare between subgroups."])
+    scales = sorted({row["prior_scale"] for row in s.rows if row["prior_scale"] > 0})
+    scale = " to ".join(dict.fromkeys(map(fmt.exact, scales[:1] + scales[-1:])))
+    methods = [
+        f"Subgroups of {model.labels(s.tests)} were examined one column at a time, by adding it "
+        f"and its interaction with {s.view.label(s.facts.focus)} to the model.",
+        "The subgroups' estimates were also shrunk by a normal hierarchical model (Jones and "
+        "others 2011), with a flat prior on their mean and a half-normal one of scale "
+        f"{scale} on their SD{' on the log scale' * bool(model.base)}." * s.shrinks,
+    ]
+    return Part(
+        list(_answer(s)), methods=methods, tables=[_table(s)], references=[_JONES * s.shrinks]
+    )
+
+
+def _answer(s: SubgroupView) -> Iterator[str]:
+    model, alpha = s.model, 1 - s.view.settings.confidence
+    tests = {by: row for by, row in s.tests.items() if not math.isnan(row["p_interaction"])}
+    clear = [by for by, row in tests.items() if row["p_interaction_adjusted"] < alpha]
+
+    def p_of(by: str) -> str:
+        own, adjusted = tests[by]["p_interaction"], tests[by]["p_interaction_adjusted"]
+        allowed = f"; Holm-adjusted {fmt.p_equals(adjusted)}" * (own < alpha and len(tests) > 1)
+        return f"{s.view.label(by)} (interaction {fmt.p_equals(own)}{allowed})"
+
+    for by in clear:
+        rows = [row for row in s.rows if row["by"] == by and not math.isnan(row["estimate"])]
+        each = [
+            f"{quote(s.estimates(row)[0], p=False)} {model.condition({by: row['level']})}"
+            for row in rows
+            if len(s.effects) == 1 and len(rows) <= _MOST_QUOTED
+        ]
+        where = f": it was {fmt.listing(each)}" * bool(each)
+        yield f"The {model.measure.name} {s.subject} varied with {p_of(by)}{where}."
+    if unclear := [p_of(by) for by in tests if by not in clear]:
+        yield (
+            f"The data did not show that the {model.measure.name} varied with "
+            f"{fmt.listing(unclear, 'or')}, which does not rule that out."
+        )
+    if untested := [by for by in s.tests if by not in tests]:
+        yield f"The interaction with {model.labels(untested)} could not be tested."
+
+
+def _table(s: SubgroupView) -> Table:
+    first = [at == 0 or s.rows[at - 1]["by"] != row["by"] for at, row in enumerate(s.rows)]
+    found = side_by_side([each for row in s.rows for each in s.estimates(row)], "Level", p=False)
+    columns = {
+        "Subgroup": [
+            fmt.capital(s.view.label(r["by"])) * new for r, new in zip(s.rows, first, strict=True)
+        ],
+        "Level": [fmt.capital(s.label(row)) for row in s.rows],
+        **dict(zip(s.headings, zip(*map(s.counts, s.rows), strict=True), strict=True)),
+        **dict(list(found.items())[1:]),
+        "Interaction p": [
+            fmt.p_value(r["p_interaction"]) * new for r, new in zip(s.rows, first, strict=True)
+        ],
+    }
+    title = f"{s.model.effect_of} {s.subject}, by subgroup"
+    return table("subgroups", title, columns, s.notes(), words=2)
+
+
+def subgroups_chart(model: ModelView) -> Chart | None:
+    if not model.results.has(Subgroups) or not (s := SubgroupView(model)).rows:
+        return None
+    found, grouped, counts = [], {}, {}
+    for effect in s.effects.values():
+        own = [each for each in model.estimates(effect) if each.method != "Crude"][:2]
+        found += [replace(each, method="", prior=each.prior and "default") for each in own]
+        grouped[own[0].term] = (
+            "Overall",
+            model.row_label(effect)[1] if len(s.effects) > 1 else "All",
+        )
+        each = model.tallies(effect)
+        counts[own[0].term] = each if len(s.headings) > 1 else [" vs ".join(each)]
+    for row in s.rows:
+        found += (own := s.estimates(row))
+        tested = f" (interaction {fmt.p_equals(row['p_interaction'])})"
+        heading = s.view.label(row["by"]) + tested * (not math.isnan(row["p_interaction"]))
+        grouped[own[0].term], counts[own[0].term] = (heading, s.label(row)), s.counts(row)
+    title, caption = (
+        f"{model.effect_of} {s.subject}, by subgroup",
+        " ".join(filter(None, s.notes())),
+    )
+    return forest(
+        "subgroups",
+        title,
+        s.view.sizes,
+        found,
+        caption,
+        grouped=grouped,
+        counts=(s.headings, counts),
+    )
