@@ -121,7 +121,7 @@ def test_a_margin_is_the_same_ratio_in_any_base_of_logarithms():
 
 
 def test_dunnett_and_the_margins_keep_their_error_rates():
-    """The fit gives the limits' multiple of the error, and least squares the rest for each trial."""
+    """The fit gives the limits' multiples of the error, and least squares each trial's t."""
     frame, rng = TABLE[:40], np.random.default_rng(1)
     given = {"frame": frame, "contrasts": "control", "better": "higher"}
     results = fit("linear", margin=1, equivalence=1, **given)
@@ -171,7 +171,7 @@ def test_one_subgroups_small_p_is_never_read_as_an_effect():
     assert "did not show that the difference varied with sex (interaction p" in written.answer
     assert "males" not in " ".join([written.answer, *written.paragraphs])
     [shown] = [table for table in written.tables if table.name == "subgroups"]
-    assert [name for name in shown.header if name.endswith("p")] == ["Interaction p"]
+    assert [name for name in shown.header if name.endswith(" p")] == ["Interaction p"]
     assert f"Sex is missing for {frame['sex'].isna().sum()} of" in shown.note
 
 

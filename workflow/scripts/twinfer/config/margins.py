@@ -49,6 +49,17 @@ class MarginSettings(Block):
         """Whether a verdict would change if the groups changed places."""
         return any(not math.isclose(-low, high) for _, low, high in self.claims)
 
+    def require_shares(self) -> None:
+        """For an outcome that is an event, where a margin that is no ratio is between risks."""
+        for claim in () if self.on_ratio_scale else self.claims:
+            if (size := max(abs(end) for end in claim[1:] if math.isfinite(end))) >= 1:
+                raise UserError(
+                    f"Found {size:g}, but a difference of risks is less than 1. For {size:g} "
+                    f"percentage points, give {size / 100:g}. For a ratio, set "
+                    "`measure: risk_ratio`.",
+                    "margin" if claim.test == "non_inferiority" else "equivalence",
+                )
+
     @model_validator(mode="after")
     def _check_claims(self) -> Self:
         ratio = self.on_ratio_scale

@@ -14,7 +14,7 @@ from twinfer.regression.fitted import Family, Fitted
 from twinfer.regression.grid import Grid
 from twinfer.regression.margins import margin_table
 from twinfer.regression.means import compare, largest_of
-from twinfer.regression.shapes import non_linearity, trends
+from twinfer.regression.shapes import non_linearity, spline_curves, trends
 from twinfer.regression.steps import round_steps
 from twinfer.regression.subgroups import analyse_subgroups, subgroup_totals
 from twinfer.results import Results, as_facts
@@ -58,7 +58,7 @@ def analyse_model(
     if curve:
         arrays["curves"] = _curves(grid, fit, *curve)
     if design.knots:
-        tables["non_linearity"] = non_linearity(fit)
+        tables |= {"non_linearity": non_linearity(fit), "splines": spline_curves(grid, fit)}
     if settings.trend:
         tables["trends"] = trends(grid, fit, settings.spelt(settings.trend))
     if settings.model_claims:

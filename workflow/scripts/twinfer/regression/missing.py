@@ -14,7 +14,7 @@ from twinfer.data import Data
 from twinfer.errors import UserError
 from twinfer.formula.design import build_design
 from twinfer.regression.basis import Basis
-from twinfer.regression.effects import _table as effect_table
+from twinfer.regression.effects import effect_table
 from twinfer.regression.facts import Imputations, Structure
 from twinfer.regression.fitted import Family, Fitted, subset
 from twinfer.regression.imputation import ROUNDS, Chains, Layout, bare

@@ -12,6 +12,7 @@ from twinfer.kinds.logistic_model.diagnostics import calibration, hosmer_lemesho
 from twinfer.kinds.logistic_model.facts import Event
 from twinfer.kinds.logistic_model.predictions import predict
 from twinfer.kinds.logistic_model.refusals import find_event
+from twinfer.kinds.logistic_model.risks import standardise
 from twinfer.kinds.logistic_model.settings import Settings
 from twinfer.regression.analysis import add_ratios, add_totals, analyse_model
 from twinfer.regression.families.binomial import Binomial
@@ -30,6 +31,7 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
     fits = fit_model(family_of, data, settings)
     family, fit, basis = fits.family, fits.own, fits.own.basis
     results = analyse_model(fits.fit, fits.refit, settings)
+    results |= standardise(fits.fit, results["contrasts"], settings)
     add_ratios(results, "odds_ratio")
     add_totals(results, data.frame, events=family.outcome)
     scores = _probabilities(fit, family)

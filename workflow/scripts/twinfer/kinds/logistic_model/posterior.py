@@ -1,11 +1,10 @@
 """The posterior of the same model."""
 
-from functools import partial
-
 import numpy as np
 
-from twinfer.data import Data
+from twinfer.data import Data, LoadData
 from twinfer.kinds.logistic_model.classical import family_of
+from twinfer.kinds.logistic_model.risks import sample_risks
 from twinfer.kinds.logistic_model.settings import Settings
 from twinfer.regression.analysis import basis_of
 from twinfer.regression.fitting import sample_model
@@ -21,4 +20,8 @@ def targets(
     return likelihood_targets(model, settings, seed, classical)
 
 
-sample = partial(sample_model, targets, family_of)
+def sample(
+    load: LoadData, settings: Settings, seed: np.random.SeedSequence, classical: Results
+) -> Results:
+    sampled = sample_model(targets, family_of, load, settings, seed, classical)
+    return sample_risks(sampled, settings, classical)

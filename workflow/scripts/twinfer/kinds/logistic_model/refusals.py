@@ -15,6 +15,7 @@ def check(data: Data, settings: Settings) -> None:
     design = checked_design(data, settings)
     if settings.measure != "odds_ratio":
         require_factor(design, settings, "measure")
+        settings.require_shares()
 
 
 def find_event(data: Data, settings: Settings) -> tuple[str, pd.Series]:

@@ -161,6 +161,8 @@ def bayesian(model: ModelView) -> str:
                 f"{'above' if above > 0.5 else 'below'} {fmt.exact(lead.measure.null or 0)} was "
                 f"{fmt.probability(max(above, 1 - above))}."
             )
+    if sentences and effects[0].simultaneous:
+        sentences.append("Unlike the confidence limits, these are for each comparison alone.")
     table = model.results["firth" if model.separation else "coefficients"]
     classical = {row["term"]: row for _, row in table.iterrows()}
     return " ".join(

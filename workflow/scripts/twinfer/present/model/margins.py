@@ -85,6 +85,6 @@ def focus_chart(model: ModelView, name: str) -> Chart | None:
         return None
     others = model.labels(model.adjusted_for(effects[0].column), most=6)
     caption = f"Adjusted for {others}. " * bool(others)
-    caption += f"Confidence limits are {model.adjustment}-adjusted." * effects[0].simultaneous
+    caption += f"Confidence limits alone are {model.adjustment}-adjusted." * effects[0].simultaneous
     mark = partial(mark_margins, claims=model.settings.claims, measure=model.measure)
     return forest(name, model.effect_of, model.view.sizes, found, caption, mark=mark)

@@ -78,7 +78,11 @@ class SubgroupView:
     def subject(self) -> str:
         """`for active vs placebo`."""
         first, *others = self.effects.values()
-        return f"for {self.view.label(first.column)}" if others else self.model.comparison(first)
+        return (
+            f"between levels of {self.view.label(first.column)}"
+            if others
+            else self.model.comparison(first)
+        )
 
     def notes(self) -> Iterator[str]:
         model = self.model
@@ -104,8 +108,9 @@ def subgroups_part(model: ModelView) -> Part:
     scales = sorted({row["prior_scale"] for row in s.rows if row["prior_scale"] > 0})
     scale = " to ".join(dict.fromkeys(map(fmt.exact, scales[:1] + scales[-1:])))
     methods = [
-        f"Subgroups of {model.labels(s.tests)} were examined one column at a time, by adding it "
-        f"and its interaction with {s.view.label(s.facts.focus)} to the model.",
+        f"Subgroups by {model.labels(s.tests)} were compared by adding "
+        f"{'each in turn' if len(s.tests) > 1 else 'it'}, and its interaction with "
+        f"{s.view.label(s.facts.focus)}, to the model.",
         "The subgroups' estimates were also shrunk by a normal hierarchical model (Jones and "
         "others 2011), with a flat prior on their mean and a half-normal one of scale "
         f"{scale} on their SD{' on the log scale' * bool(model.base)}." * s.shrinks,

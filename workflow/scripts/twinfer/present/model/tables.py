@@ -39,7 +39,7 @@ def estimates(model: ModelView) -> Table:
         "Adjusted estimates are from one model with all these predictors, and crude ones from the "
         "same rows with the predictor alone, or with those that it interacts with." * bool(crude),
         f"The confidence limits and p for {model.labels(model.predictors[:1])} are "
-        f"{model.adjustment}-adjusted{'; others are not adjusted' * bool(model.predictors[1:])}."
+        f"{model.adjustment}-adjusted, and no others are."
         if joint
         else "",
         "Estimates are Firth's, with penalised profile limits." * bool(model.separation),
