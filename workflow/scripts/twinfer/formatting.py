@@ -45,7 +45,7 @@ def number(value: float, precision: float | None = None, *, digits: int = 3) -> 
     else:
         decimals = digits - 1 - _magnitude(float(f"{value:.{digits}g}")) if value else 0
     rounded = _rounded(value, max(decimals, 0))
-    if rounded and not 1e-4 <= abs(rounded) < 1e15:
+    if rounded and not (1e-4 if decimals > 6 else 0) <= abs(rounded) < 1e15:
         places = max(_magnitude(rounded) + decimals, 0)
         mantissa, exponent = f"{rounded:.{places}e}".split("e")
         return _power_of_ten(mantissa, int(exponent)).replace("-", "−")

@@ -37,7 +37,9 @@ def analyse_model(
     comparisons, steps = compare(grid, fit, control=control), round_steps(design, basis.frame)
     predictors = settings.focus_first(design.formula.predictors)
     focus = settings.answered(predictors, design.levels)
-    per = steps if ratios else {name: min(step, 1) for name, step in steps.items()}
+    per = (
+        steps if ratios else {name: 1 if 1 < step < 1000 else step for name, step in steps.items()}
+    )
     effects, rows, estimates = find_effects(grid, fit, family, per, predictors, focus, settings)
     tables = fit.tables() | comparisons.tables()
     tables |= {"estimates": estimates, "collinearity": _collinearity(basis)}

@@ -208,8 +208,8 @@ def maximise(
     free = np.eye(len(start)) if free is None else free
     point, proven, observed = start, False, likelihood.parts[0]
     value, gradient, information = likelihood.expansion(point)
-    if not free.shape[1]:
-        return Maximum(point, value, gradient, information, True)
+    if not (free.shape[1] and np.isfinite(value)):
+        return Maximum(point, value, gradient, information, not free.shape[1])
     for _ in range(_MOST_STEPS):
         curvatures, axes = np.linalg.eigh(free.T @ information @ free)
         axes = free @ axes

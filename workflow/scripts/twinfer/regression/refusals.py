@@ -165,7 +165,10 @@ def numeric_outcome(data: Data, design: Design) -> np.ndarray:
     if response.column and (outcome := data.frame[response.column]).dtype != float:
         advice = suited_kind(outcome)
         if numbers_of(outcome) and outcome.nunique() > 2:
-            advice = f"Give it `type: number` under the dataset's `columns`. {advice}"
+            advice = (
+                "If it is a quantity, and no identifier or code, give it `type: number` under the "
+                f"dataset's `columns`. {advice}"
+            )
         raise UserError(
             f'The outcome "{outcome.name}" is a factor, with values such as "{outcome.iloc[0]}" '
             f"({data.place(0)}), and this kind needs numbers. {advice}",

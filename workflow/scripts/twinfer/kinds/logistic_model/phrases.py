@@ -49,6 +49,7 @@ class Logistic(ModelView):
         chosen = self.settings.measure
         return Standardised(self.view, chosen) if chosen in RISK_MEASURES else self
 
+    @np.errstate(invalid="ignore")
     def natural(self, values: np.ndarray) -> np.ndarray:
         return np.exp(-np.logaddexp(0, -values))
 

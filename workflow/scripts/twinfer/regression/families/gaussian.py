@@ -14,8 +14,8 @@ from twinfer.regression.families.gaussian_anova import anova_table
 from twinfer.regression.fitted import Fitted
 from twinfer.stats.tails import f_log10_p
 
-# Rows × coefficients². statsmodels holds four copies of the rows, and its HC3 is a scalar loop.
-_MOST_WORK = 5e8
+# Rows × coefficients². Beyond this, statsmodels' SVD of the rows takes as long as R's `lm`.
+_MOST_WORK = 5e7
 _MOST_REFINED = 1e6
 # HC3 gives a variance of zero, but for rounding, where a group's values are all the same.
 _LEAST_VARIANCE = 1e-12
