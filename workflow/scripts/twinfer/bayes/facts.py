@@ -21,3 +21,8 @@ class Ratios:
 @dataclass(frozen=True)
 class Reweighted:
     """Some means and SDs came from importance sampling, and not from the saved draws."""
+
+
+@dataclass(frozen=True)
+class Exact:
+    """The posterior is conjugate, so its draws are independent and there is no sampler."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from twinfer.errors import UserError, quoted, suggestion
@@ -13,6 +15,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _EVIDENT = (("0", "1"), ("no", "yes"), ("false", "true"))
+_POSITIVE = re.compile(
+    r"1|y(es)?|true|\+(ve)?|pos(itive)?|present|reactive|detected|abnormal|cases?|diseased?|ill|"
+    r"malignant"
+)
 
 
 def outcome_column(formula: Formula) -> str:
@@ -29,6 +35,13 @@ def evident_event(outcome: pd.Series) -> str | None:
     """The event, if the values themselves say which it is."""
     levels = {fold(level): level for level in _two_levels(outcome)}
     return next((levels[yes] for no, yes in _EVIDENT if levels.keys() == {no, yes}), None)
+
+
+def positive_level(levels: Sequence[str]) -> str | None:
+    """Which of two results of a test or a diagnosis is the positive one, if their names say."""
+    found = [level for level in levels if _POSITIVE.fullmatch(fold(level))]
+    # Which of 1 and 2 means yes differs from one table to the next.
+    return found[0] if len(levels) == 2 and len(found) == 1 and "2" not in levels else None
 
 
 def named_event(outcome: pd.Series, event: str) -> str:

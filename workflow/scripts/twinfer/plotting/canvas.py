@@ -75,6 +75,18 @@ def panels(
     return made
 
 
+def square_panels(title: str, statistics: str, count: int) -> tuple[Sheet, list[Axes]]:
+    """A figure of roughly square panels, which stack in a journal's column."""
+    size = mpl.rcParams["font.size"]
+    across = count if full_width() > 22 * size * count else 1
+    down, side = count // across, min(full_width() / across - 6 * size, 26 * size)
+    figure = new_figure(title, statistics, lines=down * (3 + side / (1.35 * size)))
+    made = panels(figure, count, most=across)
+    if count == 1:
+        made[0].set_box_aspect(1)
+    return figure, made
+
+
 def label_axes(axes: Axes, x: str = "", y: str = "", title: str = "") -> None:
     """Label a panel with users' text. What is left out stays as it is."""
     for setter, text in ((axes.set_xlabel, x), (axes.set_ylabel, y), (axes.set_title, title)):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from twinfer import formatting as fmt
-from twinfer.bayes.facts import Sampling
+from twinfer.bayes.facts import Exact, Sampling
 from twinfer.present import posterior as bayes
 from twinfer.present.rows import among, limit_check, missing_check
 from twinfer.present.section import Check, Section, Table
@@ -36,10 +36,14 @@ def compose(
     if results.has(Sampling):
         labels = {term: fmt.capital(label) for term, label in (posterior or {}).items()}
         methods.append(bayes.priors_used(results, posterior))
-        conventions += [bayes.SAMPLER, bayes.SUMMARIES]
         tables.append(bayes.posterior_table(results, level, labels))
-        checks.append(bayes.convergence_check(results))
-        references += bayes.REFERENCES
+        if results.has(Exact):
+            methods.append("The posterior was drawn exactly.")
+        else:
+            conventions.append(bayes.SAMPLER)
+            checks.append(bayes.convergence_check(results))
+            references += bayes.REFERENCES
+        conventions.append(bayes.SUMMARIES)
     return Section(
         question,
         " ".join(filter(None, [f"Among {among(view, counted)}, {finding}.", *further])),
