@@ -30,7 +30,7 @@ datasets:
     path: data/raw/titanic.csv
     subjects: passengers
     columns:
-      Survived: {levels: {0: no, 1: yes}, label: survival}
+      Survived: {levels: {0: died, 1: survived}, label: survival}
       Pclass: {levels: {1: first, 2: second, 3: third}, label: class}
       Sex: {label: sex}
       Age: {label: age, unit: years}
@@ -119,12 +119,14 @@ analyses:
     title: What went with survival on the Titanic
     data: titanic
     outcome: Survived
+    event: survived
 
   port_adjusted:
     kind: independence
     title: Port of embarkation, given sex and class
     data: titanic
     outcome: Survived
+    event: survived
     features: [Embarked]
     adjust_for: [Sex, Pclass]
 
@@ -133,6 +135,7 @@ analyses:
     title: Odds of surviving the Titanic
     data: titanic
     formula: Survived ~ Age + Sex * Pclass
+    event: survived
 
   attacks:
     kind: count_model

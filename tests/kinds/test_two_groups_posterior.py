@@ -138,7 +138,7 @@ def test_priors_are_said_to_disagree_only_when_they_do():
     named = {"difference": "the difference"}
     twins = wording.prior_sensitivity(fit(OLD, NEW, priors={"a": FLAT, "b": FLAT}), named)
     assert twins.passed
-    assert "agree within Monte Carlo error" in twins.text
+    assert "agreed within Monte Carlo error" in twins.text
     rivals = fit(OLD, NEW, priors={"a": FLAT, "b": {"mean": "normal(11, 0.2)"}})
     assert not wording.prior_sensitivity(rivals, named).passed
     alone = fit(OLD, NEW, priors={"a": FLAT})

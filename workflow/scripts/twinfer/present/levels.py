@@ -14,7 +14,13 @@ _ADJECTIVE = re.compile(
     r"(?i)\d+(st|nd|rd|th)|first|second|third|low|medium|high|small|large|early|late|mild|moderate"
     r"|severe|normal|never|former|current|positive|negative|good|fair|poor"
 )
+_VERB = re.compile(r"(?i)died|survived|relapsed|recovered|responded|improved|withdrew|progressed")
 _PRESENT = {"yes": "with", "present": "with", "no": "without", "absent": "without"}
+
+
+def adds_nothing(level: str, label: str) -> bool:
+    """Whether a column's label alone names this event, as `survival` does `yes` and `survived`."""
+    return fold(level) in ("1", "yes", "true") or fold(level)[:5] == fold(label)[:5]
 
 
 def named(view: View[Any], column: str, level: str, *, quoted: bool = False) -> str:
@@ -25,6 +31,8 @@ def named(view: View[Any], column: str, level: str, *, quoted: bool = False) -> 
     # A label is a noun, where a heading may be `smoker` or `Treated`.
     if folded in _PRESENT and label != column:
         return f"those {_PRESENT[folded]} {label}"
+    if _VERB.fullmatch(level):
+        return f"those who {folded}"
     if _NUMBERS.fullmatch(level) or _NUMERAL.fullmatch(level):
         return f"{label} {with_unit(level, view.unit(column))}"
     if _TERSE.fullmatch(level) or folded in _PRESENT:

@@ -17,7 +17,7 @@ REFERENCES = (EMCEE, R_HAT)
 SAMPLER = (
     "Posteriors were sampled with emcee, by Metropolis–Hastings steps from a fitted proposal in "
     "64 independent chains, until every term had an effective sample size of at least 10,000 and "
-    "an R-hat of at most 1.01."
+    "an R-hat of at most 1.01 (Vehtari and others 2021)."
 )
 SUMMARIES = "Bayesian estimates are posterior means with equal-tailed credible intervals (CrI)."
 _FAMILIES = {"student_t": "Student t", "half_normal": "half-normal", "half_cauchy": "half-Cauchy"}
@@ -167,13 +167,13 @@ def _judge(
     edge = ""
     if crossing and null is not None:
         listed = fmt.listing(list(dict.fromkeys(crossing)), most=4)
-        edge = f" For {listed}, one interval includes {fmt.exact(null)} and another does not."
+        edge = f" For {listed}, one interval included {fmt.exact(null)} and another did not."
     if not max(gaps):
-        return True, f"{subject} agree within Monte Carlo error.{edge}"
+        return True, f"{subject} agreed within Monte Carlo error.{edge}"
     if max(gaps) < _MATERIAL:
         return True, (
-            f"{subject} differ by more than Monte Carlo error, but no estimate or limit moves by "
-            f"more than {fmt.percent(max(max(gaps), 0.01))} of the interval's width.{edge}"
+            f"{subject} were nearly the same: no estimate or limit differed by more than "
+            f"{fmt.percent(max(max(gaps), 0.01))} of its interval's width.{edge}"
         )
     ranked = sorted(zip(gaps, pairs, strict=True), key=lambda item: -item[0])
     names = list(dict.fromkeys(pair[0] for size, pair in ranked if size >= _MATERIAL))
@@ -183,11 +183,8 @@ def _judge(
         + (under(row["prior"]) if "mcse" in row else "classically")
         for row in rows
     )
-    others = f" They also differ for {fmt.listing(names[1:], most=4)}." if names[1:] else ""
-    return False, (
-        f"{subject} differ by more than Monte Carlo error: {name} is {first} and {second}."
-        f"{others}{edge}"
-    )
+    others = f" They also differed for {fmt.listing(names[1:], most=4)}." if names[1:] else ""
+    return False, (f"{subject} differed: {name} was {first} and {second}.{others}{edge}")
 
 
 def _by_term(results: Results) -> dict[str, list[pd.Series]]:

@@ -70,7 +70,8 @@ def column(estimates: Sequence[Estimate], *, p: bool = True) -> dict[str, list[s
     name = f"{lead}{':' if ',' in lead else ''} {measure}".strip()
     columns = {f"{fmt.capital(name)} ({intervals})": cells(estimates)}
     if p and not all(math.isnan(found.p_value) for found in estimates):
-        columns[f"{lead} p".strip()] = [p_cell(found, "") for found in estimates]
+        # "Adjusted p" would read as adjusted for multiplicity.
+        columns[f"{lead} p".removeprefix("Adjusted").strip()] = [p_cell(e, "") for e in estimates]
     return columns
 
 

@@ -10,7 +10,7 @@ from twinfer.estimates import ODDS_RATIO, RISK_DIFFERENCE, RISK_RATIO, Estimate,
 from twinfer.kinds.independence.facts import SIMULATIONS, Layout
 from twinfer.kinds.independence.settings import SPARSE_BELOW, Settings
 from twinfer.names import fold
-from twinfer.present.levels import named
+from twinfer.present.levels import adds_nothing, named
 from twinfer.present.view import View
 
 RATE = Measure("rate", "share", None)
@@ -96,7 +96,10 @@ class Screen:
     def share_with(self, outcome: str) -> str:
         """`rate of survival` for the 1 or yes of a labelled column, else `share with grade 3`."""
         labelled = fold(self.view.settings.outcome) in self.view.labels
-        if labelled and outcome == self.layout.evident_event:
+        if labelled and (
+            outcome == self.layout.evident_event
+            or (not outcome.isdigit() and adds_nothing(outcome, self.outcome))
+        ):
             return f"rate of {self.outcome}"
         return f"share with {self.outcome} {outcome if outcome.isdigit() else f'“{outcome}”'}"
 
