@@ -2,7 +2,7 @@
 # A two-arm trial, from its coded export to its results section. The data are simulated.
 title: A discharge programme for people with COPD (simulated)
 seed: 1
-order: [baseline, primary, adjusted]
+order: [flow, baseline, primary, adjusted, secondary]
 
 datasets:
   screened:
@@ -13,6 +13,7 @@ datasets:
       site: {levels: {1: North, 2: South, 3: East, 4: West}}
       excluded:
         levels: {0: no, 1: did not meet the criteria, 2: declined, 3: other reasons}
+      randomised: {levels: {0: no, 1: yes}, label: a random allocation}
       arm: {levels: {0: usual care, 1: programme}, label: treatment}
       sex: {levels: {1: female, 2: male}}
       age: {unit: years}
@@ -21,7 +22,7 @@ datasets:
       admitted_before: {levels: {0: no, 1: yes}, label: admission in the past year}
       fev1_0: {label: FEV₁ at baseline, unit: "% predicted"}
       score_0: {label: symptom score at baseline, unit: points}
-      received: {levels: {0: no, 1: yes}}
+      received: {levels: {0: no, 1: yes}, label: the allocated care}
       left: {levels: {0: no, 1: withdrew consent, 2: lost to follow-up, 3: died}}
       readmitted: {levels: {0: no, 1: yes}, label: readmission within 90 days}
       emergency: {levels: {0: no, 1: yes}, label: emergency visit}
@@ -38,7 +39,7 @@ datasets:
       status: {levels: {0: censored, 1: exacerbation, 2: death}}
   randomised:
     from: screened
-    where: "!is.na(arm)"
+    where: randomised == "yes"
     derive: {age_band: "cut(age, 65, 75)"}
     columns:
       age_band: {label: age group}
@@ -49,6 +50,24 @@ datasets:
       score: {label: symptom score, unit: points}
 
 analyses:
+  flow:
+    kind: flow
+    title: Participant flow
+    data: screened
+    group: arm
+    steps:
+      - label: assessed for eligibility
+      - label: randomised
+        where: randomised == "yes"
+        reasons: excluded
+      - label: received the allocated care
+        where: received == "yes"
+        aside: true
+      - label: analysed for the primary outcome
+        where: "!is.na(readmitted)"
+        excluded: not followed for 90 days
+        reasons: left
+
   baseline:
     kind: describe
     title: Baseline characteristics
@@ -69,3 +88,10 @@ analyses:
     data: randomised
     formula: readmitted ~ arm + admitted_before + age + site
     focus: arm
+
+  secondary:
+    kind: two_groups
+    title: Secondary outcomes
+    data: randomised
+    outcomes: [emergency, steroids, antibiotics, fall, walk, fev1_3, anxiety]
+    group: arm

@@ -80,6 +80,7 @@ for month in MONTHS:
 after["days"], after["status"] = np.ceil(first.min(axis=1)), first.argmin(axis=1)
 
 export = pd.DataFrame({"patient": 1001 + np.arange(SCREENED), "site": site, "excluded": excluded})
+export["randomised"] = randomised.astype(int)
 rounded = after.round().astype("Int64").assign(bmi=after["bmi"].round(1))
 export = export.join(rounded[randomised])
 export.to_csv(Path(__file__).parent / "raw" / "export.csv", index=False)

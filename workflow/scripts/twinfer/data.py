@@ -48,7 +48,9 @@ class Data:
     whole: "Data | None" = None
     """Where values are to be imputed: all the rows analysed, gaps and all."""
     person: np.ndarray | None = None
-    """In a `whole`: a code for whom each row belongs to, if a column says so."""
+    """In a `whole`, or with `meets`: a code for whom each row belongs to, if a column says so."""
+    meets: list[np.ndarray] = field(default_factory=list)
+    """For each of the settings' `conditions`, 1 or 0 by row, or NaN where a gap leaves it open."""
     donors: dict[str, np.ndarray] = field(default_factory=dict)
     """In a `whole`, once imputed: by column, the rows that lend their values, as (sets, gaps)."""
 

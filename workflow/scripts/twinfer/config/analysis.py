@@ -80,9 +80,15 @@ class AnalysisSettings(Block):
     def columns_read(self, columns: Sequence[str], dataset_id: str | None) -> list[str]:
         """Every column that the results depend on, as the table spells it."""
         wanted = [use.column for use in self.uses(columns)] + list(where_columns(self.where))
+        wanted += [name for where in self.conditions for name in where_columns(where)]
         wanted += [name for rank in id_columns(columns, dataset_id) for name in rank]
         names = dict.fromkeys(columns)
         return list(dict.fromkeys(filter(None, (find_column(name, names) for name in wanted))))
+
+    @property
+    def conditions(self) -> list[Where]:
+        """For a kind that only counts people: conditions that it wants judged in every row."""
+        return []
 
     @property
     def imputed(self) -> list[str]:

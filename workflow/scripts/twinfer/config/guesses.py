@@ -15,6 +15,13 @@ _KINDS = [
         "two_groups",
         "which gives the t, Mann–Whitney and permutation tests",
     ),
+    ("mcnemars?", "two_groups", "with `pair_by` and an outcome of two levels"),
+    (
+        "risk(ratio|difference)|relativerisk|nnt|(two)?proportions?|prop",
+        "two_groups",
+        "with an outcome of two levels",
+    ),
+    ("consort|strobe|flow(chart|diagram)|attrition", "flow", ""),
     ("noninferiority|equivalence|tost", "two_groups", "with `margin` or `equivalence`"),
     (
         "rmanova|repeated(measures?)?(anova)?",
@@ -68,18 +75,11 @@ _SOUGHT = [
     ),
     ("doseresponse|[ei]c50|4pl", "dose_response", "dose–response curves", ""),
     ("precision|repeatability|variancecomponents", "precision", "precision studies", ""),
-    ("flow|consort", "flow", "flow diagrams", ""),
     (
         "kruskal(wallis)?|dunn|friedman",
         "",
         "rank tests of more than two groups",
         "`two_groups` gives Mann–Whitney's for two, and `linear_model` compares several means.",
-    ),
-    (
-        "mcnemar",
-        "",
-        "McNemar's test",
-        "`independence` with `adjust_for` the pair gives its chi-square, as Mantel–Haenszel's.",
     ),
     (
         "(linear)?mixed(effects?)?(model)?|g?lme[r4]?|g?lmm|mmrm|gee|multilevel",
@@ -106,6 +106,8 @@ _KEYS = {
     "alpha|ci|conf(level)?|level": ("confidence",),
     "ref(erence)?|baseline|order|labels|codes|categories": ("levels",),
     "log|transform": ("scale", "formula"),
+    "endpoints|markers|analytes|responses": ("outcomes",),
+    "p?adjust(ment)?method|padj(ust)?|correction|fdr|holm|bonferroni": ("multiplicity",),
     "offset|persontime": ("exposure",),
     "weights?|freq(uency)?": ("count",),
     "na(values|strings)?": ("missing",),

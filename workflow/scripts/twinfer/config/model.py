@@ -10,6 +10,7 @@ from twinfer.config.base import Block, Name
 from twinfer.config.comparisons import ComparisonSettings
 from twinfer.config.formula import FormulaText, formula_uses
 from twinfer.config.imputation import Imputation, Impute, form_of
+from twinfer.config.outcomes import OutcomesSettings
 from twinfer.config.priors import LocationPrior, ScalePrior
 from twinfer.errors import UserError, suggestion
 from twinfer.formula.terms import Formula, parse_formula
@@ -41,7 +42,9 @@ class NormalModelPriors(ModelPriors):
 Priors = TypeVar("Priors", bound=ModelPriors)
 
 
-class ModelSettings(ComparisonSettings, BayesianSettings[Priors], Generic[Priors]):
+class ModelSettings(
+    OutcomesSettings, ComparisonSettings, BayesianSettings[Priors], Generic[Priors]
+):
     """Settings of a regression model."""
 
     rule: ClassVar[Literal["fit_model"]] = "fit_model"

@@ -118,12 +118,13 @@ class Family:
             rows = [
                 vars(lead.saved or lead.shown)
                 | {"contrast": lead.contrast, "measure": lead.shown.measure.name, "sd": lead.sd}
+                | {"n": lead.n or view.n}
                 for lead in kinds.load(own.kind, "outcomes").leading(view)
             ]
             if not rows:
                 raise UserError("These data give no estimate for it.", "outcomes")
-            leads = pd.DataFrame(rows, columns=["contrast", "measure", *_NUMBERS, "sd"])
-            return results | Results({"outcomes": leads.assign(n=view.n)})
+            leads = pd.DataFrame(rows, columns=["contrast", "measure", "n", *_NUMBERS, "sd"])
+            return results | Results({"outcomes": leads})
 
         return self.recall(own, "fit", work)
 

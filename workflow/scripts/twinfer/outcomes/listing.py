@@ -51,7 +51,7 @@ class Listing:
         view, saved = self.views[outcome], self.found[self.found["outcome"] == outcome]
         leads = kinds.load(self.settings.kind, "outcomes").leading(view)
         pairs = zip(leads, saved["p_adjusted"], strict=True)
-        return [Row(outcome, view.label(outcome), lead, view.n, p) for lead, p in pairs]
+        return [Row(outcome, view.label(outcome), lead, lead.n or view.n, p) for lead, p in pairs]
 
     @property
     def about(self) -> str:

@@ -70,7 +70,7 @@ def _untested(listing: Listing) -> tuple[dict[str, list[str]], int]:
     firsts = {(row.outcome, row.lead.shown.term): row for row in listing.rows}
     columns = _keys(listing, list(firsts.values()))
     words = len(columns)
-    columns["n"] = [fmt.count(row.lead.n or row.n) for row in firsts.values()]
+    columns["n"] = [fmt.count(row.n) for row in firsts.values()]
     cells: dict[str, dict[tuple[str, str], str]] = {}
     for row in listing.rows:
         shown = row.lead.shown

@@ -60,7 +60,7 @@ def _noun(view: View) -> str:
 
 def rows_sentence(view: View) -> str:
     """For the methods: how the columns were made, and which rows were analysed."""
-    return _how_made(view) + _rows_analysed(view)
+    return (_how_made(view) + _rows_analysed(view) * (not view.settings.conditions)).strip()
 
 
 def _rows_analysed(view: View) -> str:

@@ -81,6 +81,9 @@ def analysis_data(table: TypedTable, settings: AnalysisSettings) -> Data:
         for use in settings.uses(table.names)
     ]
     data, kept = _select(table, uses, settings.where)
+    if settings.conditions:
+        meets = [_meets(table, where)[_rows(table, kept)] for where in settings.conditions]
+        return replace(data, meets=meets, person=person_codes(table, kept))
     data = replace(data, people=count_people(table, kept, settings))
     if not imputed or (complete := data.frame[imputed].notna().all(axis=1).to_numpy()).all():
         return data
@@ -115,6 +118,16 @@ def rows_meeting(table: TypedTable, where: Where) -> tuple[np.ndarray, np.ndarra
     excluded = np.logical_or.reduce(masks)
     kept = ~excluded if kept is None else kept
     return kept, ~(kept | excluded)
+
+
+def _meets(table: TypedTable, where: Where) -> np.ndarray:
+    if not where:
+        return np.ones(len(table.source.lines))
+    try:
+        kept, undecided = rows_meeting(table, where)
+    except UserError as error:
+        raise UserError(str(error), f"steps.{error.key}") from None
+    return np.where(undecided, np.nan, kept)
 
 
 def _select(table: TypedTable, uses: Sequence[Use], where: Where) -> tuple[Data, np.ndarray]:

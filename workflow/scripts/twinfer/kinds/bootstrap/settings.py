@@ -5,8 +5,9 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from twinfer.config.analysis import AnalysisSettings, Use
+from twinfer.config.analysis import Use
 from twinfer.config.base import Name, Share
+from twinfer.config.outcomes import OutcomesSettings
 from twinfer.config.resampling import Resamples, design_uses
 from twinfer.errors import UserError
 from twinfer.names import fold
@@ -17,7 +18,7 @@ WIDEST_STUDENTIZED = 10
 ISOLATED = 5
 
 
-class Settings(AnalysisSettings):
+class Settings(OutcomesSettings):
     """Intervals for a statistic, or for its difference between two groups, by resampling."""
 
     rule: ClassVar[Literal["resample"]] = "resample"

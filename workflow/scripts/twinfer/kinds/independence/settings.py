@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 from twinfer.config.analysis import BayesianSettings, Use
 from twinfer.config.base import Block, Name, OneOrMore
 from twinfer.config.column_lists import listed_or_rest, refuse_repeats
+from twinfer.config.outcomes import OutcomesSettings
 from twinfer.config.priors import WeightPrior
 
 # With an expected count under this, Fisher's test stands in for Pearson's.
@@ -22,7 +23,7 @@ class Priors(Block):
     """On the outcome's rates at each level of a feature. The default is `dirichlet(0.5)`."""
 
 
-class Settings(BayesianSettings[Priors]):
+class Settings(OutcomesSettings, BayesianSettings[Priors]):
     """Which features are associated with a categorical outcome, and how strongly."""
 
     outcome: Name

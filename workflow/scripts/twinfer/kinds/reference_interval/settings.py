@@ -5,8 +5,9 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from twinfer.config.analysis import AnalysisSettings, Use
+from twinfer.config.analysis import Use
 from twinfer.config.base import Block, Confidence, Name, OneOrMore
+from twinfer.config.outcomes import OutcomesSettings
 from twinfer.config.resampling import Resamples
 from twinfer.errors import UserError
 from twinfer.names import fold
@@ -37,7 +38,7 @@ class Existing(Block):
         return self
 
 
-class Settings(AnalysisSettings):
+class Settings(OutcomesSettings):
     """The limits within which most healthy people's results lie."""
 
     rule: ClassVar[Literal["resample"]] = "resample"

@@ -5,9 +5,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from twinfer.config.analysis import AnalysisSettings, Use
+from twinfer.config.analysis import Use
 from twinfer.config.base import Block, Name, Share
 from twinfer.config.formula import FormulaText, formula_uses
+from twinfer.config.outcomes import OutcomesSettings
 from twinfer.config.resampling import Resamples, design_uses
 from twinfer.errors import UserError
 from twinfer.formula.binary_outcome import outcome_column
@@ -25,7 +26,7 @@ class Outliers(Block):
     """Drop a row whose residual is larger than this, in either direction."""
 
 
-class Settings(AnalysisSettings):
+class Settings(OutcomesSettings):
     """Repeat outlier removal, selection and fitting in resamples, to see which terms persist."""
 
     rule = "resample"

@@ -6,6 +6,7 @@ from dataclasses import replace
 from twinfer import formatting as fmt
 from twinfer.present.lead import Lead
 from twinfer.present.levels import named
+from twinfer.present.margins import Verdict
 from twinfer.present.model.view import ModelView
 from twinfer.regression.facts import Effect
 
@@ -15,14 +16,14 @@ _MOST_GROUPS = 3
 def model_leads(model: ModelView) -> Iterator[Lead]:
     """The effects of the first predictor, or of the one in focus."""
     view, column = model.view, next(iter(model.predictors), "")
-    effects, (groups, summary) = model.shown(column), _groups(model, column)
+    effects, (groups, summary) = model.leading.shown(column), _groups(model, column)
     for effect in effects:
-        found = model.estimates(effect)
+        found, contrast = model.leading.estimates(effect), effect.name.removeprefix(f"{column}: ")
         saved = view.estimates("estimates", model.measure, effect=effect.name, model="adjusted")
         logged = bool(model.base) and found[0].measure == model.measure
         yield Lead(
             replace(found[0], term=model.row_label(effect)[1], method=""),
-            effect.name.removeprefix(f"{column}: "),
+            contrast,
             saved[0] if logged else None,
             model.base if logged else None,
             _about(model, effect) if len(effects) == 1 else f"by {view.label(column)}",
@@ -30,6 +31,13 @@ def model_leads(model: ModelView) -> Iterator[Lead]:
             summary,
             sd=float(model.fit.get("sigma", "nan")),
             posteriors=[each for each in found if each.prior],
+            verdicts=[
+                Verdict(claim, model.leading.effect_scale(model.leading.simultaneous(row)), "", "")
+                for claim in model.settings.claims
+                for row in view.results.rows("margins", contrast=contrast, test=claim.test).to_dict(
+                    "records"
+                )
+            ],
         )
 
 

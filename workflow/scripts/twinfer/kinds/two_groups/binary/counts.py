@@ -1,7 +1,6 @@
 """The events in each group, and the settings that they rule out."""
 
 import difflib
-import math
 
 import numpy as np
 import pandas as pd
@@ -81,13 +80,7 @@ def check(data: Data, settings: Settings) -> None:
     if settings.scale == "log":
         message = f'"{settings.outcome}" has two levels, so it has no logarithm.'
         raise UserError(f"{message} For a ratio, set `measure: risk_ratio`.", "scale")
-    for claim in () if settings.on_ratio_scale else settings.claims:
-        if (size := max(abs(end) for end in claim[1:] if math.isfinite(end))) >= 1:
-            raise UserError(
-                f"Found {size:g}, but a difference of risks is less than 1. For {size:g} "
-                f"percentage points, give {size / 100:g}. For a ratio, set `measure: risk_ratio`.",
-                "margin" if claim.test == "non_inferiority" else "equivalence",
-            )
+    settings.require_shares()
     for name, priors in settings.priors.items():
         if priors.mean or priors.sd:
             message = f'"{settings.outcome}" has two levels, so it has no mean or SD to model.'

@@ -122,7 +122,7 @@ def _effects(r: Risks) -> Table:
 def _tests(r: Risks) -> Table:
     tests = {TESTS[name]: found for name, found in r.tests.items() if name in TESTS}
     columns = {"Test": list(tests), "p": [p_cell(found) for found in tests.values()]}
-    return table("tests", "Tests of no difference", columns, folded=True)
+    return table("tests", "Tests of the association", columns, folded=True)
 
 
 def _pairs(r: Risks) -> Table:

@@ -1,0 +1,16 @@
+"""A statistic or its difference, for one outcome among many."""
+
+from dataclasses import replace
+
+from twinfer.kinds.bootstrap import wording
+from twinfer.kinds.bootstrap.settings import Settings
+from twinfer.present.lead import Lead
+from twinfer.present.view import View
+
+
+def leading(view: View[Settings]) -> list[Lead]:
+    found = replace(wording.leading(view), term="", method="")
+    if not view.settings.group:
+        return [Lead(found)]
+    reference, other = view.results["groups"]["level"]
+    return [Lead(replace(found, term=f"{other} vs {reference}"), f"{other} - {reference}")]

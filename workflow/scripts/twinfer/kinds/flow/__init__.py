@@ -1,0 +1,1 @@
+"""A CONSORT or STROBE diagram."""
