@@ -168,20 +168,28 @@ def _changes(
     if grid.design.has_slope(variable):
         step = steps[variable.name]
         effect = Effect(f"{variable.name}: per {step:g}", column, step=step)
-        rows = step * grid.rows(cells, along, slope=variable)
+        changes = [(effect, step * grid.rows(cells, along, slope=variable))]
     else:
-        ends = _ends(grid, column)
-        effect = Effect(f"{column}: {ends[1]:.12g} - {ends[0]:.12g}", column, ends=ends)
-        low, high = (grid.rows(cells, along | {column: np.array([end])}) for end in ends)
-        rows = high - low
-    for key, row in zip(cells.to_numpy().tolist(), rows, strict=True):
+        changes = []
+        for ends in _from_median(grid, column) if variable.spline else [_ends(grid, column)]:
+            effect = Effect(f"{column}: {ends[1]:.12g} - {ends[0]:.12g}", column, ends=ends)
+            first, later = (grid.rows(cells, along | {column: np.array([end])}) for end in ends)
+            changes.append((effect, later - first))
+    for position, key in enumerate(cells.to_numpy().tolist()):
         within = dict(zip(cells, key, strict=True)) | at
-        yield replace(effect, name=_name(effect.name, within), within=within), row
+        for effect, rows in changes:
+            yield replace(effect, name=_name(effect.name, within), within=within), rows[position]
 
 
 def _name(name: str, within: dict[str, str | float]) -> str:
     cell = ":".join(v if isinstance(v, str) else f"{v:.12g}" for v in within.values())
     return f"{name} within {':'.join(within)} {cell}" if within else name
+
+
+def _from_median(grid: Grid, column: str) -> list[tuple[float, float]]:
+    """To the 10th and the 90th percentile, since a curve may fall and rise again."""
+    median, *ends = np.quantile(grid.frame[column], [0.5, 0.1, 0.9], method="nearest").tolist()
+    return [(median, end) for end in ends if end != median] or [_ends(grid, column)]
 
 
 def _ends(grid: Grid, column: str) -> tuple[float, float]:

@@ -34,8 +34,8 @@ def spline_curves(grid: Grid, fit: Fitted) -> pd.DataFrame:
     """The effect along each spline's column against its median, by any factor that it meets."""
     design, parts = grid.design, []
     for column in dict.fromkeys(v.columns[0] for v in design.formula.variables if v.spline):
-        *ends, median = np.quantile(grid.frame[column], [0.01, 0.99, 0.5])
-        along = np.union1d(np.linspace(*ends, _POINTS), median)
+        low, high, median = np.quantile(grid.frame[column], [0.01, 0.99, 0.5], method="nearest")
+        along = np.union1d(np.linspace(low, high, _POINTS), median)
         factors = [name for name in design.partners(column) if name in design.levels][:1]
         cells = grid.cells([f for f in factors if len(design.levels[f]) <= _MOST_CURVES])
         for at, levels in enumerate(cells.to_numpy().tolist()):

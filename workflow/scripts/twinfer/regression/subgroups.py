@@ -41,7 +41,8 @@ def analyse_subgroups(
 
     parts, effects, penalised, whole = [], dict[str, str](), [], fit.basis.frame
     for by in columns:
-        frame, own = whole.assign(**{by: subgroup_factor(whole[by])}), family
+        marked = whole.assign(**{by: subgroup_factor(whole[by])})
+        frame, own = marked, family
         if not (keep := frame[by].notna().to_numpy()).all():
             frame, own = frame[keep], subset(family, keep)
         basis = Basis(_interacting(fit.basis.design, focus, frame[by]), frame)
@@ -49,16 +50,16 @@ def analyse_subgroups(
             wider = own.fit(basis, fit.confidence, brief=True)
         except UserError as error:
             raise UserError(f'With the subgroups of "{by}": {error}', "subgroups") from None
-        grid = Grid(basis.design, frame, aliased=not basis.kept.all())
+        # Covariates are held, and curves compared, at the same values as in the main analysis.
+        grid = Grid(basis.design, marked.fillna({by: frame[by].iloc[0]}), aliased=False)
         found = list(effects_of(grid, focus, [by], {}, steps, pairs=pairs))
         names = [effect.name.rpartition(f" within {by} ")[0] for effect, _ in found]
-        keys = {
-            "by": by,
-            "level": [effect.within[by] for effect, _ in found],
-            "contrast": [name.partition(": ")[2] for name in names],
-        }
+        keys = pd.DataFrame({"by": by, "level": [effect.within[by] for effect, _ in found]})
+        variable = basis.design.variable(focus)
+        lead = variable.name if basis.design.has_slope(variable) else focus
+        keys["contrast"] = [name.removeprefix(f"{lead}: ") for name in names]
         effects |= dict(zip(keys["contrast"], names, strict=True))
-        parts.append(_table(wider, np.array([row for _, row in found]), pd.DataFrame(keys)))
+        parts.append(_table(wider, np.array([row for _, row in found]), keys))
         penalised += [by] * wider.penalised
     p = np.array([part["p_interaction"].max() for part in parts])
     if (tested := ~np.isnan(p)).any():

@@ -1,6 +1,6 @@
 """How a count model's outcome and effects are named."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
 from twinfer import formatting as fmt
@@ -39,6 +39,13 @@ class Counts(ModelView):
     @property
     def modelled(self) -> str:
         return f"the rate of {self.outcome}"
+
+    def tallied(self, columns: Container[str]) -> str:
+        return f"events{f'/{self.exposure}' * bool(self.exposure)} (n)"
+
+    def tally(self, row: Mapping[Any, Any]) -> str:
+        over = f"/{fmt.number(row['exposure'])}" * bool(self.exposure)
+        return f"{fmt.count(row['events'])}{over} ({fmt.count(row['n'])})"
 
     def observed(self, row: Mapping[str, Any]) -> str:
         among = (

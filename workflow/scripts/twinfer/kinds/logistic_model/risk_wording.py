@@ -7,7 +7,7 @@ from twinfer.estimates import RISK
 from twinfer.kinds.logistic_model.phrases import RISK_MEASURES, Logistic, Standardised
 from twinfer.present.levels import named
 from twinfer.present.model.part import Part
-from twinfer.present.sentences import in_unit, named_quote
+from twinfer.present.sentences import named_quote
 from twinfer.present.tables import side_by_side, table
 
 _MOST_QUOTED = 4
@@ -47,7 +47,7 @@ def risks_part(model: Logistic) -> Part:
     if not model.focus:
         return Part(tables=[shown])
     each = [
-        f"{fmt.with_unit(fmt.point(*in_unit(risk).span), '%')} for {named(view, focus, risk.term)}"
+        f"{fmt.percent(risk.estimate, 1)} for {named(view, focus, risk.term)}"
         for risk in [*risks[1:], risks[0]]
     ]
     rest = [named_quote(own.estimates(e)[0], p=False) for own in views[1:] for e in effects]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from twinfer import formatting as fmt
+from twinfer.estimates import RISK_DIFFERENCE, RISK_RATIO
 from twinfer.present import posterior as bayes
 from twinfer.present.levels import named
 from twinfer.present.model.view import ModelView
@@ -71,11 +72,21 @@ def _clause(model: ModelView, column: str, *, brief: bool = False) -> str:
     if len(effects) > (_MOST_EFFECTS_IN_FOCUS if model.focus else _MOST_EFFECTS):
         compared = f"{len(effects)} comparisons of {model.outcome} by {label}"
         return f"the {compared} are in the table{overall}"
-    averaged = [] if effects[0].within else model.design.partners(column)
+    pooled = "" if effects[0].within else pooled_over(model, column)
     text = (
         _listed(model, effects, measure) if brief or len(effects) > 1 else _single(model, *effects)
     )
-    return text + f", averaged over {model.labels(averaged)}" * bool(averaged) + overall
+    return text + f",{pooled}" * bool(pooled) + overall
+
+
+def pooled_over(model: ModelView, column: str) -> str:
+    """` averaged over sex`: how one contrast stands for a predictor that interacts."""
+    partners = model.design.partners(column)
+    standardised = model.measure in (RISK_DIFFERENCE, RISK_RATIO)
+    averaged = [name for name in partners if name in model.design.levels or standardised]
+    held = [name for name in partners if name not in averaged]
+    parts = [f" averaged over {model.labels(averaged)}"] * bool(averaged)
+    return " and".join(parts + [f" at the mean {model.labels(held)}"] * bool(held))
 
 
 def _single(model: ModelView, effect: Effect) -> str:

@@ -9,6 +9,7 @@ from twinfer.plotting.chart import Chart
 from twinfer.present.forest import forest
 from twinfer.present.levels import named
 from twinfer.present.margins import Verdict, mark_margins
+from twinfer.present.model.answer import pooled_over
 from twinfer.present.model.part import Part
 from twinfer.present.model.view import ModelView
 from twinfer.present.posterior import under
@@ -40,8 +41,9 @@ def margins_part(model: ModelView) -> Part:
             by_key = own.set_index(["contrast", "test"])["probability"]
             chances[prior] = [fmt.probability(by_key[row["contrast"], row["test"]]) for row in rows]
     if len(verdicts) > _MOST_VERDICTS:
-        shown = fmt.count(sum(verdict.shown for verdict in verdicts))
-        answer, sentences = [f"Of {len(verdicts)} claims about a margin, {shown} were shown."], []
+        shown = sum(verdict.shown for verdict in verdicts)
+        were = f"{shown or 'none'} {'were' if shown > 1 else 'was'}"
+        answer, sentences = [f"Of {len(verdicts)} claims about a margin, {were} shown."], []
     else:
         answer = [verdict.answer() for verdict in verdicts]
         sentences = [verdict.explanation() for verdict in verdicts if not several]
@@ -51,6 +53,8 @@ def margins_part(model: ModelView) -> Part:
             f"{fmt.listing([f'{p} for {claim}' for p, claim in zip(own, what, strict=True)])}."
             for prior, own in chances.items()
         ]
+    if pooled := pooled_over(model, model.predictors[0]):
+        answer.append(f"The margin is on the {model.measure.name}{pooled}.")
     joint = f"The margins' limits and p were {model.adjustment}-adjusted." * several
     tests = [verdict.test for verdict in verdicts]
     columns = {
@@ -85,6 +89,8 @@ def focus_chart(model: ModelView, name: str) -> Chart | None:
         return None
     others = model.labels(model.adjusted_for(effects[0].column), most=6)
     caption = f"Adjusted for {others}. " * bool(others)
+    if pooled := pooled_over(model, effects[0].column):
+        caption += f"Estimates are{pooled}. "
     caption += f"Confidence limits alone are {model.adjustment}-adjusted." * effects[0].simultaneous
     mark = partial(mark_margins, claims=model.settings.claims, measure=model.measure)
     return forest(name, model.effect_of, model.view.sizes, found, caption, mark=mark)

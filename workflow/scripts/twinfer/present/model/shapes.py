@@ -20,7 +20,7 @@ def _splines(model: ModelView) -> list[Variable]:
 
 
 def splines_part(model: ModelView) -> Part:
-    asked, others, methods = [], [], []
+    asked, others, methods = list[str](), list[str](), []
     for spline in _splines(model):
         label = variable_label(spline, model.view)
         row = model.results.row("non_linearity", term=spline.name)
@@ -66,8 +66,8 @@ def spline_charts(model: ModelView) -> Iterator[Chart]:
         curves = []
         for cell, own in rows.groupby("cell", sort=False):
             values = own[["estimate", "lower", "upper"]].to_numpy().T
-            values = model.base ** values.clip(-200, 200) if model.base else values
-            curves.append(Curve(own["value"], *values, cell if cell != "all" else ""))
+            middle, lower, upper = model.base ** values.clip(-200, 200) if model.base else values
+            curves.append(Curve(own["value"], middle, lower, upper, cell if cell != "all" else ""))
         figure = new_figure(f"{model.effect_of} by {view.label(column)}", view.sizes)
         axes = figure.add_subplot()
         factors = [name for name in model.design.partners(column) if name in model.design.levels]

@@ -9,6 +9,7 @@ from twinfer import formatting as fmt
 from twinfer.estimates import Estimate
 from twinfer.plotting.chart import Chart
 from twinfer.present.forest import forest
+from twinfer.present.model.answer import pooled_over
 from twinfer.present.model.part import Part
 from twinfer.present.model.view import ModelView
 from twinfer.present.section import Table
@@ -78,16 +79,17 @@ class SubgroupView:
     def subject(self) -> str:
         """`for active vs placebo`."""
         first, *others = self.effects.values()
+        along = "between levels of" if first.levels else "along"
         return (
-            f"between levels of {self.view.label(first.column)}"
-            if others
-            else self.model.comparison(first)
+            f"{along} {self.view.label(first.column)}" if others else self.model.comparison(first)
         )
 
     def notes(self) -> Iterator[str]:
         model = self.model
         if others := model.labels(model.adjusted_for(self.facts.focus), most=6):
             yield f"Estimates are adjusted for {others}."
+        if pooled := pooled_over(model, self.facts.focus):
+            yield f"Estimates are{pooled}, except in a column's own subgroups."
         yield "Subgroups' limits are not adjusted for multiplicity: go by the test of interaction."
         yield "Bayesian estimates in subgroups are shrunk toward the overall effect." * self.shrinks
         for by, lacking in self.facts.missing.items():

@@ -32,8 +32,8 @@ def estimates(model: ModelView) -> Table:
     if "events" in model.results["means"]:
         counts = {model.estimates(e)[0].term: " vs ".join(model.tallies(e)) for e in model.effects}
         if any(counts.values()):
-            columns["Events/n"] = list(counts.values())
-            order.insert(1, "Events/n")
+            order.insert(1, fmt.capital(model.tallied(model.results["means"])))
+            columns[order[1]] = list(counts.values())
     joint = any(effect.simultaneous for effect in model.effects)
     notes = [
         "Adjusted estimates are from one model with all these predictors, and crude ones from the "
