@@ -2,7 +2,7 @@
 # A two-arm trial, from its coded export to its results section. The data are simulated.
 title: A discharge programme for people with COPD (simulated)
 seed: 1
-order: [flow, baseline, primary, adjusted, secondary]
+order: [flow, baseline, primary, adjusted, lung_function, secondary]
 
 datasets:
   screened:
@@ -87,7 +87,16 @@ analyses:
     title: Primary outcome, adjusted
     data: randomised
     formula: readmitted ~ arm + admitted_before + age + site
-    focus: arm
+    measure: risk_ratio
+    subgroups: [sex, age_band, admitted_before]
+
+  lung_function:
+    kind: linear_model
+    title: Lung function, for non-inferiority
+    data: randomised
+    formula: fev1_3 ~ arm + ns(fev1_0, 3)
+    margin: 3
+    better: higher
 
   secondary:
     kind: two_groups
