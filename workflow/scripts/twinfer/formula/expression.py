@@ -120,6 +120,7 @@ class _ExpressionParser(Parser):
     # From the loosest to the tightest, as in R.
     levels = (("|",), ("&",), COMPARISONS, ("+", "-"), ("*", "/"), ("%in%", "%%", "%/%"), (":",))
     advice = _ADVICE
+    bars = ()
     between = "Put an operator between the two, text in quotes"
 
     def atom(self) -> Node:

@@ -108,6 +108,7 @@ class Parser:
     levels: tuple[tuple[str, ...], ...] = _LEVELS
     advice: Mapping[str, str] = _ADVICE
     between = "Join terms with +"
+    bars: tuple[str, ...] = ("|", "||")
 
     def __init__(self, text: str) -> None:
         if len(text) > MAX_CHARACTERS:
@@ -194,7 +195,7 @@ class Parser:
         """In a formula, a bar within the parentheses makes a random term."""
         self.expect("(")
         inner = self.chain()
-        if self.upcoming in ("|", "||"):
+        if self.upcoming in self.bars:
             bar = self.take()
             inner = Node("chain", "", (inner, self.chain()), (bar,))
         self.expect(")")

@@ -5,10 +5,11 @@ import re
 
 from twinfer.formatting import capital, listing, number, with_unit
 from twinfer.formula.design import Coefficient, Design
-from twinfer.formula.terms import Formula, Term, Variable
+from twinfer.formula.terms import INTERCEPT, Formula, Term, Variable
 from twinfer.names import fold
 from twinfer.present.levels import named
 from twinfer.present.view import View
+from twinfer.regression.grouping import RESIDUAL
 
 _LOG_STEPS = {"log": "2.72-fold increase in", "log2": "doubling of", "log10": "tenfold increase in"}
 _PLURAL_UNIT = re.compile(r"(year|month|week|day|hour|minute|second|point|unit)s")
@@ -45,6 +46,24 @@ def term_label(term: Term, view: View, formula: Formula | None = None) -> str:
         if outer and inner:
             return f"{inner} within {listing(outer)}"
     return " × ".join(labels)
+
+
+def group_label(group: str, view: View) -> str:
+    """`patient within site`, for a random term's `site:patient`."""
+    whole = fold(group) in view.labels
+    return " within ".join(map(view.label, [group] if whole else reversed(group.split(":"))))
+
+
+def spread_label(group: str, effect: str, view: View, other: str = "") -> str:
+    """For a row of `variances` or, with `other`, of `correlations`."""
+    first, second = ("intercept" if e == INTERCEPT else view.label(e) for e in (effect, other))
+    if group == RESIDUAL:
+        visit = f" at {view.label(view.settings.repeated.visit)} {effect}" if effect else ""
+        return f"residual SD{visit}"
+    between = f"between levels of {group_label(group, view)}"
+    if other:
+        return f"correlation of the effects {first} and {second} {between}"
+    return f"SD {between}" if effect == INTERCEPT else f"SD of the effect of {first} {between}"
 
 
 def coefficient_label(

@@ -25,7 +25,7 @@ from twinfer.results import Results
 from twinfer.stats.seeds import named_stream
 
 # The square root of the scale is then half-normal, which leaves room for none and for much.
-_SCALE_PRIOR = Prior("gamma", (0.5, 0.1))
+SCALE_PRIOR = Prior("gamma", (0.5, 0.1))
 
 
 def likelihood_targets(
@@ -36,7 +36,7 @@ def likelihood_targets(
     for name, given in (({"default": ModelPriors()} if infinite else {}) | chosen).items():
         priors = PriorSet.of(model, given)
         priors.require_proper(model, name, infinite)
-        scale = getattr(given, model.scale, None) or _SCALE_PRIOR
+        scale = getattr(given, model.scale, None) or SCALE_PRIOR
         rng = np.random.default_rng(named_stream(seed, name, "likelihood"))
         described = priors.described | ({f"the {model.scale}": scale} if model.scale else {})
         target = _target(model, priors, scale, rng, name)

@@ -80,11 +80,19 @@ def _allowed_for(
     table: TypedTable, rows: np.ndarray, people: np.ndarray, settings: AnalysisSettings
 ) -> bool:
     """Whether each person lies within one pair or cluster, or has a level of their own."""
+    together = np.zeros(len(rows), np.intp)
     for use in settings.uses(table.names):
         if use.groups_rows or (use.in_model and use.role != "number"):
             column = table.columns[find_column(use.column, table.names) or use.column]
             levels = _codes(column)[rows]
-            if use.groups_rows:
+            if use.random:
+                # A site's random effect does not allow for its patients' own rows being alike.
+                together = np.unique(together * (levels.max() + 1) + levels, return_inverse=True)[1]
+                if any(
+                    _settles(people, own) and _settles(own, people) for own in (levels, together)
+                ):
+                    return True
+            elif use.groups_rows:
                 if _settles(people, levels):
                     return True
             elif _settles(people, levels) and _settles(levels, people):
@@ -125,14 +133,16 @@ def _refusal(
 
 def _remedies(name: str, settings: AnalysisSettings) -> list[str]:
     """Every way to analyse repeated rows. Those that need a setting show where it exists."""
+    spelt = name if name.replace(".", "_").isidentifier() else f"`{name}`"
     by_setting = {
         "pair_by": f"Add `pair_by: {name}`, if each subject has one row in each group.",
+        "repeated": f"Add `repeated: {{visit: COLUMN, subject: {name}}}`, if there are set visits.",
+        "random": f"Add `+ (1 | {spelt})` to the formula, to give each subject its own intercept.",
         "cluster": f"Add `cluster: {name}`, for effects on the population's average.",
-        "repeated": f"Add `repeated: {{subject: {name}, visit: COLUMN}}`.",
         "formula": f'Add "{name}" to the formula, if the comparison is within subjects.',
     }
     return [
-        *(remedy for key, remedy in by_setting.items() if key in type(settings).model_fields),
+        *(remedy for key, remedy in by_setting.items() if hasattr(settings, key)),
         "Keep one row for each subject with `where`, such as one visit.",
         f"Take each subject's mean, with `average: {{by: [{name}]}}` in the dataset. Add to `by` "
         "any factor that differs within subjects and is to be compared.",

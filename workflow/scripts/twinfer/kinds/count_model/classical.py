@@ -1,5 +1,7 @@
 """Rate ratios, likelihood-ratio tests, and how the counts compare with the model's."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from scipy import special, stats
@@ -10,6 +12,7 @@ from twinfer.formula.terms import parse_formula
 from twinfer.kinds.count_model.settings import Settings
 from twinfer.regression.analysis import add_ratios, add_totals, analyse_model
 from twinfer.regression.families.count import Count, CountModel
+from twinfer.regression.families.mixed_intercept import InterceptFit, RandomIntercept
 from twinfer.regression.fitting import fit_model, model_step
 from twinfer.results import Results
 
@@ -18,21 +21,29 @@ _MOST_BINS = 25
 _MOST_ROWS = 20_000
 
 
-def family_of(data: Data, settings: Settings) -> Count:
+def family_of(data: Data, settings: Settings) -> Count | RandomIntercept:
     outcome = evaluate(parse_formula(settings.formula).response, data.frame)
     exposure = data.frame[settings.exposure].to_numpy() if settings.exposure else None
-    return Count(outcome, exposure, settings.family == "negative_binomial")
+    family = Count(outcome, exposure, settings.family == "negative_binomial")
+    return RandomIntercept(family, *settings.random) if settings.random else family
 
 
 @model_step(family_of)
 def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Results:
     fits = fit_model(family_of, data, settings)
-    family, fit, basis, y = fits.family, fits.own, fits.own.basis, fits.family.outcome
-    assert isinstance(fit.model, CountModel)
+    fit, basis, y = fits.own, fits.own.basis, fits.family.outcome
+    family = fit.family.plain if settings.random else fits.family
+    assert isinstance(family, Count)
     exposure = np.ones(basis.n) if family.exposure is None else family.exposure
     results = analyse_model(fits.fit, fits.refit, settings)
     add_ratios(results, "rate_ratio")
     add_totals(results, data.frame, events=y, exposure=exposure)
+    if settings.random:
+        results["fit"]["variance_p"] = (
+            np.nan if family.overdispersed else _dispersion_p(fit, family)
+        )
+        return results | fit.facts()
+    assert isinstance(fit.model, CountModel)
     # Under separation the climb stops where the expected counts are as good as 0.
     expected = (exposure * np.exp(basis.predict(fit.top.point))).clip(1e-300)
     alpha, df = fit.model.dispersion, basis.n - basis.rank
@@ -56,6 +67,13 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
     }
     tables = {"fit": pd.DataFrame([summary]), "frequencies": _frequencies(y, expected, alpha)}
     return results | Results(tables)
+
+
+def _dispersion_p(fit: InterceptFit, poisson: Count) -> float:
+    """The likelihood-ratio test against a negative binomial, which is on a boundary."""
+    wider = replace(fit.family, plain=replace(poisson, overdispersed=True))
+    gain = fit.top.deviance - wider.fit(fit.basis, fit.confidence, brief=True).top.deviance
+    return special.chdtrc(1, max(gain, 0)) / 2
 
 
 def _distribution(expected: np.ndarray, alpha: float) -> stats.rv_discrete:

@@ -19,9 +19,8 @@ def draw(view: View[Settings]) -> Iterator[Chart]:
     rates = model.design.response(frame) / np.asarray(frame.get(view.settings.exposure, 1))
     fitted = fitted_charts(model, rates, f"{model.outcome} {model.per}".strip())
     ratios = estimates_chart(model, "rate_ratios")
-    return model_charts(
-        model, [*([*fitted, ratios] if model.focus else [ratios, *fitted]), _frequencies(model)]
-    )
+    charts = [*fitted, ratios] if model.focus else [ratios, *fitted]
+    return model_charts(model, [*charts, None if view.settings.random else _frequencies(model)])
 
 
 def _frequencies(model: Counts) -> Chart:

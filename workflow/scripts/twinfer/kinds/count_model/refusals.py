@@ -7,6 +7,7 @@ from twinfer.errors import UserError
 from twinfer.formatting import exact
 from twinfer.formula.outcomes import suited_kind
 from twinfer.kinds.count_model.settings import Settings
+from twinfer.regression.grouping import check_random
 from twinfer.regression.refusals import checked_design, numeric_outcome
 
 _LARGEST = 1e9
@@ -29,6 +30,7 @@ def check(data: Data, settings: Settings) -> None:
             "nothing to estimate their dispersion from. Remove terms, or set `family: poisson`.",
             "formula",
         )
+    check_random(data, design.formula, counts)
     if not settings.exposure:
         if counts.max() == 1:
             advice = suited_kind(pd.Series(counts))

@@ -7,19 +7,19 @@ from pydantic import model_validator
 
 from twinfer.config.analysis import Use
 from twinfer.config.base import Name
-from twinfer.config.model import ModelPriors, ModelSettings
+from twinfer.config.mixed import MixedPriors, MixedSettings
 from twinfer.config.priors import ScalePrior
 from twinfer.errors import UserError
 
 
-class Priors(ModelPriors):
+class Priors(MixedPriors):
     """One set of priors of a count model, on the log of the rate."""
 
     dispersion: ScalePrior | None = None
     """On α, where a negative binomial count has the variance μ + αμ²."""
 
 
-class Settings(ModelSettings[Priors]):
+class Settings(MixedSettings[Priors]):
     """Model counts of events, and give each predictor's rate ratio."""
 
     family: Literal["negative_binomial", "poisson"] = "negative_binomial"

@@ -4,6 +4,7 @@ from twinfer import formatting as fmt
 from twinfer.kinds.count_model.phrases import Counts
 from twinfer.kinds.count_model.settings import Settings
 from twinfer.present.model.checks import events_check
+from twinfer.present.model.mixed import mixed_section
 from twinfer.present.model.section import model_section
 from twinfer.present.section import Check, Section
 from twinfer.present.view import View
@@ -17,22 +18,28 @@ _MATERIAL_ZEROS = 0.02
 
 def write(view: View[Settings]) -> Section:
     model, exposure = Counts(view), view.settings.exposure
+    offset = f"The logarithm of {view.label(exposure)} was the offset." if exposure else ""
+    total = f"In all, {model.counted} {model.observed(model.fit)}. {_spread(model)}".strip()
+    events = events_check(model, model.fit["events"], "events")
+    if view.settings.random:
+        whom = "A rate ratio holds both for one subject and for the population's average."
+        return mixed_section(
+            model,
+            further=[whom * bool(model.predictors)],
+            methods=[offset],
+            paragraphs=[total],
+            checks=[_dispersion_within(model) if model.poisson else None, events],
+        )
     return model_section(
         model,
         methods=[
-            f"The logarithm of {view.label(exposure)} was the offset." if exposure else "",
+            offset,
             "The dispersion was estimated by maximum likelihood, and held there for the classical "
             "limits and tests." * (not model.poisson),
         ],
         conventions=["Count models were fitted in statsmodels (Seabold and Perktold 2010)."],
-        paragraphs=[
-            f"In all, {model.counted} {model.observed(model.fit)}. {_spread(model)}".strip()
-        ],
-        checks=[
-            _dispersion(model),
-            _zeros(model),
-            events_check(model, model.fit["events"], "events"),
-        ],
+        paragraphs=[total],
+        checks=[_dispersion(model), _zeros(model), events],
     )
 
 
@@ -59,6 +66,13 @@ def _dispersion(model: Counts) -> Check:
         remedy = "Remove `family: poisson`." if model.poisson else "Look for a few extreme counts."
         advice = f"Intervals are too narrow, and p too small. {remedy}"
     return Check("Dispersion", False, f"{text} {advice}")
+
+
+def _dispersion_within(model: Counts) -> Check:
+    p = model.fit["variance_p"]
+    text = f"The test for more variation within groups than Poisson's gave {fmt.p_equals(p)}."
+    advice = " Intervals may be too narrow, and p too small. Remove `family: poisson`."
+    return Check("Dispersion", p >= _CLEAR_P, text + advice * bool(p < _CLEAR_P))
 
 
 def _zeros(model: Counts) -> Check | None:

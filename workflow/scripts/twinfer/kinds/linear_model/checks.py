@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator
 
 from twinfer import formatting as fmt
-from twinfer.kinds.linear_model.facts import Residuals, Unreplicated
+from twinfer.kinds.linear_model.facts import Residuals, Shape, Unreplicated
 from twinfer.kinds.linear_model.phrases import Linear
 from twinfer.present.section import Check
 
-_CLEAR_P = 0.01
+CLEAR_P = 0.01
 _MATERIAL_SE_CHANGE = 0.2
 _MATERIAL_CURVATURE = 0.02
 _MATERIAL_SIGMA_CHANGE = 0.05
@@ -24,7 +24,7 @@ def checks(model: Linear) -> Iterator[Check | None]:
         return
     found = model.results.fact(Residuals)
     yield _robust_errors(model) if model.robust else _equal_variances(found)
-    yield from (_linearity(found), _normality(model, found), _influence(model))
+    yield from (_linearity(found), normality(model, found), _influence(model))
 
 
 def _too_few(model: Linear) -> Check:
@@ -54,7 +54,7 @@ def _equal_variances(found: Residuals) -> Check | None:
         text += (
             f" Allowing for that would change a standard error by at most {fmt.percent(change)}."
         )
-    passed = found.spread_p >= _CLEAR_P or change < _MATERIAL_SE_CHANGE
+    passed = found.spread_p >= CLEAR_P or change < _MATERIAL_SE_CHANGE
     advice = " Set `covariance: hc3`, or model the log of an outcome whose spread grows with it."
     return Check("Effect of unequal variances", passed, text + advice * (not passed))
 
@@ -86,12 +86,12 @@ def _linearity(found: Residuals) -> Check | None:
         f"A curve in the fitted values would account for {fmt.percent(found.curvature_share, 1)} "
         f"of the residual variance ({fmt.p_equals(found.curvature_p)})."
     )
-    passed = found.curvature_p >= _CLEAR_P or found.curvature_share < _MATERIAL_CURVATURE
+    passed = found.curvature_p >= CLEAR_P or found.curvature_share < _MATERIAL_CURVATURE
     advice = " The model misses a pattern. Try a transform, a squared term or an interaction."
     return Check("Linearity", passed, text + advice * (not passed))
 
 
-def _normality(model: Linear, found: Residuals) -> Check:
+def normality(model: Linear, found: Shape) -> Check:
     name, fit = "Effect of the residuals' shape", model.fit
     if math.isnan(found.skewness):
         return Check(name, None, "The residuals that can be checked are all the same.")
@@ -100,7 +100,7 @@ def _normality(model: Linear, found: Residuals) -> Check:
         f"The residuals have skewness {fmt.number(found.skewness, 0.1)} and excess kurtosis "
         f"{fmt.number(found.kurtosis, 0.1)}{test}."
     )
-    if found.shapiro_p >= _CLEAR_P:
+    if found.shapiro_p >= CLEAR_P:
         return Check(name, True, text)
     ample = fit["n"] / (fit["n"] - fit["df_residual"]) >= _AMPLE_ROWS * max(1, found.skewness**2)
     if ample or (abs(found.skewness) < 1 and found.kurtosis < 3):
@@ -119,7 +119,7 @@ def _influence(model: Linear) -> Check:
         f"{fmt.p_equals(farthest['p_value'])})."
     )
     sigma_without = math.sqrt(df / (df - 1 + farthest["studentized"] ** 2))
-    outlier = farthest["p_value"] < _CLEAR_P and sigma_without < 1 - _MATERIAL_SIGMA_CHANGE
+    outlier = farthest["p_value"] < CLEAR_P and sigma_without < 1 - _MATERIAL_SIGMA_CHANGE
     if outlier or most["cooks_distance"] > 1:
         advice = (
             "One row sways the results. Check it for errors, and report the fit without it too."

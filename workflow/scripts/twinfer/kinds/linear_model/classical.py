@@ -4,17 +4,22 @@ import numpy as np
 
 from twinfer.data import Data
 from twinfer.formula.design import evaluate
+from twinfer.kinds.linear_model.course import course, diagnose_mixed
 from twinfer.kinds.linear_model.diagnostics import diagnose
 from twinfer.kinds.linear_model.one_factor import one_factor_tests
 from twinfer.kinds.linear_model.settings import Settings
 from twinfer.regression.analysis import add_totals, analyse_model
 from twinfer.regression.families.gaussian import Gaussian
+from twinfer.regression.families.mixed import Mixed
 from twinfer.regression.fitting import fit_model, model_step
 from twinfer.results import Results
 
 
-def family_of(data: Data, settings: Settings) -> Gaussian:
-    return Gaussian(evaluate(settings.parsed.response, data.frame), settings.covariance == "hc3")
+def family_of(data: Data, settings: Settings) -> Gaussian | Mixed:
+    outcome = evaluate(settings.parsed.response, data.frame)
+    if settings.mixed:
+        return Mixed(outcome, settings.random, settings.repeated)
+    return Gaussian(outcome, settings.covariance == "hc3")
 
 
 @model_step(family_of)
@@ -24,6 +29,8 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
     results = analyse_model(fits.fit, fits.refit, settings, ratios=settings.on_ratio_scale)
     if settings.subgroups:
         add_totals(results, data.frame, total=family.outcome)
+    if settings.mixed:
+        return results | fit.facts() | course(fits.fit, settings) | diagnose_mixed(fit)
     factors = list(basis.design.levels)
     if len(factors) == len(basis.design.formula.predictors) == 1 and fits.fit is fit:
         group = data.frame[factors[0]].array

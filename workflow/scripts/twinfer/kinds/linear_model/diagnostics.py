@@ -12,7 +12,7 @@ from twinfer.results import Results, as_facts
 
 _MOST_LINES_NAMED = 20
 _MOST_INFLUENTIAL = 10
-_MOST_PLOTTED = 1500
+MOST_PLOTTED = 1500
 _MOST_FOR_SHAPIRO = 5000
 _INFLUENCE = ["line", "observed", "fitted", "studentized", "leverage", "cooks_distance", "p_value"]
 
@@ -45,16 +45,16 @@ def diagnose(fit: LeastSquares) -> Results:
         cooks[notable],
         np.minimum(1, 2 * len(lines) * special.stdtr(fit.df - 1, -np.abs(studentized))),
     ]
-    shown = np.union1d(_spaced(len(lines), _MOST_PLOTTED), notable)
+    shown = np.union1d(spaced(len(lines), MOST_PLOTTED), notable)
     arrays = {
         "residuals": np.array([column[shown] for column in (fitted, standardised, leverage)]),
-        "quantiles": _normal_quantiles(standardised),
+        "quantiles": normal_quantiles(standardised),
     }
     squares = np.ones(fit.basis.n)
     squares[free] = standardised**2
     spread_p = _spread_p(fit, squares)
     found = Residuals(
-        *_shape(standardised), *_curvature(fit), spread_p, _robust_ratio(fit, spread_p)
+        *shape(standardised), *_curvature(fit), spread_p, _robust_ratio(fit, spread_p)
     )
     influence = pd.DataFrame(dict(zip(_INFLUENCE, columns, strict=True)))
     return Results({"influence": influence}, as_facts(unreplicated, found), arrays)
@@ -64,7 +64,7 @@ def _largest(values: np.ndarray, most: int) -> np.ndarray:
     return np.argpartition(-values, min(most, len(values)) - 1)[:most]
 
 
-def _spaced(count: int, most: int) -> np.ndarray:
+def spaced(count: int, most: int) -> np.ndarray:
     """Steps of the golden ratio fall in with no pattern that the rows may have."""
     return (
         np.arange(count)
@@ -80,17 +80,17 @@ def _studentized(standardised: np.ndarray, df: float) -> np.ndarray:
         return standardised * np.sqrt((df - 1) / np.where(others > 1e-12 * df, others, 0))
 
 
-def _normal_quantiles(values: np.ndarray) -> np.ndarray:
+def normal_quantiles(values: np.ndarray) -> np.ndarray:
     """Points of a normal Q-Q plot: all, or evenly spaced along its axis so that the tails show."""
     n = len(values)
     ranks = np.arange(n)
-    if n > _MOST_PLOTTED:
+    if n > MOST_PLOTTED:
         edge = special.ndtri(0.5 / n)
         ranks = np.unique((special.ndtr(np.linspace(edge, -edge, 400)) * n).astype(int))
     return np.array([special.ndtri((ranks + 0.625) / (n + 0.25)), np.sort(values)[ranks]])
 
 
-def _shape(values: np.ndarray) -> tuple[float, float, float]:
+def shape(values: np.ndarray) -> tuple[float, float, float]:
     """Skewness, excess kurtosis, and Shapiro and Wilk's p."""
     if np.ptp(values) < NEGLIGIBLE:
         return np.nan, np.nan, np.nan

@@ -12,13 +12,35 @@ class Unreplicated:
 
 
 @dataclass(frozen=True)
-class Residuals:
-    """Each is NaN where it could not be found."""
+class Shape:
+    """Of the residuals. Each is NaN where it could not be found."""
 
     skewness: float
     kurtosis: float
     shapiro_p: float
+
+
+@dataclass(frozen=True)
+class Residuals(Shape):
     curvature_share: float
     curvature_p: float
     spread_p: float
     robust_ratio: float
+
+
+@dataclass(frozen=True)
+class MixedResiduals(Shape):
+    spread_ratio: float
+    spread_p: float
+    line: int
+    largest: float
+    largest_p: float
+
+
+@dataclass(frozen=True)
+class Course:
+    """The columns of the table `course`, and those that make a subject."""
+
+    along: str
+    by: str
+    subject: list[str]

@@ -6,6 +6,7 @@ import numpy as np
 
 from twinfer import formatting as fmt
 from twinfer.kinds.linear_model.facts import Residuals
+from twinfer.kinds.linear_model.mixed_figures import mixed_charts
 from twinfer.kinds.linear_model.phrases import Linear
 from twinfer.kinds.linear_model.settings import Settings
 from twinfer.plotting.canvas import label_axes, new_figure, panels
@@ -23,37 +24,47 @@ def draw(view: View[Settings]) -> Iterator[Chart]:
     label = f"{model.outcome} ({model.unit})" if model.unit else model.outcome
     charts = fitted_charts(model, values, label, log=bool(model.base))
     charts += [estimates_chart(model, "coefficients")]
+    if view.settings.mixed:
+        return model_charts(
+            model, [*mixed_charts(model, values, label), *charts, _residuals(model)]
+        )
     return model_charts(
         model, [*charts, _residuals(model) if view.results.has(Residuals) else None]
     )
 
 
 def _residuals(model: Linear) -> Chart:
-    fitted, standardised, leverage = model.results.arrays["residuals"]
-    most = model.results["influence"].iloc[0]
-    statistics = (
-        f"{model.view.sizes}; the ringed point, line {most['line']:.0f}, has the largest Cook's "
-        f"distance, {fmt.number(most['cooks_distance'], digits=2)}"
+    """A mixed model has no leverages."""
+    fitted, standardised, *leverages = model.results.arrays["residuals"]
+    against, statistics = {"Fitted value": fitted}, model.view.sizes
+    caption = (
+        "Against fitted values, residuals should form an even band; against normal quantiles, they "
+        "should follow the line."
     )
+    if leverages:
+        most, against["Leverage"] = model.results["influence"].iloc[0], leverages[0]
+        statistics += (
+            f"; the ringed point, line {most['line']:.0f}, has the largest Cook's distance, "
+            f"{fmt.number(most['cooks_distance'], digits=2)}"
+        )
+        caption += " Points of high leverage that are far from zero sway the fit."
     figure = new_figure(f"Residuals of {model.modelled}", statistics)
-    spread, normal, influence = panels(figure, 3, sharey=True)
-    # Equal leverages differ by rounding, which an axis would magnify.
-    influence.set_xlim(0, min(1, 1.15 * leverage.max()) or 1)
-    at = np.argmax(standardised**2 * leverage / (1 - leverage))
-    for axes, x, name in ((spread, fitted, "Fitted value"), (influence, leverage, "Leverage")):
+    spread, normal, *influence = panels(figure, len(against) + 1, sharey=True)
+    for axes, (name, x) in zip([spread, *influence], against.items(), strict=True):
         draw_points(axes, x, standardised, colour(0))
-        axes.plot(x[at], standardised[at], "o", color=ALERT, fillstyle="none", markersize=8)
         draw_guide(axes, y=0)
         label_axes(axes, name)
+        for leverage in leverages:
+            at = np.argmax(standardised**2 * leverage / (1 - leverage))
+            axes.plot(x[at], standardised[at], "o", color=ALERT, fillstyle="none", markersize=8)
+    if leverages:
+        # Equal leverages differ by rounding, which an axis would magnify.
+        influence[0].set_xlim(0, min(1, 1.15 * leverages[0].max()) or 1)
     expected, observed = model.results.arrays["quantiles"]
     draw_points(normal, expected, observed, colour(0))
     draw_guide(normal)
     label_axes(normal, "Normal quantile")
     label_axes(spread, y="Standardised residual")
-    caption = (
-        "Against fitted values, residuals should form an even band; against normal quantiles, they "
-        "should follow the line. Points of high leverage that are far from zero sway the fit."
-    )
     if len(fitted) < model.view.n:
         caption += f" {fmt.count(len(fitted))} points are drawn, the most influential among them."
     return Chart("residuals", figure, caption, "diagnostic")

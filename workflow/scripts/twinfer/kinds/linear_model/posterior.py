@@ -23,13 +23,17 @@ def targets(
     data: Data, settings: Settings, seed: np.random.SeedSequence, classical: Results
 ) -> dict[str, Sampled]:
     fit = _family_of(data, settings).fit(basis_of(data, settings), settings.confidence, brief=True)
+    if settings.mixed:
+        from twinfer.regression.families.mixed_posterior import mixed_targets
+
+        return mixed_targets(fit, settings)
     return gaussian_targets(Sufficient.of_fit(fit), settings)
 
 
 def sample(
     load: LoadData, settings: Settings, seed: np.random.SeedSequence, classical: Results
 ) -> Results:
-    if settings.cluster or settings.impute:
+    if settings.cluster or settings.impute or settings.mixed:
         return sample_model(targets, _family_of, load, settings, seed, classical)
     sets = gaussian_targets(Sufficient.of(classical), settings)
     return sample_sets(sets, settings, seed, classical)

@@ -6,6 +6,7 @@ from twinfer import formatting as fmt
 from twinfer.estimates import Estimate
 from twinfer.formula.terms import RESIDUALS
 from twinfer.kinds.linear_model.checks import checks
+from twinfer.kinds.linear_model.mixed_wording import write_mixed
 from twinfer.kinds.linear_model.one_factor_wording import one_factor_part
 from twinfer.kinds.linear_model.phrases import Linear
 from twinfer.kinds.linear_model.settings import Settings
@@ -28,6 +29,8 @@ _HC3 = (
 
 def write(view: View[Settings]) -> Section:
     model = Linear(view)
+    if view.settings.mixed:
+        return write_mixed(model)
     others = set(view.results["anova"]["type"].tolist()) - {model.anova_type}
     return model_section(
         model,

@@ -16,14 +16,16 @@ from twinfer.kinds.logistic_model.risks import standardise
 from twinfer.kinds.logistic_model.settings import Settings
 from twinfer.regression.analysis import add_ratios, add_totals, analyse_model
 from twinfer.regression.families.binomial import Binomial
+from twinfer.regression.families.mixed_intercept import RandomIntercept
 from twinfer.regression.fitting import fit_model, model_step
 from twinfer.regression.maximum_likelihood import LikelihoodFit
 from twinfer.results import Results, as_facts
 from twinfer.stats.roc import Scores, area_under_curve, roc_curve
 
 
-def family_of(data: Data, settings: Settings) -> Binomial:
-    return Binomial(find_event(data, settings)[1].to_numpy(float))
+def family_of(data: Data, settings: Settings) -> Binomial | RandomIntercept:
+    family = Binomial(find_event(data, settings)[1].to_numpy(float))
+    return RandomIntercept(family, *settings.random) if settings.random else family
 
 
 @model_step(family_of)
@@ -34,19 +36,20 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
     results |= standardise(fits.fit, results["contrasts"], settings)
     add_ratios(results, "odds_ratio")
     add_totals(results, data.frame, events=family.outcome)
+    results |= Results(facts=as_facts(Event(find_event(data, settings)[0])))
+    predictors = basis.design.formula.predictors
+    if predictors and basis.kept.all() and not fit.penalised:
+        table, predicted = predict(fits.fit, settings.focus_first(predictors))
+        results |= Results({"predictions": table}, as_facts(predicted))
+    if isinstance(family, RandomIntercept):
+        return results | fit.facts()
     scores = _probabilities(fit, family)
     groups = calibration(scores, settings.confidence)
     tables = {"fit": _summary(fit, scores), "calibration": groups, "roc": roc_curve(scores)}
     if settings.cluster:
         tables["fit"][["auc_lower", "auc_upper"]] = np.nan
-    test = predicted = None
-    if not fit.separated.any():
-        test = hosmer_lemeshow(scores, groups, basis.rank)
-        if basis.kept.all() and (predictors := basis.design.formula.predictors):
-            tables["predictions"], predicted = predict(fits.fit, settings.focus_first(predictors))
-    return results | Results(
-        tables, as_facts(Event(find_event(data, settings)[0]), test, predicted)
-    )
+    test = None if fit.penalised else hosmer_lemeshow(scores, groups, basis.rank)
+    return results | Results(tables, as_facts(test))
 
 
 def _probabilities(fit: LikelihoodFit, family: Binomial) -> Scores:

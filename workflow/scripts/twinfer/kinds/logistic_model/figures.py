@@ -24,7 +24,7 @@ def draw(view: View[Settings]) -> Iterator[Chart]:
     charts = [
         estimates_chart(model, "odds_ratios" if model.predictors else "events"),
         _probabilities(model) if len(view.results.tables.get("predictions", ())) else None,
-        _performance(model) if model.fit["df"] and not complete else None,
+        _performance(model) if model.fit["df"] and not (complete or view.settings.random) else None,
     ]
     return model_charts(model, charts)
 
@@ -38,6 +38,7 @@ def _probabilities(model: Logistic) -> Chart:
         * bool(shown.held)
     )
     by = fmt.capital(view.label(shown.by or ""))
+    caption = f"{caption} {'The random intercept is 0.' * bool(view.settings.random)}".strip()
     groups = model.results["predictions"].groupby("group", sort=False)
     if shown.along in model.design.levels:
         assert model.fitted

@@ -34,15 +34,12 @@ class Logistic(ModelView):
             f"odds ratio of {self.outcome}",
             f"log odds of {self.outcome}",
         )
+
+    @property
+    def area(self) -> Estimate:
         area, lower, upper = self.fit[["auc", "auc_lower", "auc_upper"]].astype(float)
-        self.area = Estimate(
-            "",
-            area,
-            lower,
-            upper,
-            measure=Measure("AUC", null=None),
-            level=view.settings.confidence,
-        )
+        measure = Measure("AUC", null=None)
+        return Estimate("", area, lower, upper, measure=measure, level=self.settings.confidence)
 
     @cached_property
     def leading(self) -> "Logistic":

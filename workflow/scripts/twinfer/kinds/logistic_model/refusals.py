@@ -7,12 +7,14 @@ from twinfer.errors import UserError
 from twinfer.formula.binary_outcome import evident_event, named_event
 from twinfer.formula.terms import parse_formula
 from twinfer.kinds.logistic_model.settings import Settings
+from twinfer.regression.grouping import check_random
 from twinfer.regression.refusals import checked_design, require_factor
 
 
 def check(data: Data, settings: Settings) -> None:
-    find_event(data, settings)
+    _, events = find_event(data, settings)
     design = checked_design(data, settings)
+    check_random(data, design.formula, events.to_numpy())
     if settings.measure != "odds_ratio":
         require_factor(design, settings, "measure")
         settings.require_shares()

@@ -4,10 +4,10 @@ from typing import Literal
 
 from twinfer.config.base import Name
 from twinfer.config.margins import Claim
-from twinfer.config.model import ModelPriors, ModelSettings
+from twinfer.config.mixed import MixedPriors, MixedSettings
 
 
-class Settings(ModelSettings[ModelPriors]):
+class Settings(MixedSettings[MixedPriors]):
     """Model the odds of an event, and give each predictor's odds ratio."""
 
     outcome_role = "factor"

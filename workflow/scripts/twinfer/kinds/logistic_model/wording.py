@@ -8,17 +8,28 @@ from twinfer.kinds.logistic_model.phrases import Logistic
 from twinfer.kinds.logistic_model.risk_wording import risks_part
 from twinfer.kinds.logistic_model.settings import Settings
 from twinfer.present.model.checks import events_check
+from twinfer.present.model.mixed import mixed_section
 from twinfer.present.model.section import model_section
 from twinfer.present.references import DELONG, STATSMODELS
 from twinfer.present.section import Check, Section, Table
 from twinfer.present.sentences import quote
 from twinfer.present.tables import table
+from twinfer.present.terms import group_label
 from twinfer.present.view import View
 
 
 def write(view: View[Settings]) -> Section:
     model = Logistic(view)
     rarer = min(model.fit["events"], model.fit["n"] - model.fit["events"])
+    events = events_check(model, rarer, "observations of the rarer outcome")
+    if view.settings.random:
+        return mixed_section(
+            model,
+            further=[_whom(model) * bool(model.predictors)],
+            paragraphs=[f"In all, {model.counted} {model.observed(model.fit)}."],
+            checks=[events],
+            part=risks_part(model),
+        )
     return model_section(
         model,
         conventions=[
@@ -27,12 +38,18 @@ def write(view: View[Settings]) -> Section:
         ],
         paragraphs=[_performance(model)],
         tables=[_fit(model)],
-        checks=[
-            events_check(model, rarer, "observations of the rarer outcome"),
-            _calibration(model),
-        ],
+        checks=[events, _calibration(model)],
         references=[STATSMODELS, DELONG],
         part=risks_part(model),
+    )
+
+
+def _whom(model: Logistic) -> str:
+    group = group_label(model.settings.random[0].name, model.view)
+    risks = "Risks are averages over the population. " * ("effects" in model.results.tables)
+    return (
+        f"{risks}Odds ratios are subject-specific: they hold for a given {group}, and lie further "
+        "from 1 than those for the population's average."
     )
 
 

@@ -130,7 +130,10 @@ def _methods(model: ModelView) -> Iterator[str]:
         if parents:
             yield (
                 f"{fmt.capital(model.view.label(factor))} was nested in {model.labels(parents)}, "
-                "with its levels taken as fixed and every observation as independent."
+                "with its levels taken as fixed"
+                + " and every observation as independent"
+                * ("variances" not in model.results.tables)
+                + "."
             )
     if curved := dict.fromkeys(effect.column for effect in model.effects if effect.ends):
         yield f"The curve for {model.labels(curved)} was summarised between two values of it."

@@ -17,6 +17,7 @@ from twinfer.present.levels import named
 from twinfer.present.tables import column as table_column
 from twinfer.present.view import View
 from twinfer.regression.facts import SIMULTANEOUS, Effect, Separation, Structure
+from twinfer.regression.grouping import spread_name
 
 
 class ModelView:
@@ -128,12 +129,23 @@ class ModelView:
             c.name: terms.coefficient_label(c, self.design, self.view)
             for c in self.design.coefficients
         }
-        return {name: name for name in self.results["coefficients"]["term"]} | labels
+        return (
+            {name: name for name in self.results["coefficients"]["term"]} | labels | self._spreads
+        )
+
+    @cached_property
+    def _spreads(self) -> dict[str, str]:
+        """Those of a mixed model's SDs and correlations."""
+        tables = (self.results.tables.get(name) for name in ("variances", "correlations"))
+        rows = [row for own in tables if own is not None for row in own.to_dict("records")]
+        keys = [(row["group"], row["term"], row.get("other", "")) for row in rows]
+        return {spread_name(*key): terms.spread_label(*key[:2], self.view, key[2]) for key in keys}
 
     @property
     def in_words(self) -> dict[str, str]:
         """The same, within a sentence."""
         words = {term: f"the coefficient for {label}" for term, label in self.coefficients.items()}
+        words |= {term: f"the {label}" for term, label in self._spreads.items()}
         return words | {"sigma": "the residual SD", "Intercept": "the intercept"}
 
     @cached_property

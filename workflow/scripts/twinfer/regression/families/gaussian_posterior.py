@@ -76,9 +76,7 @@ def coefficient_priors(fit: Fitted, priors: ModelPriors) -> tuple[PriorSet, np.n
     return found, np.append(own.estimates[at], weak @ fit.point)
 
 
-def gaussian_targets(
-    fit: Sufficient, settings: ModelSettings[NormalModelPriors]
-) -> dict[str, Sampled]:
+def gaussian_targets(fit: Sufficient, settings: ModelSettings) -> dict[str, Sampled]:
     if not fit.sigma:
         raise UserError(
             "The model fits every row exactly, so sigma has no posterior. Check that the outcome "

@@ -1,0 +1,291 @@
+"""Mixed models against lmerTest, mmrm and glmer, against quadrature, and by simulation."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import integrate, special, stats
+
+import twinfer
+from twinfer import kinds
+from twinfer.config.mixed import Repeated
+from twinfer.errors import UserError
+from twinfer.formula.design import build_design
+from twinfer.regression.basis import Basis
+from twinfer.regression.families import mixed_covariance
+from twinfer.regression.families.count import Count
+from twinfer.regression.families.mixed import Mixed
+from twinfer.regression.families.mixed_intercept import Quadrature
+from views import view_of
+
+FOLDER = Path(__file__).parent / "mixed_r"
+TABLE = pd.read_csv(FOLDER / "table.csv")
+R = json.loads((FOLDER / "expected.json").read_text())
+VISITS = {"formula": "y ~ arm * visit + base", "repeated": {"visit": "visit", "subject": "id"}}
+PAIR = ["estimate", "std_error", "df", "lower", "p_value"]
+
+
+def analyse(formula, table=TABLE, kind="linear_model", **given):
+    return twinfer.analyse(table, kind, formula=formula, **{"bayes": False} | given)
+
+
+def close(found, expected, tolerance=2e-4):
+    np.testing.assert_allclose(np.array(found, float), expected, rtol=tolerance, atol=tolerance)
+
+
+def basis_of(formula, table):
+    table = table.astype(dict.fromkeys(table.select_dtypes(exclude=float), "category"))
+    return Basis(build_design(formula, table), table)
+
+
+def section(formula, table=TABLE, kind="linear_model", **given):
+    view = view_of(table, kind, formula=formula, **{"bayes": False} | given)
+    return kinds.load(kind, "wording").write(view)
+
+
+@pytest.mark.parametrize("formula", R["linear"])
+def test_agrees_with_lmertest(formula):
+    found, expected = analyse(formula), R["linear"][formula]
+    close(found["coefficients"][["estimate", "std_error", "df"]], expected["coefficients"])
+    close(np.sort(found["variances"]["estimate"]), expected["sds"])
+    close(found["correlations"]["estimate"], expected["correlations"])
+    close(found["fit"]["reml_criterion"], expected["criterion"], 1e-6)
+    close(found.rows("contrasts", factor="arm")[PAIR], expected["pairs"], 1e-3)
+    # lmerTest's type 2 tests a factor at 0 of a covariate that it interacts with. car's does not.
+    for kind in (1, 3) if "arm * time" in formula else (1, 2, 3):
+        tests = found.rows("anova", type=kind)[["statistic", "df_residual"]]
+        close(tests, expected["tests"][kind - 1], 1e-3)
+
+
+def test_agrees_with_mmrm():
+    found, expected = analyse(**VISITS), R["repeated"]
+    close(found["coefficients"][["estimate", "std_error", "df"]], expected["coefficients"])
+    close(found["variances"]["estimate"], expected["sds"])
+    close(found.rows("contrasts_within", factor="arm")[PAIR], expected["pairs"], 1e-3)
+    observed = TABLE.groupby(["arm", "visit"]).size()
+    assert found["course"].set_index(["group", "value"])["n"].to_dict() == observed.to_dict()
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "formula", "given"),
+    [
+        ("logistic", "logistic_model", "event ~ arm + time + (1 | id)", {}),
+        (
+            "poisson",
+            "count_model",
+            "count ~ arm + (1|id)",
+            {"family": "poisson", "exposure": "time"},
+        ),
+    ],
+)
+def test_agrees_with_glmer(name, kind, formula, given):
+    found, expected = analyse(formula, kind=kind, **given), R["general"][name]
+    close(found["coefficients"][["estimate", "std_error"]], expected["coefficients"])
+    close(found["variances"]["estimate"], expected["sd"])
+    assert found.row("coefficients", term="arm[a2]")["df"] == TABLE["id"].nunique() - 3
+
+
+def test_negative_binomial_likelihood_is_the_integral():
+    table = TABLE[TABLE["id"] <= 5]
+    basis, y = basis_of("y ~ time", table), table["count"].to_numpy(float)
+    point, sd, alpha = np.array([3.0, 1.0]), 0.9, 0.4
+
+    def group(own):
+        def density(u):
+            mean = np.exp(basis.predict(point)[own] + sd * u)
+            return stats.nbinom.pmf(y[own], 1 / alpha, 1 / (1 + alpha * mean)).prod(
+                -1
+            ) * stats.norm.pdf(u[:, 0])
+
+        grid = np.linspace(-8, 8, 2001)
+        return np.log(integrate.trapezoid(density(grid[:, None]), grid))
+
+    codes = pd.factorize(table["id"])[0]
+    exact = sum(group(codes == code) for code in set(codes))
+    close(Quadrature(Count(y), basis, codes)(np.r_[point, sd, alpha][None]), exact, 1e-8)
+
+
+def test_balanced_designs_give_the_paired_t_test_and_the_exact_intraclass_limits():
+    rng = np.random.default_rng(1)
+    values = rng.normal(size=(15, 2)) + 2 * rng.normal(size=(15, 1)) + [0, 1]
+    table = pd.DataFrame(
+        {"id": np.repeat(range(15), 2), "when": ["a", "b"] * 15, "y": values.ravel()}
+    )
+    paired = stats.ttest_rel(values[:, 1], values[:, 0])
+    visits = analyse("y ~ when", table, repeated={"visit": "when", "subject": "id"})
+    for found in (visits, mixed := analyse("y ~ when + (1 | id)", table)):
+        close(
+            found["contrasts"][["lower", "df", "p_value"]],
+            [[paired.confidence_interval().low, 14, paired.pvalue]],
+        )
+    ratio = 4 * values.mean(axis=1).var() / np.diff(values).var()
+    exact = ratio / stats.f.ppf([0.5, 0.975, 0.025], 14, 14)
+    close(mixed["intraclass"][["estimate", "lower", "upper"]], [(exact - 1) / (exact + 1)], 0.02)
+
+
+@pytest.mark.parametrize("random", ["(1 + time | id)", "(1 | id) + (1 | rater)", "(1 | site/id)"])
+def test_units_origins_order_and_the_way_of_summing_change_nothing(random, monkeypatch):
+    first = analyse(f"y ~ arm + time + {random}")["contrasts"][PAIR]
+    moved = TABLE.assign(y=1e6 + TABLE["y"] / 1e3, time=2000 + TABLE["time"] * 7)
+    monkeypatch.setattr(mixed_covariance, "_MOST_SUMS", 0)
+    second = analyse(f"y ~ arm + time + {random}", moved.sample(frac=1, random_state=1))
+    close(second["contrasts"][PAIR] * [1e3, 1e3, 1, 1e3, 1], first)
+
+
+def test_intervals_cover_with_eight_clusters():
+    rng, covered = np.random.default_rng(2), []
+    site = np.repeat(range(8), [3, 12, 5, 9, 20, 4, 7, 10])
+    basis = basis_of(
+        "y ~ arm + (1 | site)", pd.DataFrame({"site": site, "arm": site % 2, "y": 1.0})
+    )
+    for _ in range(200):
+        y = 0.7 * rng.normal(size=8)[site] + rng.normal(size=len(site))
+        fit = Mixed(y, basis.design.formula.random).fit(basis, 0.95, brief=True)
+        covered += [fit.test(np.eye(2)[1:])["p_value"] > 0.05]
+    assert 0.91 < np.mean(covered) < 0.985
+
+
+def test_intervals_cover_with_dropout_at_random():
+    """In one arm, those who did badly leave. That biases the difference among completers."""
+    rng, covered, completers = np.random.default_rng(3), [], []
+    for _ in range(100):
+        y, arm = rng.normal(size=(200, 3)) + 1.5 * rng.normal(size=(200, 1)), np.arange(200) % 2
+        stays = rng.random((200, 2)) > special.expit(0.7 * y[:, :2] * arm[:, None] - 1.7)
+        subject, visit = np.nonzero(np.cumprod(np.c_[np.ones(200), stays], axis=1))
+        y, arm = y[subject, visit], arm[subject]
+        table = pd.DataFrame({"id": subject, "visit": visit, "arm": arm, "y": y})
+        family = Mixed(y, repeated=Repeated(visit="visit", subject="id"))
+        fit = family.fit(basis_of("y ~ 0 + visit + visit:arm", table), 0.95, brief=True)
+        covered += [fit.test(np.eye(6)[5:])["p_value"] > 0.05]
+        last = (y[(visit == 2) & (arm == own)] for own in (0, 1))
+        completers += [stats.ttest_ind(*last).pvalue > 0.05]
+    assert np.mean(covered) > 0.89 > 0.8 > np.mean(completers)
+
+
+def agree(results, log_density, values):
+    """The posterior's means and SDs, against those of weighted points."""
+    weights = special.softmax(log_density)
+    assert weights @ weights < 1 / 1000 or len(weights) < 10_000
+    for term, own in values.items():
+        row, mean = results.row("posterior", term=term), weights @ own
+        sd = np.sqrt(weights @ (own - mean) ** 2)
+        assert abs(row["estimate"] - mean) < 0.05 * sd, term
+        assert abs(row["sd"] / sd - 1) < 0.05, term
+
+
+@pytest.mark.parametrize("prior", ["normal(5, 2)", "student_t(4, 5, 2)"])
+def test_posterior_of_a_random_intercept_is_the_quadrature(prior):
+    table = TABLE[TABLE["id"] <= 8]
+    priors = {"intercept": prior, "sigma": "half_normal(3)", "sd": "half_normal(4)"}
+    found = analyse("y ~ 1 + (1 | id)", table, bayes=True, priors={"given": priors})
+    axes = np.linspace(-3, 22, 80), np.linspace(0.6, 7, 60), np.arange(0.1, 16, 0.2)
+    mean, sigma, sd = (own.ravel() for own in np.meshgrid(*axes))
+    total = (stats.norm if "normal" in prior else stats.t(4)).logpdf((mean - 5) / 2)
+    total -= (sigma / 3) ** 2 / 2 + (sd / 4) ** 2 / 2
+    for _, y in table.groupby("id")["y"]:
+        total += stats.norm.logpdf(y.mean(), mean, np.sqrt(sd**2 + sigma**2 / len(y)))
+        total -= (len(y) - 1) * np.log(sigma) + len(y) * y.var(ddof=0) / sigma**2 / 2
+    agree(found, total, {"Intercept": mean, "sigma": sigma, "sd[id]": sd})
+
+
+@pytest.mark.parametrize("repeated", [False, True])
+def test_posterior_of_a_covariance_is_that_of_weighted_draws_from_its_prior(repeated):
+    """Three visits, or three random effects, whose correlations are uniform over all matrices."""
+    rng, size = np.random.default_rng(5), 3 if repeated else 4
+    y = rng.normal(size=(5, size)) + rng.normal(0, 0.5, (5, 1))
+    x = np.arange(size) - 1.0
+    y += 0 if repeated else rng.normal(size=(5, 2)) @ [x, x**2]
+    table = pd.DataFrame({"id": np.repeat(range(5), size), "x": np.tile(x, 5), "y": y.ravel()})
+    priors = {"intercept": "normal(0, 1)", "sigma": "gamma(9, 8)"}
+    sds, r = rng.gamma(9, 1 / 8, (4, 150_000)), rng.uniform(-1, 1, (3, 150_000))
+    matrices = np.tile(np.eye(3), (150_000, 1, 1))
+    matrices[:, *np.triu_indices(3, 1)] = matrices[:, *np.tril_indices(3, -1)] = r.T
+    valid = np.linalg.det(matrices) > 0
+    sds, r = sds[:, valid], r[:, valid]
+    matrices = matrices[valid] * sds[:3].T[:, None] * sds[:3].T[:, :, None]
+    if repeated:
+        given = {"formula": "y ~ 1", "repeated": {"visit": "x", "subject": "id"}}
+        values = {"sigma[-1]": sds[0], "sigma[1]": sds[2]}
+    else:
+        given, priors["sd"] = {"formula": "y ~ 1 + (x + I(x^2) | id)"}, priors["sigma"]
+        effects = np.vander(x, 3, increasing=True)
+        matrices = effects @ matrices @ effects.T + np.eye(4) * sds[3, :, None, None] ** 2
+        values = {"sd[id]": sds[0], "sigma": sds[3], "cor[id: x, I(x^2)]": r[2]}
+    inverses = np.linalg.inv(matrices)
+    precision, pull = 1 + 5 * inverses.sum(axis=(1, 2)), inverses.sum(axis=1) @ y.sum(axis=0)
+    deviance = 5 * np.linalg.slogdet(matrices)[1] + (inverses * (y.T @ y)).sum(axis=(1, 2))
+    found = analyse(table=table, bayes=True, priors={"given": priors}, **given)
+    agree(found, (pull**2 / precision - np.log(precision) - deviance) / 2, values)
+
+
+def test_posterior_of_a_logistic_model_is_the_quadrature():
+    table, priors = TABLE[TABLE["id"] <= 20], {"intercept": "normal(0, 2)", "sd": "half_normal(2)"}
+    found = analyse(
+        "event ~ 1 + (1 | id)", table, "logistic_model", bayes=True, priors={"given": priors}
+    )
+    mean, sd = (own.ravel() for own in np.meshgrid(np.linspace(-5, 5, 60), np.arange(0.05, 9, 0.1)))
+    total, u = -(mean**2 + sd**2) / 8, np.linspace(-6, 6, 121)
+    risks = special.expit(mean[:, None] + sd[:, None] * u)
+    for _, y in table.groupby("id")["event"]:
+        total += np.log(risks ** y.sum() * (1 - risks) ** (1 - y).sum() @ stats.norm.pdf(u))
+    agree(found, total, {"Intercept": mean, "sd[id]": sd})
+
+
+SLOPE = "y ~ time + (1 + time | id)"
+
+
+@pytest.mark.parametrize(
+    ("given", "words"),
+    [
+        ({"formula": SLOPE, "table": TABLE.drop_duplicates("id")}, "one row|no two rows"),
+        ({"formula": SLOPE, "table": TABLE[TABLE["visit"] < "v3"]}, "no residual variation"),
+        ({"formula": SLOPE, "table": TABLE[TABLE["id"] < 3]}, "at least 3"),
+        ({"formula": "y ~ base + (base | id)"}, "never changes within"),
+        ({"formula": "base ~ arm + (1 | id)"}, "outcome never changes"),
+        ({"formula": "y ~ time + (1 | id) + (time | id)"}, "repeat one another"),
+        ({"formula": "y ~ site + (1 | site) + (1 | id)"}, "fit each level"),
+        ({"formula": "y ~ time + (visit * rater | id)"}, "limit is 40"),
+        ({"formula": "y ~ time + (1 | site)"}, r"\+ \(1 \| id\)"),
+        ({"formula": "y ~ time"}, r"repeated: \{visit: COLUMN, subject: id\}"),
+        ({"formula": SLOPE, "covariance": "hc3"}, "independent rows"),
+        ({"formula": "y ~ time", "priors": {"p": {"sd": "half_normal(1)"}}}, "no random term"),
+        ({"formula": "event ~ time + (time | id)", "kind": "logistic_model"}, "one random"),
+        ({"formula": "count ~ time + (1 | id)", "kind": "ordinal_model"}, "take random terms"),
+        ({**VISITS, "formula": SLOPE}, "any covariance"),
+        ({**VISITS, "table": pd.concat([TABLE, TABLE[:1]])}, "same id and visit"),
+        ({**VISITS, "table": TABLE.assign(y=TABLE["y"].mask(TABLE["visit"] == "v4"))}, "Nobody"),
+        ({**VISITS, "table": TABLE[(TABLE["visit"] != "v4") | (TABLE["id"] < 3)]}, "too few"),
+        ({"formula": "y ~ arm", "repeated": {"visit": "time", "subject": "id"}}, "2 to 15"),
+    ],
+)
+def test_designs_that_cannot_be_estimated_are_refused(given, words):
+    with pytest.raises(UserError, match=words):
+        analyse(**given)
+
+
+def test_a_singular_fit_is_said_in_words():
+    found = section("noise ~ arm + time + (1 | id)")
+    assert "The fit was singular: the SD between levels of id was estimated as 0." in found.answer
+    assert "Singular fit" in [check.name for check in found.checks if check.passed is False]
+    assert "singular" not in section(SLOPE).answer
+
+
+def test_the_answer_says_whom_an_effect_is_for():
+    odds = section("event ~ arm + (1 | id)", kind="logistic_model")
+    assert "subject-specific" in odds.answer
+    assert "population" in section("count ~ arm + (1 | id)", kind="count_model").answer
+
+
+def test_subgroups_and_margins_use_the_mixed_model():
+    table = TABLE[TABLE["arm"] != "a3"].assign(half=lambda t: np.where(t["id"] % 2, "odd", "even"))
+    table["arm"] = pd.Categorical(table["arm"])
+    given = {"focus": "arm", "subgroups": ["half"], "margin": 1, "better": "higher"}
+    found = analyse("y ~ arm + time + (1 | id)", table, **given)
+    wider = analyse("y ~ arm * half + time + (1 | id)", table)
+    close(found["subgroups"][PAIR], wider.rows("contrasts_within", factor="arm")[PAIR])
+    close(
+        found["subgroups"]["p_interaction"], wider.row("anova", type=3, term="arm:half")["p_value"]
+    )
+    close(found["margins"]["df"], found["contrasts"]["df"])

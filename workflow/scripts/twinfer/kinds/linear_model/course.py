@@ -1,0 +1,92 @@
+"""A mixed model's fitted means along whatever changes within subjects, and its residuals."""
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from twinfer.kinds.linear_model.diagnostics import MOST_PLOTTED, normal_quantiles, shape, spaced
+from twinfer.kinds.linear_model.facts import Course, MixedResiduals
+from twinfer.kinds.linear_model.settings import Settings
+from twinfer.regression.families.mixed import Restricted
+from twinfer.regression.fitted import Fitted
+from twinfer.regression.grid import Grid
+from twinfer.regression.grouping import MOST_VISITS, codes_of, nested
+from twinfer.results import Results, as_facts
+
+_MOST_LINES = 6
+_CURVE_POINTS = 41
+
+
+def course(fit: Fitted, settings: Settings) -> Results:
+    design, frame = fit.basis.design, fit.basis.frame
+    if not (found := _choose(fit, settings)):
+        return Results()
+    along, by = found.along, [found.by] * bool(found.by)
+    grid = Grid(design, frame, aliased=not fit.basis.kept.all())
+    if along in design.levels:
+        cells = grid.cells([*by, along])
+        rows = grid.rows(cells)
+    else:
+        values, cells = np.unique(frame[along]), grid.cells(by)
+        if len(values) > MOST_VISITS:
+            values = np.linspace(values[0], values[-1], _CURVE_POINTS)
+        rows = grid.rows(cells, {along: values})
+        cells = cells.loc[cells.index.repeat(len(values))].reset_index(drop=True)
+        cells[along] = np.resize(values, len(cells))
+    if set(cells) != {*by, along}:
+        return Results()
+    counts = frame.groupby([*by, along], observed=True).size().rename("n")
+    keys = {
+        "group": cells[found.by].astype(str) if by else "all",
+        "value": cells[along].astype(str) if along in design.levels else cells[along],
+        "n": cells.join(counts, on=[*by, along])["n"].fillna(0).astype(int),
+    }
+    table = pd.DataFrame(keys).join(
+        fit.estimates(rows)[["estimate", "std_error", "lower", "upper"]]
+    )
+    return Results({"course": table}, as_facts(found))
+
+
+def _choose(fit: Fitted, settings: Settings) -> Course | None:
+    """Within the smallest groups: a random slope, or else the factor with most levels."""
+    design, frame, repeated = fit.basis.design, fit.basis.frame, settings.repeated
+    predictors = settings.focus_first(design.formula.predictors)
+    sloped = {name for own in settings.random for term in own.terms for name in term.columns}
+    groups = [(repeated.subject,)] if repeated else [own.groups for own in settings.random]
+    for columns, codes in sorted(
+        ((g, codes_of(frame, g)) for g in groups), key=lambda p: -p[1].max()
+    ):
+        few = [n for n in predictors if len(design.levels.get(n, ())) <= MOST_VISITS]
+        changing = [n for n in few if not nested(codes, pd.factorize(frame[n])[0])]
+        changing.sort(key=lambda n: (n not in sloped, -frame[n].nunique() * (n in design.levels)))
+        if repeated:
+            changing = [n for n in settings.spelt([repeated.visit]) if n in few]
+        if changing:
+            factors = (n for n in predictors if 0 < len(design.levels.get(n, ())) <= _MOST_LINES)
+            return Course(
+                changing[0], next((n for n in factors if n != changing[0]), ""), list(columns)
+            )
+    return None
+
+
+def diagnose_mixed(fit: Restricted) -> Results:
+    residuals, sds = fit.residuals()
+    fitted, standardised = fit.family.outcome - residuals, residuals / sds
+    farthest, n = np.abs(standardised).argmax(), len(residuals)
+    # The ratio of the spreads in the upper and the lower third of the fitted values.
+    low, _, high = np.array_split(np.abs(standardised[np.argsort(fitted, kind="stable")]), 3)
+    error = np.sqrt(low.var() / len(low) + high.var() / len(high))
+    found = MixedResiduals(
+        *shape(standardised),
+        spread_ratio=high.mean() / low.mean(),
+        spread_p=2 * special.ndtr(-abs(high.mean() - low.mean()) / error),
+        line=int(fit.basis.frame.index[farthest]),
+        largest=standardised[farthest],
+        largest_p=min(1, 2 * n * special.ndtr(-abs(standardised[farthest]))),
+    )
+    shown = np.union1d(spaced(n, MOST_PLOTTED), farthest)
+    arrays = {
+        "residuals": np.array([fitted[shown], standardised[shown]]),
+        "quantiles": normal_quantiles(standardised),
+    }
+    return Results({}, as_facts(found), arrays)

@@ -1,0 +1,131 @@
+"""A mixed model's fitted means over time, alone or over each subject's course."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.lines import Line2D
+
+from twinfer import formatting as fmt
+from twinfer.kinds.linear_model.facts import Course
+from twinfer.kinds.linear_model.phrases import Linear
+from twinfer.plotting import style
+from twinfer.plotting.canvas import label_axes, label_groups, label_rows, legend, new_figure, panels
+from twinfer.plotting.chart import Chart
+from twinfer.plotting.points import thinned
+from twinfer.plotting.text import small
+from twinfer.present.forest import forest
+from twinfer.present.model.mixed import sds
+from twinfer.regression.grouping import codes_of
+
+_MOST_SUBJECTS = 200
+
+
+def mixed_charts(model: Linear, values: np.ndarray, label: str) -> list[Chart | None]:
+    if not model.predictors:
+        title = f"Sources of variation in {model.modelled}"
+        found = [each for each in sds(model) if each.measure == sds(model)[-1].measure]
+        return [forest("variances", title, model.view.sizes, found)]
+    if not model.results.has(Course):
+        return []
+    plots = _Courses(model, label)
+    return [plots.trajectory() if model.settings.repeated else None, plots.subjects(values)]
+
+
+class _Courses:
+    def __init__(self, model: Linear, label: str) -> None:
+        self.model, self.view, self.label = model, model.view, label
+        self.shown = shown = model.results.fact(Course)
+        self.groups = list(model.results["course"].groupby("group", sort=False))
+        self.levels = model.design.levels.get(shown.along)
+        self.title = f"{model.outcome} by {model.labels(filter(None, [shown.along, shown.by]))}"
+        others = [name for name in model.predictors if name not in (shown.along, shown.by)]
+        self.means = (
+            f"fitted {model.fitted.name if model.fitted else ''}s"
+            + f", adjusted for {model.labels(others, most=6)}," * bool(others)
+            + f" with {fmt.level_percent(model.settings.confidence)} confidence intervals"
+        )
+
+    def _x_axis(self, axes: Axes) -> np.ndarray:
+        """Where the fitted means are. Visits that are rising numbers are spaced by them."""
+        if self.levels is None:
+            return self.groups[0][1]["value"].to_numpy(float)
+        places = pd.to_numeric(pd.Series(self.levels), errors="coerce").to_numpy(float)
+        gaps = np.diff(places)
+        label_groups(axes, self.levels)
+        if not (gaps > np.ptp(places) / 15).all():
+            return np.arange(len(places), dtype=float)
+        places = (places - places[0]) / gaps.mean()
+        axes.set_xticks(places, [label.get_text() for label in axes.get_xticklabels()])
+        return places
+
+    def _means(self, axes: Axes, x: np.ndarray, index: int, ink: str) -> Line2D:
+        own = self.groups[index][1]
+        middle, lower, upper = self.model.natural(
+            own[["estimate", "lower", "upper"]].to_numpy(float)
+        ).T
+        if self.levels:
+            axes.vlines(x, lower, upper, color=ink, linewidth=1.1, zorder=3)
+        else:
+            axes.fill_between(x, lower, upper, color=ink, alpha=0.2, linewidth=0, zorder=3)
+        if self.model.base:
+            axes.set_yscale("log")
+        marker = style.marker(index) if self.levels else ""
+        look = {"color": ink, "linestyle": style.dash(index), "marker": marker, "markersize": 4.5}
+        return axes.plot(x, middle, linewidth=1.4, zorder=4, **look)[0]
+
+    def trajectory(self) -> Chart:
+        figure = new_figure(f"Fitted {self.title}", self.view.sizes)
+        axes, numbers = figure.subplots(2, height_ratios=[4, 0.01])
+        x, size = self._x_axis(axes), len(self.groups)
+        for index, (name, own) in enumerate(self.groups):
+            aside = (index - (size - 1) / 2) * min(0.1, 0.35 / size) * bool(self.levels)
+            line = self._means(axes, x + aside, index, style.colour(index))
+            if self.shown.by:
+                legend(figure, [line], [name], self.view.label(self.shown.by))
+            for at, n in zip(x, own["n"], strict=True):
+                numbers.text(at, index, fmt.count(n), ha="center", va="center", size=small())
+        label_axes(axes, self.view.axis_label(self.shown.along), self.label)
+        label_rows(
+            numbers, [name if self.shown.by else "All" for name, _ in self.groups], lines=1.2
+        )
+        label_axes(numbers, title="Number observed")
+        numbers.set(xlim=axes.get_xlim(), xticks=[], frame_on=False)
+        figure.group_names[numbers] = []
+        return Chart("trajectory", figure, f"Points are {self.means}.")
+
+    def subjects(self, values: np.ndarray) -> Chart:
+        """A panel for each group. No subject is named or has a colour of its own."""
+        frame, shown = self.view.data.frame, self.shown
+        subjects = codes_of(frame, shown.subject)
+        drawn = thinned(total := subjects.max() + 1, _MOST_SUBJECTS)
+        figure = new_figure(self.title, self.view.sizes)
+        made = panels(figure, len(self.groups), sharey=True)
+        for index, (axes, (name, _)) in enumerate(zip(made, self.groups, strict=True)):
+            x, along = self._x_axis(axes), frame[shown.along]
+            rows = pd.DataFrame(
+                {"x": x[along.array.codes] if self.levels else along.to_numpy(), "y": values}
+            )
+            kept = np.isin(subjects, drawn) & (
+                (frame[shown.by] == name).to_numpy() if shown.by else True
+            )
+            means = rows[kept].groupby([subjects[kept], "x"]).mean().reset_index("x")
+            lines = [own.to_numpy() for _, own in means.groupby(level=0)]
+            ink, faint = style.colour(index), np.interp(len(lines), [10, 100], [0.5, 0.25])
+            axes.add_collection(LineCollection(lines, colors=ink, linewidths=0.6, alpha=faint))
+            axes.plot(means["x"], means["y"], ".", color=ink, markersize=2, alpha=faint)
+            self._means(axes, x, index, style.INK).set(
+                linestyle="-", marker="o" * bool(self.levels)
+            )
+            label_axes(axes, self.view.axis_label(shown.along), self.label, name * bool(shown.by))
+        who = " within ".join(self.view.label(name) for name in reversed(shown.subject))
+        replicated = frame.duplicated(
+            [*shown.subject, shown.along, *filter(None, [shown.by])]
+        ).any()
+        caption = (
+            f"Each thin line is one {who}{', through its means' * bool(replicated)}. "
+            f"In black are {self.means}."
+        ) + f" Of {fmt.count(total)}, {len(drawn)} chosen at random are drawn." * (
+            len(drawn) < total
+        )
+        return Chart("courses", figure, caption)

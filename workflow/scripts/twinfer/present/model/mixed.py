@@ -1,0 +1,196 @@
+"""The section of a model with random terms, or with visits repeated."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from twinfer import formatting as fmt
+from twinfer.estimates import Estimate, Measure
+from twinfer.formula.terms import INTERCEPT, Random
+from twinfer.present.model.part import Part
+from twinfer.present.model.section import model_section
+from twinfer.present.model.view import ModelView
+from twinfer.present.section import Check, Section, Table
+from twinfer.present.sentences import quote
+from twinfer.present.tables import column, p_cell, table
+from twinfer.present.terms import group_label, spread_label
+from twinfer.regression.grouping import RESIDUAL, Varying
+
+_FEW_GROUPS = 5
+_INTRACLASS = Measure("intraclass correlation", null=None)
+_ANOVA_TYPES = {
+    1: "after those before it",
+    2: "after all others except its own interactions",
+    3: "after all others, under sum-to-zero coding",
+}
+_QUADRATURE = (
+    "Pinheiro JC, Bates DM (1995). Approximations to the log-likelihood function in the nonlinear "
+    "mixed-effects model. Journal of Computational and Graphical Statistics 4, 12–35."
+)
+
+
+def mixed_section(
+    model: ModelView,
+    *,
+    further: Iterable[str] = (),
+    methods: Iterable[str] = (),
+    conventions: Iterable[str] = (
+        "Logistic and count models with a random intercept were fitted by maximum likelihood, with "
+        "adaptive Gauss–Hermite quadrature on 25 nodes (Pinheiro and Bates 1995). Their limits and "
+        "tests are Wald's, with between–within degrees of freedom, and their fitted values are for "
+        "a random intercept of 0.",
+    ),
+    paragraphs: Iterable[str] = (),
+    tables: Iterable[Table | None] = (),
+    checks: Iterable[Check | None] = (),
+    references: Iterable[str] = (_QUADRATURE,),
+    part: Part | None = None,
+) -> Section:
+    varying, spread = model.results.fact(Varying), _spread(model)
+    model.regression = (
+        "a mixed model for repeated measures (MMRM)"
+        if varying.visits
+        else f"mixed-effects {model.regression}"
+    )
+    singular = [f"The fit was singular: {_singular(model, name)}." for name in varying.singular]
+    return model_section(
+        model,
+        tests=_tests(model),
+        further=[*further, spread * (not model.predictors), *singular],
+        methods=[
+            _random_terms(model, varying),
+            f"Each term was tested by Wald's F, {_ANOVA_TYPES[model.anova_type]} (type "
+            f"{model.anova_type})." * bool(model.formula.terms),
+            *methods,
+        ],
+        conventions=conventions,
+        paragraphs=[spread * bool(model.predictors), *paragraphs],
+        tables=[_variances(model), _correlations(model), *tables],
+        checks=[*_checks(model, varying), *checks],
+        references=references,
+        part=part,
+    )
+
+
+def _random_terms(model: ModelView, varying: Varying) -> str:
+    def words(own: Random) -> str:
+        slopes = [model.term_label(term) for term in own.terms]
+        effects = ["intercept"] * own.intercept + [f"effect of {name}" for name in slopes]
+        return (
+            f"a random {fmt.listing(effects)}{', correlated,' * (len(effects) > 1)} for "
+            f"{group_label(own.name, model.view)} ({fmt.count(varying.sizes[own.name], 'level')})"
+        )
+
+    if varying.visits:
+        [(subject, size)], visit = varying.sizes.items(), model.settings.repeated.visit
+        return (
+            f"The covariance between the {len(varying.visits)} levels of {model.view.label(visit)} "
+            f"within each {model.view.label(subject)} ({fmt.count(size)} in all) was unstructured."
+        )
+    return f"The model had {fmt.listing([words(own) for own in model.settings.random])}."
+
+
+def sds(model: ModelView) -> list[Estimate]:
+    """A slope's is per unit of its predictor, so only the others have the outcome's unit."""
+    measure = Measure("SD", null=None)
+    found = model.view.estimates(
+        "variances", measure, lambda row: spread_label(row["group"], row["term"], model.view)
+    )
+    unit = replace(measure, unit="" if model.base else model.measure.unit)
+    rows = model.results["variances"]
+    level = (rows["group"] == RESIDUAL) | (rows["term"] == INTERCEPT)
+    return [replace(e, measure=unit) if own else e for e, own in zip(found, level, strict=True)]
+
+
+def _spread(model: ModelView) -> str:
+    rows, view = model.results["variances"], model.view
+    shown = [fmt.with_unit(fmt.number(e.estimate), e.measure.unit) for e in sds(model)]
+    if model.results.fact(Varying).visits:
+        low, high = (shown[at] for at in (rows["estimate"].argmin(), rows["estimate"].argmax()))
+        ends = model.results["correlations"]["estimate"].agg(["min", "max"])
+        between = " to ".join(dict.fromkeys(fmt.number(end, 0.1) for end in ends))
+        text = f"residual SD ran from {low} to {high}, and the visits' correlation was {between}"
+    else:
+        text = fmt.listing(
+            [f"the {e.term} was {size}" for e, size in zip(sds(model), shown, strict=True)]
+        ).removeprefix("the ")
+    text = (
+        f"On the scale of the {model.predictor.removeprefix('mean ')}, the {text}."
+        if model.base
+        else f"The {text}."
+    )
+    if "intraclass" not in model.results.tables:
+        return text
+    shares = view.estimates("intraclass", _INTRACLASS, lambda r: group_label(r["group"], view))
+    each = fmt.listing([f"{quote(e)} for {e.term}" for e in shares])
+    how = ", on the latent scale," * bool(model.base and RESIDUAL not in set(rows["group"]))
+    how += ", averaged over the observations," * any(own.terms for own in model.settings.random)
+    return (
+        f"{text} Of the variance that the predictors left, the share between levels (intraclass "
+        f"correlation){how} was {each}."
+    )
+
+
+def _singular(model: ModelView, group: str) -> str:
+    rows, name = model.results.rows("variances", group=group), group_label(group, model.view)
+    if not (zero := rows["term"][rows["estimate"] == 0].tolist()):
+        return f"the random effects of {name} were estimated to be perfectly correlated"
+    labels = [f"the {spread_label(group, term, model.view)}" for term in zero]
+    return f"{fmt.listing(labels)} {'were' if zero[1:] else 'was'} estimated as 0"
+
+
+def _checks(model: ModelView, varying: Varying) -> Iterator[Check]:
+    if varying.visits:
+        return
+    text = "No SD was estimated as 0, and no correlation as ±1."
+    if varying.singular:
+        text = (
+            f"{fmt.capital(fmt.listing([_singular(model, name) for name in varying.singular]))}. "
+            "The data hold too little information to show that variation, which does not mean "
+            "that there is none, and the classical limits may be too narrow. The posterior allows "
+            "for it. A random slope may be removed; keep an intercept that the design calls for."
+        )
+    yield Check("Singular fit", not varying.singular, text)
+    name, size = min(varying.sizes.items(), key=lambda pair: pair[1])
+    if size < _FEW_GROUPS:
+        text = (
+            f"The variance between levels of {group_label(name, model.view)} rests on {size} of "
+            "them. It is poorly known, and so is any comparison between them, whatever the "
+            "number of rows. Its posterior depends on the prior."
+        )
+        yield Check("Number of groups", None, text)
+
+
+def _tests(model: ModelView) -> Table:
+    rows = model.results.rows("anova", type=model.anova_type)
+    columns = {
+        "Term": [fmt.capital(model.term_label(term)) for term in model.formula.terms],
+        "F": map(fmt.number, rows["statistic"]),
+        "df": map(fmt.count, rows["df"]),
+        "Denominator df": (fmt.number(df, 1.0) for df in rows["df_residual"]),
+        "p": (p_cell(model.tests[term.name]) for term in model.formula.terms),
+    }
+    return table("anova", f"Tests of terms, type {model.anova_type}", columns)
+
+
+def _variances(model: ModelView) -> Table:
+    found = sds(model)
+    columns = {"Source": [fmt.capital(each.term) for each in found], **column(found)}
+    notes = [
+        "Limits are approximate, by Satterthwaite's chi-square.",
+        "An SD estimated as 0 has none." * any(math.isnan(each.lower) for each in found),
+        "A random intercept is at 0 of the predictors that have random effects."
+        * any(own.terms and own.intercept for own in model.settings.random),
+    ]
+    return table("variances", "Standard deviations", columns, notes)
+
+
+def _correlations(model: ModelView) -> Table | None:
+    if (rows := model.results.tables.get("correlations")) is None:
+        return None
+    columns = {
+        "Group": (fmt.capital(group_label(group, model.view)) for group in rows["group"]),
+        "Between": rows["term"] + " and " + rows["other"] if len(rows) else [],
+        "Correlation": (fmt.number(value, 0.1) for value in rows["estimate"]),
+    }
+    return table("correlations", "Correlations", columns, words=2, folded=True)

@@ -1,0 +1,199 @@
+"""Events or counts with a normal random intercept, integrated by adaptive quadrature.
+
+statsmodels has only variational and Laplace fits of these, which are biased for short series.
+
+References
+----------
+Pinheiro and Bates (1995), Journal of Computational and Graphical Statistics 4, 12-35.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy import sparse, special
+
+from twinfer.errors import UserError, quoted
+from twinfer.formula.terms import INTERCEPT, Random
+from twinfer.regression.basis import NEGLIGIBLE, Basis
+from twinfer.regression.curvature import minimise
+from twinfer.regression.families.binomial import Binomial
+from twinfer.regression.families.count import Count
+from twinfer.regression.families.mixed import (
+    SINGULAR,
+    MixedFit,
+    interval_table,
+    require_separable,
+)
+from twinfer.regression.grouping import Grouping, Varying
+
+NODES = 25
+# With so little dispersion, a negative binomial is a Poisson to every digit that matters.
+_POISSON = 1e-12
+_CELLS_AT_ONCE = 20_000
+
+
+@dataclass(frozen=True)
+class RandomIntercept:
+    plain: Binomial | Count
+    random: Random
+
+    @property
+    def outcome(self) -> np.ndarray:
+        return self.plain.outcome
+
+    def fit(self, basis: Basis, confidence: float, *, brief: bool = False) -> "InterceptFit":
+        return InterceptFit(self, basis, confidence, brief)
+
+
+class Quadrature:
+    """Every family's log likelihood is y η − w log(1 + α exp η), apart from a function of α.
+
+    Rows that are alike within a group are held once, and so are groups that are alike.
+    """
+
+    def __init__(self, family: Binomial | Count, basis: Basis, codes: np.ndarray) -> None:
+        self.counts, y = isinstance(family, Count), family.outcome
+        exposure = getattr(family, "exposure", None)
+        keys = {"group": codes, "row": basis.index, "time": 1.0 if exposure is None else exposure}
+        cells = pd.DataFrame(keys | {"y": y}).groupby(list(keys))["y"].agg(["sum", "size"])
+        cells = cells.reset_index()
+        kinds = cells.groupby(["row", "time", "sum", "size"]).ngroup().to_numpy()
+        contents = [
+            own.tobytes() for own in np.split(kinds, np.flatnonzero(np.diff(cells["group"])) + 1)
+        ]
+        _, firsts, self.copies = np.unique(
+            pd.factorize(np.array(contents, object))[0], return_index=True, return_counts=True
+        )
+        cells = cells[cells["group"].isin(firsts)]
+        self.group, self.rows = pd.factorize(cells["group"])[0], basis.rows[cells["row"]]
+        self.offsets, self.y, self.sizes = (
+            own.to_numpy(float)[:, None]
+            for own in (np.log(cells["time"]), cells["sum"], cells["size"])
+        )
+        self.sums = sparse.csr_array((np.ones(len(cells)), (self.group, np.arange(len(cells)))))
+        self.totals, self.tally = self.sums @ self.y, np.unique(y[y > 0], return_counts=True)
+
+    def __call__(self, points: np.ndarray, nodes: int = NODES) -> np.ndarray:
+        """A point has the coefficients, the intercepts' SD with either sign, and any α."""
+        parts = math.ceil(len(points) / max(_CELLS_AT_ONCE // len(self.rows), 1))
+        return np.concatenate([self._values(own.T, nodes) for own in np.array_split(points, parts)])
+
+    def _values(self, points: np.ndarray, nodes: int) -> np.ndarray:
+        rank, weights, rest = self.rows.shape[1], self.sizes, 0.0
+        predictors, sd = self.rows @ points[:rank] + self.offsets, points[rank]
+        odds = np.exp(predictors)
+        if self.counts:
+            alpha = points[rank + 1 :].sum(axis=0) + _POISSON
+            odds, weights = odds * alpha, self.y + self.sizes / alpha
+            values, times = (own[:, None] for own in self.tally)
+            rest = values * np.log(alpha) - special.betaln(values, 1 / alpha) - np.log(values)
+            rest = np.sum(times * rest, axis=0) if len(points) > rank + 1 else 0.0
+        # Each group's mode, in SDs of the intercepts, by Newton's steps of bounded length.
+        mode, reach = np.zeros((len(self.copies), len(sd))), 2 / np.maximum(np.abs(sd), 1e-9)
+        for turn in range(40):
+            share = odds * np.exp(sd * mode)[self.group]
+            share /= 1 + share
+            expected = weights * share
+            curvature = 1 + sd**2 * (self.sums @ (expected * (1 - share)))
+            step = (sd * (self.totals - self.sums @ expected) - mode) / curvature
+            mode += step.clip(-reach, reach)
+            reach = reach * (0.8 if turn > 4 else 1)
+            if not (step**2 * curvature > 1e-3).any():
+                break
+        width, terms = curvature**-0.5, []
+        for node, weight in zip(*special.roots_hermitenorm(nodes), strict=True):
+            at = mode + width * node
+            lost = self.sums @ (weights * np.log1p(odds * np.exp(sd * at)[self.group]))
+            terms.append((self.totals * sd - at / 2) * at - lost + (node**2 / 2 + math.log(weight)))
+        top = np.max(terms, axis=0)
+        each = top + np.log(np.exp(terms - top).sum(axis=0) * width / math.sqrt(math.tau))
+        return self.copies @ (each + self.sums @ (self.y * predictors)) + rest
+
+
+class InterceptFit(MixedFit):
+    """By maximum likelihood, with between-within degrees of freedom (Li and Redden 2015)."""
+
+    def __init__(
+        self, family: RandomIntercept, basis: Basis, confidence: float, brief: bool
+    ) -> None:
+        self.family, self.basis, self.confidence = family, basis, confidence
+        self.groups = Grouping.of(family.random, basis.design.formula, basis.frame)
+        self.plain = plain = family.plain.fit(basis, confidence, brief=True)
+        if not brief:
+            require_separable(basis, self.groups)
+            self._require_finite()
+        self.likelihood = Quadrature(family.plain, basis, self.groups.codes)
+        # In these units every parameter is about as well known as the others.
+        self._axes = plain.root * math.sqrt(basis.n)
+        start = np.r_[np.zeros(basis.rank), 0.7, [0.4] * bool(plain.model.scale)]
+        top = minimise(
+            lambda points: -2 * self.likelihood(self.natural_units(points)), start, basis.n
+        )
+        if top is None:
+            raise UserError(
+                f'The variance between levels of "{self.groups.name}" has no finite estimate, as '
+                "when nearly all have the same outcome throughout. Remove the random term, and "
+                f"add `cluster: {self.groups.name}`.",
+                "formula",
+            )
+        self.top, [found] = top, self.natural_units(top.point[None])
+        self.point, self.root = found[: basis.rank], self._axes @ top.root[: basis.rank]
+        self.latent_sd, self.dispersion = abs(found[basis.rank]), found[basis.rank + 1 :].sum()
+        # About the variance of one group's estimated intercept, were there none between them.
+        information = np.trace(np.linalg.inv(plain.root @ plain.root.T)) / basis.rank
+        self._error = self.groups.size / basis.n / information
+        singular = [self.groups.name] * bool(self.latent_sd**2 < SINGULAR**2 * self._error)
+        self.varying = Varying({self.groups.name: self.groups.size}, singular, [])
+
+    def _require_finite(self) -> None:
+        if self.plain.separated.any():
+            table = self.plain.tables()["coefficients"][self.basis.kept]
+            raise UserError(
+                "The terms predict some outcomes perfectly, as when a level has no events, so a "
+                f"model with a random term has no finite estimate for "
+                f"{quoted(table['term'][table['estimate'].isna()].tolist(), most=6)}. Merge "
+                "sparse levels, remove a term, or leave those rows out with `where`.",
+                "formula",
+            )
+
+    def natural_units(self, points: np.ndarray) -> np.ndarray:
+        """α is a square, so that a Poisson's variance is no boundary."""
+        shifts, sd, root = np.split(points, [self.basis.rank, self.basis.rank + 1], axis=1)
+        return np.c_[self.plain.point + shifts @ self._axes.T, sd, root**2]
+
+    @cached_property
+    def _between(self) -> np.ndarray:
+        """The axes along which the linear predictor is constant within every group."""
+        rows = pd.DataFrame(self.basis.expanded())
+        within = (rows - rows.groupby(self.groups.codes).transform("mean")).to_numpy()
+        shares, axes = np.linalg.eigh(within.T @ within)
+        return axes[:, shares < NEGLIGIBLE]
+
+    def freedom(self, units: np.ndarray) -> np.ndarray:
+        between = max(self.groups.size - self._between.shape[1], 1)
+        within = max(self.basis.n - self.basis.rank - between, between)
+        return np.where(np.linalg.norm(units @ self._between, axis=1) > 1e-6, between, within)
+
+    def joint_freedom(self, units: np.ndarray) -> float:
+        return float(self.freedom(units).min())
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        basis, y, group = self.basis, self.family.outcome, {"group": [self.groups.name]}
+        limits = self.limits(lambda at: at[:, [basis.rank]] ** 2, np.array([self._error]))
+        summary = {
+            "n": basis.n,
+            "events": int(y.sum()),
+            "df": basis.rank - basis.design.formula.intercept,
+        }
+        tables = {"variances": interval_table(group | {"term": [INTERCEPT]}, np.sqrt(limits))}
+        if isinstance(self.family.plain, Count):
+            exposure = self.family.plain.exposure
+            summary["exposure"] = basis.n if exposure is None else exposure.sum()
+            summary["dispersion"] = self.dispersion * (self.dispersion > NEGLIGIBLE)
+        else:
+            # On the latent scale, where a row's own error is logistic.
+            tables["intraclass"] = interval_table(group, limits / (limits + math.pi**2 / 3))
+        return super().tables() | tables | {"fit": pd.DataFrame([summary])}

@@ -1,0 +1,208 @@
+"""The posteriors of mixed models. The random effects are integrated out, and never sampled."""
+
+from collections.abc import Callable
+from itertools import combinations
+
+import numpy as np
+
+from twinfer.bayes.heavy_tails import Excursions
+from twinfer.bayes.modes import Mode, find_modes
+from twinfer.bayes.prior_spec import Prior
+from twinfer.bayes.priors import default_sd_prior, log_prior, log_scale_prior
+from twinfer.bayes.sampler import Target
+from twinfer.bayes.summary import Model
+from twinfer.config.mixed import MixedPriors, MixedSettings, NormalMixedPriors
+from twinfer.errors import UserError
+from twinfer.formula.terms import INTERCEPT
+from twinfer.regression.families.gaussian_posterior import Sufficient, coefficient_priors
+from twinfer.regression.families.mixed import AtVisits, Restricted, WithEffects
+from twinfer.regression.families.mixed_covariance import Roots, cholesky, log_determinant, triangles
+from twinfer.regression.families.mixed_intercept import NODES, InterceptFit
+from twinfer.regression.fitted import Fitted
+from twinfer.regression.grouping import RESIDUAL, spread_name
+from twinfer.regression.likelihood_posterior import SCALE_PRIOR
+from twinfer.regression.posterior import Draws, Sampled
+from twinfer.regression.priors import require_proper
+from twinfer.regression.weak_priors import PriorSet
+
+MOST_CROSSED = 600
+_INTERCEPT_SD = Prior("student_t", (3, 0, 2.5))
+# An error in the log likelihood that varies by less than this moves no summary visibly.
+_QUADRATURE_ERROR = 0.01
+
+_Parts = Callable[[np.ndarray], tuple[np.ndarray, Roots, np.ndarray]]
+"""From points to the residual SD, the roots, and the log prior with its Jacobians."""
+_Variances = tuple[_Parts, np.ndarray, dict[str, Prior | str]]
+
+
+def mixed_targets(fit: Fitted, settings: MixedSettings) -> dict[str, Sampled]:
+    assert isinstance(fit, Restricted | InterceptFit)
+    sets = {}
+    for name, priors in settings.prior_sets(NormalMixedPriors()).items():
+        model = _linear(fit, priors, name) if isinstance(fit, Restricted) else _general(fit, priors)
+        sets[name] = Sampled(model, fit.basis.names)
+    return sets
+
+
+def _at_visits(fit: AtVisits, sigma: Prior) -> _Variances:
+    own, size = fit.covariance, len(fit.varying.visits)
+    prior = sigma.in_units(fit.scale)
+
+    def parts(points: np.ndarray) -> tuple[np.ndarray, Roots, np.ndarray]:
+        ones, [root] = own.parts(points)
+        logs = np.log(np.linalg.norm(root, axis=2))
+        # From SDs and correlations to the covariance, to its root, and to that root's inverse.
+        jacobian = np.log(root.diagonal(axis1=1, axis2=2)) @ (2 * size - np.arange(size))
+        return ones, [root], np.sum(log_prior(prior, np.exp(logs)) - size * logs, axis=1) + jacobian
+
+    return parts, fit.top.point, {"the SD at each visit": sigma, "the correlations": "LKJ(1)"}
+
+
+def _with_effects(fit: WithEffects, sigma: Prior, given: Prior | None, spread: float) -> _Variances:
+    """A term's parameters are the logs of its SDs, on the diagonal, and its correlations' below.
+
+    The default prior is on the orthonormal effects, so that no unit or origin affects it.
+    """
+    own, sd = fit.covariance, given or Prior("student_t", (3, 0, spread))
+    if own.extra > MOST_CROSSED:
+        raise UserError(
+            f"Outside its largest grouping the model has {own.extra:,} random effects, and a "
+            f"posterior takes at most {MOST_CROSSED}. Set `bayes: false`, or remove a random term.",
+            "formula",
+        )
+    turns = [np.linalg.inv(axes) if given else np.eye(len(axes)) for axes in own.axes]
+
+    def parts(points: np.ndarray) -> tuple[np.ndarray, Roots, np.ndarray]:
+        first, *entries = np.split(points, own.cuts, axis=1)
+        total, roots = log_scale_prior(sigma.in_units(fit.scale), first[:, 0]), []
+        for turn, values in zip(turns, map(triangles, entries), strict=True):
+            logs, below = values.diagonal(axis1=1, axis2=2), np.tril(values, -1)
+            rows = np.sinh(below) + np.eye(len(turn))
+            lengths = np.linalg.norm(rows, axis=2)
+            roots.append(turn @ (rows * (np.exp(logs - first) / lengths)[:, :, None]))
+            each = log_scale_prior(sd.in_units(fit.scale), logs) - (len(turn) + 1) * np.log(lengths)
+            total = total + each.sum(axis=1) + np.log(np.cosh(below)).sum(axis=(1, 2))
+        return np.exp(first[:, 0]), roots, total
+
+    starts, roots = [fit.top.point[:1]], own.parts(fit.top.point[None])[1]
+    for turn, [root], unit in zip(turns, roots, own.units, strict=True):
+        inside = root @ root.T + np.eye(len(root)) * (unit / 3) ** 2
+        factor = np.linalg.cholesky(np.linalg.solve(turn, np.linalg.solve(turn, inside).T))
+        values = np.arcsinh(factor / factor.diagonal()[:, None])
+        np.fill_diagonal(values, np.log(np.linalg.norm(factor, axis=1)) + fit.top.point[0])
+        starts.append(values[np.tril_indices(len(root))])
+    slopes = any(own.effects != [INTERCEPT] for own in fit.groupings)
+    on = "the SD of each random effect" + ", made uncorrelated in the design with unit SD" * (
+        slopes and not given
+    )
+    described: dict[str, Prior | str] = {"the residual SD": sigma, on: sd}
+    correlated = any(len(turn) > 1 for turn in turns)
+    return (
+        parts,
+        np.concatenate(starts),
+        described | ({"their correlations": "LKJ(1)"} if correlated else {}),
+    )
+
+
+def _linear(fit: Restricted, priors: NormalMixedPriors, name: str) -> Model:
+    """Only the variances are sampled, and the coefficients are then drawn exactly.
+
+    A Student t prior is a normal one whose weight has a gamma prior, and its log is sampled too.
+    """
+    basis, plain, rank = fit.basis, fit.plain, fit.basis.rank
+    require_proper(name, priors, basis.names, basis.n)
+    least = Sufficient.of_fit(plain)
+    estimates, spread = least.estimates, least.outcome_sd
+    sigma = priors.sigma or default_sd_prior(spread)
+    if isinstance(fit, WithEffects):
+        parts, start, described = _with_effects(fit, sigma, priors.sd, spread)
+    else:
+        assert isinstance(fit, AtVisits)
+        parts, start, described = _at_visits(fit, sigma)
+    chosen, values = coefficient_priors(plain, priors)
+    own = Excursions.of(chosen.priors, fit.scale * chosen.functionals, values)
+    # The forms' outcome is a residual from least squares, as these gaps are.
+    rows, freedom = np.c_[own.rows, own.gaps], own.freedom
+    heavy, light = rows[: len(freedom)], rows[len(freedom) :]
+
+    def factors(forms: np.ndarray, logs: np.ndarray) -> np.ndarray:
+        return cholesky(forms + light.T @ light + (heavy.T * np.exp(logs)[:, None]) @ heavy)
+
+    def log_density(points: np.ndarray) -> np.ndarray:
+        def finish(volume: np.ndarray, forms: np.ndarray, logs: np.ndarray) -> np.ndarray:
+            found = factors(forms, logs)
+            weights = logs @ (freedom + 1) - np.exp(logs) @ freedom
+            return (
+                weights - volume - log_determinant(found[:, :-1, :-1]) - found[:, -1, -1] ** 2
+            ) / 2
+
+        sigma, roots, total = parts(points[:, : len(start)])
+        return total + fit.covariance.through(finish, sigma, roots, points[:, len(start) :])
+
+    def terms(points: np.ndarray, rng: np.random.Generator) -> Draws:
+        def finish(_: np.ndarray, forms: np.ndarray, logs: np.ndarray) -> np.ndarray:
+            found = factors(forms, logs)
+            moved = found[:, -1, :-1] + rng.standard_normal((len(found), rank))
+            return np.linalg.solve(found[:, :-1, :-1].mT, moved[:, :, None])[:, :, 0]
+
+        sigma, roots, _ = parts(points[:, : len(start)])
+        shifts = fit.covariance.through(finish, sigma, roots, points[:, len(start) :])
+        values = estimates[:, None] + fit.scale * basis.functionals @ shifts.T
+        return dict(zip(basis.names, values, strict=True)) | _spreads(fit, sigma, roots)
+
+    # A t prior that conflicts with the data can hold its coefficient, or let it go.
+    released = np.log((freedom + 1) / (freedom + heavy[:, -1] ** 2))
+    starts = np.unique([np.r_[start, 0 * freedom], np.r_[start, released]], axis=0)
+    target = Target(log_density, find_modes(log_density, starts), terms)
+    return Model(target, chosen.described | described)
+
+
+def _spreads(fit: Restricted, sigma: np.ndarray, roots: Roots) -> Draws:
+    found: Draws = {}
+    for (group, names), own in zip(fit.effects(), fit.matrices(sigma, roots), strict=True):
+        sds = np.sqrt(own.diagonal(axis1=1, axis2=2)).T
+        found |= {spread_name(group, name): sd for name, sd in zip(names, sds, strict=True)}
+        for a, b in combinations(range(len(names)), 2) if group != RESIDUAL else ():
+            found[spread_name(group, names[a], names[b])] = own[:, a, b] / sds[a] / sds[b]
+    return found
+
+
+def _general(fit: InterceptFit, priors: MixedPriors) -> Model:
+    """Events or counts. After the coefficients come the logs of the SD and of any dispersion."""
+    basis, rank, chosen = fit.basis, fit.basis.rank, PriorSet.of(fit.plain.model, priors)
+    scales = {spread_name(fit.groups.name, INTERCEPT): priors.sd or _INTERCEPT_SD}
+    if fit.plain.model.scale:
+        scales["dispersion"] = getattr(priors, "dispersion", None) or SCALE_PRIOR
+    described = dict(
+        zip(["the SD of the random intercept", "the dispersion"], scales.values(), strict=False)
+    )
+    axes = np.linalg.cholesky(fit.root @ fit.root.T)
+
+    def natural(points: np.ndarray) -> np.ndarray:
+        return np.c_[fit.point + points[:, :rank] @ axes.T, np.exp(points[:, rank:])]
+
+    def log_density(points: np.ndarray, nodes: int = NODES) -> np.ndarray:
+        values = natural(points)
+        total = fit.likelihood(values, nodes)
+        total += sum(map(log_prior, chosen.priors, chosen.functionals @ values[:, :rank].T))
+        return total + sum(map(log_scale_prior, scales.values(), points[:, rank:].T))
+
+    def terms(points: np.ndarray, _: np.random.Generator) -> Draws:
+        values = natural(points).T
+        return dict(
+            zip(
+                [*basis.names, *scales],
+                [*basis.functionals @ values[:rank], *values[rank:]],
+                strict=True,
+            )
+        )
+
+    start = np.r_[np.zeros(rank), np.log([fit.latent_sd + 0.1, fit.dispersion + 0.05])]
+    modes: list[Mode] = find_modes(log_density, start[None, : rank + len(scales)])
+    steps = 2 * np.linalg.cholesky(modes[0].covariance).T
+    trial = modes[0].centre + np.r_[steps, -steps]
+    exact = log_density(trial)
+    enough = (n for n in (3, 5, 9, 15) if np.ptp(log_density(trial, n) - exact) < _QUADRATURE_ERROR)
+    nodes = next(enough, NODES)
+    target = Target(lambda points: log_density(points, nodes), modes, terms)
+    return Model(target, chosen.described | described)
