@@ -196,7 +196,8 @@ class Design:
         self, term: Term, frame: pd.DataFrame, coding: Coding, out: np.ndarray | None = None
     ) -> np.ndarray:
         """The coding of a term's factors, looked up by each row's cell."""
-        table, cells = np.ones((1, 1)), np.zeros(len(frame), dtype=np.intp)
+        table: np.ndarray = np.ones((1, 1))
+        cells = np.zeros(len(frame), dtype=np.intp)
         for factor in self.factors(term):
             codes = np.eye(len(self.levels[factor]))
             if factor in self.contrasted[term]:
