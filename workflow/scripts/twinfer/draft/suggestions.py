@@ -54,7 +54,8 @@ def _linear_model(r: Roles) -> Offer:
         return None
     if len(predictors) == 2 and _is_factorial(r, predictors):
         return _model(r.measurement, predictors, "*")
-    return _model(r.measurement, predictors + [r.within] * bool(r.within))
+    model = _model(r.measurement, predictors + [r.within] * bool(r.within))
+    return model and model | _against_control(r)
 
 
 @_offers("odds", "logistic_model", "what are the odds of an event?")
@@ -62,7 +63,7 @@ def _logistic_model(r: Roles) -> Offer:
     if not r.binary or (fewer := r.frame[r.binary].value_counts().min()) < _ROWS_PER_PARAMETER:
         return None
     model = _model(r.binary, _predictors(r, r.binary, fewer))
-    return model and model | {"event": r.event}
+    return model and model | {"event": r.event} | _against_control(r)
 
 
 @_offers("rates", "count_model", "what does a count of events depend on? (negative binomial)")
@@ -117,6 +118,14 @@ def _mixture(r: Roles) -> Offer:
     if not r.measurement or r.group or r.covariates or r.frame[r.measurement].nunique() < 50:
         return None
     return {"outcome": r.measurement}
+
+
+def _against_control(r: Roles) -> dict[str, str]:
+    """Several treatments and one control, which the draft has made the reference."""
+    levels = r.frame[r.group].unique().dropna() if r.assigned else []
+    controls = [level for level in levels if words.is_control(level)]
+    first = len(levels) > 2 and controls == list(r.frame[r.group].cat.categories[:1])
+    return {"contrasts": "control"} if first else {}
 
 
 def _is_factorial(r: Roles, factors: list[str]) -> bool:
