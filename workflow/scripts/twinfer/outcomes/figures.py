@@ -47,8 +47,9 @@ def draw(listing: Listing) -> Chart:
             note(axes, f"The first {len(outcomes)} of {listing.size:,} outcomes are shown.")
     level = fmt.level_percent(listing.settings.confidence)
     kinds = "confidence" + " and credible" * any(row.lead.posteriors for row in rows)
-    bars = f"Bars are {level} {kinds} intervals, not adjusted for the number of outcomes."
-    return Chart(name, figure, bars * (name == "outcomes"), "main")
+    bars = f"Bars are {level} {kinds} intervals"
+    bars += ", not adjusted for the number of outcomes." if listing.tested else "."
+    return Chart(name, figure, bars * (name == "outcomes" and listing.limited), "main")
 
 
 def _unlike(listing: Listing) -> bool:
@@ -71,7 +72,7 @@ def _by_measure(listing: Listing) -> list[list[Row]]:
                 for each in (lead.shown, *lead.posteriors)
             )
             lead = replace(lead, shown=shown, posteriors=posteriors, verdicts=())
-        elif lead.shown.measure.scale == "linear" and not lead.sd > 0:
+        elif lead.shown.measure.scale == "linear" and not listing.tested:
             return []
         groups.setdefault(lead.shown.measure, []).append(replace(row, lead=lead))
     return list(groups.values()) if len(listing.rows) <= _MOST_ROWS else []
@@ -98,7 +99,7 @@ def _forest(axes: Axes, listing: Listing, rows: list[Row]) -> None:
         intervals,
         null=measure.null,
         log=measure.scale == "ratio",
-        header=f"Estimate ({fmt.level_percent(first.shown.level)} interval)",
+        header="Estimate" + f" ({fmt.level_percent(first.shown.level)} interval)" * listing.limited,
         columns=["Adjusted p"] * bool(adjusted),
     )
     label_axes(axes, _axis(listing, measure))

@@ -37,6 +37,7 @@ class Listing:
         found = view.results["outcomes"]
         self.found, self.failed = found[found["note"].isna()], found[found["note"].notna()]
         self.size, self.tested = self.found["outcome"].nunique(), found["p_value"].notna().any()
+        self.limited = bool(found["lower"].notna().any() or found["upper"].notna().any())
         self.clear = self.found[self.found["p_adjusted"] < self.alpha]
         self.views = {
             outcome: _member_view(view, outcome, results, partial(load, outcome))
@@ -70,7 +71,7 @@ class Listing:
     def title(self) -> str:
         if self.tested:
             return f"Differences {self.about} in {fmt.count(self.size, 'outcome')}"
-        return f"{self.rows[0].lead.shown.measure.name} of each outcome"
+        return f"{self.rows[0].lead.shown.measure.name} for each outcome"
 
 
 def _member_view(view: View, outcome: str, results: Results, load: Callable[[], Data]) -> View:

@@ -26,7 +26,8 @@ def outcomes(listing: Listing) -> Table:
             columns["n"] = [fmt.count(row.n) for row in rows]
         columns |= _estimates([row.lead.shown for row in rows], p=True)
         if len(names := dict.fromkeys(row.lead.shown.measure.name for row in rows)) > 1:
-            notes.append(f"Each estimate is a {fmt.listing(list(names), 'or a')}.")
+            kinds = [name if " " in name else f"{name} of means" for name in names]
+            notes.append(f"Each estimate is a {fmt.listing(kinds, 'or a')}.")
         if listing.settings.multiplicity != "none":
             columns["Adjusted p"] = [fmt.p_value(row.p_adjusted) for row in rows]
             how = {"holm": "Holm's", "fdr": "Benjamini and Hochberg's"}
@@ -76,6 +77,7 @@ def _untested(listing: Listing) -> tuple[dict[str, list[str]], int]:
         shown = row.lead.shown
         measure = replace(shown.measure, name=shown.method or shown.measure.name)
         [(heading, [text])] = _estimates([replace(shown, measure=measure, method="")]).items()
+        heading = heading if listing.limited else heading.rpartition(" (")[0]
         cells.setdefault(heading, {})[row.outcome, shown.term] = row.lead.text or text
     return columns | {
         h: [own.get(k, fmt.ABSENT) for k in firsts] for h, own in cells.items()

@@ -21,6 +21,7 @@ from twinfer.results import Gaps
 # Stands for an outcome's name while its kind words it, so that like sentences can be merged.
 _NAME = "\N{OBJECT REPLACEMENT CHARACTER}"
 _PRIORS = re.compile(r"The (default|“.*”) priors were ")
+_OWN_ADJUSTMENT = "false discovery rate"
 # The first is about unadjusted p, and `compose` makes the second for all outcomes together.
 _LEFT_OUT = ("Agreement of methods", "Detection limits")
 _MOST_QUOTED = 6
@@ -80,17 +81,21 @@ def _finding(listing: Listing) -> str:
     if not listing.tested:
         return f"the {listing.rows[0].lead.shown.measure.name} was estimated for each of {size}"
     clear = listing.clear["outcome"].nunique()
-    share = f"{fmt.count(clear)} of" if clear else "none of"
-    return f"{share} {size} {'clearly ' * (not clear)}differed {listing.about} {listing.threshold}"
+    if not clear:
+        subject = "neither outcome clearly" if listing.size == 2 else f"none of {size} clearly"
+    elif clear == listing.size > 1:
+        subject = "both outcomes" if clear == 2 else f"all {size}"
+    else:
+        subject = f"{fmt.count(clear)} of {size}"
+    return f"{subject} differed {listing.about} {listing.threshold}"
 
 
 def _clear(listing: Listing) -> Iterator[str]:
     rows = [row for row in listing.rows if row.p_adjusted < listing.alpha]
     if len(listing.clear) > _MOST_QUOTED:
-        best = sorted(rows, key=lambda row: row.lead.shown.p_value)[:_MOST_FINDINGS]
-        yield f"The smallest p were for {'; '.join(_quoted(listing, row) for row in best)}."
-    else:
-        yield from (f"For {_quoted(listing, row)}." for row in rows)
+        rows = sorted(rows, key=lambda row: row.lead.shown.p_value)[:_MOST_FINDINGS]
+        yield f"The smallest p were for {fmt.listing([*dict.fromkeys(r.label for r in rows)])}."
+    yield from (f"For {_quoted(listing, row)}." for row in rows)
 
 
 def _quoted(listing: Listing, row: Row) -> str:
@@ -115,7 +120,7 @@ def _verdicts(listing: Listing) -> Iterator[str]:
 def _gaps(listing: Listing) -> str:
     gaps = listing.view.results.fact(Gaps).by_column.values()
     sizes = dict.fromkeys(fmt.count(listing.view.n - n) for n in (max(gaps), min(gaps)))
-    return f"Each outcome was analysed in the {' to '.join(sizes)} with data for it." * any(gaps)
+    return f"Missing values left {' to '.join(sizes)} for each outcome." * any(gaps)
 
 
 def _failures(listing: Listing) -> str:
@@ -127,13 +132,16 @@ def _failures(listing: Listing) -> str:
 def _methods(listing: Listing, said: Mapping[str, list[str]]) -> Iterator[str]:
     users: dict[str, list[str]] = {}
     for outcome, own in said.items():
-        for sentence in (each for each in own if not _PRIORS.match(each)):
+        for sentence in (
+            each for each in own if not _PRIORS.match(each) and _OWN_ADJUSTMENT not in each
+        ):
             users.setdefault(sentence, []).append(listing.view.label(outcome))
     last: list[str] = []
     for sentence, labels in users.items():
         names, everyone = fmt.listing(labels), len(labels) == len(said)
         if _NAME in sentence:
             each = "each outcome" if everyone else f"{'each of ' * (len(labels) > 1)}{names}"
+            sentence = re.sub(f"(?i)\\b(log|mean|median) {_NAME}", rf"\1 of {_NAME}", sentence)
             yield fmt.capital(sentence.replace(_NAME, each, 1).replace(_NAME, "the outcome"))
         elif everyone and not listing.panel:
             yield sentence
@@ -162,7 +170,7 @@ def _adjustment(listing: Listing) -> str:
         "holm": f"Over the {tests}, the familywise error rate was controlled by Holm's method.",
         "fdr": f"Over the {tests}, the false discovery rate was controlled by the method of "
         "Benjamini and Hochberg.",
-    }.get(listing.settings.multiplicity or "", f"No adjustment was made for making {tests}.")
+    }.get(listing.settings.multiplicity or "", f"The {tests} were not adjusted for their number.")
 
 
 def _checks(listing: Listing, sections: Mapping[str, Section]) -> Iterator[Check]:

@@ -13,4 +13,8 @@ def leading(view: View[Settings]) -> list[Lead]:
     if not view.settings.group:
         return [Lead(found)]
     reference, other = view.results["groups"]["level"]
-    return [Lead(replace(found, term=f"{other} vs {reference}"), f"{other} - {reference}")]
+    name = f"difference in the {wording.statistic_name(view.settings)}"
+    found = replace(
+        found, term=f"{other} vs {reference}", measure=replace(found.measure, name=name)
+    )
+    return [Lead(found, f"{other} - {reference}")]

@@ -57,7 +57,7 @@ def write(view: View[Settings]) -> Section:
             f"{_beside(own, lead)} for {own.term} (n = {n:,})"
             for own, n in zip((other, reference), sizes, strict=True)
         ]
-        further = [f"The {_statistic(view.settings)} was {fmt.listing(each)}."]
+        further = [f"The {statistic_name(view.settings)} was {fmt.listing(each)}."]
     if math.isnan(lead.lower):
         needs = view.results.row("intervals", leads=True)["note"]
         further.append(f"No confidence interval is given, because a reliable one needs {needs}.")
@@ -74,7 +74,7 @@ def write(view: View[Settings]) -> Section:
     )
 
 
-def _statistic(settings: Settings) -> str:
+def statistic_name(settings: Settings) -> str:
     if settings.p:
         return f"{fmt.ordinal(100 * settings.p)} percentile"
     return _STATISTICS.get(settings.statistic, settings.statistic)
@@ -86,14 +86,14 @@ def quantity(view: View[Settings]) -> str:
     if settings.second:
         return f"correlation between {outcome} and {view.label(settings.second)}"
     of = "" if settings.statistic in ("mean", "median") else " of"
-    return f"{_statistic(settings)}{of} {outcome}"
+    return f"{statistic_name(settings)}{of} {outcome}"
 
 
 def _measure(view: View[Settings]) -> Measure:
     settings = view.settings
     unit = "" if settings.unitless else view.unit(settings.outcome)
     share = settings.statistic == "cv"
-    return Measure(_statistic(settings), "share" if share else "linear", None, unit)
+    return Measure(statistic_name(settings), "share" if share else "linear", None, unit)
 
 
 def intervals(view: View[Settings], **keys: Any) -> list[Estimate]:

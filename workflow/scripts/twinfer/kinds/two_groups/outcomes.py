@@ -30,8 +30,9 @@ def leading(view: View[Settings]) -> list[Lead]:
         cells = {c.levels[side]: c.observed(side, "/") for side in (1, 0)}
         return [replace(lead, groups=cells, summary="events/n (%)")]
     sds, cells = view.results["groups"]["sd"].to_numpy(), {}
+    limits = max((mean.span[1:] for mean in c.means), key=np.ptp)
     for side in (1, 0):
-        mean, limits = c.means[side].estimate, c.means[side].span[1:]
+        mean = c.means[side].estimate
         centre, sd = (fmt.point(value, *limits, signed=False) for value in (mean, sds[side]))
         cells[c.levels[side]] = f"{centre}{f' ({sd})' * (not c.log)}, n = {c.sizes[side]:,}"
     summary = "the geometric mean" if c.log else "the mean (SD)"

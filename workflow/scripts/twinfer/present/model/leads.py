@@ -50,14 +50,5 @@ def _groups(model: ModelView, factor: str) -> tuple[dict[str, str], str]:
     rows = model.results.rows("means", factor=factor).to_dict("records")
     if not 0 < len(rows) <= _MOST_GROUPS:
         return {}, ""
-    if model.observed(rows[0]) or not model.fitted:
-        cells, summary = [model.observed(row) for row in rows], "what was observed"
-    else:
-        means = map(model.fitted_scale, model.view.estimates("means", model.measure, factor=factor))
-        cells = [
-            f"{fmt.point(*mean.span, signed=False)}, n = {fmt.count(row['n'])}"
-            for mean, row in zip(means, rows, strict=True)
-        ]
-        summary = f"the marginal {model.fitted.name}"
-    each = [(row["level"], cell) for row, cell in zip(rows, cells, strict=True) if cell]
-    return dict(each[1:] + each[:1]), summary
+    cells = {row["level"]: model.tally(row) for row in [*rows[1:], rows[0]]}
+    return cells, f"the observed {model.tallied(rows[0])}"
