@@ -98,7 +98,7 @@ class _Courses:
         """A panel for each group. No subject is named or has a colour of its own."""
         frame, shown = self.view.data.frame, self.shown
         subjects = codes_of(frame, shown.subject)
-        drawn = thinned(total := subjects.max() + 1, _MOST_SUBJECTS)
+        drawn = thinned(total := int(subjects.max()) + 1, _MOST_SUBJECTS)
         figure = new_figure(self.title, self.view.sizes)
         made = panels(figure, len(self.groups), sharey=True)
         for index, (axes, (name, _)) in enumerate(zip(made, self.groups, strict=True)):

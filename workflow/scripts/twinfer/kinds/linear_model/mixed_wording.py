@@ -61,4 +61,4 @@ def _checks(model: Linear) -> Iterator[Check]:
     # One row must hold a tenth of the squared residuals to move a standard error by a twentieth.
     far = found.largest_p < CLEAR_P and found.largest**2 > 0.1 * model.fit["df_residual"]
     advice = " Check that row for errors, and report the fit without it too."
-    yield Check("Outlying rows", not far, text + advice * far)
+    yield Check("Outlying rows", not far, text + advice * bool(far))

@@ -16,6 +16,7 @@ from twinfer.present.tables import column, p_cell, table
 from twinfer.present.terms import group_label, spread_label
 from twinfer.regression.grouping import RESIDUAL, Varying
 
+AT_ZERO = "Fitted values are for a random intercept of 0, and not the population's average."
 _FEW_GROUPS = 5
 _INTRACLASS = Measure("intraclass correlation", null=None)
 _ANOVA_TYPES = {
@@ -37,8 +38,7 @@ def mixed_section(
     conventions: Iterable[str] = (
         "Logistic and count models with a random intercept were fitted by maximum likelihood, with "
         "adaptive Gauss–Hermite quadrature on 25 nodes (Pinheiro and Bates 1995). Their limits and "
-        "tests are Wald's, with between–within degrees of freedom, and their fitted values are for "
-        "a random intercept of 0.",
+        "tests are Wald's, with between–within degrees of freedom.",
     ),
     paragraphs: Iterable[str] = (),
     tables: Iterable[Table | None] = (),
@@ -53,7 +53,7 @@ def mixed_section(
         else f"mixed-effects {model.regression}"
     )
     singular = [f"The fit was singular: {_singular(model, name)}." for name in varying.singular]
-    return model_section(
+    section = model_section(
         model,
         tests=_tests(model),
         further=[*further, spread * (not model.predictors), *singular],
@@ -70,6 +70,14 @@ def mixed_section(
         references=references,
         part=part,
     )
+    typical = "" if RESIDUAL in set(model.results["variances"]["group"]) else AT_ZERO
+    noted = [
+        replace(own, note=f"{own.note} {typical}".strip())
+        if own.name in ("means", "cells")
+        else own
+        for own in section.tables
+    ]
+    return replace(section, tables=noted)
 
 
 def _random_terms(model: ModelView, varying: Varying) -> str:
@@ -123,11 +131,12 @@ def _spread(model: ModelView) -> str:
         return text
     shares = view.estimates("intraclass", _INTRACLASS, lambda r: group_label(r["group"], view))
     each = fmt.listing([f"{quote(e)} for {e.term}" for e in shares])
-    how = ", on the latent scale," * bool(model.base and RESIDUAL not in set(rows["group"]))
-    how += ", averaged over the observations," * any(own.terms for own in model.settings.random)
+    left = "unexplained " * bool(model.predictors)
+    how = " on the latent scale" * bool(model.base and RESIDUAL not in set(rows["group"]))
+    how += " in an average observation" * any(own.terms for own in model.settings.random)
     return (
-        f"{text} Of the variance that the predictors left, the share between levels (intraclass "
-        f"correlation){how} was {each}."
+        f"{text} The intraclass correlation, which is the share of the {left}variance that lay "
+        f"between levels{how}, was {each}."
     )
 
 

@@ -173,9 +173,12 @@ class InterceptFit(MixedFit):
         return axes[:, shares < NEGLIGIBLE]
 
     def freedom(self, units: np.ndarray) -> np.ndarray:
+        """Those between groups or those within; for an estimate with a part of each, Welch's."""
         between = max(self.groups.size - self._between.shape[1], 1)
         within = max(self.basis.n - self.basis.rank - between, between)
-        return np.where(np.linalg.norm(units @ self._between, axis=1) > 1e-6, between, within)
+        part = units @ self._between @ self._between.T
+        first, second = (np.square(own @ self.root).sum(axis=1) for own in (part, units - part))
+        return np.minimum((first + second) ** 2 / (first**2 / between + second**2 / within), within)
 
     def joint_freedom(self, units: np.ndarray) -> float:
         return float(self.freedom(units).min())
