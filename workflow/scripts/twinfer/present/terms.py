@@ -7,7 +7,7 @@ from twinfer.formatting import capital, listing, number, with_unit
 from twinfer.formula.design import Coefficient, Design
 from twinfer.formula.terms import INTERCEPT, Formula, Term, Variable
 from twinfer.names import fold
-from twinfer.present.levels import named
+from twinfer.present.levels import adds_nothing, named
 from twinfer.present.view import View
 from twinfer.regression.grouping import RESIDUAL
 
@@ -20,7 +20,7 @@ _POWERS = {"2": "squared", "3": "cubed"}
 def event_name(response: Variable, event: str, view: View) -> str:
     """`survival` for a column of 0/1 or no/yes, and otherwise `status “died”`."""
     label = variable_label(response, view)
-    return label if fold(event) in ("1", "yes", "true") else f"{label} “{event}”"
+    return label if adds_nothing(event, label) else f"{label} “{event}”"
 
 
 def variable_label(variable: Variable, view: View) -> str:
