@@ -12,6 +12,7 @@ dependencies:
   - r-jsonlite=2.0.0
   - r-knitr=1.52
   - r-mclust=6.1.3
+  - r-mice=3.19.0
   - r-posterior=1.6.1
   - r-rjags=4_17
   - r-targets=1.12.0

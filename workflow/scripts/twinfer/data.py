@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -71,19 +72,24 @@ class Data:
         """With a neighbour's value in each gap, which is enough to check the values by."""
         return replace(self, frame=self.frame.ffill().bfill(), whole=self)
 
+    @cached_property
+    def gaps(self) -> dict[str, np.ndarray]:
+        """By column, the positions of the rows that lack it."""
+        return {name: np.flatnonzero(self.frame[name].isna()) for name in self.frame}
+
     def lenders(self, column: str, at: int) -> np.ndarray:
         """For each row, the row whose value it has in one imputed set."""
         rows = np.arange(len(self.frame))
-        rows[pd.isna(self.frame[column].array)] = self.donors[column][at]
+        rows[self.gaps[column]] = self.donors[column][at]
         return rows
 
     def completed(self) -> Iterator["Data"]:
         """Each imputed set."""
-        columns = {name: self.frame[name].array for name in self.frame}
+        columns = {name: self.frame[name].values for name in self.frame}
         for at in range(min(map(len, self.donors.values()))):
-            lent = {name: columns[name].take(self.lenders(name, at)) for name in self.donors}
+            lent = {name: columns[name][self.lenders(name, at)] for name in self.donors}
             frame = pd.DataFrame(columns | lent, self.frame.index, copy=False)
-            yield replace(self, frame=frame, donors={})
+            yield replace(self, frame=frame, whole=self, donors={})
 
 
 LoadData = Callable[[], Data]

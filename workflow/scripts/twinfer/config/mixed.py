@@ -57,11 +57,6 @@ class MixedSettings(ModelSettings[Priors], Generic[Priors]):
                 "other random term. Remove the rest, or use `cluster` on the largest groups.",
                 "formula",
             )
-        if random and self.cluster:
-            raise UserError(
-                "The formula's random terms allow for the groups already. Remove one or the other.",
-                "cluster",
-            )
         for name, priors in self.priors.items():
             key = f"priors.{name}.sd"
             if priors.sd and not random:

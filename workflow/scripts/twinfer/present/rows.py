@@ -39,13 +39,13 @@ def among(view: View, counted: str = "") -> str:
         )
         of = f" of {fmt.count(eligible)}" * (used < eligible)
         return f"{counted} {chosen}".strip() + f" ({fmt.count(used)}{of} {_ROWS})"
-    whom = f"{_noun(view)} {chosen}".strip()
+    whom = f"{row_noun(view)} {chosen}".strip()
     if used == eligible:
         return f"{counted} {chosen}".strip() if counted else f"{fmt.count(used)} {whom}"
     whom = f"{fmt.count(used)} of {fmt.count(eligible)} {whom}"
     if counted:
         return f"{counted} ({whom})"
-    excluded = any(view.results.excluded.values())
+    excluded = any(view.results.excluded.values()) or view.settings.imputed
     return f"the {whom} {'that could be analysed' if excluded else 'whose data were complete'}"
 
 
@@ -53,7 +53,7 @@ def _repeated(view: View) -> bool:
     return (view.results.fact(Losses).people or view.n) < view.n
 
 
-def _noun(view: View) -> str:
+def row_noun(view: View) -> str:
     """What the rows are. Where people have several each, they are not people."""
     return _ROWS if _repeated(view) else view.subjects
 
@@ -64,7 +64,7 @@ def rows_sentence(view: View) -> str:
 
 
 def _rows_analysed(view: View) -> str:
-    rows, whom = _counts(view), f"{_noun(view)} {_chosen(view, *view.population)}".strip()
+    rows, whom = _counts(view), f"{row_noun(view)} {_chosen(view, *view.population)}".strip()
     partial = _partial(view, rows["analysed"])
     if rows["analysed"] == rows["read"]:
         return partial or f"All {fmt.count(rows['read'])} {whom} were analysed."
@@ -92,7 +92,7 @@ def _partial(view: View, analysed: int) -> str:
     elif len(used) > _MOST_NAMED:
         each = f"at least {fmt.count(min(used.values()))}"
     return (
-        f"Each variable was analysed in those of the {fmt.count(analysed)} {_noun(view)} that "
+        f"Each variable was analysed in those of the {fmt.count(analysed)} {row_noun(view)} that "
         f"had a value of it ({each})."
     ) * bool(used)
 
@@ -104,7 +104,7 @@ def missing_check(view: View) -> Check | None:
     if missing <= _MANY_MISSING * eligible:
         return None
     text = (
-        f"{fmt.count(missing)} of {fmt.count(eligible)} {_noun(view)} "
+        f"{fmt.count(missing)} of {fmt.count(eligible)} {row_noun(view)} "
         f"({fmt.percent(missing / eligible)}) were left out for {_gaps(view, missing)}."
         f"{_by_arm(view)} If they differ from the rest, the answer does not hold for them and "
         "may be biased."
@@ -163,7 +163,7 @@ def _substituted(view: View) -> dict[str, int]:
 
 def _each(view: View, counts: dict[str, int]) -> str:
     each = [f"{view.label(column)} in {fmt.count(n)}" for column, n in counts.items()]
-    return f"{fmt.listing(each)} of {fmt.count(len(view.data.frame))} {_noun(view)}"
+    return f"{fmt.listing(each)} of {fmt.count(len(view.data.frame))} {row_noun(view)}"
 
 
 def limit_check(view: View) -> Check | None:

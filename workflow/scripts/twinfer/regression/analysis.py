@@ -1,15 +1,18 @@
 """The classical step of any model: its tables, and what the report says of each predictor."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 from scipy import linalg
 
 from twinfer.config.model import ModelSettings
 from twinfer.data import Data
-from twinfer.formula.design import build_design
+from twinfer.formula.design import build_design, evaluate
+from twinfer.formula.splines import find_knots
 from twinfer.regression.basis import Basis
 from twinfer.regression.effects import find_effects
-from twinfer.regression.facts import Separation, Structure, Subgroups
+from twinfer.regression.facts import Effect, Separation, Structure, Subgroups
 from twinfer.regression.fitted import Family, Fitted
 from twinfer.regression.grid import Grid
 from twinfer.regression.margins import margin_table
@@ -24,13 +27,26 @@ _CURVE_POINTS = 41
 
 
 def basis_of(data: Data, settings: ModelSettings) -> Basis:
-    return Basis(build_design(settings.formula, data.frame, data.place), data.frame)
+    design = build_design(settings.formula, data.frame, data.place)
+    # A coefficient must mean the same in every imputed set, so knots are those of observed values.
+    for spline in (v for v in design.formula.variables if v.spline and data.whole):
+        values = evaluate(spline, (data.whole or data).frame)
+        design.knots[spline.name] = find_knots(spline, values[np.isfinite(values)])
+    return Basis(design, data.frame)
 
 
 def analyse_model(
-    fit: Fitted, family: Family, settings: ModelSettings, *, ratios: bool = True
+    fit: Fitted,
+    family: Family,
+    settings: ModelSettings,
+    *,
+    ratios: bool = True,
+    leading: Callable[[Fitted, list[Effect]], pd.DataFrame] | None = None,
 ) -> Results:
-    """`ratios` says that effects are read as ratios, which per unit can be unreadably near 1."""
+    """`ratios` says that effects are read as ratios, which per unit can be unreadably near 1.
+
+    `leading` gives the focus's effects where the answer has them on another scale.
+    """
     basis, design = fit.basis, fit.basis.design
     grid = Grid(design, basis.frame, aliased=not basis.kept.all())
     control = settings.contrasts == "control"
@@ -76,7 +92,7 @@ def analyse_model(
     if settings.cluster or settings.impute:
         from twinfer.regression.missing import allowances
 
-        results |= allowances(fit, family, settings, results, ratios=ratios)
+        results |= allowances(fit, family, settings, results, ratios=ratios, leading=leading)
     return results
 
 

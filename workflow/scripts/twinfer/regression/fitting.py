@@ -113,7 +113,7 @@ def model_step(
 def _observed(whole: Data, settings: ModelSettings) -> Data:
     """The rows that have an outcome, with other gaps filled as in the first set."""
     seen = whole.frame[list(settings.parsed.response.columns)].notna().all(axis=1)
-    return replace(next(whole.completed()).rows(seen.to_numpy()), whole=whole)
+    return next(whole.completed()).rows(seen.to_numpy())
 
 
 def sample_model(

@@ -28,6 +28,8 @@ ROUNDS = 10
 _MOST_VISITS = 15
 # A cluster's gaps are filled in so many turns, so that later ones can follow the earlier.
 _TURNS = 4
+# With fewer, a visit or a level borrows from the others.
+_ROWS_PER_PREDICTOR = 2
 _RIDGE = 1e-6
 # In SDs. Predictions this close are ties.
 _TIE = 1e-9
@@ -74,6 +76,7 @@ class Chains:
 
         `outcome` gives columns to stand for a response that is not a number, as Surv() is not.
         """
+        self._terms = products
         self.n, self.layout, response = len(frame), layout, design.formula.response
         names = dict.fromkeys(c for own in [(response,), *products] for v in own for c in v.columns)
         self.gaps = {c: np.flatnonzero(frame[c].isna()) for c in names if frame[c].hasnans}
@@ -116,6 +119,13 @@ class Chains:
             column = self.frame[variable.columns[0]].array
             return np.eye(len(column.categories))[column.codes, 1:]
         return design.expanded(variable, evaluate(variable, self.frame))
+
+    def partners(self, name: str) -> list[str]:
+        """The complete factors that a predictor interacts with."""
+        columns = (
+            v.column for own in self._terms if any(name in v.columns for v in own) for v in own
+        )
+        return [c for c in dict.fromkeys(columns) if c and c not in (*self.values, *self.gaps)]
 
     def _current(
         self, variable: Variable, sources: dict[str, np.ndarray], rows: np.ndarray | slice
@@ -182,14 +192,24 @@ class _Step:
             sizes = np.bincount(self.visits[self.seen], minlength=self.visits.max() + 1)
             own = chains.matrix[self.visits == 0][:, self.used]
             width = np.linalg.matrix_rank(own) + len(sizes)
-            self.visits = self.visits if sizes.min() >= 2 * width else None
+            self.visits = self.visits if sizes.min() >= _ROWS_PER_PREDICTOR * width else None
         self.turns = [(self.seen, self.gaps)]
         if self.visits is not None:
-            at = [self.visits == visit for visit in np.unique(self.visits[self.gaps])]
-            self.turns = [(self.seen[own[self.seen]], self.gaps[own[self.gaps]]) for own in at]
+            self.turns = self._within(self.visits)
         elif groupings:
             turn = pd.Series(self.gaps).groupby(groupings[-1][self.gaps]).cumcount() % _TURNS
             self.turns = [(self.seen, self.gaps[turn == own]) for own in turn.unique()]
+        elif partners := chains.partners(name):
+            # Where a factor changes a predictor's effect, it changes all that predicts it.
+            cells = chains.frame.groupby(partners).ngroup().to_numpy()
+            sizes = np.bincount(cells[self.seen], minlength=cells.max() + 1)
+            if sizes.min() >= _ROWS_PER_PREDICTOR * self.used.sum():
+                self.turns = self._within(cells)
+
+    def _within(self, cells: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+        """The donors and the gaps of each cell."""
+        each = (cells == cell for cell in np.unique(cells[self.gaps]))
+        return [(self.seen[own[self.seen]], self.gaps[own[self.gaps]]) for own in each]
 
     def fill(self, source: np.ndarray, weights: np.ndarray, rng: np.random.Generator) -> None:
         """Give `source`, in each gap, the row that lends its value."""
@@ -206,7 +226,7 @@ class _Step:
             wider = matrix
             if self.chains.layout.groupings:
                 wider = np.hstack([matrix, *self._companions(self.target[source] - fitted)])
-            own = wider[donors], wider[gaps], used
+            own = wider.take(donors, axis=0), wider[gaps], used
             source[gaps] = donors[self._match(*own, donors, weights[donors], rng)]
 
     def _companions(self, residuals: np.ndarray) -> list[np.ndarray]:
@@ -281,7 +301,8 @@ def _nearest(
 ) -> np.ndarray:
     """One of the donors nearest in prediction, by weight; and then any that ties with it."""
     order, size = known.argsort(), min(DONORS, len(known))
-    rising, totals = known[order], np.append(0, weights[order].cumsum())
+    rising, totals = known[order], np.zeros(len(known) + 1)
+    weights[order].cumsum(out=totals[1:])
 
     def among(start: np.ndarray, stop: np.ndarray) -> np.ndarray:
         drawn = totals[start] + rng.random(len(start)) * (totals[stop] - totals[start])
@@ -289,7 +310,7 @@ def _nearest(
 
     first = (rising[:-size] + rising[size:]).searchsorted(2 * wanted)
     chosen = among(first, first + size)
-    if np.diff(rising).min(initial=1) < _TIE:
+    if (rising[1:] - rising[:-1]).min(initial=1) < _TIE:
         near = rising[chosen]
         chosen = among(rising.searchsorted(near - _TIE), rising.searchsorted(near + _TIE))
     return order[chosen]

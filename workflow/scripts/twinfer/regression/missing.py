@@ -15,11 +15,11 @@ from twinfer.errors import UserError
 from twinfer.formula.design import build_design
 from twinfer.regression.basis import Basis
 from twinfer.regression.effects import effect_table
-from twinfer.regression.facts import Imputations, Structure
+from twinfer.regression.facts import Effect, Imputations, Structure
 from twinfer.regression.fitted import Family, Fitted, subset
 from twinfer.regression.imputation import ROUNDS, Chains, Layout, bare
 from twinfer.regression.pooling import Imputed, Pooled
-from twinfer.regression.tipping import tipping_points
+from twinfer.regression.tipping import Measured, tipping_points
 from twinfer.regression.wald import Wald
 from twinfer.results import Results, as_facts
 
@@ -67,19 +67,41 @@ def impute(
 
 
 def allowances(
-    fit: Fitted, family: Family, settings: ModelSettings, results: Results, *, ratios: bool
+    fit: Fitted,
+    family: Family,
+    settings: ModelSettings,
+    results: Results,
+    *,
+    ratios: bool,
+    leading: Measured | None,
 ) -> Results:
     """What the report says of clusters and of imputed values."""
     found = Results(facts=fit.facts if isinstance(fit, Wald) else {})
-    if isinstance(fit, Pooled) and isinstance(family, Imputed):
-        found |= _described(fit, family, settings, results, ratios=ratios)
-    return found
+    if not (isinstance(fit, Pooled) and isinstance(family, Imputed)):
+        return found
+    structure, whole = results.fact(Structure), family.whole
+
+    def measured(own: Fitted, effects: list[Effect]) -> pd.DataFrame:
+        rows = results.arrays["effects"][[*map(structure.effects.index, effects)]]
+        return effect_table(own, effects, rows, "", structure.focus, settings).drop(columns="model")
+
+    # Where the focus interacts: at the last visit or level, unless the answer is overall.
+    effects = [effect for effect in structure.effects if effect.column == structure.focus != ""]
+    at = effects[0 if leading or settings.claims else -1].within if effects else {}
+    effects = [effect for effect in effects if effect.within == at]
+    complete = whole.frame[list(whole.donors)].notna().all(axis=1).to_numpy()
+    # So few rows may be complete that they give no estimate.
+    with suppress(UserError):
+        basis = Basis(fit.basis.design, fit.basis.frame[complete])
+        alone = subset(family.families[0], complete).fit(basis, fit.confidence, brief=True)
+        found.tables["complete_cases"] = measured(alone, structure.effects)
+        if leading:
+            found.tables["complete_case_effects"] = leading(alone, effects)
+    found |= tipping_points(fit, family, settings, effects, leading or measured, ratios=ratios)
+    return found | _gaps(fit, whole, settings, results)
 
 
-def _described(
-    fit: Pooled, family: Imputed, settings: ModelSettings, results: Results, *, ratios: bool
-) -> Results:
-    whole, structure = family.whole, results.fact(Structure)
+def _gaps(fit: Pooled, whole: Data, settings: ModelSettings, results: Results) -> Results:
     gaps = whole.frame[list(whole.donors)].isna()
     complete, layout = ~gaps.any(axis=1).to_numpy(), _layout(whole, settings)
     arm = next(iter(settings.focus_first(fit.basis.design.formula.predictors)), "")
@@ -92,14 +114,6 @@ def _described(
     visits = _visits(whole.frame, layout)
     tables["missing_values"] = _counts(gaps, groups, visits)
     tables["missing_patterns"], patterns = _patterns(gaps, groups, visits, layout)
-    # So few rows may be complete that they give no estimate.
-    with suppress(UserError):
-        basis = Basis(fit.basis.design, fit.basis.frame[complete])
-        alone = subset(family.families[0], complete).fit(basis, fit.confidence, brief=True)
-        rows, effects = results.arrays["effects"], structure.effects
-        tables["complete_cases"] = effect_table(
-            alone, effects, rows, "complete_cases", structure.focus, settings
-        )
     outcome = [name for name in fit.basis.design.formula.response.columns if name in gaps]
     facts = Imputations(
         fit.sets,
@@ -112,8 +126,7 @@ def _described(
         grouped=bool(layout.groupings),
         visit=layout.visit or "",
     )
-    tipping = tipping_points(fit, family, settings, results, ratios=ratios)
-    return Results(tables, as_facts(facts)) | tipping
+    return Results(tables, as_facts(facts))
 
 
 def _information(fit: Pooled, results: Results) -> pd.DataFrame:

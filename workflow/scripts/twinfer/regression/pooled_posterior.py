@@ -16,7 +16,7 @@ from twinfer.bayes.convergence import diagnose
 from twinfer.bayes.heavy_tails import Excursions
 from twinfer.bayes.priors import default_sd_prior
 from twinfer.bayes.sampler import REPORTED, Posterior, Target, sample_posterior
-from twinfer.bayes.summary import Model, _require_convergence, summarise
+from twinfer.bayes.summary import Model, require_convergence, summarise
 from twinfer.config.model import ModelPriors, ModelSettings
 from twinfer.formula.terms import INTERCEPT
 from twinfer.regression.clusters import Jackknife
@@ -81,7 +81,7 @@ def sample_pooled(
             posteriors[name] = _mixture(targets, named_stream(seed, name), effort)
             if posteriors[name].converged:
                 break
-        _require_convergence(name, posteriors[name])
+        require_convergence(name, posteriors[name])
     return summarise(
         {name: own.model.priors for name, own in sets[0].items()}, posteriors, confidence
     )

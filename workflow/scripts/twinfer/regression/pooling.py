@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from twinfer.data import Data
 from twinfer.errors import UserError
@@ -39,15 +40,16 @@ class Imputed:
         formula, frame = first.design.formula, first.frame
         slopes = [c for own in formula.random for term in own.terms for c in term.columns]
         read = [name for name in self.whole.donors if name in (*formula.predictors, *slopes)]
+        # Subgroups make a factor of a number, so the values are taken from their frame.
+        lending, kept = (frame, slice(None)) if self.keep is None else (self.whole.frame, self.keep)
+        columns = {name: lending[name].values for name in read}
+        others = {name: frame[name].values for name in frame if name not in self.whole.donors}
         for at in range(len(self.families)):
             if not (at and read):
                 yield first
                 continue
-            # Subgroups make a factor of a number, so the values are taken from their frame.
-            columns = (frame if self.keep is None else self.whole.frame)[read]
-            kept = slice(None) if self.keep is None else self.keep
-            lent = {c: columns[c].array.take(self.whole.lenders(c, at)[kept]) for c in read}
-            basis = Basis(first.design, frame.assign(**lent))
+            lent = {name: columns[name][self.whole.lenders(name, at)[kept]] for name in read}
+            basis = Basis(first.design, pd.DataFrame(others | lent, frame.index, copy=False))
             if not np.array_equal(basis.kept, first.kept):
                 raise UserError(
                     "Some imputed sets have rows in a cell of the model that others leave empty, "

@@ -6,8 +6,10 @@ Cro and others (2020), Stat. Med. 39, 2815-2842.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -15,7 +17,8 @@ import pandas as pd
 from twinfer.config.model import ModelSettings
 from twinfer.data import Data
 from twinfer.formula.design import evaluate
-from twinfer.regression.facts import Effect, Shift, Structure, Tipping
+from twinfer.regression.facts import Effect, Shift, Tipping
+from twinfer.regression.fitted import Fitted
 from twinfer.regression.pooling import Imputed, Pooled
 from twinfer.results import Results, as_facts
 
@@ -24,6 +27,10 @@ _STEPS = 5
 _ROUND_STEPS = np.array([1, 2, 2.5, 5, 10])
 # No shift is tried beyond this many SDs, or this ratio.
 _FARTHEST = 10
+_COLUMNS = ["estimate", "std_error", "lower", "upper"]
+
+Measured = Callable[[Fitted, list[Effect]], pd.DataFrame]
+"""Effects of the focus with the limits that the answer quotes, on the scale of any margin."""
 
 
 @dataclass(frozen=True)
@@ -71,105 +78,86 @@ class _Shifter:
             data, frame=data.frame.assign(**{self.column: column.mask(self.rows, moved)})
         )
 
-    def estimate(self, row: np.ndarray, shift: float, sets: int | None = None) -> pd.DataFrame:
-        family, count = self.family, range(sets or self.fit.sets)
-        each = zip(count, family.whole.completed(), family.bases(self.fit.basis), strict=False)
-        fits = (
-            family.family_of(self._shifted(data, shift, at)).fit(
-                basis, self.fit.confidence, brief=True
-            )
-            for at, data, basis in each
+    def refit(self, shift: float, sets: int | None = None) -> Pooled:
+        family, confidence = self.family, self.fit.confidence
+        each = zip(family.whole.completed(), family.bases(self.fit.basis), strict=True)
+        return Pooled(
+            family.family_of(self._shifted(data, shift, at)).fit(basis, confidence, brief=True)
+            for at, (data, basis) in enumerate(islice(each, sets))
         )
-        return Pooled(fits).estimates(row[None])
 
 
 def tipping_points(
-    fit: Pooled, family: Imputed, settings: ModelSettings, results: Results, *, ratios: bool
+    fit: Pooled,
+    family: Imputed,
+    settings: ModelSettings,
+    effects: list[Effect],
+    measured: Measured,
+    *,
+    ratios: bool,
 ) -> Results:
-    """For the focus's effects. Where it interacts with another predictor, at that one's last."""
-    structure, frame = results.fact(Structure), family.whole.frame
+    """The outcomes shifted are those of the level compared or, if it lacks none, its reference."""
+    frame = family.whole.frame
     outcome = [c for c in fit.basis.design.formula.response.columns if c in family.whole.donors]
-    own = [effect for effect in structure.effects if effect.column == structure.focus != ""]
-    if not (own and outcome):
+    curves, points = [], []
+    for at, effect in enumerate(effects[:_MOST_EFFECTS] if outcome else ()):
+        gaps, focus = frame[outcome[0]].isna(), frame[effect.column]
+        groups = {level: focus == level for level in effect.levels or ()}
+        for group, rows in (groups or {"": focus > focus.median()}).items():
+            shifter = _Shifter(fit, family, outcome[0], (gaps & rows).to_numpy(), ratios)
+
+            def estimate(own: Fitted, at: int = at) -> pd.Series:
+                return measured(own, effects)[_COLUMNS].iloc[at]
+
+            if shifter.rows.any() and (found := _search(shifter, estimate, settings)):
+                curves.append(found[0].assign(effect=effect.name)[["effect", *found[0]]])
+                keys = {"effect": effect.name, "group": group, "n": int(shifter.rows.sum())}
+                points.append(keys | found[1])
+                break
+    if not points:
         return Results()
-    gaps, focus = frame[outcome[0]].isna().to_numpy(), frame[structure.focus]
-    curves, found = [], []
-    for effect in [effect for effect in own if effect.within == own[-1].within][:_MOST_EFFECTS]:
-        groups = (
-            {"": focus > focus.median()}
-            if not effect.levels
-            else {g: focus == g for g in effect.levels}
-        )
-        for group, rows in groups.items():
-            if (rows := gaps & rows.to_numpy()).any():
-                shifter = _Shifter(fit, family, outcome[0], rows, ratios)
-                if searched := _search(shifter, effect, group, settings, results):
-                    curves.append(searched[0])
-                    found.append(searched[1])
-                    break
-    if not found:
-        return Results()
-    outcomes = frame[outcome[0]]
-    levels = [] if outcomes.dtype == float else list(outcomes.cat.categories)
+    column = frame[outcome[0]]
+    levels = [] if column.dtype == float else list(column.cat.categories)
     tables = {
         "tipping": pd.concat(curves, ignore_index=True),
-        "tipping_points": pd.DataFrame(found),
+        "tipping_points": pd.DataFrame(points),
     }
     return Results(tables, as_facts(Tipping(shifter.scale, outcome[0], levels)))
 
 
 def _search(
-    shifter: _Shifter, effect: Effect, group: str, settings: ModelSettings, results: Results
+    shifter: _Shifter, estimate: Callable[[Fitted], pd.Series], settings: ModelSettings
 ) -> tuple[pd.DataFrame, dict[str, object]] | None:
-    """The conclusion is that the interval clears a margin of non-inferiority, or else no effect."""
-    row = results.arrays["effects"][results.fact(Structure).effects.index(effect)]
-    start, lead = (
-        shifter.fit.estimates(row[None]),
-        results.row("estimates", effect=effect.name, model="adjusted"),
-    )
-    bound, side = 0.0, math.copysign(1, lead["estimate"])
-    for test, low, high in settings.model_claims:
+    """The conclusion is whether the interval clears the margin, if there is one, or no effect."""
+    curve, farthest = {0.0: (start := estimate(shifter.fit))}, shifter.farthest
+    bound, side = 0.0, math.copysign(1, start["estimate"])
+    for test, low, high in settings.claims:
         if test == "non_inferiority":
             bound, side = (low, 1) if math.isinf(high) else (high, -1)
-    # Limits that allow for several comparisons stay as much wider as they are in the answer.
-    widening = (lead["upper"] - lead["estimate"]) / (start["upper"][0] - start["estimate"][0])
 
-    def widened(table: pd.DataFrame, shift: float) -> dict[str, float]:
-        estimate, error, upper = table.loc[0, ["estimate", "std_error", "upper"]]
-        reach = widening * (upper - estimate)
-        limits = {"lower": estimate - reach, "upper": estimate + reach}
-        return {"shift": shift, "estimate": estimate, "std_error": error, **limits}
+    def room(shift: float) -> float:
+        return side * (curve[shift]["lower" if side > 0 else "upper"] - bound)
 
-    def room(found: dict[str, float]) -> float:
-        return side * (found["lower" if side > 0 else "upper"] - bound)
-
-    probe = shifter.farthest / (2 if shifter.scale in ("share", "levels") else 10)
-    high, low = (shifter.estimate(row, way * probe, 2)["estimate"][0] for way in (1, -1))
-    curve, slope = [widened(start, 0.0)], side * (high - low) / (2 * probe)
-    if not abs(slope * shifter.farthest) > 1e-6 * curve[0]["std_error"] or math.isnan(widening):
+    probe = farthest / (2 if shifter.scale in ("share", "levels") else 10)
+    high, low = (estimate(shifter.refit(way * probe, 2))["estimate"] for way in (1, -1))
+    slope, clear = side * (high - low) / (2 * probe), room(0) > 0
+    if not abs(slope * farthest) > 1e-6 * start["std_error"]:
         return None
-    holds = room(curve[0]) > 0
-    way = math.copysign(1, -slope if holds else slope)
-    step = (
-        min(
-            max(abs(room(curve[0])), curve[0]["std_error"] / 2) * 1.25 / abs(slope),
-            shifter.farthest,
-        )
-        / _STEPS
-    )
-    power = 10 ** math.floor(math.log10(step))
-    step, size, point = power * _ROUND_STEPS[power * _ROUND_STEPS >= step * 0.999][0], 0.0, math.nan
-    while size < shifter.farthest and (math.isnan(point) or len(curve) <= _STEPS):
-        size = min(size + step * 2 ** max(0, len(curve) - _STEPS - 1), shifter.farthest)
-        curve.append(widened(shifter.estimate(row, way * size), round(way * size, 12)))
-        before, after = map(room, curve[-2:])
-        if math.isnan(point) and (after > 0) != holds:
-            earlier = curve[-2]["shift"]
-            point = earlier + (way * size - earlier) * before / (before - after)
-    table = pd.DataFrame(curve)
-    ends = {"shift": point, "farthest": way * size}
-    if shifter.scale == "ratio":
-        table["shift"], ends = np.exp(table["shift"]), {k: math.exp(v) for k, v in ends.items()}
-    table.insert(0, "effect", effect.name)
-    keys = {"effect": effect.name, "group": group, "n": int(shifter.rows.sum())}
-    return table, keys | {"bound": bound, "clear": holds} | ends
+    way = math.copysign(1, -slope if clear else slope)
+    reach = 1.25 * max(abs(room(0)), start["std_error"] / 2) / abs(slope)
+    step, last, point = _round_step(min(reach, farthest) / _STEPS), 0.0, math.nan
+    while abs(last) < farthest and (math.isnan(point) or len(curve) <= _STEPS):
+        size = abs(last) + step * 2 ** max(0, len(curve) - _STEPS - 1)
+        earlier, last = last, way * min(float(f"{size:.12g}"), farthest)
+        curve[last] = estimate(shifter.refit(last))
+        if math.isnan(point) and (room(last) > 0) != clear:
+            point = earlier + (last - earlier) * room(earlier) / (room(earlier) - room(last))
+    shown = np.exp if shifter.scale == "ratio" else np.asarray
+    table = pd.DataFrame(curve.values(), pd.Index(shown([*curve]), name="shift")).reset_index()
+    ends = {"shift": float(shown(point)), "farthest": float(shown(last))}
+    return table, {"bound": bound, "clear": clear, **ends}
+
+
+def _round_step(least: float) -> float:
+    steps = 10.0 ** math.floor(math.log10(least)) * _ROUND_STEPS
+    return float(steps[steps >= 0.999 * least][0])

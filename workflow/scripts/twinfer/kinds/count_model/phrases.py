@@ -7,6 +7,7 @@ from twinfer import formatting as fmt
 from twinfer.estimates import RATE_RATIO, Measure
 from twinfer.kinds.count_model.settings import Settings
 from twinfer.present.model.view import ModelView
+from twinfer.present.rows import row_noun
 from twinfer.present.terms import variable_label
 from twinfer.present.view import View
 
@@ -51,6 +52,6 @@ class Counts(ModelView):
         among = (
             f"{fmt.number(row['exposure'])} {self.exposure}"
             if self.exposure
-            else f"{fmt.count(row['n'])} {self.view.subjects}"
+            else f"{fmt.count(row['n'])} {row_noun(self.view)}"
         )
         return f"{fmt.count(row['events'])} in {among}"

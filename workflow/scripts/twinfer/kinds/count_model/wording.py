@@ -39,7 +39,8 @@ def write(view: View[Settings]) -> Section:
         ],
         conventions=["Count models were fitted in statsmodels (Seabold and Perktold 2010)."],
         paragraphs=[total],
-        checks=[_dispersion(model), _zeros(model), events],
+        # The jackknife's limits do not rest on the distribution.
+        checks=[events] if view.settings.cluster else [_dispersion(model), _zeros(model), events],
     )
 
 

@@ -23,7 +23,8 @@ def checks(model: Linear) -> Iterator[Check | None]:
         yield _too_few(model)
         return
     found = model.results.fact(Residuals)
-    yield _robust_errors(model) if model.robust else _equal_variances(found)
+    if not model.settings.cluster:
+        yield _robust_errors(model) if model.robust else _equal_variances(found)
     yield from (_linearity(found), normality(model, found), _influence(model))
 
 

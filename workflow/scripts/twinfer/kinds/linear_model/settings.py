@@ -38,10 +38,10 @@ class Settings(MixedSettings[NormalMixedPriors]):
             raise UserError("HC3 is for independent rows. Remove `covariance`.", "covariance")
         if not self.repeated:
             return self
-        if self.random or self.cluster:
-            other = "the random terms" if self.random else "`cluster`"
+        if self.random:
             raise UserError(
-                f"`repeated` allows for any covariance within a subject. Remove it, or {other}.",
+                "`repeated` allows for any covariance within a subject. Remove it, or the random "
+                "terms.",
                 "repeated",
             )
         formula = self.parsed

@@ -32,12 +32,12 @@ def write(view: View[Settings]) -> Section:
     if view.settings.mixed:
         return write_mixed(model)
     others = set(view.results["anova"]["type"].tolist()) - {model.anova_type}
+    squares = bool(model.formula.terms) and not model.by_wald
     return model_section(
         model,
-        tests=_anova(model, model.anova_type),
+        tests=None if model.by_wald else _anova(model, model.anova_type),
         methods=[
-            f"Terms were tested by F tests with {_ANOVA_TYPES[model.anova_type]}."
-            * bool(model.formula.terms),
+            f"Terms were tested by F tests with {_ANOVA_TYPES[model.anova_type]}." * squares,
             "Standard errors and tests were robust to unequal variances (HC3; MacKinnon and White "
             "1985)." * model.robust,
             "Effects on the log scale are given as ratios of geometric means." * bool(model.base),
@@ -46,7 +46,9 @@ def write(view: View[Settings]) -> Section:
             "Linear models were fitted by least squares in statsmodels (Seabold and Perktold 2010)."
         ],
         paragraphs=[_explained(model)],
-        tables=[_anova(model, kind) for kind in sorted(others) if len(model.formula.terms) > 1],
+        tables=[
+            _anova(model, kind) for kind in sorted(others) if squares and model.formula.terms[1:]
+        ],
         checks=checks(model),
         references=[STATSMODELS, _HC3 * model.robust],
         part=one_factor_part(model),

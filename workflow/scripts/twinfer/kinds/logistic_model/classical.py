@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from twinfer.kinds.logistic_model.diagnostics import calibration, hosmer_lemesho
 from twinfer.kinds.logistic_model.facts import Event
 from twinfer.kinds.logistic_model.predictions import predict
 from twinfer.kinds.logistic_model.refusals import find_event
-from twinfer.kinds.logistic_model.risks import standardise
+from twinfer.kinds.logistic_model.risks import leading_effects, standardise
 from twinfer.kinds.logistic_model.settings import Settings
 from twinfer.regression.analysis import add_ratios, add_totals, analyse_model
 from twinfer.regression.families.binomial import Binomial
@@ -32,7 +33,8 @@ def family_of(data: Data, settings: Settings) -> Binomial | RandomIntercept:
 def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Results:
     fits = fit_model(family_of, data, settings)
     family, fit, basis = fits.family, fits.own, fits.own.basis
-    results = analyse_model(fits.fit, fits.refit, settings)
+    leading = None if settings.measure == "odds_ratio" else partial(leading_effects, settings)
+    results = analyse_model(fits.fit, fits.refit, settings, leading=leading)
     results |= standardise(fits.fit, results["contrasts"], settings)
     add_ratios(results, "odds_ratio")
     add_totals(results, data.frame, events=family.outcome)
@@ -48,7 +50,9 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
     tables = {"fit": _summary(fit, scores), "calibration": groups, "roc": roc_curve(scores)}
     if settings.cluster:
         tables["fit"][["auc_lower", "auc_upper"]] = np.nan
-    test = None if fit.penalised else hosmer_lemeshow(scores, groups, basis.rank)
+    test = (
+        None if fit.penalised or settings.cluster else hosmer_lemeshow(scores, groups, basis.rank)
+    )
     return results | Results(tables, as_facts(test))
 
 

@@ -10,8 +10,10 @@ import pandas as pd
 from scipy.special import expit, logit, roots_hermitenorm
 
 from twinfer.bayes.estimates import summarise_draws
+from twinfer.estimates import NUMBERS
 from twinfer.formula.design import Design
 from twinfer.kinds.logistic_model.settings import Settings
+from twinfer.regression.facts import SIMULTANEOUS, Effect
 from twinfer.regression.fitted import Fitted, wald
 from twinfer.regression.margins import claim_probabilities, margin_table
 from twinfer.regression.means import largest_of, with_simultaneous
@@ -53,6 +55,18 @@ def standardise(fit: Fitted, contrasts: pd.DataFrame, settings: Settings) -> Res
         parts.append(_as_reported(with_simultaneous(table, largest, fit.confidence)))
     tables["effects"] = pd.concat(parts, ignore_index=True)
     return Results(tables, arrays=_for_posterior(fit, focus, coefficients, risks, slopes))
+
+
+def leading_effects(settings: Settings, fit: Fitted, effects: list[Effect]) -> pd.DataFrame:
+    """These contrasts in the chosen measure, a ratio's as a logarithm, with the quoted limits."""
+    pairs = pd.DataFrame(
+        [(e.column, e.name, *e.levels) for e in effects if e.levels], columns=["factor", *_KEYS]
+    )
+    table = standardise(fit, pairs, settings).rows("effects", measure=settings.measure)
+    table = table.assign(**{own: table[name] for own, name in SIMULTANEOUS.items()})
+    if settings.measure == "risk_ratio":
+        table[_LIMITS] = np.log(table[_LIMITS])
+    return table.rename(columns={"contrast": "effect"})[["effect", *NUMBERS]]
 
 
 def _rows(design: Design, frame: pd.DataFrame, focus: str) -> Iterator[np.ndarray]:

@@ -30,16 +30,17 @@ def write(view: View[Settings]) -> Section:
             checks=[events],
             part=risks_part(model),
         )
+    unclustered = not view.settings.cluster
     return model_section(
         model,
         conventions=[
-            "Logistic models were fitted in statsmodels (Seabold and Perktold 2010). The area "
-            "under the ROC curve has DeLong's interval, on the logit scale."
+            "Logistic models were fitted in statsmodels (Seabold and Perktold 2010).",
+            "The area under the ROC curve has DeLong's interval, on the logit scale." * unclustered,
         ],
         paragraphs=[_performance(model)],
         tables=[_fit(model)],
         checks=[events, _calibration(model)],
-        references=[STATSMODELS, DELONG],
+        references=[STATSMODELS, DELONG * unclustered],
         part=risks_part(model),
     )
 
@@ -75,7 +76,7 @@ def _fit(model: Logistic) -> Table:
         "AUC": quote(model.area),
     }
     note = "The AUC has no interval if it is 1, if all predictions tie, or with one event."
-    notes = [note] if np.isnan(model.area.lower) else []
+    notes = [note] if np.isnan(model.area.lower) and not model.settings.cluster else []
     return table("fit", "Fit", {"Measure": cells, "Value": cells.values()}, notes, folded=True)
 
 

@@ -72,4 +72,6 @@ def _proportional(model: Ordered) -> Check:
         "is an average over the cuts. Report the shares too, or a logistic model of the cut "
         "that matters."
     )
+    if model.settings.cluster:
+        return Check(name, None, f"{text} It ignores the clusters, so compare the shares by eye.")
     return Check(name, False, text + advice)

@@ -15,6 +15,7 @@ from twinfer.plotting.intervals import Interval
 from twinfer.plotting.scatter import Curve, draw_scatter
 from twinfer.plotting.style import PALETTE, options
 from twinfer.present.forest import forest
+from twinfer.present.model.imputation import tipping_charts
 from twinfer.present.model.margins import focus_chart
 from twinfer.present.model.shapes import spline_charts
 from twinfer.present.model.subgroups import subgroups_chart
@@ -35,7 +36,7 @@ def model_charts(model: ModelView, charts: Iterable[Chart | None]) -> Iterator[C
         own[at:at] = spline_charts(model)
     if model.settings.claims or model.leading is not model:
         asked.append(focus_chart(model.leading, "margins" if model.settings.claims else "effects"))
-    for index, chart in enumerate(filter(None, [*asked, *own])):
+    for index, chart in enumerate(filter(None, [*asked, *own, *tipping_charts(model.leading)])):
         yield chart if index else replace(chart, role="main")
     if model.settings.sampled:
         terms = model.results["posterior"]["term"]
@@ -93,9 +94,14 @@ class _Fitted:
         others = [other for other in self.model.predictors if other not in columns or count > 1]
         which = "the other predictors" if count > 1 else self.model.labels(others, most=6)
         caption = f"The fitted values are adjusted for {which}; the points are not." * bool(others)
+        if self.view.data.whole:
+            complete = fmt.count(len(self.view.data.frame))
+            caption += (
+                f" Points are the {complete} complete cases; the fit includes imputed values."
+            )
         # In a journal's column, panels side by side leave their groups no room.
         across = count if options().width > 120 else 1
-        return Chart(name, figure, caption), panels(figure, count, most=across, sharey=True)
+        return Chart(name, figure, caption.strip()), panels(figure, count, most=across, sharey=True)
 
     def _groups(
         self,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
-from twinfer.present.section import Table
+from twinfer.present.section import Check, Table
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,7 @@ class Part:
     conventions: Sequence[str] = ()
     tables: Sequence[Table] = ()
     references: Sequence[str] = ()
+    checks: Sequence[Check | None] = ()
 
     @classmethod
     def joined(cls, parts: Sequence["Part"]) -> "Part":

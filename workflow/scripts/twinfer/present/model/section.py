@@ -7,6 +7,8 @@ from twinfer.present.compose import compose
 from twinfer.present.model import tables as shared
 from twinfer.present.model.answer import answer, bayesian
 from twinfer.present.model.checks import separation_check, shared_checks
+from twinfer.present.model.clusters import bayesian_model, clusters_part, wald_tests
+from twinfer.present.model.imputation import imputation_part
 from twinfer.present.model.margins import margins_part
 from twinfer.present.model.part import Part
 from twinfer.present.model.shapes import splines_part, trends_part
@@ -42,9 +44,13 @@ def model_section(
     """A kind that gives no table of `tests` is one fitted by maximum likelihood."""
     finding, *clauses = answer(model)
     parts = [part or Part(), margins_part(model.leading), trends_part(model), splines_part(model)]
-    added = Part.joined([*parts, subgroups_part(model)])
+    added = Part.joined(
+        [*parts, subgroups_part(model), clusters_part(model), imputation_part(model)]
+    )
     conventions, checks = list(conventions), list(checks)
-    if tests is None:
+    if model.by_wald:
+        tests = wald_tests(model)
+    elif tests is None:
         tests, checks = shared.likelihood_ratio_tests(model), [separation_check(model), *checks]
         conventions.append(
             "In models fitted by maximum likelihood, ratios have profile-likelihood confidence "
@@ -79,7 +85,7 @@ def model_section(
             *_methods(model),
             *methods,
             *added.methods,
-            "The same model was fitted by Bayesian methods." * model.settings.sampled,
+            bayesian_model(model) * model.settings.sampled,
         ],
         conventions=[*conventions, *added.conventions],
         paragraphs=[bayesian(model), *added.paragraphs, *paragraphs],
@@ -91,7 +97,7 @@ def model_section(
             *shared.details(model),
             *tables,
         ],
-        checks=[*checks, *shared_checks(model)],
+        checks=[*added.checks, *checks, *shared_checks(model)],
         references=[
             *references,
             _MARGINAL_MEANS * has_means,
@@ -132,7 +138,7 @@ def _methods(model: ModelView) -> Iterator[str]:
                 f"{fmt.capital(model.view.label(factor))} was nested in {model.labels(parents)}, "
                 "with its levels taken as fixed"
                 + " and every observation as independent"
-                * ("variances" not in model.results.tables)
+                * ("variances" not in model.results.tables and not model.settings.cluster)
                 + "."
             )
     if curved := dict.fromkeys(effect.column for effect in model.effects if effect.ends):

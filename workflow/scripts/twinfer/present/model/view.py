@@ -16,7 +16,14 @@ from twinfer.present import terms
 from twinfer.present.levels import named
 from twinfer.present.tables import column as table_column
 from twinfer.present.view import View
-from twinfer.regression.facts import SIMULTANEOUS, Effect, Separation, Structure
+from twinfer.regression.facts import (
+    SIMULTANEOUS,
+    Clusters,
+    Effect,
+    Imputations,
+    Separation,
+    Structure,
+)
 from twinfer.regression.grouping import spread_name
 
 
@@ -50,6 +57,15 @@ class ModelView:
         self.predictors: list[str] = view.settings.focus_first(self.formula.predictors)
         self.fit = self.results["fit"].iloc[0]
         self.separation = self.results.fact(Separation) if self.results.has(Separation) else None
+
+    @property
+    def imputed(self) -> bool:
+        return self.results.has(Imputations)
+
+    @property
+    def by_wald(self) -> bool:
+        """Whether `cluster` or `impute` has replaced the family's own limits and tests."""
+        return self.imputed or self.results.has(Clusters)
 
     def natural(self, values: np.ndarray) -> np.ndarray:
         """From the linear predictor to the outcome's own scale."""

@@ -1,0 +1,137 @@
+"""What `cluster` adds to a model's section, and the tests of terms that it shares with `impute`."""
+
+import math
+
+from twinfer import formatting as fmt
+from twinfer.estimates import Estimate
+from twinfer.present.model.part import Part
+from twinfer.present.model.view import ModelView
+from twinfer.present.section import Check, Table
+from twinfer.present.tables import p_cell, table
+from twinfer.regression.facts import Clusters
+
+_FEWEST_FOR_JACKKNIFE = 6
+_FEWEST_FOR_COX = 30
+_TYPES = {
+    1: "after those before it",
+    2: "after all others except its own interactions",
+    3: "after all others, under sum-to-zero coding",
+}
+_JACKKNIFE = (
+    "Mancl LA, DeRouen TA (2001). A covariance estimator for GEE with improved small-sample "
+    "properties. Biometrics 57, 126–134."
+)
+_ROBUST = (
+    "Lin DY, Wei LJ (1989). The robust inference for the Cox proportional hazards model. Journal "
+    "of the American Statistical Association 84, 1074–1078."
+)
+_POSTERIOR = (
+    "Müller UK (2013). Risk of Bayesian inference in misspecified models, and the sandwich "
+    "covariance matrix. Econometrica 81, 1805–1849."
+)
+
+
+def wald_tests(model: ModelView) -> Table:
+    rows = model.results.rows("anova", type=model.anova_type).to_dict("records")
+    terms = [fmt.capital(model.term_label(term)) for term in model.formula.terms]
+    if len(terms) > 1:
+        terms, rows = (
+            [*terms, "Whole model"],
+            [*rows, {**model.fit, "df_residual": model.fit["df_test"]}],
+        )
+    normal = all(math.isnan(row["df_residual"]) for row in rows)
+    columns = {
+        "Term": terms,
+        "χ²" if normal else "F": [fmt.number(row["statistic"]) for row in rows],
+        "df": [fmt.count(row["df"]) for row in rows],
+        **({} if normal else {"Denominator df": [fmt.number(r["df_residual"], 10) for r in rows]}),
+        "p": [p_cell(Estimate.of(row | {"estimate": math.nan})) for row in rows],
+    }
+    notes = [
+        f"Each term is tested {_TYPES[model.anova_type]} (type {model.anova_type}).",
+        "A dash marks a test for which there are too few clusters."
+        * any(row["df"] and math.isnan(row["p_value"]) for row in rows),
+    ]
+    return table("anova", "Wald tests", columns, notes)
+
+
+def clusters_part(model: ModelView) -> Part:
+    if not model.results.has(Clusters):
+        return Part()
+    found, column = model.results.fact(Clusters), model.settings.cluster_column
+    label, size = model.view.label(column), fmt.count(found.count)
+    sizes = " to ".join(dict.fromkeys(map(fmt.count, (found.smallest, found.largest))))
+    # With a term for each cluster, or a random one on a ratio's scale, effects are within it.
+    within = column in model.formula.predictors or (model.formula.random and model.base)
+    answer = f"Limits and p allow for clustering by {label} ({size} clusters)"
+    if model.predictors and not within:
+        answer += ", and effects are averages over the population, not changes within one cluster"
+    how = "the robust covariance (Lin and Wei 1989)"
+    if found.jackknife:
+        how = (
+            "the jackknife covariance (CR3; Mancl and DeRouen 2001), with t on "
+            f"{fmt.count(found.count - 1)} degrees of freedom"
+            f"{' before pooling' * model.imputed} and Hotelling's F for several coefficients"
+        )
+    methods = (
+        f"Observations were clustered by {label} ({size} clusters of {sizes}), so all limits and "
+        f"tests were Wald's, from {how}."
+    )
+    return Part(
+        answer=[f"{answer}."],
+        methods=[methods],
+        checks=[_number(model, found), _alone(model, label)],
+        references=[
+            _JACKKNIFE if found.jackknife else _ROBUST,
+            _POSTERIOR * model.settings.sampled,
+        ],
+    )
+
+
+def _number(model: ModelView, found: Clusters) -> Check:
+    text = (
+        f"There are {fmt.count(found.count)} clusters. The other checks take rows as independent."
+    )
+    if found.count >= (_FEWEST_FOR_JACKKNIFE if found.jackknife else _FEWEST_FOR_COX):
+        return Check("Clusters", True, text)
+    advice = (
+        "With so few, their variation is poorly known, and the limits rest on its being normal."
+        if found.jackknife
+        else f"With under {_FEWEST_FOR_COX}, robust limits tend to be too narrow. If what you "
+        "compare differs within clusters, use `strata()` in place of `cluster`."
+    )
+    return Check("Clusters", False, f"{text} {advice}")
+
+
+def _alone(model: ModelView, label: str) -> Check | None:
+    """Terms for the clusters themselves never have limits, and nobody looks for them."""
+    own = model.settings.cluster_column
+    rows = model.results["coefficients"].dropna(subset="estimate")
+    lost = [model.coefficients[term] for term in rows["term"][rows["std_error"].isna()]]
+    effects = [e for e in model.effects if e.column != own and own not in e.within]
+    if own in model.formula.predictors and not any(
+        math.isnan(model.estimates(effect)[0].lower) for effect in effects
+    ):
+        return None
+    text = (
+        f"One level of {label} alone decides the coefficient for {fmt.listing(lost, most=6)}, so "
+        "no other shows how it would vary. Limits and tests that need it are left empty, and its "
+        "posterior is the prior. Merge rare levels, or remove the term."
+    )
+    return Check("Terms that rest on one cluster", False, text) if lost else None
+
+
+def bayesian_model(model: ModelView) -> str:
+    """The sentence of the methods that says what was sampled."""
+    if model.results.has(Clusters):
+        return (
+            f"For the Bayesian analysis to allow for the clusters, the {'pooled ' * model.imputed}"
+            "estimates stood for the data, with a Student t likelihood whose scale was that "
+            "covariance (after Müller 2013)."
+        )
+    if model.imputed:
+        return (
+            "The same model was fitted to each set by Bayesian methods, and equally many draws "
+            "from each were pooled. Default priors are given as for the first set."
+        )
+    return "The same model was fitted by Bayesian methods."

@@ -1,0 +1,322 @@
+"""What `impute` adds to a model's section: the gaps, the complete cases and the tipping point."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from twinfer import formatting as fmt
+from twinfer.estimates import Estimate
+from twinfer.plotting.canvas import label_axes, new_figure, note
+from twinfer.plotting.chart import Chart
+from twinfer.plotting.scatter import Curve, draw_curves, draw_guide
+from twinfer.present.levels import named
+from twinfer.present.model.part import Part
+from twinfer.present.model.view import ModelView
+from twinfer.present.rows import row_noun
+from twinfer.present.section import Check, Table
+from twinfer.present.sentences import in_unit, quote
+from twinfer.present.tables import side_by_side, table
+from twinfer.regression.facts import Effect, Imputations, Tipping
+
+_MOST_NAMED = 4
+# White, Royston and Wood (2011) ask for a Monte Carlo error of a tenth of the standard error.
+_LARGEST_MC_ERROR = 0.1
+_MOST_MISSING_INFORMATION = 0.6
+_REFERENCES = (
+    "Barnard J, Rubin DB (1999). Small-sample degrees of freedom with multiple imputation. "
+    "Biometrika 86, 948–955.",
+    "van Buuren S (2007). Multiple imputation of discrete and continuous data by fully "
+    "conditional specification. Statistical Methods in Medical Research 16, 219–242.",
+)
+
+
+def imputation_part(model: ModelView) -> Part:
+    if not model.imputed:
+        return Part(methods=["No value needed imputing."] * bool(model.settings.impute))
+    found, view = model.results.fact(Imputations), model.view
+    of = f"of the {fmt.count(view.n)} {row_noun(view)}"
+    each = [f"{view.label(name)} in {fmt.count(n)}" for name, n in found.by_column.items()]
+    gaps = f"{fmt.listing(each)} {of}"
+    if len(each) > _MOST_NAMED:
+        gaps = f"{len(each)} variables in {fmt.count(view.n - found.complete)} {of}"
+    counted = model.focus and model.counted and found.observed < view.n
+    answer = [
+        f"{'Counts are of observed outcomes, but e' if counted else 'E'}stimates include multiply "
+        f"imputed values of {gaps}.",
+        _complete_cases(model, found),
+        *_tipping(model.leading),
+    ]
+    return Part(
+        answer=answer,
+        paragraphs=[_described(model, found)],
+        methods=list(_methods(model, found, f"{fmt.listing(each)} {of}")),
+        conventions=[
+            "Multiple imputation assumed that values were missing at random. It used chained "
+            f"equations (van Buuren 2007) with {found.rounds} rounds of predictive mean matching, "
+            "weighted in each set by a Bayesian bootstrap. Estimates were pooled by Rubin's rules, "
+            "with Barnard and Rubin's (1999) degrees of freedom; limits and tests were Wald's, and "
+            "terms were tested by the pooled F (D1)."
+        ],
+        tables=[*_beside(model), _gaps(model, found), _patterns(model, found), _information(model)],
+        checks=[_check(model, found)],
+        references=_REFERENCES,
+    )
+
+
+def _methods(model: ModelView, found: Imputations, gaps: str) -> Iterator[str]:
+    settings, formula = model.settings, model.formula
+    own = "the event, the cumulative hazard" if formula.times else "the outcome"
+    sources = [
+        *[own] * bool(found.by_column.keys() - set(formula.response.columns)),
+        "the model's terms",
+        *(model.view.label(name) for name in settings.imputation.using or ()),
+        *["the interactions with the subgroups"] * bool(settings.subgroups),
+    ]
+    if found.grouped:
+        visits = f"values at other levels of {model.view.label(found.visit)}"
+        sources.append(
+            f"each subject's {visits}"
+            if found.visit
+            else "other values of the same subject or cluster"
+        )
+    yield f"Missing values of {gaps} were imputed {found.sets} times, from {fmt.listing(sources)}."
+    rows = model.results.rows("missing_values").query("group != 'all'")
+    outcome = rows[rows["column"].isin(formula.response.columns[:1])]
+    totals = outcome.groupby("group", sort=False)[["missing", "n"]].sum()
+    if each := [
+        f"{fmt.count(row.missing)} of {fmt.count(row.n)} for {named(model.view, found.arm, level)}"
+        for level, row in totals.iterrows()
+    ]:
+        yield f"The outcome was missing in {fmt.listing(each)}."
+    if model.results.has(Tipping):
+        yield (
+            "In a tipping-point analysis, one group's imputed outcomes were shifted until the "
+            "conclusion changed."
+        )
+
+
+def _described(model: ModelView, found: Imputations) -> str:
+    """Which rows the kind's own figures and checks are of."""
+    outcome = model.formula.response.columns
+    others = any(name not in outcome for name in found.by_column)
+    rows = f"the {fmt.count(found.observed)} {row_noun(model.view)} with an observed outcome"
+    if found.observed == model.view.n:
+        return "Counts, measures of fit and checks are of the first imputed set."
+    return (
+        f"Counts, measures of fit and checks are of {rows}"
+        f"{', with other gaps filled as in the first imputed set' * others}."
+    )
+
+
+def _pairs(model: ModelView, effects: list[Effect], source: str) -> list[tuple[Estimate, Estimate]]:
+    """Each effect from the imputed sets, and from the complete cases."""
+    if source not in model.results.tables:
+        return []
+    rows = model.view.estimates(source, model.measure, "effect", "Complete-case")
+    alone, pairs = {found.term: found for found in rows}, []
+    for effect in effects:
+        pooled = replace(model.estimates(effect)[0], method="Imputed")
+        scale = model.effect_scale if effect.column else model.fitted_scale
+        pairs.append((pooled, replace(scale(alone[effect.name]), term=pooled.term)))
+    return pairs
+
+
+def _complete_cases(model: ModelView, found: Imputations) -> str:
+    lead = model.leading
+    effects = lead.shown(lead.focus) if lead.focus else []
+    pairs = _pairs(lead, effects, "complete_cases" if lead is model else "complete_case_effects")
+    if len(pairs) != 1 or math.isnan((alone := pairs[0][1]).estimate):
+        return ""
+    whom = f"{fmt.count(found.complete)} {row_noun(model.view)}"
+    return f"In the {whom} with complete data, the {alone.measure.name} was {quote(alone)}."
+
+
+def _beside(model: ModelView) -> Iterator[Table]:
+    if pairs := _pairs(model, model.effects, "complete_cases"):
+        complete = fmt.count(model.results.fact(Imputations).complete)
+        notes = [
+            f"Imputed: all {fmt.count(model.view.n)} {row_noun(model.view)}. Complete cases: the "
+            f"{complete} with no missing value."
+        ]
+        columns = side_by_side([each for pair in pairs for each in pair], "Comparison")
+        yield table("complete_cases", "Imputed and complete-case estimates", columns, notes)
+
+
+def _cell(model: ModelView, found: Imputations, column: str, visit: str) -> str:
+    at = f" at {model.view.label(found.visit)} {visit}" if visit else ""
+    return model.view.label(column) + at
+
+
+def _by_group(rows: Any, counts: str, sizes: Any) -> dict[str, list[str]]:
+    """A column of counts and shares for each group."""
+    return {
+        fmt.capital(group): [
+            f"{fmt.count(n)} ({fmt.percent(n / of)})" if of else fmt.ABSENT
+            for n, of in zip(own[counts], sizes[own.index], strict=True)
+        ]
+        for group, own in rows.groupby("group", sort=False)
+    }
+
+
+def _gaps(model: ModelView, found: Imputations) -> Table:
+    rows = model.results["missing_values"]
+    keys = rows.loc[rows["group"] == "all", ["column", "visit"]].to_numpy()
+    columns = {"Variable": [fmt.capital(_cell(model, found, *key)) for key in keys]}
+    by = f" by {model.view.label(found.arm)}" * (rows["group"].nunique() > 1)
+    return table(
+        "missing_values",
+        f"Missing values{by}",
+        columns | _by_group(rows, "missing", rows["n"]),
+        ["Values are numbers (%) missing."],
+    )
+
+
+def _patterns(model: ModelView, found: Imputations) -> Table:
+    rows = model.results["missing_patterns"]
+    sizes, shown = rows.groupby("group")["n"].transform("sum"), len(found.patterns)
+    names = [
+        fmt.capital(fmt.listing([_cell(model, found, *key) for key in own]) or "nothing")
+        for own in found.patterns
+    ]
+    columns = {"Missing": names} | _by_group(rows.groupby("group").head(shown), "n", sizes)
+    every = int((rows["group"] == "all").sum())
+    notes = [
+        f"Values are numbers (%) of {'subjects' if found.visit else row_noun(model.view)}.",
+        f"These are the commonest {shown} of {fmt.count(every)} patterns." * (every > shown),
+    ]
+    return table("missing_patterns", "Patterns of missing values", columns, notes, folded=True)
+
+
+def _information(model: ModelView) -> Table:
+    rows = model.results["missing_information"].dropna()
+    columns = {
+        "Term": [fmt.capital(model.coefficients[term]) for term in rows["term"]],
+        "Missing information": map(fmt.percent, rows["missing_information"]),
+        "df": (fmt.number(df, 10) for df in rows["df"]),
+        "Monte Carlo error": (fmt.number(error, digits=2) for error in rows["mc_error"]),
+    }
+    notes = ["The Monte Carlo error is the SD of a coefficient over other runs of the imputation."]
+    return table("missing_information", "Missing information", columns, notes, folded=True)
+
+
+def _check(model: ModelView, found: Imputations) -> Check:
+    name, rows = "Missing information", model.results["missing_information"].dropna()
+    # The coefficients that the answer is about.
+    terms = {c.name: c.term.columns for c in model.design.coefficients if c.term}
+    wanted = [term for term, columns in terms.items() if not model.focus or model.focus in columns]
+    if (rows := rows[rows["term"].isin(wanted or ["Intercept"])]).empty:
+        return Check(name, None, "No coefficient has a standard error.")
+    worst = rows.loc[rows["missing_information"].idxmax()]
+    text = (
+        f"Of the information on {model.in_words[worst['term']]}, "
+        f"{fmt.percent(worst['missing_information'])} is missing. No check can show that values "
+        "are missing at random."
+    )
+    needed = 10 * math.ceil(worst["variance_share"] / _LARGEST_MC_ERROR**2 / 10)
+    if needed > found.sets:
+        advice = f"Other imputations would give visibly different estimates. Ask for {needed} sets."
+        return Check(name, False, f"{text} {advice}")
+    if worst["missing_information"] > _MOST_MISSING_INFORMATION:
+        return Check(
+            name, False, f"{text} That estimate rests more on this assumption than on data."
+        )
+    return Check(name, True, text)
+
+
+def _effect(model: ModelView, name: str) -> Effect:
+    return next(effect for effect in model.structure.effects if effect.name == name)
+
+
+def _whose(model: ModelView, row: Mapping[Any, Any]) -> str:
+    assert model.focus
+    if row["group"]:
+        return f"for {named(model.view, model.focus, row['group'])}"
+    return f"above the median {model.view.label(model.focus)}"
+
+
+def _shifted(model: ModelView, row: Mapping[Any, Any], shift: float) -> str:
+    """`the 12 missing values of pain for A were 2 points higher than imputed`."""
+    found, whose = model.results.fact(Tipping), _whose(model, row)
+    values = (
+        f"the {fmt.count(row['n'], 'missing value')} of {model.view.label(found.column)} {whose}"
+    )
+    were, size = "was" if row["n"] == 1 else "were", fmt.number(abs(shift), digits=2)
+    if found.scale == "share":
+        before, after = found.levels if shift > 0 else found.levels[::-1]
+        share = "all" if abs(shift) == 1 else fmt.percent(abs(shift))
+        return f", among {values}, {share} of those imputed as “{before}” were “{after}”"
+    if found.scale == "levels" and abs(shift) == len(found.levels) - 1:
+        return f" {values} {were} at the {'highest' if shift > 0 else 'lowest'} level"
+    if found.scale == "ratio":
+        return f" {values} {were} {size} times as high as imputed"
+    size = (
+        f"{size} levels"
+        if found.scale == "levels"
+        else fmt.with_unit(size, model.view.unit(found.column))
+    )
+    return f" {values} {were} {size} {'higher' if shift > 0 else 'lower'} than imputed"
+
+
+def _tipping(model: ModelView) -> Iterator[str]:
+    if not model.results.has(Tipping):
+        return
+    for row in model.results["tipping_points"].to_dict("records"):
+        effect, null = _effect(model, row["effect"]), fmt.exact(model.measure.null or 0)
+        which = f" {model.comparison(effect)} {model.condition(effect.within)}".rstrip()
+        interval = "The interval" + which * (len(model.shown(effect.column)) > 1)
+        clears, fails = f"exclude {null}", f"include {null}"
+        if row["bound"]:
+            clears, fails = "show non-inferiority", "fail to show non-inferiority"
+        now, then = (clears, fails) if row["clear"] else (fails, clears)
+        if math.isnan(row["shift"]):
+            yield f"{interval} would still {now} if{_shifted(model, row, row['farthest'])}."
+        else:
+            shifted = _shifted(model, row, row["shift"])
+            yield f"{interval} would {then} if{shifted} (the tipping point)."
+
+
+def tipping_charts(model: ModelView) -> Iterator[Chart]:
+    if not model.results.has(Tipping):
+        return
+    found, view = model.results.fact(Tipping), model.view
+    for at, row in enumerate(model.results["tipping_points"].to_dict("records")):
+        effect, rows = (
+            _effect(model, row["effect"]),
+            model.results.rows("tipping", effect=row["effect"]),
+        )
+        bound, *along = (
+            in_unit(model.effect_scale(Estimate.of(own, measure=model.measure)))
+            for own in [{"estimate": row["bound"]}, *rows.to_dict("records")]
+        )
+        unit, times, whose = view.unit(found.column), 1, _whose(model, row)
+        label = f"Shift in imputed {view.label(found.column)} {whose}"
+        if found.scale == "share":
+            times = 100 if row["farthest"] > 0 else -100
+            before, after = found.levels[:: times // 100]
+            label, unit = f"Imputed “{before}” changed to “{after}” {whose}", "%"
+        elif found.scale != "difference":
+            unit = found.scale
+        what = f"{model.comparison(effect)} {model.condition(effect.within)}".strip()
+        figure = new_figure(f"Tipping point of the {model.effect_of} {what}", view.sizes)
+        axes = figure.add_subplot()
+        middle, lower, upper = zip(*(each.span for each in along), strict=True)
+        draw_curves(axes, [Curve(times * rows["shift"], middle, lower, upper)])
+        draw_guide(axes, y=bound.estimate)
+        measure = bound.measure
+        label_axes(
+            axes,
+            f"{label} ({unit})" if unit else label,
+            f"{measure.name} ({measure.unit})" if measure.unit else measure.name,
+        )
+        if measure.scale == "ratio":
+            axes.set_yscale("log")
+        if found.scale == "ratio":
+            axes.set_xscale("log")
+        line = "the margin" if row["bound"] else "no effect"
+        level = fmt.level_percent(view.settings.confidence)
+        note(axes, f"The band has {level} confidence limits. The horizontal line marks {line}.")
+        if not math.isnan(row["shift"]):
+            draw_guide(axes, x=times * row["shift"])
+            note(axes, "The vertical line marks the shift at which the conclusion changes.")
+        yield Chart(f"tipping_{at + 1}" if at else "tipping", figure, "")
