@@ -221,3 +221,22 @@ def test_a_logistic_models_first_table_gives_events_by_level():
 def test_refusals(kind, right, settings, message):
     with pytest.raises((UserError, ConfigError), match=message):
         fit(kind, right, **settings)
+
+
+def test_risks_are_averaged_over_a_random_intercept():
+    rng, site = np.random.default_rng(1), np.repeat(np.arange(40), 6)
+    events = rng.random(240) < special.expit(rng.normal(-1, 2, 40)[site])
+    frame = TABLE.assign(site=[f"s{at}" for at in site], event=1 * events)
+    results = fit("logistic", "arm + (1 | site)", frame)
+    centre = results.row("coefficients", term="Intercept")["estimate"]
+    spread = results["variances"]["estimate"][0]
+    expected = stats.norm(centre, spread).expect(special.expit)
+    assert results.row("risks", group="a")["estimate"] == pytest.approx(expected, rel=1e-3)
+
+
+def test_a_margin_on_few_events_fails_a_check():
+    def passed(frame):
+        checks = section("logistic", frame=frame, measure="risk_difference", equivalence=0.1).checks
+        return next(check.passed for check in checks if check.name == "Events behind the margin")
+
+    assert passed(TABLE[TABLE["arm"] < "c"]) and not passed(TABLE)

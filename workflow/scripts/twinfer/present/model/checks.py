@@ -3,17 +3,20 @@
 from collections.abc import Iterator
 
 from twinfer import formatting as fmt
+from twinfer.estimates import RISK_DIFFERENCE
 from twinfer.present import posterior as bayes
 from twinfer.present.model.view import ModelView
 from twinfer.present.section import Check
 
 _HIGH_VIF = 10
+# With 10 events expected in an arm, a nominal 2.5% of false claims was 3.3%; with 22 it was 2.6%.
+_FEWEST_AT_MARGIN = 15
 # Vittinghoff and McCulloch (2007) found problems to be common below this, and uncommon above.
 _FEWEST_PER_COEFFICIENT = 5
 
 
 def shared_checks(model: ModelView) -> Iterator[Check | None]:
-    yield from (_estimability(model), _collinearity(model))
+    yield from (_estimability(model), _collinearity(model), _events_at_margin(model))
     if model.settings.sampled:
         sampled = set(model.results["posterior"]["term"])
         terms = {term: words for term, words in model.in_words.items() if term in sampled}
@@ -69,6 +72,20 @@ def _collinearity(model: ModelView) -> Check | None:
         "Keep one of the predictors that measure the same thing, or read them together"
     )
     return Check("Collinearity", high.empty, f"{text}{advice * (not high.empty)}.")
+
+
+def _events_at_margin(model: ModelView) -> Check | None:
+    if not model.settings.claims or model.leading.measure != RISK_DIFFERENCE:
+        return None
+    own = model.results.rows("means", factor=model.focus)
+    fewest = min(own["events"].min(), (own["n"] - own["events"]).min())
+    text = f"The rarer outcome occurred at least {fmt.count(fewest, 'time')} at each level."
+    advice = (
+        f" With under {_FEWEST_AT_MARGIN}, a margin on the risk difference is passed somewhat too "
+        "easily. If the verdict is close, confirm it by `two_groups`, whose limits suit few events."
+    )
+    enough = fewest >= _FEWEST_AT_MARGIN
+    return Check("Events behind the margin", enough, text + advice * (not enough))
 
 
 def separation_check(model: ModelView) -> Check:

@@ -39,7 +39,10 @@ def splines_part(model: ModelView) -> Part:
         f"The test{'s' * (len(own) > 1)} of non-linearity gave {fmt.listing(own)}." * bool(own)
         for own in (asked, others)
     )
-    convention = "Non-linearity was tested by comparing each spline with a straight line."
+    convention = (
+        "A spline was summarised at its column's 10th and 90th percentiles against the median, and "
+        "tested for non-linearity against a straight line."
+    )
     return Part([answer], [paragraph], methods, [convention * bool(methods)])
 
 

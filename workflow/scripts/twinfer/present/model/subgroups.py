@@ -16,6 +16,7 @@ from twinfer.present.section import Table
 from twinfer.present.sentences import quote
 from twinfer.present.tables import side_by_side, table
 from twinfer.regression.facts import Subgroups
+from twinfer.results import Losses
 
 _MOST_QUOTED = 4
 _JONES = (
@@ -92,6 +93,8 @@ class SubgroupView:
             yield f"Estimates are{pooled}, except in a column's own subgroups."
         yield "Subgroups' limits are not adjusted for multiplicity: go by the test of interaction."
         yield "Bayesian estimates in subgroups are shrunk toward the overall effect." * self.shrinks
+        if (model.results.fact(Losses).people or math.inf) < self.view.n:
+            yield f"Counts are of observations, and not of {self.view.subjects}."
         for by, lacking in self.facts.missing.items():
             if lacking:
                 yield (
@@ -109,6 +112,7 @@ def subgroups_part(model: ModelView) -> Part:
         return Part(["These data give no overall effect to compare between subgroups."])
     scales = sorted({row["prior_scale"] for row in s.rows if row["prior_scale"] > 0})
     scale = " to ".join(dict.fromkeys(map(fmt.exact, scales[:1] + scales[-1:])))
+    scale = fmt.with_unit(scale, model.measure.unit)
     methods = [
         f"Subgroups by {model.labels(s.tests)} were compared by adding "
         f"{'each in turn' if len(s.tests) > 1 else 'it'}, and its interaction with "
@@ -190,6 +194,12 @@ def subgroups_chart(model: ModelView) -> Chart | None:
         f"{model.effect_of} {s.subject}, by subgroup",
         " ".join(filter(None, s.notes())),
     )
+    if next(iter(s.effects.values())).simultaneous:
+        caption += f" Overall confidence limits are {model.adjustment}-adjusted."
+    # In a narrow figure the counts stand within parentheses.
+    square = str.maketrans("()", "[]")
+    counts = {term: [cell.translate(square) for cell in own] for term, own in counts.items()}
+    headings = [heading.replace("(n)", "[n]") for heading in s.headings]
     return forest(
         "subgroups",
         title,
@@ -197,5 +207,5 @@ def subgroups_chart(model: ModelView) -> Chart | None:
         found,
         caption,
         grouped=grouped,
-        counts=(s.headings, counts),
+        counts=(headings, counts),
     )
