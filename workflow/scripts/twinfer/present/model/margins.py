@@ -59,7 +59,10 @@ def margins_part(model: ModelView) -> Part:
     tests = [verdict.test for verdict in verdicts]
     columns = {
         "Comparison": [fmt.capital(f"{row['level']} vs {row['reference']}") for row in rows],
-        "Claim": [f"{fmt.capital(n)}, {v.bounds}" for n, v in zip(names, verdicts, strict=True)],
+        "Claim": [
+            f"{fmt.capital(n)} {'within' if v.is_equivalence else 'at'} {v.bounds}"
+            for n, v in zip(names, verdicts, strict=True)
+        ],
         "Verdict": ["Shown" if verdict.shown else "Not shown" for verdict in verdicts],
         f"{fmt.capital(measure_label(model.measure))} (CI)": cells(tests),
         "Level": [fmt.level_percent(test.level) for test in tests],

@@ -141,7 +141,8 @@ def _methods(model: ModelView) -> Iterator[str]:
                 * ("variances" not in model.results.tables and not model.settings.cluster)
                 + "."
             )
-    if curved := dict.fromkeys(effect.column for effect in model.effects if effect.ends):
+    ended = dict.fromkeys(effect.column for effect in model.effects if effect.ends)
+    if curved := [column for column in ended if not model.design.variable(column).spline]:
         yield f"The curve for {model.labels(curved)} was summarised between two values of it."
     if many := model.structure.too_many_contrasts:
         yield f"The levels of {model.labels(many)} were too many to compare in pairs."

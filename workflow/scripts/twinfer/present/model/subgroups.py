@@ -90,7 +90,8 @@ class SubgroupView:
         if others := model.labels(model.adjusted_for(self.facts.focus), most=6):
             yield f"Estimates are adjusted for {others}."
         if pooled := pooled_over(model, self.facts.focus):
-            yield f"Estimates are{pooled}, except in a column's own subgroups."
+            own = model.labels(filter(self.tests.get, model.design.partners(self.facts.focus)))
+            yield f"Estimates are{pooled}{f', except in the subgroups by {own}' * bool(own)}."
         yield "Subgroups' limits are not adjusted for multiplicity: go by the test of interaction."
         yield "Bayesian estimates in subgroups are shrunk toward the overall effect." * self.shrinks
         if (model.results.fact(Losses).people or math.inf) < self.view.n:
