@@ -81,10 +81,10 @@ def square_panels(title: str, statistics: str, count: int) -> tuple[Sheet, list[
     across = count if full_width() > 22 * size * count else 1
     down, side = count // across, min(full_width() / across - 6 * size, 26 * size)
     figure = new_figure(title, statistics, lines=down * (3 + side / (1.35 * size)))
-    made = panels(figure, count, most=across)
-    if count == 1:
-        made[0].set_box_aspect(1)
-    return figure, made
+    if count == 1 and (spare := full_width() - 6 * size - side) > size:
+        grid = figure.add_gridspec(1, 3, width_ratios=[spare / 2, side, spare / 2])
+        return figure, [figure.add_subplot(grid[1])]
+    return figure, panels(figure, count, most=across)
 
 
 def label_axes(axes: Axes, x: str = "", y: str = "", title: str = "") -> None:

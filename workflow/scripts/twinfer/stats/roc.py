@@ -28,11 +28,16 @@ class Scores:
         return cls(scores[order][starts], *sums)
 
 
+def placements(found: Scores) -> tuple[np.ndarray, np.ndarray]:
+    """At each score: the share of others below it, and of events above it. Ties count half."""
+    others_below = (np.cumsum(found.others) - found.others / 2) / found.others.sum()
+    return others_below, 1 - (np.cumsum(found.events) - found.events / 2) / found.events.sum()
+
+
 def area_under_curve(found: Scores, confidence: float) -> tuple[float, float, float]:
     """The AUC, and an interval from DeLong's variance that is symmetric in the logit."""
     events, others = found.events.sum(), found.others.sum()
-    others_below = (np.cumsum(found.others) - found.others / 2) / others
-    events_above = 1 - (np.cumsum(found.events) - found.events / 2) / events
+    others_below, events_above = placements(found)
     area = found.events @ others_below / events
     if min(events, others) < 2 or len(found.events) < 2 or area > 1 - 1e-12:
         return area, np.nan, np.nan
