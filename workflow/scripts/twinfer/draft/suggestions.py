@@ -43,6 +43,14 @@ def _two_groups(r: Roles) -> Offer:
     return settings | ({"pair_by": r.within} if r.within else {})
 
 
+@_offers("risks", "two_groups", "do two groups' risks differ? (risk difference and ratio)")
+def _risks(r: Roles) -> Offer:
+    if not (r.binary and r.assigned and r.levels(r.group) == 2):
+        return None
+    settings = {"outcome": r.binary, "event": r.event, "group": r.group}
+    return settings | ({"pair_by": r.within} if r.within else {})
+
+
 @_offers("regression", "linear_model", "what does a measurement depend on? (regression, ANOVA)")
 def _linear_model(r: Roles) -> Offer:
     if not r.measurement:
@@ -186,3 +194,12 @@ def _model(outcome: str, predictors: list[Any], joint: str = "+") -> Offer:
         for name in (outcome, *predictors)
     )
     return {"formula": f"{first} ~ {f' {joint} '.join(rest)}"} if rest else None
+
+
+@_offers("flow", "flow", "who was left out, and from which arm? (CONSORT diagram)")
+def _flow(r: Roles) -> Offer:
+    outcome = r.measurement or r.binary or r.tally or r.grade
+    if not (r.assigned and r.covariates and outcome and r.frame[outcome].hasnans) or r.within:
+        return None
+    steps = [{"label": "enrolled"}, {"label": "analysed", "where": f"!is.na(`{outcome}`)"}]
+    return {"group": r.group, "steps": steps}

@@ -73,8 +73,7 @@ class Family:
         if not fitted and not done:
             raise errors[outcomes[0]]
         tables = _stacked(fitted)
-        if screened:
-            tables = {name: pd.concat([own, tables.get(name)]) for name, own in screened.items()}
+        tables |= {name: pd.concat([own, tables.get(name)]) for name, own in screened.items()}
         notes = {name: self.public(str(error)) for name, error in errors.items()}
         failed = pd.DataFrame(notes.items(), columns=["outcome", "note"]) if notes else None
         found = pd.concat([tables["outcomes"], failed]).reindex(columns=_COLUMNS)
@@ -87,6 +86,8 @@ class Family:
             detailed = detailed.sort_values("p_value", kind="stable")
         names = detailed["outcome"].unique()[: BEST if panel else None].tolist()
         self.members = {name: fitted.get(name) or self._fit(name) for name in names}
+        if screened:
+            tables = _stacked(fitted | self.members) | {"rows": tables["rows"]}
         del tables["outcomes"]
         return Results({"outcomes": found} | tables, as_facts(Members(names, panel)))
 
