@@ -2,7 +2,7 @@
 # A two-arm trial, from its coded export to its results section. The data are simulated.
 title: A discharge programme for people with COPD (simulated)
 seed: 1
-order: [flow, baseline, primary, adjusted, lung_function, secondary]
+order: [flow, baseline, primary, adjusted, exacerbation, lung_function, secondary]
 
 datasets:
   screened:
@@ -89,6 +89,16 @@ analyses:
     formula: readmitted ~ arm + admitted_before + age + site
     measure: risk_ratio
     subgroups: [sex, age_band, admitted_before]
+
+  exacerbation:
+    kind: survival
+    title: Time to the first exacerbation
+    data: randomised
+    formula: Surv(days, status) ~ arm + admitted_before + strata(site)
+    focus: arm
+    event: exacerbation
+    censored: censored
+    at: [180, 365]
 
   lung_function:
     kind: linear_model

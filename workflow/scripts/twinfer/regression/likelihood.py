@@ -155,6 +155,9 @@ class Firth(Likelihood):
     Firth (1993), Biometrika 80, 27-38; Heinze and Schemper (2002), Stat. Med. 21, 2409-2419.
     """
 
+    counted = 1
+    """How many of the parts the penalty counts. A gap's would pull thresholds together."""
+
     def values(self, points: np.ndarray) -> np.ndarray:
         return self.slopes(points)[0]
 
@@ -164,11 +167,10 @@ class Firth(Likelihood):
 
     @np.errstate(all="ignore")
     def expansion(self, point: np.ndarray) -> Expansion:
-        """Only the first part counts, since a gap's information would pull thresholds together."""
-        observed, *others = (part.expansion(point) for part in self.parts)
-        value, gradient, information = _added([observed, *others])
+        parts = [part.expansion(point) for part in self.parts]
+        value, gradient, information = _added(parts)
         try:
-            root = np.linalg.cholesky(observed[2])
+            root = np.linalg.cholesky(_added(parts[: self.counted])[2])
         except np.linalg.LinAlgError:
             return -np.inf, gradient, information
         slope, bend = self.parts[0].penalty(point, np.linalg.inv(root).T)

@@ -1,0 +1,249 @@
+"""Times to an event, against R, the likelihood written out, quadrature and simulation."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import optimize, special
+
+import twinfer
+from twinfer import kinds
+from twinfer.config.problems import ConfigError
+from twinfer.errors import UserError
+from twinfer.plotting.layout import lay_out
+from twinfer.plotting.style import house_style
+from twinfer.regression.families import cox
+from views import view_of
+
+pytestmark = pytest.mark.filterwarnings("error")
+# expected.R there holds the calls.
+R = Path(__file__).with_name("survival_r")
+TABLES = [own.drop(columns="table") for _, own in pd.read_csv(R / "tables.csv").groupby("table")]
+EXPECTED = json.loads((R / "expected.json").read_text())
+TABLE, SIMPLE = TABLES[3], "Surv(stop, status) ~ arm"
+each_table = pytest.mark.parametrize(
+    ("table", "expected"), [*zip(TABLES, EXPECTED, strict=True)], ids=range(len(TABLES))
+)
+
+
+def fit(frame=TABLE, formula=SIMPLE, **settings):
+    return twinfer.analyse(frame, "survival", formula=formula, **{"bayes": False} | settings)
+
+
+def section(frame=TABLE, formula=SIMPLE, **settings):
+    view = view_of(frame, "survival", formula=formula, **{"bayes": False} | settings)
+    return kinds.load("survival", "wording").write(view)
+
+
+def formula_of(expected, status="status"):
+    return f"Surv({'start, ' * expected['delayed']}stop, {status}) ~ arm + x + strata(site)"
+
+
+def assert_close(found, expected, tolerance=1e-5):
+    found, expected = np.array(found, float), np.array(expected, float)
+    np.testing.assert_allclose(found, expected, tolerance, tolerance)
+
+
+def simulated(n, seed=1, ratio=1.5, shape=1.0):
+    rng = np.random.default_rng(seed)
+    arm, x, limit = np.arange(n) % 2, rng.normal(size=n), rng.uniform(0, 3, n)
+    time = (rng.exponential(size=n) / ratio**arm / np.exp(x / 3)) ** np.where(arm, shape, 1)
+    columns = {"stop": np.minimum(time, limit), "status": 1 * (time < limit), "x": x}
+    return pd.DataFrame({"arm": np.array(["a", "b"])[arm], **columns})
+
+
+def written_out(frame, rows, beta):
+    """The log partial likelihood without ties, and its information."""
+    value, information, logs = 0, 0, rows @ beta
+    for at in np.flatnonzero(frame["status"]):
+        risk = (frame["stop"] >= frame["stop"].iloc[at]).to_numpy()
+        value += logs[at] - special.logsumexp(logs[risk])
+        weights = special.softmax(logs[risk])
+        centred = rows[risk] - weights @ rows[risk]
+        information += (centred.T * weights) @ centred
+    return value, information
+
+
+@each_table
+def test_ties_strata_and_entry_agree_with_r(table, expected):
+    results = fit(table, formula_of(expected), at=[3, 5], horizon=5)
+    assert_close(results["coefficients"][["estimate", "std_error"]], expected["coefficients"])
+    assert_close(results["anova"]["statistic"], expected["anova"])
+    assert_close(results.rows("estimates", model="crude")["estimate"][:2], expected["crude"])
+    assert_close(results["proportionality"]["statistic"], expected["proportionality"], 1e-4)
+    if expected["log_rank"] is not None:
+        assert_close(results["tests"]["statistic"], [expected["log_rank"]])
+    numbers = ["estimate", "std_error", "lower", "upper"]
+    assert_close(results["survival"][numbers], expected["survival"])
+    assert_close(results["medians"][["estimate", "lower", "upper"]], expected["medians"])
+    assert_close(results["restricted_means"][numbers[:2]], expected["means"])
+    assert_close(results.row("follow_up", group="all")["median"], expected["follow_up"])
+
+
+@each_table
+def test_competing_events_agree_with_r(table, expected):
+    results = fit(table, formula_of(expected, "cause"), event=1, censored=0, at=[3, 5])
+    assert not {"survival", "medians"} & results.tables.keys()
+    found, wanted = results["incidence"], np.array(expected["incidence"])
+    assert_close(found["estimate"], wanted[:, 0])
+    # With delayed entry R has the infinitesimal jackknife, where this is the delta method.
+    assert_close(found["std_error"], wanted[:, 1], 0.03 if expected["delayed"] else 1e-5)
+    steps = results["curves"].query("time <= 5").groupby("group").last()
+    assert_close(steps[["lower", "upper"]], found.query("time == 5")[["lower", "upper"]])
+
+
+def test_intervals_of_time_lost_cover_the_truth():
+    """With both hazards 1, the incidence is (1 − exp(−2t)) / 2."""
+    from twinfer.kinds.survival.curves import Curve
+
+    rng, n, truth, covered = np.random.default_rng(1), 200, 0.5 - (1 - np.exp(-2)) / 4, []
+    for _ in range(1000):
+        time, limit, own = rng.exponential(0.5, n), rng.uniform(0, 3, n), rng.random(n) < 0.5
+        times, ranks = np.unique(np.minimum(time, limit), return_inverse=True)
+        curve = Curve(times, np.full(n, -1), ranks, own & (time < limit), ~own & (time < limit))
+        area, [error] = curve.total((1 - times).clip(0))
+        covered.append(abs(area - truth) < 1.96 * error)
+    assert 0.93 < np.mean(covered) < 0.97
+
+
+def test_cutting_follow_up_into_pieces_changes_nothing():
+    early = TABLE.assign(
+        stop=TABLE["stop"].clip(upper=4), status=TABLE.eval("status * (stop <= 4)")
+    )
+    pieces = pd.concat([early, TABLE.query("stop > 4").assign(start=4)])
+    whole, cut = fit(at=5), fit(pieces, "Surv(start, stop, status) ~ arm", at=5)
+    for name, column in (("coefficients", "upper"), ("survival", "upper"), ("tests", "statistic")):
+        assert_close(cut[name][column], whole[name][column])
+
+
+def test_times_that_differ_by_rounding_are_tied():
+    noise = np.random.default_rng(1).normal(0, 1e-13, len(TABLE))
+    found = fit(TABLE.assign(stop=TABLE["stop"] + noise))["coefficients"]["estimate"]
+    assert_close(found, fit()["coefficients"]["estimate"], 1e-9)
+
+
+def test_an_arm_without_events_gets_firths_estimate():
+    frame = simulated(40).assign(status=lambda f: f["status"] * (f["arm"] == "a"))
+    rows = np.c_[frame["arm"] == "b", frame["x"]]
+
+    def loss(*beta):
+        value, information = written_out(frame, rows, np.array(beta))
+        return -value - np.linalg.slogdet(information)[1] / 2
+
+    results = fit(frame, f"{SIMPLE} + x", bayes=True)
+    best = optimize.minimize(lambda beta: loss(*beta), [0, 0])
+    assert_close(results["firth"]["estimate"], best.x, 1e-4)
+    for limit in results["firth"].loc[0, ["lower", "upper"]]:
+        profiled = optimize.minimize_scalar(lambda slope, held=limit: loss(held, slope))
+        assert 2 * (profiled.fun - best.fun) == pytest.approx(3.8415, abs=1e-3)
+    alone = fit(frame.query("arm == 'a'"), "Surv(stop, status) ~ x")["coefficients"]["estimate"]
+    assert_close(results["coefficients"]["estimate"], [np.nan, *alone], 1e-4)
+    assert -10 < results.row("posterior", term="arm[b]")["estimate"] < -2
+    assert "Firth" in section(frame).answer
+    with pytest.raises(UserError, match="improper"):
+        fit(frame, bayes=True, priors={"none": {"coefficients": "flat"}})
+
+
+@pytest.mark.parametrize("prior", ["normal(0, 0.5)", "student_t(3, 0, 0.5)"])
+def test_the_posterior_agrees_with_quadrature(prior):
+    frame, grid = simulated(30), np.linspace(-3, 3, 121)
+    rows = (frame[["arm"]] == "b").to_numpy(float)
+    logs = np.array([written_out(frame, rows, beta[None])[0] for beta in grid])
+    logs -= 2 * grid**2 if prior.startswith("normal") else 2 * np.log1p(4 * grid**2 / 3)
+    weights = special.softmax(logs)
+    mean = weights @ grid
+    [found] = fit(frame, bayes=True, priors={"p": {"coefficients": prior}})[
+        "posterior"
+    ].itertuples()
+    assert found.term == "arm[b]"
+    assert_close([found.estimate, found.sd], [mean, np.sqrt(weights @ (grid - mean) ** 2)], 0.012)
+
+
+def test_a_large_table_keeps_the_skewed_posterior_of_a_rare_level(monkeypatch):
+    frame = simulated(6000).assign(arm=["b"] * 6 + ["a"] * 5994)
+    calls, subsampled = [], cox.subsampled
+    monkeypatch.setattr(cox, "subsampled", lambda *given: calls.append(1) or subsampled(*given))
+    quick = fit(frame, f"{SIMPLE} + x", bayes=True)["posterior"]
+    monkeypatch.setattr(cox, "_MANY_ROWS", np.inf)
+    exact = fit(frame, f"{SIMPLE} + x", bayes=True)["posterior"]
+    assert calls == [1]
+    for column, allowed in (("estimate", 0.05), ("lower", 0.15), ("upper", 0.12)):
+        assert (abs(quick[column] - exact[column]) < allowed * exact["sd"]).all()
+
+
+def test_subgroups_may_be_the_strata():
+    found = fit(formula=f"{SIMPLE} + strata(site)", subgroups=["site"], contrasts="control")
+    for site, own in TABLE.groupby("site"):
+        assert_close(
+            found.rows("subgroups", level=site)[["estimate", "std_error"]],
+            fit(own)["coefficients"][["estimate", "std_error"]],
+        )
+    assert found["subgroups"]["p_interaction"].between(0, 1).all()
+
+
+def test_restricted_means_join_the_answer_only_where_hazards_are_not_proportional():
+    assert "restricted" not in section(simulated(400)).answer
+    crossing = section(simulated(400, shape=2.5), horizon=2)
+    assert "not proportional" in crossing.answer
+    assert "restricted mean time free of the event up to time 2" in crossing.answer
+    assert next(c for c in crossing.checks if c.name == "Proportional hazards").passed is False
+
+
+def test_what_follow_up_does_not_reach_is_not_estimated():
+    frame = simulated(100).assign(status=lambda f: f["status"] * (f["stop"] < 0.2))
+    results, written = fit(frame, at=[1, 9], horizon=9), section(frame, at=[1, 9], horizon=9)
+    assert results["survival"]["estimate"].isna().tolist() == [False, True] * 2
+    assert results["restricted_means"]["estimate"].isna().all()
+    assert "not reached in any group" in written.answer
+    assert "Follow-up" in [check.name for check in written.checks if check.passed is False]
+
+
+@pytest.mark.parametrize(
+    ("changes", "settings", "message"),
+    [
+        ({"status": TABLE["status"] + 1}, {}, "`event: 1` or `event: 2`"),
+        ({"cnsr": TABLE["status"]}, {"formula": "Surv(stop, cnsr) ~ arm"}, "which is the event"),
+        ({"status": TABLE["cause"]}, {"event": 1}, "`censored: 0`"),
+        ({}, {"event": "dead"}, 'no "dead"'),
+        ({"status": 0}, {}, "every time is censored"),
+        ({"stop": TABLE["stop"] - 1.5}, {}, "cannot be negative"),
+        ({"start": 3}, {"formula": "Surv(start, stop, status) ~ arm"}, "before exit"),
+        ({}, {"formula": "Surv(status, stop) ~ arm"}, "The time comes first"),
+        ({}, {"formula": f"{SIMPLE} + site + strata(site)"}, "within their stratum"),
+        ({}, {"formula": "stop ~ arm"}, r"Surv\(stop, status\)"),
+        ({}, {"formula": "Surv(stop, status == 1) ~ arm"}, "in `event`"),
+        ({}, {"formula": f"{SIMPLE} + stop"}, "both sides"),
+    ],
+)
+def test_refusals(changes, settings, message):
+    with pytest.raises((UserError, ConfigError), match=message):
+        fit(TABLE.assign(**changes), **settings)
+
+
+def test_the_numbers_at_risk_follow_the_users_axis():
+    view = view_of(TABLE, "survival", formula=SIMPLE, bayes=False)
+    with house_style(width=85):
+        figure = next(kinds.load("survival", "figures").draw(view)).figure
+        curves, below = figure.axes
+        curves.set_xlim(0, 8)
+        lay_out(figure)
+    counts = [text.get_text() for text in below.texts[3:]]
+    assert max(curves.get_xticks()) == 8
+    assert counts == [
+        str((own["stop"] >= time).sum())
+        for _, own in TABLE.groupby("arm")
+        for time in curves.get_xticks()
+    ]
+    assert min(text.get_window_extent().x0 for text in below.texts) >= 0
+
+
+@each_table
+def test_clusters_agree_with_r(table, expected):
+    results = fit(table, formula_of(expected), cluster="family", at=[3, 5])
+    assert_close(results["coefficients"]["std_error"], expected["robust"])
+    assert_close(results["tests"]["statistic"], [expected["robust_log_rank"]])
+    assert_close(results["survival"]["std_error"], expected["robust_survival"])
+    steps = results["curves"].query("time <= 5").groupby("group").last()
+    assert_close(steps["lower"], results.rows("survival", time=5)["lower"])

@@ -1,0 +1,62 @@
+"""Each group's curve, and the Cox model with its test of proportional hazards."""
+
+import numpy as np
+import pandas as pd
+
+from twinfer.data import Data
+from twinfer.errors import UserError, quoted
+from twinfer.kinds.survival.diagnostics import proportionality
+from twinfer.kinds.survival.facts import Grouping
+from twinfer.kinds.survival.follow_up import groups_of, status_of, times_of
+from twinfer.kinds.survival.settings import Settings
+from twinfer.kinds.survival.summaries import Groups
+from twinfer.regression.analysis import add_ratios, add_totals, analyse_model
+from twinfer.regression.families.cox import Cox
+from twinfer.regression.fitting import Fits, fit_model, model_step
+from twinfer.results import Results, as_facts
+
+
+def _codes(frame: pd.DataFrame, *columns: str) -> np.ndarray:
+    if not columns:
+        return np.zeros(len(frame), dtype=int)
+    return frame.groupby(list(columns), sort=False).ngroup().to_numpy()
+
+
+def family_of(data: Data, settings: Settings) -> Cox:
+    (status, meaning), (start, stop) = status_of(data, settings), times_of(data.frame, settings)
+    strata = _codes(data.frame, *settings.parsed.strata)
+    return Cox(status.isin(meaning.event).to_numpy(), stop, start, strata)
+
+
+@model_step(family_of)
+def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Results:
+    if settings.parsed.terms:
+        fits = fit_model(family_of, data, settings)
+        family, results = fits.family, _cox(data, settings, fits)
+    else:
+        family, results = family_of(data, settings), Results()
+    status, meaning = status_of(data, settings)
+    column, levels = groups_of(data.frame, settings)
+    clusters = _codes(data.frame, settings.cluster_column) if settings.cluster else None
+    groups = Groups(family, status.isin(meaning.competing).to_numpy(), levels, clusters, settings)
+    return results | Results(groups.tables(), as_facts(meaning, Grouping(column, groups.horizon)))
+
+
+def _cox(data: Data, settings: Settings, fits: Fits[Cox]) -> Results:
+    family, fit, basis = fits.family, fits.own, fits.own.basis
+    if basis.rank == 1 or len(fit.model.unseen):
+        hidden = np.array(basis.names)[1:][~fit.model.sees(basis.functionals[1:])].tolist()
+        names = quoted(hidden or basis.design.names[1:], most=6)
+        raise UserError(
+            f"Those at risk at each event do not differ in {names}"
+            f"{' within their stratum' * bool(family.strata.any())}, so there is no hazard ratio. "
+            "Remove the term or merge its levels. For the effect within strata, use `subgroups`.",
+            "formula",
+        )
+    results = analyse_model(fits.fit, fits.refit, settings)
+    add_ratios(results, "hazard_ratio")
+    add_totals(results, data.frame, events=1.0 * family.outcome)
+    summary = {"n": basis.n, "events": len(family.sets.events), "log_likelihood": fit.top.value}
+    summary |= {"aic": 2 * (basis.rank - 1 - fit.top.value), **fit.overall()}
+    results.tables["fit"] = pd.DataFrame([summary])
+    return results | proportionality(fit, results.arrays["effects"])

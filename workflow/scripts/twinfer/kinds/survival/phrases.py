@@ -1,0 +1,141 @@
+"""How the event, its times and the hazard ratios are named."""
+
+import math
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from twinfer import formatting as fmt
+from twinfer.estimates import Estimate, Measure
+from twinfer.kinds.survival.facts import Grouping, Statuses
+from twinfer.kinds.survival.settings import Settings
+from twinfer.names import fold
+from twinfer.present.levels import named
+from twinfer.present.model.view import ModelView
+from twinfer.present.terms import variable_label
+from twinfer.present.view import View
+
+_CODE = re.compile(r"[-\d.]+|yes|no|true|false|\w|event|failure")
+_NAMES_NO_EVENT = re.compile(r".*(stat|cens|cnsr|event|delta|outcome|fail|ind(ic|$)|_).*|.{0,3}\d*")
+_DEATH = re.compile(r"deaths?|dead|died|deceased|mortality")
+_UNIT = re.compile(r"(?<![a-z])(minute|hour|day|week|month|year)s?(?![a-z])")
+
+
+class Course:
+    """What the curves show."""
+
+    def __init__(self, view: View[Settings]) -> None:
+        self.view, self.results, self.formula = (
+            view,
+            view.results,
+            view.settings.parsed,
+        )
+        self.statuses, grouping = view.results.fact(Statuses), view.results.fact(Grouping)
+        self.column, self.horizon = grouping.column, grouping.horizon
+        self.groups: list[str] = self.results["restricted_means"]["group"].tolist()
+        self.competes = bool(self.statuses.competing)
+        self.event = self.status(self.statuses.event)
+        self.rivals = self.status(self.statuses.competing)
+        self.strata = fmt.listing([view.label(column) for column in self.formula.strata])
+        time = self.formula.times[-1]
+        in_heading = _UNIT.search(fold(time.column or ""))
+        self.unit = view.unit(time.column or "") or (f"{in_heading[1]}s" if in_heading else "")
+        label = variable_label(time, view)
+        label = "time" if in_heading and label == time.column else label
+        self.time_axis = f"{label} ({self.unit})" if self.unit else label
+        self.median, self.mean = f"median time to {self.event}", f"time free of {self.event}"
+        self.height = f"share free of {self.event}"
+        if self.competes:
+            self.height = f"cumulative incidence of {self.event}"
+            self.mean = f"time lost to {self.event}"
+        elif self.event == "death":
+            self.median, self.mean, self.height = "median survival", "survival time", "survival"
+        self.mean = f"restricted mean {self.mean}"
+        self.table = "incidence" if self.competes else "survival"
+        self.method = "Aalen–Johansen" if self.competes else "Kaplan–Meier"
+
+    def status(self, levels: list[str]) -> str:
+        """`death`, `relapse or death`; for a code, its column's name if that is one of an event."""
+        column = self.formula.status or ""
+        label, names = self.view.label(column), []
+        for level in levels:
+            if not _CODE.fullmatch(fold(level)):
+                name = level if _DEATH.fullmatch(fold(level)) or level[-2:] != "ed" else ""
+            elif self.competes or len(levels) > 1:
+                name = ""
+            else:
+                unnamed = _NAMES_NO_EVENT.fullmatch(fold(label)) or fold(level) in (
+                    "0",
+                    "no",
+                    "false",
+                )
+                name = "the event" if unnamed else label
+            names.append("death" if _DEATH.fullmatch(fold(name)) else name or f"{label} “{level}”")
+        return fmt.listing(names, "or")
+
+    @property
+    def by(self) -> str:
+        return f" by {self.view.label(self.column)}" if self.column else ""
+
+    def group(self, level: str) -> str:
+        """` for placebo`, or nothing where there is one curve."""
+        return f" for {named(self.view, self.column, level)}" if self.column else ""
+
+    def time(self, value: float) -> str:
+        """`365 days`, or with no unit `time 365`."""
+        unit = self.unit.removesuffix("s") if value == 1 and len(self.unit) > 3 else self.unit
+        return fmt.with_unit(fmt.exact(value), unit) if unit else f"time {fmt.exact(value)}"
+
+    def heights(self, time: float) -> list[Estimate]:
+        return self.view.estimates(
+            self.table, Measure(self.height, "share", None), "group", time=time
+        )
+
+    def means(self) -> list[Estimate]:
+        measure = Measure(self.mean, null=None, unit=self.unit)
+        return self.view.estimates("restricted_means", measure, "group")
+
+    def differences(self, time: float | None = None) -> list[Estimate]:
+        """From the first group: in the curves at a time, or else in restricted means."""
+        measure = Measure("difference", "share") if time else Measure("difference", unit=self.unit)
+        keys = {"measure": self.table, "time": time} if time else {"measure": "restricted_mean"}
+        rows = self.results.rows("differences", **keys).to_dict("records")
+        level = self.view.settings.confidence
+        return [Estimate.of(row, row["group"], measure=measure, level=level) for row in rows]
+
+    def log_rank(self) -> str:
+        """`log-rank p = 0.003`, or nothing."""
+        tests = self.results["tests"].dropna(subset="p_value").to_dict("records")
+        name = f"{'stratified ' * bool(self.strata)}{'cause-specific ' * self.competes}log-rank"
+        return "".join(
+            f"{name} {fmt.p_equals(t['p_value'], log10=t['log10_p_value'])}" for t in tests
+        )
+
+
+def duration(value: float, unit: str = "") -> str:
+    if math.isnan(value):
+        return "not reached"
+    return fmt.with_unit(fmt.number(value) if value % 1 else fmt.count(value), unit)
+
+
+class Hazards(ModelView):
+    def __init__(self, view: View[Settings]) -> None:
+        super().__init__(view)
+        self.course = course = Course(view)
+        self.outcome, hazard = course.event, "cause-specific " * course.competes + "hazard"
+        self.measure = Measure("hazard ratio", "ratio", 1.0)
+        self.regression = "Cox regression" + f", stratified by {course.strata}," * bool(
+            course.strata
+        )
+        unnamed = self.outcome == "the event"
+        self.hazard = hazard + f" of {self.outcome}" * (not unnamed)
+        self.quantity, self.counted = f"the {self.hazard} was", f"{self.outcome} occurred in"
+        self.effect_of = f"{hazard} ratio" + f" for {self.outcome}" * (not unnamed)
+        self.predictor = f"log {self.hazard}"
+
+    @property
+    def modelled(self) -> str:
+        return f"the {self.hazard}"
+
+    def observed(self, row: Mapping[str, Any]) -> str:
+        return f"{fmt.count(row['events'])} of {fmt.count(row['n'])}"

@@ -1,0 +1,179 @@
+"""The section of the report on a time to an event."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+from twinfer import formatting as fmt
+from twinfer.estimates import MEAN, Estimate
+from twinfer.kinds.survival import checks, tables
+from twinfer.kinds.survival.phrases import Course, Hazards, duration
+from twinfer.kinds.survival.settings import Settings
+from twinfer.present.compose import compose
+from twinfer.present.levels import named
+from twinfer.present.model.checks import events_check, separation_check
+from twinfer.present.model.section import model_section
+from twinfer.present.model.tables import likelihood_ratio_tests
+from twinfer.present.section import Section
+from twinfer.present.sentences import interval_name, quote
+from twinfer.present.view import View
+
+_MOST_GROUPS_QUOTED = 4
+_MOST_TIMES_QUOTED = 2
+_KAPLAN_MEIER = (
+    "Kaplan EL, Meier P (1958). Nonparametric estimation from incomplete observations. Journal of "
+    "the American Statistical Association 53, 457–481."
+)
+_AALEN_JOHANSEN = (
+    "Aalen OO, Johansen S (1978). An empirical transition matrix for non-homogeneous Markov chains "
+    "based on censored observations. Scandinavian Journal of Statistics 5, 141–150."
+)
+_COX = (
+    "Cox DR (1972). Regression models and life-tables. Journal of the Royal Statistical Society B "
+    "34, 187–220."
+)
+_GRAMBSCH = (
+    "Grambsch PM, Therneau TM (1994). Proportional hazards tests and diagnostics based on weighted "
+    "residuals. Biometrika 81, 515–526."
+)
+
+
+def write(view: View[Settings]) -> Section:
+    course = Course(view)
+    total, source = (
+        view.results["follow_up"].iloc[-1],
+        _AALEN_JOHANSEN if course.competes else _KAPLAN_MEIER,
+    )
+    sentences = [f"{fmt.capital(clause)}." for clause in _curves(course) if clause]
+    events = f"{course.event} occurred in {fmt.count(total['events'])}"
+    if not course.formula.terms:
+        return compose(
+            view,
+            question=f"How soon does {course.event} occur?",
+            finding=events,
+            further=sentences,
+            methods=_methods(course),
+            conventions=_conventions(course),
+            tables=tables.of_curves(course),
+            checks=checks.of_curves(course),
+            references=[source],
+        )
+    model = Hazards(view)
+    drifting = [
+        t for t in checks.drifting(model) if t in model.formula.reading(model.predictors[0])
+    ]
+    section = model_section(
+        model,
+        tests=likelihood_ratio_tests(model),
+        further=[*(_not_proportional(model, drifting[0].name) if drifting else ()), *sentences],
+        methods=[
+            "Crude ratios were stratified too." * bool(course.strata and model.predictors[1:]),
+            *_methods(course),
+        ],
+        conventions=[
+            *_conventions(course),
+            "Cox models (Cox 1972) used Efron's method for ties, with Wald confidence intervals; "
+            "proportional hazards were tested by score tests against Kaplan–Meier time (Grambsch "
+            "and Therneau 1994).",
+            "Their posteriors used the partial likelihood." * view.settings.sampled,
+        ],
+        tables=[tables.proportionality(model)],
+        checks=[
+            checks.proportional(model),
+            separation_check(model) if model.separation else None,
+            events_check(model, total["events"], "events"),
+            *checks.of_curves(course),
+        ],
+        references=[source, _COX, _GRAMBSCH],
+    )
+    first, *rest = section.tables
+    return replace(section, tables=[first, *tables.of_curves(course), *rest])
+
+
+def _each(course: Course, texts: dict[str, str]) -> str:
+    """The reference comes last, as it does in a comparison."""
+    order = [*course.groups[1:], course.groups[0]]
+    return fmt.listing([texts[group] + course.group(group) for group in order])
+
+
+def _quoted(course: Course, found: list[Estimate]) -> str:
+    unknown = "beyond the follow-up"
+    return _each(course, {e.term: unknown if math.isnan(e.estimate) else quote(e) for e in found})
+
+
+def _curves(course: Course) -> Iterator[str]:
+    total, test = course.results["follow_up"].iloc[-1], course.log_rank()
+    if course.competes:
+        yield f"{course.rivals}, a competing event, came first in {fmt.count(total['competing'])}"
+    if len(course.groups) <= _MOST_GROUPS_QUOTED:
+        first, *others = _readings(course)
+        lead = "without adjustment, " * bool(course.formula.predictors[1:])
+        lead = lead if course.column else "overall, " * bool(course.formula.terms)
+        yield from (lead + first + f"; {test}" * bool(test), *others)
+    elif test:
+        yield f"the curves{course.by} gave a {test}"
+    if not (math.isnan(total["median"]) or tables.is_split(course)):
+        yield f"median follow-up was {duration(total['median'], course.unit)}"
+
+
+def _readings(course: Course) -> Iterator[str]:
+    """The medians, and the curves at the last times asked for, or where there is no median."""
+    medians = [] if course.competes else course.view.estimates("medians", MEAN, "group")
+    if reached := any(not math.isnan(found.estimate) for found in medians):
+        yield f"{course.median} was {_each(course, {e.term: _median(course, e) for e in medians})}"
+    elif medians:
+        yield f"{course.median} was not reached{' in any group' * bool(course.column)}"
+    asked = sorted(set(course.view.settings.at or ()))[-_MOST_TIMES_QUOTED:]
+    for time in asked or [course.horizon] * (not reached):
+        what = f"{'the ' * (course.height != 'survival')}{course.height}"
+        yield f"{what} at {course.time(time)} was {_quoted(course, course.heights(time))}"
+
+
+def _median(course: Course, row: Estimate) -> str:
+    limits = f" ({interval_name(row)} {duration(row.lower)} to {duration(row.upper)})"
+    return duration(row.estimate, course.unit) + limits * (not math.isnan(row.lower))
+
+
+def _not_proportional(model: Hazards, term: str) -> Iterator[str]:
+    course, test = model.course, model.results.row("proportionality", term=term)
+    yield (
+        f"Hazards were not proportional for {model.labels(model.predictors[:1])} "
+        f"({fmt.p_equals(test['p_value'], log10=test['log10_p_value'])}), so a hazard ratio is "
+        "only an average over the follow-up."
+    )
+    gaps = [gap for gap in course.differences() if not math.isnan(gap.estimate)]
+    if course.column and gaps:
+        reference = named(course.view, course.column, course.groups[0])
+        each = fmt.listing([f"{quote(gap)}{course.group(gap.term)}" for gap in gaps], most=4)
+        yield (
+            f"Compared with {reference}, and without adjustment, the {course.mean} up to "
+            f"{course.time(course.horizon)} differed by {each}."
+        )
+
+
+def _methods(course: Course) -> Iterator[str]:
+    view, statuses, times = course.view, course.statuses, course.formula.times
+    if times[1:]:
+        yield "Entry was delayed: each was at risk only from the time of entry."
+    if course.competes:
+        yield (
+            f"{fmt.capital(course.rivals)} competed with {course.event}, whose cumulative "
+            "incidence was estimated by the Aalen–Johansen method (Aalen and Johansen 1978)."
+        )
+    else:
+        yield "Curves were estimated by the Kaplan–Meier method (Kaplan and Meier 1958)."
+    if test := course.log_rank().partition(" p ")[0]:
+        yield f"The curves{course.by} were compared by the {test} test."
+    if statuses.censored and (view.settings.event or view.settings.censored):
+        status = view.label(course.formula.status or "")
+        values = fmt.listing([f"“{level}”" for level in statuses.censored], "or")
+        yield f"Times were censored where {status} was {values}."
+    chosen = ", which a tenth of each group reached" * (not view.settings.horizon)
+    yield f"Restricted means ran to {course.time(course.horizon)}{chosen}."
+
+
+def _conventions(course: Course) -> list[str]:
+    return [
+        "Confidence intervals of survival curves and cumulative incidences are pointwise, on the "
+        "log–log scale, and give those of medians; median follow-up is by reverse Kaplan–Meier."
+    ]

@@ -1,0 +1,198 @@
+"""The time to an event, with proportional hazards.
+
+References
+----------
+Cox (1972), JRSS B 34, 187-220; Efron (1977), JASA 72, 557-565; Heinze and Schemper (2001),
+Biometrics 57, 114-119.
+"""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from twinfer.bayes.modes import LogDensity
+from twinfer.errors import UserError
+from twinfer.regression.basis import Basis
+from twinfer.regression.families.cox_risk_sets import PartialLikelihood, Risks, RiskSets
+from twinfer.regression.fitted import Fitted, wald
+from twinfer.regression.likelihood import Firth, Likelihood, Part, maximise
+from twinfer.regression.losses import Bell, Exponential, Loss
+from twinfer.regression.maximum_likelihood import LikelihoodFamily, LikelihoodFit
+from twinfer.regression.model import Model
+from twinfer.regression.subsampling import subsampled
+
+# Times this close, beside their mean, differ by rounding alone. It is R's tolerance.
+_SAME_TIME = 1.5e-8
+# With fewer rows, the sampler sums every risk set for every point.
+_MANY_ROWS = 5000
+# The SD of an approximate log likelihood's error. No mean moves by more than this many SDs.
+_LARGEST_ERROR = 0.02
+
+
+@dataclass(frozen=True)
+class Cox(LikelihoodFamily):
+    outcome: np.ndarray
+    """Whether each row ends in the event."""
+    stop: np.ndarray
+    start: np.ndarray | None
+    strata: np.ndarray
+    """A code for each row."""
+
+    @cached_property
+    def ranks(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The distinct times, and where each row's entry and exit come among them."""
+        n, delayed = len(self.stop), self.start is not None
+        times, ranks = np.unique(np.append(self.stop, self.start if delayed else []), False, True)
+        is_new = np.diff(times, prepend=-np.inf) > _SAME_TIME * np.abs(times).mean()
+        ranks = (np.cumsum(is_new) - 1)[ranks]
+        entry = np.minimum(ranks[n:], ranks[:n] - 1) if delayed else np.full(n, -1)
+        return times[is_new], entry, ranks[:n]
+
+    @cached_property
+    def sets(self) -> RiskSets:
+        return RiskSets.of(*self.ranks[1:], self.outcome, self.strata)
+
+    def hazards(self) -> np.ndarray:
+        """At each distinct time, the share of all those at risk who had the event."""
+        times, entry, exit = self.ranks
+        net = np.bincount(entry + 1, None, len(times) + 1) - np.bincount(exit + 1)
+        return np.bincount(exit, self.outcome) / np.cumsum(net)[:-1].clip(1)
+
+    def predictors(self) -> np.ndarray:
+        """What stands for the outcome in imputing others (White and Royston 2009)."""
+        _, entry, exit = self.ranks
+        cumulative = np.append(0, np.cumsum(self.hazards()))
+        return np.c_[self.outcome, cumulative[exit + 1] - cumulative[entry + 1]]
+
+    def model(self, basis: Basis) -> "CoxModel":
+        """Directions that no risk set sees, as none sees the intercept, are held at 0."""
+        if not self.outcome.any():
+            raise UserError("None of the rows has the event.", "formula")
+        sets = self.sets.merged(basis.index) if basis.repeats else self.sets
+        counts, start = basis.totals(1.0 * self.outcome), np.zeros(basis.rank)
+        observed = PartialLikelihood(basis.rows, counts, Loss(), sets=sets)
+        sizes, axes = np.linalg.eigh(observed.expansion(start)[2][1:, 1:])
+        unseen = np.pad(axes.T[sizes <= 1e-10 * self.outcome.mean()], [(0, 0), (1, 0)])
+        held = np.vstack([np.eye(1, basis.rank), unseen])
+        parts = observed, Part(held, np.ones(len(held)), Bell())
+        return CoxModel(basis, Likelihood(parts), start, family=self, unseen=unseen)
+
+    def fit(self, basis: Basis, confidence: float, *, brief: bool = False) -> "CoxFit":
+        return CoxFit(self.model(basis), confidence)
+
+
+@dataclass(frozen=True)
+class CoxModel(Model):
+    family: Cox = field(kw_only=True)
+    unseen: np.ndarray = field(kw_only=True)
+    """Directions besides the intercept that do not vary within any risk set."""
+
+    def without_intercept(self) -> "CoxModel":
+        """For the sampler, which needs no point on the whole basis."""
+        axes = np.eye(self.basis.rank)[:, 1:]
+        likelihood = self.likelihood.on(axes)
+        return _Slopes(
+            self.basis, likelihood, self.start[1:], family=self.family, unseen=self.unseen
+        )
+
+    def sees(self, directions: np.ndarray) -> np.ndarray:
+        hidden = np.linalg.norm(directions @ self.unseen.T, axis=1)
+        return hidden <= 1e-6 * np.linalg.norm(directions, axis=1)
+
+    def separates(self, free: np.ndarray) -> bool:
+        return not maximise(self.likelihood, self.start, free).proven_finite
+
+    def density(
+        self, centre: np.ndarray, root: np.ndarray | None, rng: np.random.Generator
+    ) -> LogDensity:
+        """With many rows an approximation, provided that it agrees at points across the posterior.
+
+        It has the exact value, gradient and information at the centre. Beyond those it follows
+        a Poisson likelihood of the rows, each centred on its risk sets, which can be subsampled.
+        """
+        if self.basis.n < _MANY_ROWS or root is None:
+            return self.likelihood.values
+        observed = self.likelihood.parts[0]
+        assert isinstance(observed, PartialLikelihood)
+        risks, events = Risks(observed.rows, observed.sets, centre), observed.counts.sum()
+        expected, origin = risks.expected().clip(1e-300), np.zeros(len(centre))
+        rows = (risks.weighted(risks.means) / expected[:, None] - risks.rows)[expected > 1e-12]
+        poisson = Part(rows, expected[expected > 1e-12], Exponential())
+        value, gradient, information = self.likelihood.expansion(centre)
+        excess = root.T @ (information - poisson.expansion(origin)[2]) @ root
+        whiten, far = np.linalg.inv(root).T, (np.sqrt(len(centre)) + 8) ** 2
+
+        def joined(shifts: np.ndarray, sums: np.ndarray) -> np.ndarray:
+            scores = shifts @ whiten
+            # Far out, where the posterior has no mass, a quadratic must not make any.
+            bend = (scores @ excess * scores).sum(1) / (np.square(scores).sum(1) / far).clip(1)
+            return value + shifts @ gradient - bend / 2 - events * np.log(-sums / events)
+
+        trial = 1.2 * rng.standard_normal((32, len(centre))) @ root.T
+        errors = joined(trial, poisson.values(trial)) - self.likelihood.values(centre + trial)
+        if not errors.std() < _LARGEST_ERROR:
+            return self.likelihood.values
+        estimate = subsampled(poisson, origin, root, rng)
+        return lambda points: joined(points - centre, estimate(points - centre, 1.0))
+
+
+class _Slopes(CoxModel):
+    @property
+    def names(self) -> list[str]:
+        return self.basis.names[1:]
+
+    def reported(self, directions: np.ndarray) -> np.ndarray:
+        return directions[1:, 1:]
+
+
+class _Firth(Firth):
+    # With the directions that are held, without which the determinant is 0.
+    counted = 2
+
+
+class CoxFit(LikelihoodFit):
+    """With Wald's limits. Where the likelihood has no maximum, Firth's fit and profile limits."""
+
+    model: CoxModel
+
+    def __init__(self, model: CoxModel, confidence: float) -> None:
+        self.model, self.basis, self.confidence = model, model.basis, confidence
+        self.top = self._best = model.climb()
+        self._lead, self.penalised = model.likelihood, not self.top.proven_finite
+        self.separated = np.array([self.penalised])
+        if self.penalised:
+            self._lead = _Firth(model.likelihood.parts)
+            self._best = maximise(self._lead, model.start, known_finite=True)
+        self.point, self.root = self._best.point, self._best.root * 1
+        self.root[0], self.information = 0, self._best.information
+
+    def estimates(self, rows: np.ndarray, exist: np.ndarray | None = None) -> pd.DataFrame:
+        exist = self.basis.estimable(rows) if exist is None else exist
+        return super().estimates(rows, exist & self.model.sees(self.directions(rows)))
+
+    def leading(self, rows: np.ndarray) -> pd.DataFrame:
+        return super().leading(rows) if self.penalised else Fitted.leading(self, rows)
+
+    def _coefficients(self, functionals: np.ndarray) -> pd.DataFrame:
+        """The climb stops where the information on an infinite coefficient has all but gone."""
+        values, errors = functionals @ self.point, np.linalg.norm(functionals @ self.root, axis=1)
+        if self.penalised:
+            sizes, axes = np.linalg.eigh(self.top.information)
+            limiting = np.linalg.norm(functionals @ axes / np.sqrt(sizes.clip(1e-18)), axis=1)
+            values = np.where(limiting < 300 * errors, functionals @ self.top.point, np.nan)
+            errors = limiting
+        return self._by_term(wald(values, errors, self.df, self.confidence))
+
+    def _by_term(self, table: pd.DataFrame) -> pd.DataFrame:
+        return super()._by_term(table)[1:].reset_index(drop=True)
+
+    @cached_property
+    def risks(self) -> Risks:
+        """By observation."""
+        return Risks(self.basis.expanded(), self.model.family.sets, self.point)
+
+    def influence(self) -> np.ndarray:
+        """How far each observation moves the point: its score residuals times the covariance."""
+        return self.risks.scores() @ self._best.root @ self._best.root.T
