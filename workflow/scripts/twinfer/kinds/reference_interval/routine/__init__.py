@@ -1,0 +1,1 @@
+"""Reference limits from routine results, in which healthy and ill people are mixed."""
