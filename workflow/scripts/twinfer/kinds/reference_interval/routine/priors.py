@@ -46,7 +46,7 @@ def to_explore(edges: np.ndarray, shares: np.ndarray, limits: str) -> Candidates
     for name, low, high in starts:
         sides = [_DISEASES[name if share else "none"] for share in (low, high)]
         prior = np.empty((model.PARAMETERS, 2))
-        prior[: model.SIZE + 1] = (0, 3), (-1.5, 2), (0.2, 0.8), (-0.1, 0.25)
+        prior[: model.SIZE + 1] = (0, 3), (-1.5, 2), (0.2, 0.8), (-0.1, 0.35)
         for side, unasked in enumerate((limits == "upper", limits == "lower")):
             odds = _LOG_ODDS_UNASKED if unasked else _LOG_ODDS
             prior[model.ODDS[side] : model.SHAPE[side] + 1] = odds, *sides[side][1:]
