@@ -21,31 +21,31 @@ class Histogram:
     @classmethod
     def of(cls, values: np.ndarray, censored: np.ndarray) -> "Histogram":
         """Where `censored`, a result is only known to be below its value."""
+        if not len(values):
+            return cls(np.empty(0), np.zeros(1, int), -np.inf)
         limits, rare = np.sort(values[censored]), int(_RARE_LIMIT_SHARE * len(values))
         # One diluted sample's "<100" must not hide everyone else's result.
-        floor = limits[max(len(limits) - 1 - rare, 0)] if len(limits) > rare else -np.inf
+        floor = limits[-1 - rare] if len(limits) > rare else -np.inf
+        if len(limits) and not np.isfinite(floor) and limits[0] <= values.min():
+            floor = limits[0]
         known = values[~censored | (values <= floor)]
-        if len(limits) <= rare:
-            known = np.r_[known, limits[limits <= known.min()]]
         levels, sizes = np.unique(np.maximum(known, floor), return_counts=True)
         below = sizes.cumsum()
         cuts = _cuts(levels, below / below[-1], _heaps(levels, sizes))
         edges = (levels[cuts] + levels[cuts + 1]) / 2
         return cls(edges, np.diff(np.r_[0, below[cuts], below[-1]]), floor)
 
-    def quantile(self, shares: np.ndarray) -> np.ndarray:
-        return np.interp(shares, self.counts.cumsum()[:-1] / self.counts.sum(), self.edges)
-
 
 def _heaps(levels: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """The levels as the coarser of two analysers, or people, would have recorded them."""
     low, high = levels[np.searchsorted(sizes.cumsum(), sizes.sum() * np.array([0.1, 0.9]))]
-    if low < high:
-        for step in 10 ** (np.floor(np.log10((high - low) / 4)) - np.arange(3)):
-            on_step = np.abs(levels / step - np.round(levels / step)) < 1e-6
-            if sizes[1:][on_step[1:]].sum() > 0.25 * sizes[1:].sum() > 0:
-                if on_step.mean() < 0.5 and np.median(np.diff(levels)) < step / 4:
-                    return np.floor(levels / step + 0.5 - 1e-6)
+    for step in 10 ** (np.floor(np.log10((high - low) / 3)) - np.arange(3)) if low < high else ():
+        on_step = np.abs(levels / step - np.round(levels / step)) < 1e-6
+        inner = (levels > low) & (levels < high)
+        # A tenth of finely recorded results end in 0, and a few more by chance.
+        heaped = sizes[inner & on_step].sum() > 0.15 * sizes[inner].sum() + np.sqrt(sizes.sum())
+        if heaped and on_step[inner].mean() < 0.5:
+            return np.floor(levels / step + 0.5 - 1e-6)
     return levels
 
 

@@ -5,6 +5,7 @@ time, at many times the cost. Each gets Laplace's approximation, and its evidenc
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy import special
@@ -18,8 +19,7 @@ MOST_WEIGHT = 30_000
 DRAWS = 4000
 _EXPLORING_WEIGHT = 3000
 _OVERDISPERSED = 1.5
-_STEPS=(20,25)
-_MOST=8
+_STEPS = 25
 
 
 @dataclass(frozen=True)
@@ -32,27 +32,29 @@ class Posterior:
     """The best candidate's deviance over its degrees of freedom: about 1 if it fits."""
     unmixed: float
     """The probability that nobody is ill."""
-    best: np.ndarray
-    """The likeliest candidate's parameters."""
+    bins: dict[str, np.ndarray]
+    """The histogram, with the counts that the healthy and the ill are expected to give it."""
 
     @property
     def share(self) -> np.ndarray:
         return np.minimum(np.exp(self.draws[:, model.SIZE]), 1)
+
+    @property
+    def power(self) -> float:
+        return self._typical[model.POWER]
 
     def values(self, scores: np.ndarray) -> np.ndarray:
         """The results so many SDs from the healthy median: (draw, score)."""
         return self.origin + self.unit * model.healthy_value(self.draws, scores)
 
     def scores(self, values: np.ndarray) -> np.ndarray:
-        """The inverse of `values`: (draw, value)."""
-        return model.healthy_score(self.draws, self._scaled(values))
+        """Results as SDs from the healthy median, on the posterior's median scale."""
+        scaled = np.maximum((values - self.origin) / self.unit, 1e-12)
+        return model.healthy_score(self._typical, scaled)
 
-    def typical_scores(self, values: np.ndarray) -> np.ndarray:
-        """The same on one scale, the posterior's median, for values of any shape."""
-        return model.healthy_score(np.median(self.draws, axis=0), self._scaled(values))
-
-    def _scaled(self, values: np.ndarray) -> np.ndarray:
-        return np.maximum((values - self.origin) / self.unit, 1e-12)
+    @cached_property
+    def _typical(self) -> np.ndarray:
+        return np.median(self.draws, axis=0)
 
 
 @dataclass(frozen=True)
@@ -88,13 +90,13 @@ def infer(histogram: Histogram, limits: str, rng: np.random.Generator) -> Poster
     mixture, shares = model.Mixture(edges / unit), np.diff(np.r_[0, below, 1])
     weight = 1 / (1 / n + 1 / MOST_WEIGHT)
     starts = priors.to_explore(mixture.edges, below, limits)
-    rough = _climb(mixture, shares, min(weight, _EXPLORING_WEIGHT), starts, _STEPS[0])
-    candidates = priors.refined(rough.candidates[rough.distinct(15, _MOST)])
-    modes = _climb(mixture, shares, weight, candidates, _STEPS[1])
+    rough = _climb(mixture, shares, min(weight, _EXPLORING_WEIGHT), starts, _STEPS)
+    candidates = priors.refined(rough.candidates[rough.distinct(within=15, most=8)])
+    modes = _climb(mixture, shares, weight, candidates, _STEPS)
     dispersion = modes.deviances[modes.log_evidence.argmax()] / max(len(shares) - 6, 6)
     if dispersion > _OVERDISPERSED:
-        modes = _climb(mixture, shares, weight / dispersion, modes.candidates, _STEPS[1])
-    kept = modes.distinct(8, 40)
+        modes = _climb(mixture, shares, weight / dispersion, modes.candidates, _STEPS)
+    kept = modes.distinct(within=8, most=40)
     weights, found = special.softmax(modes.log_evidence[kept]), modes.candidates[kept]
     healthy = model.SIZE + 1
     roots = np.linalg.cholesky(np.linalg.inv(modes.curvatures[kept])[:, :healthy, :healthy])
@@ -102,7 +104,12 @@ def infer(histogram: Histogram, limits: str, rng: np.random.Generator) -> Poster
     noise = np.einsum("dij,dj->di", roots[drawn], rng.normal(size=(DRAWS, healthy)))
     draws = rng.permutation(found.points[drawn, :healthy] + noise)
     unmixed = weights[(found.families == model.ABSENT).all(axis=1)].sum()
-    return Posterior(draws, origin, unit, dispersion, unmixed, found.points[0])
+    well = model.healthy_shares(found.points, mixture.edges)
+    ill = mixture.shares(found.points, found.families)[0] - well
+    ends = np.r_[-np.inf, histogram.edges[histogram.edges > origin], np.inf]
+    bins = {"from": ends[:-1], "to": ends[1:], "count": np.rint(n * shares).astype(int)}
+    bins |= {"healthy": n * weights @ well, "ill": n * weights @ ill}
+    return Posterior(draws, origin, unit, dispersion, unmixed, bins)
 
 
 def _climb(

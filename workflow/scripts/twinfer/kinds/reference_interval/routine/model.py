@@ -12,7 +12,9 @@ MEDIAN, SPREAD, POWER, SIZE = range(4)
 # For the ill below them, and above: logarithms of how many there are for each healthy person,
 # of how far away they lie and of their spread relative to that; and their own power.
 ODDS, DISTANCE, SCATTER, SHAPE = (np.array([4, 8]) + offset for offset in range(4))
+# The logarithms of the odds of a gross error at either end.
 STRAYS = np.array([12, 13])
+# Smooth departures of the ill people's log density from that of their family.
 RIPPLES = np.arange(14, 24)
 PARAMETERS = 24
 ABSENT, SHIFTED, APART = range(3)
@@ -30,7 +32,8 @@ def _blur() -> np.ndarray:
     return -np.diff(integral, axis=0) / np.diff(_SHIFTS)[:, None]
 
 
-_BLUR = _blur()
+_BLUR = -np.diff(_blur(), axis=0, append=0)
+"""Takes the shift's distribution function at `_SHIFTS` to the ill people's at `_GRID`."""
 
 
 def _box_cox(logs: np.ndarray, power: np.ndarray) -> np.ndarray:
@@ -51,12 +54,18 @@ def healthy_score(points: np.ndarray, values: np.ndarray) -> np.ndarray:
     return _box_cox(np.log(values) - median, power) / np.exp(spread)
 
 
+def healthy_shares(points: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    below = special.ndtr(healthy_score(points, edges))
+    return np.exp(points[:, SIZE, None]) * np.diff(below, prepend=0, append=1)
+
+
 def _shifted(points: np.ndarray, scores: np.ndarray, side: int) -> np.ndarray:
     """Healthy people, each moved outwards by an amount that is normal after its own power."""
     distance, scatter, shape = (points[..., at[side], None] for at in (DISTANCE, SCATTER, SHAPE))
     below = special.ndtr(_box_cox(np.log(_SHIFTS[1:]) - distance, shape) / np.exp(scatter))
-    table = below.reshape(-1, below.shape[-1]) @ -np.diff(_BLUR, axis=0, append=0)
-    place = np.interp(np.arcsinh((scores if side else -scores) / 4), _GRID_ENDS, (0, _GRID_SIZE - 1.001))
+    table = below.reshape(-1, below.shape[-1]) @ _BLUR
+    outwards = np.arcsinh((scores if side else -scores) / 4)
+    place = np.interp(outwards, _GRID_ENDS, (0, _GRID_SIZE - 1.000001))
     cell = np.nan_to_num(place).astype(int)
     flat = cell + _GRID_SIZE * np.arange(len(table)).reshape(distance.shape)
     left = table.take(flat)
@@ -87,6 +96,7 @@ class Mixture:
 
     def shares(self, points: np.ndarray, families: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each bin's expected share (point, bin), and its derivatives (point, parameter, bin)."""
+        # Each side's people depend on six parameters, so six nudges give every difference.
         nudged = np.repeat(points[:, None], 7, axis=1)
         nudged[:, [1, 2, 3], [MEDIAN, SPREAD, POWER]] += _NUDGE
         for row, columns in enumerate((DISTANCE, SCATTER, SHAPE), start=4):
