@@ -1,6 +1,9 @@
 """The thresholds that the report quotes, and why a group may get no limits."""
 
 FEWEST_RESULTS = 200
+FEWEST_TO_SEE_MIXING = 100
+MOST_BINS = 60
+MOST_WEIGHT = 30_000
 SMALLEST_SHARE = 1 / 3
 # Limits differ if they are further apart than this many SDs (Ozarda and others 2021).
 TOLERANCE = 0.375

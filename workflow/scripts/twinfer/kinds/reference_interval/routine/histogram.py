@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-MOST_BINS = 60
+from twinfer.kinds.reference_interval.routine.criteria import MOST_BINS, MOST_WEIGHT
+
 _END_SHARE = 0.002
 _RARE_LIMIT_SHARE = 0.005
 
@@ -34,6 +35,11 @@ class Histogram:
         cuts = _cuts(levels, below / below[-1], _heaps(levels, sizes))
         edges = (levels[cuts] + levels[cuts + 1]) / 2
         return cls(edges, np.diff(np.r_[0, below[cuts], below[-1]]), floor)
+
+    @property
+    def weight(self) -> float:
+        """How many results it counts for. No real population is exactly of any family."""
+        return 1 / (1 / self.counts.sum() + 1 / MOST_WEIGHT)
 
 
 def _heaps(levels: np.ndarray, sizes: np.ndarray) -> np.ndarray:

@@ -14,9 +14,7 @@ from twinfer.kinds.reference_interval.routine import model, priors
 from twinfer.kinds.reference_interval.routine.histogram import Histogram
 from twinfer.kinds.reference_interval.routine.priors import Candidates
 
-# No real population is exactly of any family, so no number of results counts for more than this.
-MOST_WEIGHT = 30_000
-DRAWS = 4000
+_DRAWS = 4000
 _EXPLORING_WEIGHT = 3000
 _OVERDISPERSED = 1.5
 _STEPS = 25
@@ -28,10 +26,10 @@ class Posterior:
     """Rows of the healthy part's parameters, for results less `origin` in units of `unit`."""
     origin: float
     unit: float
+    deviance: float
+    """That of the likeliest candidate."""
     dispersion: float
-    """The best candidate's deviance over its degrees of freedom: about 1 if it fits."""
-    unmixed: float
-    """The probability that nobody is ill."""
+    """The same over its degrees of freedom: about 1 or less if it fits."""
     bins: dict[str, np.ndarray]
     """The histogram, with the counts that the healthy and the ill are expected to give it."""
 
@@ -88,28 +86,27 @@ def infer(histogram: Histogram, limits: str, rng: np.random.Generator) -> Poster
     below, edges = below[edges > origin], edges[edges > origin] - origin
     unit = float(np.interp(0.5, below, edges))
     mixture, shares = model.Mixture(edges / unit), np.diff(np.r_[0, below, 1])
-    weight = 1 / (1 / n + 1 / MOST_WEIGHT)
+    weight = histogram.weight
     starts = priors.to_explore(mixture.edges, below, limits)
     rough = _climb(mixture, shares, min(weight, _EXPLORING_WEIGHT), starts, _STEPS)
     candidates = priors.refined(rough.candidates[rough.distinct(within=15, most=8)])
     modes = _climb(mixture, shares, weight, candidates, _STEPS)
-    dispersion = modes.deviances[modes.log_evidence.argmax()] / max(len(shares) - 6, 6)
-    if dispersion > _OVERDISPERSED:
+    deviance = modes.deviances[modes.log_evidence.argmax()]
+    if (dispersion := deviance / max(len(shares) - 6, 6)) > _OVERDISPERSED:
         modes = _climb(mixture, shares, weight / dispersion, modes.candidates, _STEPS)
     kept = modes.distinct(within=8, most=40)
     weights, found = special.softmax(modes.log_evidence[kept]), modes.candidates[kept]
     healthy = model.SIZE + 1
     roots = np.linalg.cholesky(np.linalg.inv(modes.curvatures[kept])[:, :healthy, :healthy])
-    drawn = np.searchsorted(weights.cumsum(), (np.arange(DRAWS) + 0.5) / DRAWS)
-    noise = np.einsum("dij,dj->di", roots[drawn], rng.normal(size=(DRAWS, healthy)))
+    drawn = np.searchsorted(weights.cumsum(), (np.arange(_DRAWS) + 0.5) / _DRAWS)
+    noise = np.einsum("dij,dj->di", roots[drawn], rng.normal(size=(_DRAWS, healthy)))
     draws = rng.permutation(found.points[drawn, :healthy] + noise)
-    unmixed = weights[(found.families == model.ABSENT).all(axis=1)].sum()
     well = model.healthy_shares(found.points, mixture.edges)
     ill = mixture.shares(found.points, found.families)[0] - well
     ends = np.r_[-np.inf, histogram.edges[histogram.edges > origin], np.inf]
     bins = {"from": ends[:-1], "to": ends[1:], "count": np.rint(n * shares).astype(int)}
     bins |= {"healthy": n * weights @ well, "ill": n * weights @ ill}
-    return Posterior(draws, origin, unit, dispersion, unmixed, bins)
+    return Posterior(draws, origin, unit, deviance, dispersion, bins)
 
 
 def _climb(

@@ -42,37 +42,30 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
     values, censored = data.frame[settings.outcome].to_numpy(), data.below_limit[settings.outcome]
     found: dict[str, _Healthy | None] = {}
     groups, limits, bins = [], [], []
+    repeats = np.zeros(len(values), bool) if data.person is None else pd.Index(data.person).duplicated()
     for name, rows in members(data.frame, settings).items():
-        rows = rows if data.repeats is None else rows[~data.repeats[rows]]
+        rows = rows[~repeats[rows]]
         histogram = Histogram.of(values[rows], censored[rows])
         rng = np.random.default_rng(named_stream(seed, name))
         reason, posterior = _fit(histogram, settings, rng)
-        floor, sizes = histogram.detection_limit, {"group": name, "n": len(rows)}
-        draws = np.full((1, len(settings.shares)), np.nan)
-        groups.append(
-            sizes
-            | {"below_detection": int(censored[rows].sum())}
-            | {"detection_limit": floor if np.isfinite(floor) else np.nan}
-            | {"minimum": values[rows].min() if len(rows) else np.nan}
-            | {"method": "indirect" * (not reason), "interval": "credible" * (not reason)}
-            | {"reason": reason}
-            | _summary(posterior, settings)
-        )
+        floor = histogram.detection_limit
+        recorded = {
+            "group": name,
+            "n": len(rows),
+            "below_detection": int(censored[rows].sum()),
+            "detection_limit": floor if np.isfinite(floor) else np.nan,
+            "minimum": values[rows].min() if len(rows) else np.nan,
+        }
+        leading = {"method": "indirect" * (not reason), "interval": "credible" * (not reason)}
+        groups.append(recorded | _summary(posterior, settings) | leading | {"reason": reason})
+        draws, found[name] = np.full((1, len(settings.shares)), np.nan), None
         if posterior:
             draws = posterior.values(_scores(settings))
+            found[name] = _Healthy(posterior, np.where(np.median(draws, 0) < floor, np.nan, draws))
             bins.append(pd.DataFrame({"group": name} | posterior.bins))
-        found[name] = posterior and _Healthy(
-            posterior, np.where(np.median(draws, axis=0) < floor, np.nan, draws)
-        )
-        for side, cells in zip(settings.shares, _spans(draws, settings.confidence).T, strict=True):
-            hidden = cells < floor
-            note = "A limit or bound below the detection limit is not determined." * hidden.any().item()
-            limits.append(
-                {"group": name, "method": "indirect", "limit": side, "interval": "credible"}
-                | dict(zip(("estimate", "lower", "upper"), np.where(hidden, np.nan, cells), strict=True))
-                | {"note": f"No limits, because {REASONS[reason]}." if reason else note}
-                | {"n": len(rows), "leads": not reason}
-            )
+        for side, span in zip(settings.shares, _spans(draws, settings.confidence).T, strict=True):
+            keys = {"group": name, "method": "indirect", "limit": side, "interval": "credible"}
+            limits.append(keys | _cells(span, floor, reason) | {"n": len(rows), "leads": not reason})
     columns = ["group", "from", "to", "count", "healthy", "ill"]
     tables = {
         "limits": pd.DataFrame(limits),
@@ -85,8 +78,8 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
     del found[EVERYONE]
     if len(found) > 1:
         tables["partition"] = _partition(found, settings)
-    repeats = 0 if data.repeats is None else int(data.repeats.sum())
-    return Results(tables, excluded={"from someone already counted": repeats} if repeats else {})
+    excluded = {"from someone already counted": int(repeats.sum())} if repeats.any() else {}
+    return Results(tables, excluded=excluded)
 
 
 def _scores(settings: Settings) -> np.ndarray:
@@ -96,6 +89,13 @@ def _scores(settings: Settings) -> np.ndarray:
 def _spans(draws: np.ndarray, level: float) -> np.ndarray:
     """The median and the ends of the central interval, along the first axis."""
     return np.quantile(draws, [0.5, (1 - level) / 2, (1 + level) / 2], axis=0)
+
+
+def _cells(span: np.ndarray, floor: float, reason: str) -> dict[str, Any]:
+    estimate, lower, upper = np.where(span < floor, np.nan, span)
+    note = "A limit or bound below the detection limit is not determined." if span[1] < floor else ""
+    note = f"No limits, because {REASONS[reason]}." if reason else note
+    return {"estimate": estimate, "lower": lower, "upper": upper, "note": note}
 
 
 def _fit(

@@ -1,0 +1,52 @@
+"""The fitted healthy and ill parts, over the histogram of routine results."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from scipy.interpolate import PchipInterpolator
+
+from twinfer.kinds.reference_interval.settings import Settings
+from twinfer.plotting.canvas import Key, note
+from twinfer.plotting.histogram import draw_histogram
+from twinfer.plotting.style import FAINT, INK, colour
+from twinfer.present.view import View
+
+
+def extent(view: View[Settings], ordered: np.ndarray) -> np.ndarray:
+    """The healthy and the ill beside them. A long tail would squash both."""
+    low, high = np.quantile(ordered, [0.001, 0.999]) if len(ordered) else (0, 0)
+    limits = view.results["limits"]["estimate"].dropna()
+    if not len(limits):
+        return np.array([low, high])
+    inner = np.r_[limits, view.results["groups"]["median"].dropna()]
+    reach = np.ptp(inner) * (1 if view.settings.limits == "both" else 1.5)
+    return np.array([max(low, inner.min() - reach), min(high, inner.max() + 1.25 * reach)])
+
+
+def draw_parts(
+    view: View[Settings], axes: Axes, group: Any, ordered: np.ndarray, shown: np.ndarray
+) -> Key:
+    inside = ordered[(ordered >= shown[0]) & (ordered <= shown[1])]
+    if len(inside) < len(ordered):
+        note(axes, "The furthest results are off the axis, and still count in the fit.")
+    if group.below_detection:
+        note(axes, "Results below the detection limit are not drawn, and count in the fit.")
+    if not len(inside):
+        return {}
+    bars = draw_histogram(axes, inside, bins=int(np.clip(1.5 * np.sqrt(len(inside)), 10, 70)))
+    bars.set(color=FAINT, alpha=1)
+    key: Key = {"All results": bars}
+    if not group.method:
+        return key
+    bins, edges = view.results.rows("histogram", group=group.group), bars.get_data()[1]
+    below = bins[["healthy", "ill"]].to_numpy().cumsum(axis=0)[:-1]
+    smooth = PchipInterpolator(bins["to"].to_numpy()[:-1], below, extrapolate=False)
+    # The outermost edges may coincide with the fit's, but for rounding error.
+    near = np.clip(edges, edges[0] + 1e-9 * np.ptp(edges), edges[-1] - 1e-9 * np.ptp(edges))
+    healthy, ill = np.diff(smooth(near), axis=0).T
+    centres = (edges[:-1] + edges[1:]) / 2
+    [key["Healthy"]] = axes.plot(centres, healthy, color=colour(0), lw=1.5)
+    [key["Ill"]] = axes.plot(centres, ill, color=colour(1), lw=1.2, ls="-.")
+    [key["Both"]] = axes.plot(centres, healthy + ill, color=INK, lw=0.8, ls=":")
+    return key
