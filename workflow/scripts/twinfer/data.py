@@ -49,7 +49,7 @@ class Data:
     whole: "Data | None" = None
     """Where values are to be imputed: all the rows analysed, gaps and all."""
     person: np.ndarray | None = None
-    """In a `whole`, or with `meets`: a code for whom each row belongs to, if a column says so."""
+    """A code for whom each row belongs to, if a column says so and the analysis needs to know."""
     meets: list[np.ndarray] = field(default_factory=list)
     """For each of the settings' `conditions`, 1 or 0 by row, or NaN where a gap leaves it open."""
     donors: dict[str, np.ndarray] = field(default_factory=dict)

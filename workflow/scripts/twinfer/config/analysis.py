@@ -91,6 +91,11 @@ class AnalysisSettings(Block):
         return []
 
     @property
+    def takes_first_rows(self) -> bool:
+        """Whether it uses only each person's first row, and so may be given several."""
+        return False
+
+    @property
     def imputed(self) -> list[str]:
         """The columns whose gaps are filled, so that they cost no row."""
         return []

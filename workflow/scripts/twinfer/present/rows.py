@@ -50,7 +50,8 @@ def among(view: View, counted: str = "") -> str:
 
 
 def _repeated(view: View) -> bool:
-    return (view.results.fact(Losses).people or view.n) < view.n
+    rows = view.n + sum(view.results.excluded.values()) * view.settings.takes_first_rows
+    return (view.results.fact(Losses).people or rows) < rows
 
 
 def row_noun(view: View) -> str:

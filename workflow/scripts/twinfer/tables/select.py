@@ -84,6 +84,9 @@ def analysis_data(table: TypedTable, settings: AnalysisSettings) -> Data:
     if settings.conditions:
         meets = [_meets(table, where)[_rows(table, kept)] for where in settings.conditions]
         return replace(data, meets=meets, person=person_codes(table, kept))
+    if settings.takes_first_rows and (person := person_codes(table, kept)) is not None:
+        data = replace(data, person=person)
+        kept = marked(np.flatnonzero(kept)[~pd.Index(person).duplicated()], len(kept))
     data = replace(data, people=count_people(table, kept, settings))
     if not imputed or (complete := data.frame[imputed].notna().all(axis=1).to_numpy()).all():
         return data

@@ -8,20 +8,26 @@ import pandas as pd
 
 from twinfer.data import Data
 from twinfer.kinds.reference_interval import partition, ranks, verification
-from twinfer.kinds.reference_interval.facts import Recording
+from twinfer.kinds.reference_interval.facts import Mixing, Recording
 from twinfer.kinds.reference_interval.group import Group, establish
+from twinfer.kinds.reference_interval.routine import limits as indirect
+from twinfer.kinds.reference_interval.routine.mixing import looks_mixed
 from twinfer.kinds.reference_interval.settings import EVERYONE, SMALLEST_SAMPLE, Settings
 from twinfer.kinds.reference_interval.tally import POOLED_ABOVE, Tally, members
 from twinfer.results import Results, as_facts
 from twinfer.stats.extremes import binary_unit
+from twinfer.stats.normality import CRITICAL_VALUE
 from twinfer.stats.order_statistics import recording_step
 from twinfer.stats.seeds import named_stream
 
 
 def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Results:
+    if settings.routine:
+        return indirect.analyse(data, settings, seed)
     values = data.frame[settings.outcome].to_numpy()
     censored, lines = data.below_limit[settings.outcome], data.frame.index.to_numpy()
     unit, levels, limits, summaries, outliers, verdicts = binary_unit(values), {}, [], [], [], []
+    mixed = {}
     for name, rows in members(data.frame, settings).items():
         # Nothing under the highest detection limit has a known rank.
         floor = values[rows][censored[rows]].max(initial=-np.inf)
@@ -30,6 +36,8 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
         rows = rows[order]
         group = establish(ranked[order] / unit, settings, named_stream(seed, name))
         levels[name] = group.used
+        plain = group.shape.transformed_misfit < CRITICAL_VALUE
+        mixed[name] = looks_mixed(group.used, floor / unit, settings, seed, normal=plain)
         limits += [{"group": name} | row for row in group.limits]
         summaries.append({"group": name} | _summary(group, floor, unit))
         found = {"group": name, "line": lines[rows[group.flagged]]}
@@ -54,7 +62,7 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
         tables["verification"] = pd.DataFrame(verdicts)
     different = Tally.of(np.sort(values)).values
     facts = Recording(recording_step(different), different[0] >= 0, len(different) > POOLED_ABOVE)
-    return Results(tables, as_facts(facts))
+    return Results(tables, as_facts(facts, Mixing(mixed)))
 
 
 def _summary(group: Group, floor: float, unit: float) -> dict[str, Any]:

@@ -6,6 +6,8 @@ import pandas as pd
 
 from twinfer import formatting as fmt
 from twinfer.kinds.reference_interval import phrases, ranks
+from twinfer.kinds.reference_interval.facts import Mixing
+from twinfer.kinds.reference_interval.routine.criteria import FEWEST_TO_SEE_MIXING
 from twinfer.kinds.reference_interval.settings import SMALLEST_SAMPLE, Settings
 from twinfer.present.section import Check
 from twinfer.present.view import View
@@ -23,6 +25,7 @@ _ADVICE = {
 def checks(view: View[Settings]) -> Iterator[Check]:
     yield from (_verification(view), _width(view)) if view.settings.verify else [_sample_size(view)]
     yield _outliers(view)
+    yield _one_population(view)
     if levels := [group for group in phrases.groups(view)[1:] if group.n < SMALLEST_SAMPLE]:
         text = (
             f"{fmt.count(len(levels), 'level')} of {view.label(str(view.settings.partition_by))} "
@@ -71,6 +74,31 @@ def _outliers(view: View[Settings]) -> Check:
     return Check("Outliers", True, text)
 
 
+def mixed(view: View[Settings]) -> list[str]:
+    """The groups of the headline whose values look like routine results."""
+    found = view.results.fact(Mixing).by_group
+    return [group.group for group in phrases.headline_groups(view) if found[group.group]]
+
+
+def _one_population(view: View[Settings]) -> Check:
+    name, found = "One healthy population", view.results.fact(Mixing).by_group
+    if groups := [phrases.level(view, group) for group in mixed(view)]:
+        whose = f" for {fmt.listing(groups, most=8)}" * bool(view.settings.partition_by)
+        text = (
+            f"The values{whose} look mixed: one population, even a skewed one, does not explain "
+            "their tails. If ill people are among them, the limits are too wide. For a "
+            "laboratory's routine results set `population: routine`; if all are healthy, look for "
+            "groups to partition by."
+        )
+        return Check(name, False, text)
+    if any(found[group.group] is None for group in phrases.headline_groups(view)):
+        text = f"Seeing a mixture needs {FEWEST_TO_SEE_MIXING} values in a group, finely recorded."
+        return Check(name, None, text)
+    return Check(
+        name, True, "The values do not look mixed, though a few ill people would go unseen."
+    )
+
+
 def _lines(outliers: pd.DataFrame) -> str:
     """`2 values (lines 7 and 31)`."""
     lines = [str(line) for line in sorted(set(outliers["line"]))]
@@ -78,14 +106,8 @@ def _lines(outliers: pd.DataFrame) -> str:
     return f"{fmt.count(len(outliers), 'value')} ({places})"
 
 
-def verdicts(view: View[Settings]) -> pd.DataFrame:
-    """Those of the levels, if there are any, or else everyone's."""
-    rows = view.results["verification"]
-    return rows[1:] if len(rows) > 1 else rows
-
-
 def _verification(view: View[Settings]) -> Check:
-    texts, rows = [], verdicts(view)
+    texts, rows = [], phrases.verdicts(view)
     for verdict, own in rows[rows["verdict"] != "verified"].groupby("verdict")["group"]:
         names = fmt.listing([phrases.level(view, name) for name in own], most=8)
         texts.append(f"{fmt.capital(names)}: " * (len(rows) > 1) + _ADVICE[str(verdict)])
@@ -94,7 +116,7 @@ def _verification(view: View[Settings]) -> Check:
 
 def too_wide(view: View[Settings]) -> str:
     """`its upper limit lies far beyond the values`, or nothing."""
-    rows = verdicts(view)
+    rows = phrases.verdicts(view)
     if not len(wide := rows[rows["too_wide"] != ""]):
         return ""
     side, *others = set(wide["too_wide"])
@@ -113,7 +135,9 @@ def _width(view: View[Settings]) -> Check:
             "and it would pass ill people as normal. Check the limits and their unit."
         )
         return Check(name, False, text)
-    if verdicts(view)["n"].min() < max(SMALLEST_SAMPLE, ranks.fewest_for_tail(view.settings)):
+    if phrases.verdicts(view)["n"].min() < max(
+        SMALLEST_SAMPLE, ranks.fewest_for_tail(view.settings)
+    ):
         return Check(name, None, "There are too few values to see whether it is too wide.")
     text = "It is not far wider than the values suggest, though a small excess would go unseen."
     return Check(name, True, text)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 from scipy import special
@@ -12,6 +13,7 @@ from scipy import special
 from twinfer import formatting as fmt
 from twinfer.estimates import Estimate, Measure
 from twinfer.kinds.reference_interval import phrases
+from twinfer.kinds.reference_interval.routine import figure as indirect
 from twinfer.kinds.reference_interval.settings import EVERYONE, Settings
 from twinfer.kinds.reference_interval.tally import members
 from twinfer.plotting.canvas import Key, label_axes, legend, new_figure, note, panels
@@ -34,12 +36,15 @@ def draw(view: View[Settings]) -> Iterator[Chart]:
     settings, groups = view.settings, phrases.groups(view)
     values = view.data.frame[settings.outcome].to_numpy()
     censored, rows = view.data.below_limit[settings.outcome], members(view.data.frame, settings)
+    if view.data.person is not None:
+        first = ~pd.Index(view.data.person).duplicated()
+        rows = {name: own[first[own]] for name, own in rows.items()}
     shown = groups if len(groups) <= _MOST_PANELS else groups[:1]
     measured = {g.group: np.sort(values[rows[g.group]][~censored[rows[g.group]]]) for g in shown}
     yield _distribution(view, shown, measured)
     if len(shown) < len(groups):
         yield from _by_group(view)
-    if len(settings.methods) > 1 and not censored.any():
+    if len(settings.methods) > 1 and not (settings.routine or censored.any()):
         yield from _by_method(view, shown)
         yield from _normality(view, shown[1:] or shown, measured)
 
@@ -57,10 +62,13 @@ def _distribution(
     all_axes = figure.subplots(len(groups), sharex=True, squeeze=False)[:, 0]
     limits = view.results.rows("limits", leads=True)["estimate"].dropna()
     existing = view.settings.verify and [view.settings.verify.lower, view.settings.verify.upper]
-    ends = np.array([*_extent(measured[EVERYONE]), *limits, *(existing or [])], dtype=float)
+    routine, everyone = view.settings.routine, measured[EVERYONE]
+    extent = indirect.extent(view, everyone) if routine else _extent(everyone)
+    draw_values = indirect.draw_parts if routine else _draw_values
+    ends = np.array([*extent, *limits, *(existing or [])], dtype=float)
     shown = np.array([np.nanmin(ends), np.nanmax(ends)])
     for axes, group in zip(all_axes, groups, strict=True):
-        key = _draw_values(view, axes, group, measured[group.group], shown)
+        key = draw_values(view, axes, group, measured[group.group], shown)
         key |= _draw_limits(view, axes, group)
         legend(figure, list(key.values()), list(key))
         label_axes(axes, title=phrases.name(view, group.group) * (len(groups) > 1))
@@ -115,7 +123,7 @@ def _draw_limits(view: View[Settings], axes: Axes, group: Any) -> Key:
             low = min(0, limit.upper) if np.isnan(limit.lower) else limit.lower
             band = Rectangle((low, 0), limit.upper - low, 1, color=INK, alpha=0.14, linewidth=0)
             axes.add_artist(band).set_transform(axes.get_xaxis_transform())
-            key[f"{fmt.level_percent(view.settings.confidence)} CI of the limit"] = band
+            key[f"{phrases.bounds_name(view)} of the limit"] = band
             if group.interval == "tail":
                 note(axes, "A band that reaches the end of the axis continues beyond it.")
     if given := view.settings.verify:
@@ -143,12 +151,12 @@ def _by_group(view: View[Settings]) -> Iterator[Chart]:
 
 def _by_method(view: View[Settings], groups: list[Any]) -> Iterator[Chart]:
     found, grouped = [], {}
-    for group, (method, name) in itertools.product(groups, phrases.METHODS.items()):
+    for group, method in itertools.product(groups, _OWN_INTERVAL):
         interval = (method == group.method and group.interval) or _OWN_INTERVAL[method]
         rows = view.results.rows("limits", group=group.group, method=method, interval=interval)
         heading = phrases.name(view, group.group) * (len(groups) > 1)
         for row in rows.dropna(subset="estimate").to_dict("records"):
-            found.append(_estimate(view, row, f"{heading} {row['limit']}", name))
+            found.append(_estimate(view, row, f"{heading} {row['limit']}", phrases.METHODS[method]))
             grouped[found[-1].term] = heading, f"{row['limit']} limit"
     caption = (
         "The parametric and robust methods assume symmetry, so on skewed values they depart from "

@@ -4,17 +4,21 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any
 
+import pandas as pd
+
 from twinfer import formatting as fmt
 from twinfer.kinds.reference_interval.facts import Recording
 from twinfer.kinds.reference_interval.settings import EVERYONE, Settings
 from twinfer.present.levels import named
 from twinfer.present.view import View
 
+MOST_NAMED = 4
 METHODS = {
     "nonparametric": "nonparametric",
     "parametric": "parametric",
     "box_cox": "Box–Cox",
     "robust": "robust",
+    "indirect": "indirect",
 }
 
 
@@ -37,7 +41,9 @@ class Limit:
         ranked = row.method == "nonparametric" and not row.note.startswith("A limit needs")
         if row.interval == "tail" or (ranked and row.interval != "bca"):
             precision = max(precision, 10.001 * view.results.fact(Recording).step)
-        floor = group.detection_limit if ranked else math.nan
+        if view.settings.routine:
+            precision = max(precision, 1.001 * view.results.fact(Recording).step)
+        floor = group.detection_limit if ranked or view.settings.routine else math.nan
         return cls(row.estimate, row.lower, row.upper, floor, precision, group.minimum > 0)
 
     def _text(self, value: float) -> str:
@@ -86,6 +92,26 @@ def level(view: View[Settings], group: str) -> str:
     return "the whole sample" if group == EVERYONE else named(view, by, group)
 
 
+def partitioned_by(view: View[Settings]) -> str:
+    return view.label(str(view.settings.partition_by))
+
+
+def bounds_name(view: View[Settings]) -> str:
+    """`90% CI`."""
+    return (
+        f"{fmt.level_percent(view.settings.confidence)} {'CrI' if view.settings.routine else 'CI'}"
+    )
+
+
+def definition(view: View[Settings]) -> str:
+    centiles = fmt.listing([fmt.ordinal(100 * share) for share in view.settings.shares.values()])
+    two = view.settings.limits == "both"
+    return (
+        f"The {'central' if two else 'one-sided'} {subject(view)} was defined by the "
+        f"{centiles} percentile{'s' * two}"
+    )
+
+
 def subject(view: View[Settings]) -> str:
     coverage, label = fmt.level_percent(view.settings.coverage), view.label(view.settings.outcome)
     return f"{coverage} reference interval of {label}"
@@ -126,3 +152,35 @@ def existing(view: View[Settings]) -> str:
     ends = (given.lower, given.upper) if given else (None, None)
     lower, upper = ("" if end is None else fmt.exact(end) for end in ends)
     return span(lower, upper, view.unit(view.settings.outcome))
+
+
+def verdicts(view: View[Settings]) -> pd.DataFrame:
+    """Those of the levels, if there are any, or else everyone's."""
+    rows = view.results["verification"]
+    return rows[1:] if len(rows) > 1 else rows
+
+
+def _with_bounds(view: View[Settings], group: Any, details: str = "") -> str:
+    limits = leading(view, group)
+    known = {side: limit.bounds for side, limit in limits.items() if limit.bounds}
+    whose = "s of the limits" if len(known) == 2 else f" of the {''.join(known)} limit"
+    bounds = f"{bounds_name(view)}{whose} {fmt.listing(list(known.values()))}" if known else ""
+    inside = "; ".join(filter(None, [details, bounds]))
+    text = interval(view, group)
+    text += f" for {level(view, group.group)}" if details else ""
+    return f"{text} ({inside})" if inside else text
+
+
+def established(view: View[Settings]) -> str:
+    """The finding, where some group of the headline has limits."""
+    headline, everyone = headline_groups(view), groups(view)[0]
+    if headline[0].group == EVERYONE:
+        return f"the {subject(view)} was {_with_bounds(view, everyone)}"
+    if len(headline) > MOST_NAMED:
+        by, own = partitioned_by(view), sum(bool(g.method) for g in headline)
+        return (
+            f"the {subject(view)} was {_with_bounds(view, everyone)} overall, but should be "
+            f"set by {by}: the table gives it for {own} of {len(headline)} groups"
+        )
+    each = [_with_bounds(view, group, f"n = {group.n:,}") for group in headline]
+    return f"the {subject(view)} was {fmt.listing(each)}"

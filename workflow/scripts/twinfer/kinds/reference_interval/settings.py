@@ -48,6 +48,8 @@ class Settings(OutcomesSettings):
     """The column of results, one for each person. It may hold cells such as `<5`."""
     partition_by: Name | None = None
     """A column, such as sex, whose levels may need limits of their own."""
+    population: Literal["healthy", "routine"] = "healthy"
+    """`routine` if healthy and ill people are mixed, as in a laboratory's own records."""
     coverage: Annotated[float, Field(ge=0.6, le=0.999)] = 0.95
     """The share of the population inside the interval."""
     limits: Literal["both", "lower", "upper"] = "both"
@@ -68,6 +70,14 @@ class Settings(OutcomesSettings):
         return [Use("outcome", self.outcome, "censored_number"), *partition]
 
     @property
+    def routine(self) -> bool:
+        return self.population == "routine"
+
+    @property
+    def takes_first_rows(self) -> bool:
+        return self.routine
+
+    @property
     def tail(self) -> float:
         """The share of the population beyond each limit."""
         return round((1 - self.coverage) / (2 if self.limits == "both" else 1), 12)
@@ -77,6 +87,22 @@ class Settings(OutcomesSettings):
         """The share of the population below each limit."""
         both = {"lower": self.tail, "upper": 1 - self.tail}
         return {name: share for name, share in both.items() if self.limits in ("both", name)}
+
+    @model_validator(mode="after")
+    def _check_routine(self) -> Self:
+        given = self.verify
+        for key in ("outliers", "methods", "resamples") if self.routine else ():
+            if getattr(self, key) != type(self).model_fields[key].default:
+                message = "`population: routine` has a method of its own. Remove this setting."
+                raise UserError(message, key)
+        if self.routine and given:
+            if given.second_set:
+                message = "Routine results are not verified in sets of 20. Remove `second_set`."
+                raise UserError(message, "verify")
+            if self.limits != "both" and getattr(given, self.limits) is None:
+                message = f"Give the existing `{self.limits}` limit, or change `limits`."
+                raise UserError(message, "verify")
+        return self
 
     @model_validator(mode="after")
     def _check_columns(self) -> Self:

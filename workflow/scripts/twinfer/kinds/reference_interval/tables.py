@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+import pandas as pd
+
 from twinfer import formatting as fmt
 from twinfer.kinds.reference_interval import phrases
 from twinfer.kinds.reference_interval.phrases import METHODS, Limit
@@ -31,34 +33,35 @@ _INTERVALS = {
 def tables(view: View[Settings]) -> Iterator[Table]:
     if view.settings.verify:
         yield _verification(view)
-    yield _reported(view)
+    yield reported(view, {})
     if "partition" in view.results.tables:
         yield _partition(view)
     yield _all_methods(view)
 
 
-def _group_column(view: View[Settings], groups: Iterable[str]) -> dict[str, list[str]]:
+def group_column(view: View[Settings], groups: Iterable[str]) -> dict[str, list[str]]:
     by = view.settings.partition_by
     names = [fmt.capital(group) for group in groups]
     return {fmt.capital(view.label(by)) if by else "Group": names}
 
 
 def _limit_columns(view: View[Settings], rows: list[dict[str, Limit]]) -> dict[str, list[str]]:
-    level, unit = fmt.level_percent(view.settings.confidence), view.unit(view.settings.outcome)
+    bounds, unit = phrases.bounds_name(view), view.unit(view.settings.outcome)
     return {
-        f"{side.capitalize()} limit{unit and f', {unit}'} ({level} CI)": [
+        f"{side.capitalize()} limit{unit and f', {unit}'} ({bounds})": [
             str(row.get(side, fmt.ABSENT)) for row in rows
         ]
         for side in view.settings.shares
     }
 
 
-def _reported(view: View[Settings]) -> Table:
+def reported(view: View[Settings], further: dict[str, list[str]]) -> Table:
     groups = phrases.groups(view)
-    columns = _group_column(view, view.results["groups"]["group"]) | {
+    columns = group_column(view, view.results["groups"]["group"]) | {
         "Method": [fmt.capital(METHODS.get(group.method, "none suits")) for group in groups],
         "n": [fmt.count(group.n) for group in groups],
         **_limit_columns(view, [phrases.leading(view, group) for group in groups]),
+        **further,
     }
     notes = [
         "A dash: no limit can be set from the group's values." * any(not g.method for g in groups),
@@ -74,7 +77,7 @@ def _all_methods(view: View[Settings]) -> Table:
         own = rows.setdefault((row.group, row.method, row.interval), {})
         own[row.limit] = Limit.of(view, row, groups[row.group])
     names, methods, intervals = zip(*rows, strict=True)
-    columns = _group_column(view, names) | {
+    columns = group_column(view, names) | {
         "Method": [fmt.capital(METHODS[method]) for method in methods],
         "Interval": [_INTERVALS[interval] for interval in intervals],
         **_limit_columns(view, list(rows.values())),
@@ -92,16 +95,21 @@ def _all_methods(view: View[Settings]) -> Table:
     return table("methods", "Every method and interval", columns, notes, words=3, folded=True)
 
 
-def _partition(view: View[Settings]) -> Table:
-    pairs = view.results["partition"]
-    numbers = {"z": "statistic", "Critical z": "critical", "SD ratio": "sd_ratio"}
-    columns = {
+def pair_columns(view: View[Settings], pairs: pd.DataFrame) -> dict[str, list[str]]:
+    return {
         "Groups": [
             f"{phrases.name(view, row.first)} and {phrases.level(view, row.second)}"
             for row in pairs.itertuples()
         ],
         "Advice": list(pairs["advice"]),
-        **{heading: [*map(fmt.number, pairs[name])] for heading, name in numbers.items()},
+    }
+
+
+def _partition(view: View[Settings]) -> Table:
+    pairs = view.results["partition"]
+    numbers = {"z": "statistic", "Critical z": "critical", "SD ratio": "sd_ratio"}
+    columns = pair_columns(view, pairs) | {
+        heading: [*map(fmt.number, pairs[name])] for heading, name in numbers.items()
     }
     notes = [
         "Separate intervals are advised where z exceeds its critical value or the SD ratio exceeds "
@@ -114,7 +122,7 @@ def _partition(view: View[Settings]) -> Table:
 def _verification(view: View[Settings]) -> Table:
     rows = view.results["verification"]
     counts = {"n": "n", "Below": "below", "Above": "above", "Allowed outside": "allowed"}
-    columns = _group_column(view, rows["group"]) | {
+    columns = group_column(view, rows["group"]) | {
         "Verdict": [fmt.capital(VERDICTS[verdict]) for verdict in rows["verdict"]],
         **{heading: [*map(fmt.count, rows[name])] for heading, name in counts.items()},
         "p": [*map(fmt.p_value, rows["p_value"])],

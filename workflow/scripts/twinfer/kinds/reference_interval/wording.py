@@ -7,13 +7,14 @@ from typing import Any
 from twinfer import formatting as fmt
 from twinfer.kinds.reference_interval import diagnostics, phrases, ranks
 from twinfer.kinds.reference_interval.facts import Recording
+from twinfer.kinds.reference_interval.phrases import MOST_NAMED
+from twinfer.kinds.reference_interval.routine import wording as indirect
 from twinfer.kinds.reference_interval.settings import EVERYONE, SMALLEST_SAMPLE, Settings
 from twinfer.kinds.reference_interval.tables import VERDICTS, tables
 from twinfer.present.compose import compose
 from twinfer.present.section import Section
 from twinfer.present.view import View
 
-_MOST_NAMED = 4
 _REFERENCES = {
     "limits": "Clinical and Laboratory Standards Institute (2010). Defining, Establishing, and "
     "Verifying Reference Intervals in the Clinical Laboratory, 3rd edition. EP28-A3c.",
@@ -51,6 +52,8 @@ _BOUNDS = {
 
 
 def write(view: View[Settings]) -> Section:
+    if view.settings.routine:
+        return indirect.write(view)
     settings, groups = view.settings, phrases.groups(view)
     label, finding = view.label(settings.outcome), _established(view)
     question = f"What is the reference interval of {label}?"
@@ -61,9 +64,10 @@ def write(view: View[Settings]) -> Section:
         finding, paragraphs = _verified(view), [f"Locally, {finding}.", *paragraphs]
         further += [f"It may be too wide: {wide}."] if (wide := diagnostics.too_wide(view)) else []
     headline = phrases.headline_groups(view)
-    removed = sum(g.outliers for g in (headline if len(headline) <= _MOST_NAMED else groups[:1]))
+    removed = sum(g.outliers for g in (headline if len(headline) <= MOST_NAMED else groups[:1]))
     if removed and settings.outliers == "remove":
         further.append(f"This is after the removal of {fmt.count(removed, 'outlier')}.")
+    further.append(_assumption(view))
     topics = {*view.results.tables, *(g.method for g in groups), *(g.interval for g in groups)}
     return compose(
         view,
@@ -79,38 +83,23 @@ def write(view: View[Settings]) -> Section:
     )
 
 
-def _with_bounds(view: View[Settings], group: Any, details: str = "") -> str:
-    limits, level = phrases.leading(view, group), fmt.level_percent(view.settings.confidence)
-    known = {side: limit.bounds for side, limit in limits.items() if limit.bounds}
-    whose = "s of the limits" if len(known) == 2 else f" of the {''.join(known)} limit"
-    bounds = f"{level} CI{whose} {fmt.listing(list(known.values()))}" if known else ""
-    inside = "; ".join(filter(None, [details, bounds]))
-    text = phrases.interval(view, group)
-    text += f" for {phrases.level(view, group.group)}" if details else ""
-    return f"{text} ({inside})" if inside else text
-
-
 def _established(view: View[Settings]) -> str:
-    headline, everyone = phrases.headline_groups(view), phrases.groups(view)[0]
-    subject = phrases.subject(view)
-    if not any(group.method for group in headline):
-        return f"no {subject} can be set, because {_why(everyone)}"
-    if headline[0].group == EVERYONE:
-        return f"the {subject} was {_with_bounds(view, everyone)}"
-    if len(headline) > _MOST_NAMED:
-        by, own = view.label(str(view.settings.partition_by)), sum(bool(g.method) for g in headline)
-        return (
-            f"the {subject} was {_with_bounds(view, everyone)} overall, but should be set by {by}: "
-            f"the table gives it for {own} of {len(headline)} groups"
-        )
-    each = [_with_bounds(view, group, f"n = {group.n:,}") for group in headline]
-    return f"the {subject} was {fmt.listing(each)}"
+    if any(group.method for group in phrases.headline_groups(view)):
+        return phrases.established(view)
+    return f"no {phrases.subject(view)} can be set, because {_why(phrases.groups(view)[0])}"
+
+
+def _assumption(view: View[Settings]) -> str:
+    text = "This assumes that all were healthy"
+    if diagnostics.mixed(view):
+        return f"{text}, but the values look like a mixture of healthy and ill people."
+    return f"{text}."
 
 
 def _verified(view: View[Settings]) -> str:
-    rows, label = diagnostics.verdicts(view), view.label(view.settings.outcome)
+    rows, label = phrases.verdicts(view), view.label(view.settings.outcome)
     subject = f"the existing interval for {label}, {phrases.existing(view)},"
-    if len(rows) > _MOST_NAMED:
+    if len(rows) > MOST_NAMED:
         passed = (rows["verdict"] == "verified").sum()
         return f"{subject} was verified in {passed} of {len(rows)} groups"
     each = []
@@ -183,12 +172,8 @@ def _detection(view: View[Settings]) -> str:
 
 def _methods(view: View[Settings]) -> Iterator[str]:
     settings, groups, facts = view.settings, phrases.groups(view), view.results.fact(Recording)
-    centiles = fmt.listing([fmt.ordinal(100 * share) for share in settings.shares.values()])
-    two, level = settings.limits == "both", fmt.level_percent(settings.confidence)
-    yield (
-        f"The {'central' if two else 'one-sided'} {phrases.subject(view)} was defined by the "
-        f"{centiles} percentile{'s' * two}, following CLSI EP28-A3c."
-    )
+    level = fmt.level_percent(settings.confidence)
+    yield f"{phrases.definition(view)}, following CLSI EP28-A3c."
     for part, texts, subject in (
         ("method", _HOW, "Limits{} were estimated"),
         ("interval", _BOUNDS, f"The {level} confidence intervals{{}} were found"),

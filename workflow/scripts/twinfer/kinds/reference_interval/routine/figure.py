@@ -9,7 +9,7 @@ from scipy.interpolate import PchipInterpolator
 from twinfer.kinds.reference_interval.settings import Settings
 from twinfer.plotting.canvas import Key, note
 from twinfer.plotting.histogram import draw_histogram
-from twinfer.plotting.style import FAINT, INK, colour
+from twinfer.plotting.style import INK, colour
 from twinfer.present.view import View
 
 
@@ -29,24 +29,27 @@ def draw_parts(
 ) -> Key:
     inside = ordered[(ordered >= shown[0]) & (ordered <= shown[1])]
     if len(inside) < len(ordered):
-        note(axes, "The furthest results are off the axis, and still count in the fit.")
+        note(axes, "The furthest results are off the axis.")
     if group.below_detection:
-        note(axes, "Results below the detection limit are not drawn, and count in the fit.")
+        note(axes, "Results below the detection limit count, but are not drawn.")
     if not len(inside):
         return {}
     bars = draw_histogram(axes, inside, bins=int(np.clip(1.5 * np.sqrt(len(inside)), 10, 70)))
-    bars.set(color=FAINT, alpha=1)
+    bars.set_alpha(0.25)
     key: Key = {"All results": bars}
     if not group.method:
         return key
     bins, edges = view.results.rows("histogram", group=group.group), bars.get_data()[1]
-    below = bins[["healthy", "ill"]].to_numpy().cumsum(axis=0)[:-1]
-    smooth = PchipInterpolator(bins["to"].to_numpy()[:-1], below, extrapolate=False)
-    # The outermost edges may coincide with the fit's, but for rounding error.
-    near = np.clip(edges, edges[0] + 1e-9 * np.ptp(edges), edges[-1] - 1e-9 * np.ptp(edges))
-    healthy, ill = np.diff(smooth(near), axis=0).T
+    ends, parts = bins["to"].to_numpy()[:-1], bins[["healthy", "ill"]].to_numpy()
+    # The fit's open bins are closed just beyond the results. Below detection, nothing is drawn.
+    width = edges[1] - edges[0]
+    ends = np.r_[min(ordered[0], ends[0]) - width, ends, max(ordered[-1], ends[-1]) + width]
+    below = np.vstack([[0, 0], parts.cumsum(axis=0)])
+    skip = int(np.isfinite(group.detection_limit))
+    smooth = PchipInterpolator(ends[skip:], below[skip:], extrapolate=False)
+    healthy, ill = np.diff(smooth(edges), axis=0).T
     centres = (edges[:-1] + edges[1:]) / 2
-    [key["Healthy"]] = axes.plot(centres, healthy, color=colour(0), lw=1.5)
-    [key["Ill"]] = axes.plot(centres, ill, color=colour(1), lw=1.2, ls="-.")
+    [key["Healthy people"]] = axes.plot(centres, healthy, color=colour(0), lw=1.5)
+    [key["Ill people"]] = axes.plot(centres, ill, color=colour(1), lw=1.2, ls="-.")
     [key["Both"]] = axes.plot(centres, healthy + ill, color=INK, lw=0.8, ls=":")
     return key

@@ -65,7 +65,7 @@ def _cuts(levels: np.ndarray, shares: np.ndarray, heaps: np.ndarray) -> np.ndarr
     if len(allowed) < 2:
         return allowed
     places, shares = levels[allowed], shares[allowed]
-    low, middle, high = np.interp(np.linspace(*shares[[0, -1]], 5)[1:4], shares, places)
+    low, middle, high = np.interp(np.linspace(shares[0], shares[-1], 5)[1:4], shares, places)
     along = np.arcsinh(2 * (places - middle) / (high - low))
     along = (along - along[0]) / np.ptp(along) + np.arcsin(2 * shares - 1) / np.pi * 2
     wanted = np.linspace(along[0], along[-1], MOST_BINS - 1)

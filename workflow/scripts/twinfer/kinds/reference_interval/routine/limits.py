@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import special
 
 from twinfer.data import Data
+from twinfer.kinds.reference_interval.facts import Recording
 from twinfer.kinds.reference_interval.routine.criteria import (
     FEWEST_RESULTS,
     REASONS,
@@ -19,7 +20,8 @@ from twinfer.kinds.reference_interval.routine.histogram import Histogram
 from twinfer.kinds.reference_interval.routine.inference import Posterior, infer
 from twinfer.kinds.reference_interval.settings import EVERYONE, Existing, Settings
 from twinfer.kinds.reference_interval.tally import members
-from twinfer.results import Results
+from twinfer.results import Results, as_facts
+from twinfer.stats.order_statistics import recording_step
 from twinfer.stats.seeds import named_stream
 
 _FEWEST_BINS, _FEWEST_HEALTHY_BINS = 6, 4
@@ -42,7 +44,9 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
     values, censored = data.frame[settings.outcome].to_numpy(), data.below_limit[settings.outcome]
     found: dict[str, _Healthy | None] = {}
     groups, limits, bins = [], [], []
-    repeats = np.zeros(len(values), bool) if data.person is None else pd.Index(data.person).duplicated()
+    repeats = (
+        np.zeros(len(values), bool) if data.person is None else pd.Index(data.person).duplicated()
+    )
     for name, rows in members(data.frame, settings).items():
         rows = rows[~repeats[rows]]
         histogram = Histogram.of(values[rows], censored[rows])
@@ -65,7 +69,9 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
             bins.append(pd.DataFrame({"group": name} | posterior.bins))
         for side, span in zip(settings.shares, _spans(draws, settings.confidence).T, strict=True):
             keys = {"group": name, "method": "indirect", "limit": side, "interval": "credible"}
-            limits.append(keys | _cells(span, floor, reason) | {"n": len(rows), "leads": not reason})
+            limits.append(
+                keys | _cells(span, floor, reason) | {"n": len(rows), "leads": not reason}
+            )
     columns = ["group", "from", "to", "count", "healthy", "ill"]
     tables = {
         "limits": pd.DataFrame(limits),
@@ -79,7 +85,8 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
     if len(found) > 1:
         tables["partition"] = _partition(found, settings)
     excluded = {"from someone already counted": int(repeats.sum())} if repeats.any() else {}
-    return Results(tables, excluded=excluded)
+    recording = Recording(recording_step(np.unique(values)), values.min() >= 0, pooled=False)
+    return Results(tables, as_facts(recording), excluded=excluded)
 
 
 def _scores(settings: Settings) -> np.ndarray:
@@ -93,7 +100,9 @@ def _spans(draws: np.ndarray, level: float) -> np.ndarray:
 
 def _cells(span: np.ndarray, floor: float, reason: str) -> dict[str, Any]:
     estimate, lower, upper = np.where(span < floor, np.nan, span)
-    note = "A limit or bound below the detection limit is not determined." if span[1] < floor else ""
+    note = (
+        "A limit or bound below the detection limit is not determined." if span[1] < floor else ""
+    )
     note = f"No limits, because {REASONS[reason]}." if reason else note
     return {"estimate": estimate, "lower": lower, "upper": upper, "note": note}
 
@@ -135,7 +144,7 @@ def _summary(posterior: Posterior | None, settings: Settings) -> dict[str, float
 
 
 def _compare(gaps: np.ndarray, level: float) -> tuple[np.ndarray, str]:
-    """From draws of the gaps between limits, in SDs: their medians, and `same`, `apart` or neither."""
+    """From draws of gaps between limits, in SDs: their medians, and `same`, `apart` or neither."""
     gap, low, high = _spans(gaps, level)
     if ((np.abs(gap) > TOLERANCE) & (low * high > 0)).any():
         return gap, "apart"
@@ -169,8 +178,12 @@ def _partition(levels: dict[str, _Healthy | None], settings: Settings) -> pd.Dat
     for first, second in pairs:
         gap, verdict = np.empty(0), ""
         if (a := levels[first]) and (b := levels[second]):
-            gaps = [own.posterior.scores(b.limits) - own.posterior.scores(a.limits) for own in (a, b)]
-            gap, verdict = _compare(np.mean(gaps, axis=0), 1 - (1 - settings.confidence) / len(pairs))
+            gaps = [
+                own.posterior.scores(b.limits) - own.posterior.scores(a.limits) for own in (a, b)
+            ]
+            gap, verdict = _compare(
+                np.mean(gaps, axis=0), 1 - (1 - settings.confidence) / len(pairs)
+            )
         advice = {"same": "combine", "apart": "separate", "": "uncertain"}[verdict]
         pair = {"first": first, "second": second}
         rows.append(pair | _differences(list(settings.shares), gap) | {"advice": advice})

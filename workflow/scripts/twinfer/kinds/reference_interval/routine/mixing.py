@@ -14,15 +14,23 @@ _WIDER = 0.2
 
 
 def looks_mixed(
-    ordered: np.ndarray, floor: float, settings: Settings, seed: np.random.SeedSequence
+    ordered: np.ndarray,
+    floor: float,
+    settings: Settings,
+    seed: np.random.SeedSequence,
+    *,
+    normal: bool,
 ) -> bool | None:
     """None if it cannot be told. `ordered` holds −∞ for each value below `floor`.
 
-    A mixture must fit clearly better than one skewed population. As a large sample departs from
+    Values that are `normal` after a transformation are spared the fits. Otherwise a
+    mixture must fit clearly better than one skewed population. As a large sample departs from
     any one shape, the ill must also widen the interval by a good part of the healthy one.
     """
     if len(ordered) < FEWEST_TO_SEE_MIXING:
         return None
+    if normal:
+        return False
     histogram = Histogram.of(np.maximum(ordered, floor), np.isinf(ordered))
     if len(histogram.counts) < _FEWEST_BINS:
         return None

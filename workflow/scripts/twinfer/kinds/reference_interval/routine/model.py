@@ -112,7 +112,9 @@ class Mixture:
                 below[rows] = _shifted(nudged[rows], scores[rows], side)
             if (rows := families[:, side] == APART).any():
                 below[rows] = _apart(nudged[rows], self.edges, side)
-            weight = ripple * (np.exp(points[:, ODDS[side]]) * (families[:, side] != ABSENT))[:, None]
+            weight = (
+                ripple * (np.exp(points[:, ODDS[side]]) * (families[:, side] != ABSENT))[:, None]
+            )
             shares, changes = _with_slopes(below)
             changes *= weight[:, None]
             slopes[:, :3] += changes[:, :3]

@@ -22,7 +22,16 @@ _POWERS = [(0, 0.03, 0.35), (1, 0.1, 0.15), (0.4, 0.35, 0.42), (-0.5, 1.2, 0.08)
 # The SD of the log of the ill people's true density over their family's: it is right, or rough.
 _RIPPLES = (0.02, 0.25)
 # Shares of ill people below and above the healthy, from which the search starts.
-_STARTS = [(0.05, 0.05), (0.25, 0.25), (0.1, 0.45), (0.45, 0.1), (0, 0.1), (0, 0.5), (0.1, 0), (0.5, 0)]
+_STARTS = [
+    (0.05, 0.05),
+    (0.25, 0.25),
+    (0.1, 0.45),
+    (0.45, 0.1),
+    (0, 0.1),
+    (0, 0.5),
+    (0.1, 0),
+    (0.5, 0),
+]
 
 
 @dataclass(frozen=True)
@@ -41,7 +50,10 @@ class Candidates:
 
 def to_explore(edges: np.ndarray, shares: np.ndarray, limits: str) -> Candidates:
     """Each shape of disease from several starts, with a vague prior on the healthy power."""
-    starts = [("none", 0.0, 0.0), *((name, *ill) for name in list(_DISEASES)[1:] for ill in _STARTS)]
+    starts = [
+        ("none", 0.0, 0.0),
+        *((name, *ill) for name in list(_DISEASES)[1:] for ill in _STARTS),
+    ]
     rows = []
     for name, low, high in starts:
         sides = [_DISEASES[name if share else "none"] for share in (low, high)]

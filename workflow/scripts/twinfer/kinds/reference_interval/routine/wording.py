@@ -6,6 +6,7 @@ from typing import Any
 
 from twinfer import formatting as fmt
 from twinfer.kinds.reference_interval import phrases, tables
+from twinfer.kinds.reference_interval.phrases import MOST_NAMED
 from twinfer.kinds.reference_interval.routine import criteria
 from twinfer.kinds.reference_interval.routine.criteria import REASONS, TOLERANCE
 from twinfer.kinds.reference_interval.settings import EVERYONE, Settings
@@ -14,7 +15,6 @@ from twinfer.present.section import Check, Section, Table
 from twinfer.present.tables import table
 from twinfer.present.view import View
 
-_MOST_NAMED = 4
 _LOW_SHARE = 0.6
 _POOR_FIT = 2
 _REFERENCES = [
@@ -69,18 +69,16 @@ def _share(group: Any) -> tuple[str, str]:
 
 
 def _share_sentence(view: View[Settings], fitted: list[Any]) -> str:
-    if len(fitted) > _MOST_NAMED:
+    if len(fitted) > MOST_NAMED:
         fitted = sorted(fitted, key=lambda group: group.healthy_share)
         held = f"{_share(fitted[0])[0]} to {_share(fitted[-1])[0]} of each group's results"
     else:
-        held = fmt.listing(
-            [
-                f"{estimate} ({phrases.bounds_name(view)} {bounds}){' of the results' * (not index)}"
-                + _names(view, [group]) * (group.group != EVERYONE)
-                for index, group in enumerate(fitted)
-                for estimate, bounds in [_share(group)]
-            ]
-        )
+        each: list[str] = []
+        for group in fitted:
+            (estimate, bounds), of = _share(group), "" if each else " of the results"
+            whose = _names(view, [group]) * (group.group != EVERYONE)
+            each.append(f"{estimate} ({phrases.bounds_name(view)} {bounds}){of}{whose}")
+        held = fmt.listing(each)
     return f"This is an indirect estimate, from the part taken to be healthy, which held {held}."
 
 
@@ -93,14 +91,14 @@ def _refusals(view: View[Settings], groups: list[Any]) -> Iterator[str]:
 def _verified(view: View[Settings]) -> str:
     rows, label = phrases.verdicts(view), view.label(view.settings.outcome)
     subject = f"the existing interval for {label}, {phrases.existing(view)},"
-    if len(rows) > _MOST_NAMED:
+    if len(rows) > MOST_NAMED:
         passed = (rows["verdict"] == "verified").sum()
         return f"{subject} was verified in {passed} of {len(rows)} groups"
     each = []
     for row in rows.itertuples():
         gaps = {side: getattr(row, f"{side}_difference") for side in ("lower", "upper")}
         off = [
-            f"its {side} limit {fmt.number(abs(gap), digits=2)} SD too {'high' if gap > 0 else 'low'}"
+            f"its {side} limit {fmt.number(abs(gap), 0.1)} SD too {'high' if gap > 0 else 'low'}"
             for side, gap in gaps.items()
             if row.verdict == "rejected" and abs(gap) > TOLERANCE
         ]

@@ -28,7 +28,10 @@ class Simulated:
 
 def simulate(shape: str, rng: np.random.Generator) -> Simulated:
     """5% to 40% are ill, moved by 2 to 5 SDs on average: upwards, downwards or both ways."""
-    n, power = rng.choice([1_000, 5_000, 20_000, 100_000]), rng.choice([0, rng.random(), 1], p=[0.3, 0.5, 0.2])
+    n, power = (
+        rng.choice([1_000, 5_000, 20_000, 100_000]),
+        rng.choice([0, rng.random(), 1], p=[0.3, 0.5, 0.2]),
+    )
     median, spread = rng.uniform(10, 100), rng.uniform(0.04, 0.55 - 0.37 * power)
     ill = rng.random(n) < rng.uniform(0.05, 0.4)
     upwards = rng.random(n) < rng.choice([1, 1, 0.8, 0.5, 0.1])
