@@ -143,9 +143,11 @@ def sample_risks(sampled: Results, settings: Settings, classical: Results) -> Re
         absent = np.zeros_like(next(iter(draws.values())))
         coefficients = np.array([draws.get(name, absent) for name in names])
         sd = next((own for term, own in draws.items() if term.startswith("sd[")), absent)
+        # One exponential of each row serves every value of a random intercept.
+        latent = [(np.exp(-np.clip(shift, -300, 300)), share) for shift, share in _latent(sd)]
         near = [
-            sum(share * (weights @ expit(predictor + shift)) for shift, share in _latent(sd))
-            for predictor in (own @ coefficients for own in rows)
+            sum(share * (weights @ (1 / (1 + against * times))) for times, share in latent)
+            for against in (np.exp(-np.clip(own @ coefficients, -300, 300)) for own in rows)
         ]
         risks = expit(logit(near) + gaps[:, :1] + gaps[:, 1:] @ coefficients).clip(1e-300)
         scales, leading = {"risk_difference": risks, "risk_ratio": np.log(risks)}, {}
