@@ -90,6 +90,11 @@ _SOUGHT = [
 # A guess, and the settings that it may mean, of which the first that exists is offered.
 _KEYS = {
     "paired|pairs?|matched|pairing": ("pair_by", "formula"),
+    "imputations?|mice?|mi|multipleimputation|missing(values|data)?|naaction": (
+        "impute",
+        "missing",
+    ),
+    "cluster(s|ed|ing)?(by)?|gee|sandwich": ("cluster",),
     "id|subject|patient": ("pair_by", "cluster", "id"),
     "covariates?|adjust(ed|ment)?(for|by)?|confounders?|controls?": ("adjust_for", "formula"),
     "predictors?|x|independent|factors?|terms|model": ("formula", "features", "group"),

@@ -110,6 +110,8 @@ def missing_check(view: View) -> Check | None:
         f"{_by_arm(view)} If they differ from the rest, the answer does not hold for them and "
         "may be biased."
     )
+    if "impute" in type(view.settings).model_fields and not view.settings.imputed:
+        text += " `impute: 50` would keep them."
     return Check("Missing values", False, text)
 
 

@@ -93,7 +93,8 @@ class Imputations:
     """The values imputed."""
     complete: int
     observed: int
-    """The rows that have an outcome."""
+    """The rows that the kind counts and describes: those that have each of `counted_by`."""
+    counted_by: list[str]
     arm: str
     """The factor by which the gaps are counted, if any."""
     patterns: list[list[tuple[str, str]]]

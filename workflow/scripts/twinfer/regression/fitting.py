@@ -111,8 +111,10 @@ def model_step(
 
 
 def _observed(whole: Data, settings: ModelSettings) -> Data:
-    """The rows that have an outcome, with other gaps filled as in the first set."""
-    seen = whole.frame[list(settings.parsed.response.columns)].notna().all(axis=1)
+    """The rows to count and describe, with any other gaps filled as in the first set."""
+    from twinfer.regression.missing import counted_by
+
+    seen = whole.frame[counted_by(whole, settings)].notna().all(axis=1)
     return next(whole.completed()).rows(seen.to_numpy())
 
 

@@ -66,6 +66,14 @@ def impute(
     return replace(whole, donors={name: np.array([own[name] for own in sets]) for name in wanted})
 
 
+def counted_by(whole: Data, settings: ModelSettings) -> list[str]:
+    """The imputed columns that no count or curve may rest on: the outcome, and its groups."""
+    formula = settings.parsed
+    groups = [*settings.focus_first(formula.predictors)[:1], *formula.strata]
+    names = [*formula.response.columns, *(c for c in groups if whole.frame[c].dtype != float)]
+    return [name for name in names if name in whole.donors]
+
+
 def allowances(
     fit: Fitted,
     family: Family,
@@ -114,13 +122,14 @@ def _gaps(fit: Pooled, whole: Data, settings: ModelSettings, results: Results) -
     visits = _visits(whole.frame, layout)
     tables["missing_values"] = _counts(gaps, groups, visits)
     tables["missing_patterns"], patterns = _patterns(gaps, groups, visits, layout)
-    outcome = [name for name in fit.basis.design.formula.response.columns if name in gaps]
+    counted = counted_by(whole, settings)
     facts = Imputations(
         fit.sets,
         ROUNDS,
         {name: int(n) for name, n in gaps.sum().items()},
         complete=int(complete.sum()),
-        observed=int((~gaps[outcome].any(axis=1)).sum()),
+        observed=int((~gaps[counted].any(axis=1)).sum()),
+        counted_by=counted,
         arm=arm,
         patterns=patterns,
         grouped=bool(layout.groupings),

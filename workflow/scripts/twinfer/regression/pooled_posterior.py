@@ -90,7 +90,7 @@ def sample_pooled(
 def _mixture(targets: list[Target], seed: np.random.SeedSequence, effort: float) -> Posterior:
     """Each chain runs through the sets in turn.
 
-    The sets differ by design, so convergence is judged about the mean of each.
+    The sets differ by design, so each is centred, and is in both halves of a split chain.
     """
     goal = replace(REPORTED, ess=math.ceil(effort * REPORTED.ess / len(targets)), r_hat=math.inf)
     parts = [
@@ -103,5 +103,8 @@ def _mixture(targets: list[Target], seed: np.random.SeedSequence, effort: float)
     for term in parts[0]:
         own = [part[term][:, at] for part, at in zip(parts, kept, strict=True)]
         draws[term] = np.hstack(own)
-        diagnostics[term] = diagnose(np.hstack([values - values.mean() for values in own]))
+        firsts, seconds = zip(
+            *(np.hsplit(values - values.mean(), 2) for values in own), strict=True
+        )
+        diagnostics[term] = diagnose(np.hstack([*firsts, *seconds]))
     return Posterior(draws, diagnostics, REPORTED, math.nan)

@@ -100,7 +100,10 @@ def tipping_points(
     frame = family.whole.frame
     outcome = [c for c in fit.basis.design.formula.response.columns if c in family.whole.donors]
     curves, points = [], []
-    for at, effect in enumerate(effects[:_MOST_EFFECTS] if outcome else ()):
+    references = [effect.levels and effect.levels[1] for effect in effects]
+    wanted = [at for at, own in enumerate(references) if outcome and own == references[0]]
+    for at in wanted[:_MOST_EFFECTS]:
+        effect = effects[at]
         gaps, focus = frame[outcome[0]].isna(), frame[effect.column]
         groups = {level: focus == level for level in effect.levels or ()}
         for group, rows in (groups or {"": focus > focus.median()}).items():

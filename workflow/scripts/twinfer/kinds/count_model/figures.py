@@ -11,6 +11,7 @@ from twinfer.plotting.canvas import label_axes, legend, new_figure
 from twinfer.plotting.chart import Chart
 from twinfer.plotting.style import INK, colour
 from twinfer.present.model.figures import estimates_chart, fitted_charts, model_charts
+from twinfer.present.rows import row_noun
 from twinfer.present.view import View
 
 
@@ -32,5 +33,5 @@ def _frequencies(model: Counts) -> Chart:
     [line] = axes.plot(middles, table["expected"], "o-", color=INK, markersize=3, linewidth=1)
     axes.xaxis.set_major_locator(MaxNLocator(8, integer=True))
     legend(figure, [bars[0], line], ["Observed", "Expected under the model"])
-    label_axes(axes, model.outcome, f"Number of {model.view.subjects}")
+    label_axes(axes, model.outcome, f"Number of {row_noun(model.view)}")
     return Chart("frequencies", figure, "The last bar includes all higher counts.", "diagnostic")

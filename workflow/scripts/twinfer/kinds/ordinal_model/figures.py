@@ -9,6 +9,7 @@ from twinfer.plotting.bars import draw_shares
 from twinfer.plotting.canvas import label_axes, label_rows, new_figure
 from twinfer.plotting.chart import Chart
 from twinfer.present.model.figures import estimates_chart, model_charts
+from twinfer.present.rows import row_noun
 from twinfer.present.view import View
 
 
@@ -24,7 +25,7 @@ def _shares(model: Ordered) -> Chart:
     sizes = counts.sum(axis=1).items()
     label_rows(axes, [f"{group} (n = {fmt.count(n)})" for group, n in sizes], lines=3)
     draw_shares(axes, counts.to_numpy(), model.levels, ordered=True, title=model.outcome)
-    label_axes(axes, f"Share of {view.subjects}", view.axis_label(column))
+    label_axes(axes, f"Share of {row_noun(view)}", view.axis_label(column))
     return Chart(
         "shares", figure, "Bars are the observed shares, from the lowest level to the highest."
     )

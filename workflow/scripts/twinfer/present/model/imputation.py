@@ -40,9 +40,9 @@ def imputation_part(model: ModelView) -> Part:
     gaps = f"{fmt.listing(each)} {of}"
     if len(each) > _MOST_NAMED:
         gaps = f"{len(each)} variables in {fmt.count(view.n - found.complete)} {of}"
-    counted = model.focus and model.counted and found.observed < view.n
+    counted = model.focus in model.design.levels and model.counted and found.observed < view.n
     answer = [
-        f"{'Counts are of observed outcomes, but e' if counted else 'E'}stimates include multiply "
+        f"{'Counts are of observed values, but e' if counted else 'E'}stimates include multiply "
         f"imputed values of {gaps}.",
         _complete_cases(model, found),
         *_tipping(model.leading),
@@ -98,15 +98,12 @@ def _methods(model: ModelView, found: Imputations, gaps: str) -> Iterator[str]:
 
 def _described(model: ModelView, found: Imputations) -> str:
     """Which rows the kind's own figures and checks are of."""
-    outcome = model.formula.response.columns
-    others = any(name not in outcome for name in found.by_column)
-    rows = f"the {fmt.count(found.observed)} {row_noun(model.view)} with an observed outcome"
-    if found.observed == model.view.n:
-        return "Counts, measures of fit and checks are of the first imputed set."
-    return (
-        f"Counts, measures of fit and checks are of {rows}"
-        f"{', with other gaps filled as in the first imputed set' * others}."
-    )
+    rows = f"all {fmt.count(found.observed)} {row_noun(model.view)}"
+    if found.counted_by:
+        rows = f"the{rows[3:]} with a value of {model.labels(found.counted_by)}"
+    others = [name for name in found.by_column if name not in found.counted_by]
+    filled = f", with {model.labels(others, most=_MOST_NAMED)} as in the first imputed set"
+    return f"Counts, measures of fit and checks are of {rows}{filled * bool(others)}."
 
 
 def _pairs(model: ModelView, effects: list[Effect], source: str) -> list[tuple[Estimate, Estimate]]:
@@ -232,7 +229,7 @@ def _whose(model: ModelView, row: Mapping[Any, Any]) -> str:
     assert model.focus
     if row["group"]:
         return f"for {named(model.view, model.focus, row['group'])}"
-    return f"above the median {model.view.label(model.focus)}"
+    return f"where {model.view.label(model.focus)} is above its median"
 
 
 def _shifted(model: ModelView, row: Mapping[Any, Any], shift: float) -> str:
@@ -249,7 +246,7 @@ def _shifted(model: ModelView, row: Mapping[Any, Any], shift: float) -> str:
     if found.scale == "levels" and abs(shift) == len(found.levels) - 1:
         return f" {values} {were} at the {'highest' if shift > 0 else 'lowest'} level"
     if found.scale == "ratio":
-        return f" {values} {were} {size} times as high as imputed"
+        return f" {values} {were} {fmt.number(shift)} times as high as imputed"
     size = (
         f"{size} levels"
         if found.scale == "levels"
