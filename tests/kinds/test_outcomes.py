@@ -7,7 +7,7 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 import twinfer
-from twinfer import UserError
+from twinfer import UserError, kinds
 from twinfer.outcomes import fit
 from twinfer.stats.multiplicity import adjusted
 
@@ -120,3 +120,8 @@ def test_mistakes_in_the_settings_stop_the_whole_analysis(settings, message):
 def test_a_formula_must_say_where_the_outcome_goes():
     with pytest.raises(UserError, match="the word outcome on the left"):
         twinfer.analyse(markers(2), "linear_model", outcomes="IL*", formula="age ~ outcome")
+
+
+@pytest.mark.parametrize("kind", kinds.names())
+def test_a_kind_that_takes_outcomes_says_what_leads(kind):
+    assert kinds.has(kind, "outcomes") == ("outcomes" in kinds.settings_class(kind).model_fields)

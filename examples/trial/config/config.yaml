@@ -13,7 +13,7 @@ datasets:
       site: {levels: {1: North, 2: South, 3: East, 4: West}}
       excluded:
         levels: {0: no, 1: did not meet the criteria, 2: declined, 3: other reasons}
-      randomised: {levels: {0: no, 1: yes}, label: a random allocation}
+      randomised: {levels: {0: no, 1: yes}}
       arm: {levels: {0: usual care, 1: programme}, label: treatment}
       sex: {levels: {1: female, 2: male}}
       age: {unit: years}
@@ -74,6 +74,7 @@ analyses:
     data: randomised
     columns: [age, sex, bmi, smoking, admitted_before, fev1_0, score_0, site]
     group: arm
+    manuscript: {figures: none}
 
   primary:
     kind: two_groups
@@ -112,5 +113,5 @@ analyses:
     kind: two_groups
     title: Secondary outcomes
     data: randomised
-    outcomes: [emergency, steroids, antibiotics, fall, walk, fev1_3, anxiety]
+    outcomes: [emergency, steroids, antibiotics, fall, walk, anxiety]
     group: arm

@@ -73,7 +73,7 @@ def ordinal(value: float) -> str:
 
 
 def with_unit(text: str, unit: str) -> str:
-    return f"{text}{'' if unit in ('', '%') else ' '}{unit}"
+    return f"{text}{'' if unit[:1] in ('', '%') else ' '}{unit}"
 
 
 def _precision(lower: float, upper: float, signed: bool = True) -> float | None:

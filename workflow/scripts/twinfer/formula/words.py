@@ -1,5 +1,6 @@
 """A condition as words in a sentence."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -13,6 +14,11 @@ _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 _OF_NUMBERS = {"<": "below", "<=": "at most", ">": "above", ">=": "at least"}
 _OF_DATES = {"<": "before", "<=": "on or before", ">": "after", ">=": "on or after"}
 _PRESENT = {"yes": True, "true": True, "no": False, "false": False}
+# A column of yes and no that is called one of these reads as "patients randomised".
+_PARTICIPLE = re.compile(
+    r"(?i)(no )?(randomi[sz]ed|enrolled|screened|allocated|treated|dosed|included|analy[sz]ed|"
+    r"vaccinated|exposed|admitted)"
+)
 _EXTREMES = {"pmin": "smallest", "pmax": "largest"}
 _MOST_VALUES = 8
 
@@ -27,6 +33,8 @@ def condition_words(
     'with age below 65 and site Michigan or other'
     """
     phrase = _Words(label, unit).phrase(condition, False)
+    if done := _PARTICIPLE.fullmatch(phrase):
+        return f"{'not ' * bool(done[1])}{done[2].lower()}"
     return (
         f"without {phrase[3:]}"
         if phrase.startswith("no ") and " or " not in phrase and " and " not in phrase

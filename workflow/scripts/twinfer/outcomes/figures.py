@@ -30,7 +30,8 @@ _IN_SDS = "A standardised difference is in units of the outcome's SD within grou
 
 
 def draw(listing: Listing) -> Chart:
-    figure = new_figure(listing.title, listing.view.sizes)
+    sizes = dict.fromkeys(map(fmt.count, listing.found["n"].agg(["min", "max"])))
+    figure = new_figure(listing.title, f"n = {' to '.join(sizes)}")
     rows, name = listing.rows, "outcomes"
     if listing.tested and (listing.panel or len(rows) > _MOST_ROWS):
         name = "volcano"
@@ -46,7 +47,8 @@ def draw(listing: Listing) -> Chart:
         if len(outcomes) < listing.size:
             note(axes, f"The first {len(outcomes)} of {listing.size:,} outcomes are shown.")
     level = fmt.level_percent(listing.settings.confidence)
-    kinds = "confidence" + " and credible" * any(row.lead.posteriors for row in rows)
+    kinds = "credible" if rows[0].lead.credible else "confidence"
+    kinds += " and credible" * any(row.lead.posteriors for row in rows)
     bars = f"Bars are {level} {kinds} intervals"
     bars += ", not adjusted for the number of outcomes." if listing.tested else "."
     return Chart(name, figure, bars * (name == "outcomes" and listing.limited), "main")

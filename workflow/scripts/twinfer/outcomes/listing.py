@@ -89,7 +89,8 @@ def _rows_used(rows: pd.DataFrame, members: Mapping[str, Results]) -> Results:
     people = [
         people
         for outcome, own in members.items()
-        if (people := own.fact(Losses).people) and people < by_step["analysed"][outcome]
+        if (people := own.fact(Losses).people)
+        and people < by_step["analysed"][outcome] + sum(own.excluded.values())
     ]
     facts = as_facts(Losses({}, {}, max(people, default=None), {}), Gaps(dict(by_step["missing"])))
     return Results({"rows": pd.DataFrame(counts.items(), columns=["step", "rows"])}, facts)

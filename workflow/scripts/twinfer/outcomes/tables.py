@@ -78,6 +78,7 @@ def _untested(listing: Listing) -> tuple[dict[str, list[str]], int]:
         measure = replace(shown.measure, name=shown.method or shown.measure.name)
         [(heading, [text])] = _estimates([replace(shown, measure=measure, method="")]).items()
         heading = heading if listing.limited else heading.rpartition(" (")[0]
+        heading = heading.replace(" CI)", " CrI)") if row.lead.credible else heading
         cells.setdefault(heading, {})[row.outcome, shown.term] = row.lead.text or text
     return columns | {
         h: [own.get(k, fmt.ABSENT) for k in firsts] for h, own in cells.items()

@@ -96,6 +96,10 @@ def _clear(listing: Listing) -> Iterator[str]:
         rows = sorted(rows, key=lambda row: row.lead.shown.p_value)[:_MOST_FINDINGS]
         yield f"The smallest p were for {fmt.listing([*dict.fromkeys(r.label for r in rows)])}."
     yield from (f"For {_quoted(listing, row)}." for row in rows)
+    rest = listing.size - listing.clear["outcome"].nunique()
+    if listing.tested and rest and not any(row.lead.verdicts for row in listing.rows):
+        others = f" in the other{f' {rest:,}' * (rest > 1)}" * bool(rows)
+        yield f"This does not rule out differences{others}."
 
 
 def _quoted(listing: Listing, row: Row) -> str:
@@ -120,7 +124,7 @@ def _verdicts(listing: Listing) -> Iterator[str]:
 def _gaps(listing: Listing) -> str:
     gaps = listing.view.results.fact(Gaps).by_column.values()
     sizes = dict.fromkeys(fmt.count(listing.view.n - n) for n in (max(gaps), min(gaps)))
-    return f"Missing values left {' to '.join(sizes)} for each outcome." * any(gaps)
+    return f"The number analysed for each outcome was {' to '.join(sizes)}." * any(gaps)
 
 
 def _failures(listing: Listing) -> str:
@@ -145,7 +149,7 @@ def _methods(listing: Listing, said: Mapping[str, list[str]]) -> Iterator[str]:
             yield fmt.capital(sentence.replace(_NAME, each, 1).replace(_NAME, "the outcome"))
         elif everyone and not listing.panel:
             yield sentence
-        elif labels == last and not everyone and labels[1:]:
+        elif labels == last and not everyone and labels[_MOST_FINDINGS:]:
             yield f"In each of these, {_lowered(sentence)}"
         else:
             names = f"the {len(said)} outcomes in the table" if everyone else names

@@ -32,5 +32,7 @@ class Lead:
     verdicts: Sequence[Verdict] = ()
     n: int | None = None
     """How many rows it rests on, if not all that were analysed."""
+    credible: bool = False
+    """Whether the limits of `shown` are themselves a posterior's."""
     text: str = ""
     """Its cell, if that is not the usual estimate and limits."""

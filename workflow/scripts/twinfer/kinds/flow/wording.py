@@ -33,25 +33,19 @@ def write(view: View[Settings]) -> Section:
     remaining = [
         f"{fmt.count(flow.at(step).n)} {_said(flow, at, step)}" for at, step in enumerate(later, 1)
     ]
-    defined = [
-        f"“{step.label}” to those {_meeting(view, step.where)}"
-        for step in view.settings.steps
-        if step.where
-    ]
-    details = [_left(flow, step) for step in later]
-    details += [
-        f"Of those who {_verb(step.label, 2)}, {fmt.count(flow.at(aside).n)} "
-        f"{_said(flow, at, aside)}."
-        for at, step in enumerate(flow.steps)
-        for aside in flow.asides(step)
-    ]
+    details = []
+    for at, step in enumerate(flow.steps):
+        details.append(_left(flow, step))
+        details += [
+            f"Of those who {_verb(step.label, 2)}, {fmt.count(flow.at(aside).n)} "
+            f"{_said(flow, at, aside)}."
+            for aside in flow.asides(step)
+        ]
     several = flow.layout.in_several
     return Section(
         question=f"How many {view.subjects} reached each step of the study?",
         answer=opening + f" Of these, {fmt.listing(remaining)}." * bool(later),
-        methods=f"{fmt.capital(view.subjects)} were counted at each step in turn"
-        + f", restricting {'; '.join(defined)}" * bool(defined)
-        + ".",
+        methods=f"The {view.subjects} who remained were counted at each step of the study.",
         paragraphs=[" ".join(filter(None, details))] * any(details),
         tables=[_table(flow)],
         checks=[
@@ -121,4 +115,9 @@ def _table(flow: Flow) -> Table:
     for group in groups:
         heading = "All" if group == EVERYONE else flow.group_name(group)
         columns[heading] = [fmt.count(own[group]) if group in own else "" for _, own in rows]
-    return table("flow", flow.title, columns)
+    notes = [
+        f"{fmt.capital(step.label)}: those {_meeting(flow.view, step.where)}."
+        for step in flow.view.settings.steps
+        if step.where
+    ]
+    return table("flow", flow.title, columns, notes)

@@ -29,5 +29,6 @@ def leading(view: View[Settings]) -> Iterator[Lead]:
                 ),
                 f"{group.group}: {side}",
                 n=group.n,
+                credible=settings.routine,
                 text=str(limit or "Not established"),
             )

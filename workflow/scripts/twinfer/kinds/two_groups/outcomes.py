@@ -34,7 +34,7 @@ def leading(view: View[Settings]) -> list[Lead]:
     for side in (1, 0):
         mean = c.means[side].estimate
         centre, sd = (fmt.point(value, *limits, signed=False) for value in (mean, sds[side]))
-        cells[c.levels[side]] = f"{centre}{f' ({sd})' * (not c.log)}, n = {c.sizes[side]:,}"
+        cells[c.levels[side]] = f"{centre}{f' ({sd})' * (not c.log)}, n\xa0=\xa0{c.sizes[side]:,}"
     summary = "the geometric mean" if c.log else "the mean (SD)"
     spread = np.nan if c.log else np.sqrt(np.mean(sds**2))
     return [replace(lead, groups=cells, summary=summary, sd=spread)]

@@ -16,6 +16,15 @@ from twinfer.present.sentences import comparison, named_quote, p_of, posterior_s
 from twinfer.present.tables import column, p_cell, side_by_side, table
 from twinfer.present.view import View
 
+_INTERVALS = (
+    "Risks have Wilson's confidence intervals, their differences Newcombe's, their ratios "
+    "Koopman's, and odds ratios from two risks are conditional, with exact limits."
+)
+_PAIRED_INTERVALS = (
+    "Paired risks have Wilson's confidence intervals, their differences Newcombe's and their "
+    "ratios those of Bonett and Price; their odds ratio is of the discordant pairs, with exact "
+    "limits."
+)
 _PAIRED = (
     "Newcombe RG (1998). Improved confidence intervals for the difference between binomial "
     "proportions based on paired data. Statistics in Medicine 17, 2635–2650.",
@@ -45,7 +54,7 @@ def write(view: View[Settings]) -> Section:
         checks=_checks(r),
         methods=_methods(r),
         conventions=[
-            "Risks have Wilson's confidence intervals.",
+            _PAIRED_INTERVALS if r.paired else _INTERVALS,
             bayes.SUMMARIES * bool(posterior),
         ],
         references=_PAIRED if r.paired else (NEWCOMBE, KOOPMAN),
@@ -157,13 +166,6 @@ def _methods(r: Risks) -> Iterator[str]:
     yield (
         f"The risk of {r.outcome} was compared between {r.other} and {r.reference} by "
         f"{r.leading_name}{design}."
-    )
-    yield (
-        "Risk differences within pairs have Newcombe's interval, risk ratios that of Bonett and "
-        "Price, and odds ratios, which are of the discordant pairs, exact limits."
-        if r.paired
-        else "Risk differences have Newcombe's interval, risk ratios Koopman's score interval, and "
-        "odds ratios, which are conditional, exact limits."
     )
     yield from (verdict.method() for verdict in r.verdicts)
     if r.posteriors:
