@@ -38,6 +38,7 @@ def outcomes(listing: Listing) -> Table:
             )
     else:
         columns, words = _untested(listing)
+    notes += dict.fromkeys(row.lead.note for row in rows)
     if listing.panel:
         which = "with the smallest p" if listing.tested else "that come first"
         notes.append(f"These are the {len(listing.views)} {which}; outcomes.csv has all.")

@@ -41,10 +41,9 @@ def write(listing: Listing) -> Section:
         for outcome, own in said.items()
         if (text := " ".join(filter(_PRIORS.match, own)))
     }
-    size = fmt.count(listing.size, "outcome")
     return compose(
         view,
-        question=f"Which of {size} differ {listing.about}?"
+        question=f"Which outcomes differ {listing.about}?"
         if listing.tested
         else f"What is the {listing.title}?",
         finding=_finding(listing),
@@ -81,9 +80,12 @@ def _finding(listing: Listing) -> str:
     if not listing.tested:
         return f"the {listing.rows[0].lead.shown.measure.name} was estimated for each of {size}"
     clear = listing.clear["outcome"].nunique()
+    if listing.size == 1:
+        verb = "differed" if clear else "did not clearly differ"
+        return f"{listing.rows[0].label} {verb} {listing.about} {listing.threshold}"
     if not clear:
         subject = "neither outcome clearly" if listing.size == 2 else f"none of {size} clearly"
-    elif clear == listing.size > 1:
+    elif clear == listing.size:
         subject = "both outcomes" if clear == 2 else f"all {size}"
     else:
         subject = f"{fmt.count(clear)} of {size}"
@@ -98,7 +100,7 @@ def _clear(listing: Listing) -> Iterator[str]:
     yield from (f"For {_quoted(listing, row)}." for row in rows)
     rest = listing.size - listing.clear["outcome"].nunique()
     if listing.tested and rest and not any(row.lead.verdicts for row in listing.rows):
-        others = f" in the other{f' {rest:,}' * (rest > 1)}" * bool(rows)
+        others = f" in the other {fmt.count(rest) if rest > 1 else 'outcome'}" * bool(rows)
         yield f"This does not rule out differences{others}."
 
 

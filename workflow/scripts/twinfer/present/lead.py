@@ -32,6 +32,8 @@ class Lead:
     verdicts: Sequence[Verdict] = ()
     n: int | None = None
     """How many rows it rests on, if not all that were analysed."""
+    note: str = ""
+    """For the foot of the table."""
     credible: bool = False
     """Whether the limits of `shown` are themselves a posterior's."""
     text: str = ""

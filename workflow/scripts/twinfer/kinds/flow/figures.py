@@ -1,7 +1,7 @@
 """The diagram. Lengths are in points, down from the top left."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -20,6 +20,8 @@ _PAD = 4
 _GAP = 10
 _HEAD = 4
 _LINE = 0.7
+# In sizes of the font. A narrower lane would break words.
+_LEAST_LANE = 11
 _FILL = "#F0F0F0"
 
 
@@ -32,44 +34,54 @@ class _Lane:
     right: float
     line: float
     end: float
+    beside: list[str] = field(default_factory=list)
 
 
 def draw(view: View[Settings]) -> Iterator[Chart]:
     flow = Flow(view)
     figure = new_figure(flow.title)
     axes, width = figure.add_subplot(), full_width() - 2 * _PAD
-    trunk, first = flow.layout.trunk, flow.steps[0]
-    middle, half = (0.5 if flow.groups else 0.3) * width, 0.3 * width
-    lanes = [_Lane(EVERYONE, middle - half, middle + half, middle, width)]
-    y = _boxes(axes, lanes, [_text(flow, first, EVERYONE)], 0)
+    divided = 0 < len(flow.groups) <= width / (_LEAST_LANE * small())
+    trunk = flow.layout.trunk if divided else len(flow.steps)
+    # Groups with no room for a lane each are counted beside the totals.
+    beside = [] if divided else flow.groups
+    middle, half = (0.5 if divided else 0.3) * width, 0.3 * width
+    lanes = [_Lane(EVERYONE, middle - half, middle + half, middle, width, beside)]
+    y = _boxes(axes, lanes, [_text(flow, flow.steps[0], lanes[0])], 0)
     for step in flow.steps[1:trunk]:
         y = _step(axes, flow, step, lanes, y)
-    if flow.groups:
+    if divided:
         pitch = (width + _GAP) / len(flow.groups)
-        starts = {group: index * pitch for index, group in enumerate(flow.groups)}
+        spans = [(at * pitch, (at + 1) * pitch - _GAP) for at in range(len(flow.groups))]
         lanes = [
-            _Lane(g, x, x + pitch - _GAP, x + _GAP, x + pitch - _GAP) for g, x in starts.items()
+            _Lane(group, left, right, left + _GAP, right)
+            for group, (left, right) in zip(flow.groups, spans, strict=True)
         ]
-        y = _divide(axes, middle, [(lane.left + lane.right) / 2 for lane in lanes], y)
-        names = [_text(flow, flow.steps[trunk - 1], g, flow.group_name(g)) for g in flow.groups]
+        y = _divide(axes, middle, [(left + right) / 2 for left, right in spans], y)
+        last = flow.steps[trunk - 1]
+        names = [_text(flow, last, lane, flow.group_name(lane.group)) for lane in lanes]
         y = _boxes(axes, lanes, names, y, bold=True)
         for step in flow.steps[trunk:]:
             y = _step(axes, flow, step, lanes, y)
     figure.row_heights[axes] = y
     axes.set(xlim=(0, width), ylim=(y, 0), xticks=[], yticks=[], frame_on=False)
-    yield Chart("flow", figure, role="main")
+    order = fmt.listing([flow.group_name(group) for group in beside])
+    yield Chart("flow", figure, f"After a total come those for {order}." * bool(beside), "main")
 
 
-def _counted(label: str, n: int) -> str:
-    return f"{plain(fmt.capital(label))} (n = {fmt.count(n)})"
+def _counted(label: str, sizes: list[int]) -> str:
+    total, *parts = map(fmt.count, sizes)
+    return f"{plain(fmt.capital(label))} (n = {total}{': ' * bool(parts)}{'; '.join(parts)})"
 
 
-def _text(flow: Flow, step: Step, group: str, label: str = "") -> list[str]:
+def _text(flow: Flow, step: Step, lane: _Lane, label: str = "") -> list[str]:
     """A box's count, and those of its asides, unless the arms' boxes are about to give them."""
-    deferred = flow.groups and group == EVERYONE and step is flow.steps[flow.layout.trunk - 1]
-    asides = [] if deferred else flow.asides(step)
-    lines = [_counted(aside.label, flow.at(aside, group).n) for aside in asides]
-    return [_counted(label or step.label, flow.at(step, group).n), *lines]
+    at, last = flow.steps.index(step), flow.layout.trunk - 1
+    deferred = at == last and flow.groups and lane.group == EVERYONE and not lane.beside
+    groups = [lane.group, *lane.beside * (at >= last)]
+    labels = [(label or step.label, step)]
+    labels += [] if deferred else [(aside.label, aside) for aside in flow.asides(step)]
+    return [_counted(name, [flow.at(own, group).n for group in groups]) for name, own in labels]
 
 
 def _step(axes: Axes, flow: Flow, step: Step, lanes: list[_Lane], top: float) -> float:
@@ -77,8 +89,10 @@ def _step(axes: Axes, flow: Flow, step: Step, lanes: list[_Lane], top: float) ->
     bottom = top + _GAP / 2
     # Where anyone left, every arm says how many did, so that the arms can be read across.
     for lane in lanes if flow.at(step).excluded else ():
-        heading = _counted(step.excluded, flow.at(step, lane.group).excluded)
-        reasons = [_counted(*each) for each in flow.reasons(step, lane.group).items()]
+        groups = [lane.group, *lane.beside * (flow.steps.index(step) >= flow.layout.trunk)]
+        heading = _counted(step.excluded, [flow.at(step, group).excluded for group in groups])
+        why = [flow.reasons(step, group) for group in groups]
+        reasons = [_counted(reason, [own.get(reason, 0) for own in why]) for reason in why[0]]
         left = lane.line + (2 if len(lanes) == 1 else 1) * _GAP
         end = _exclusions(axes, left, lane.end, top + 0.8 * _GAP, heading, reasons)
         level = top + 0.8 * _GAP + _PAD + text_height("x", small()) / 2
@@ -87,7 +101,7 @@ def _step(axes: Axes, flow: Flow, step: Step, lanes: list[_Lane], top: float) ->
     bottom += _GAP
     for lane in lanes:
         _arrow(axes, (lane.line, top), (lane.line, bottom))
-    texts = [_text(flow, step, lane.group) for lane in lanes]
+    texts = [_text(flow, step, lane) for lane in lanes]
     return _boxes(axes, lanes, texts, bottom)
 
 

@@ -30,6 +30,8 @@ def model_leads(model: ModelView) -> Iterator[Lead]:
             groups if not effect.within else {},
             summary,
             sd=float(model.fit.get("sigma", "nan")),
+            note=f"Within an outcome, p and intervals are {model.adjustment}-adjusted."
+            * effect.simultaneous,
             posteriors=[each for each in found if each.prior],
             verdicts=[
                 Verdict(claim, model.leading.effect_scale(model.leading.simultaneous(row)), "", "")
@@ -51,4 +53,5 @@ def _groups(model: ModelView, factor: str) -> tuple[dict[str, str], str]:
     if not 0 < len(rows) <= _MOST_GROUPS:
         return {}, ""
     cells = {row["level"]: model.tally(row) for row in [*rows[1:], rows[0]]}
-    return cells, f"the observed {model.tallied(rows[0])}"
+    what = model.tallied(rows[0])
+    return cells, "the number analysed" if what == "n" else f"the observed {what}"
