@@ -41,17 +41,20 @@ def test_every_shape_of_family_has_one_figure_and_quotes_no_cell(tmp_path):
         "panel": few | {"kind": "two_groups", "group": "arm", "outcomes": "m*"},
         "model": few | {"kind": "linear_model", "formula": "outcome ~ arm", "equivalence": 1},
         "limits": few | {"kind": "reference_interval", "methods": "nonparametric"},
+        "screen": {"kind": "independence", "data": "s", "outcomes": ["arm", "high"]},
         "median": few | {"kind": "bootstrap", "statistic": "median", "resamples": 1000},
     }
-    config = {"figures": {"dpi": 50}, "datasets": {"d": {"path": "data/raw/d.csv"}}}
-    study = Study.create(tmp_path, config | {"analyses": analyses}, {"d.csv": table})
+    tables = {"d.csv": table, "s.csv": table[["arm", "m1", "m9"]].assign(high=table["m0"] > 10)}
+    datasets = {name[0]: {"path": f"data/raw/{name}"} for name in tables}
+    config = {"figures": {"dpi": 50}, "datasets": datasets, "analyses": analyses}
+    study = Study.create(tmp_path, config, tables)
     study.run()
     answers = {}
     for name in analyses:
         written = json.loads((study.cache / f"figures/{name}/section.json").read_bytes())
         answers[name] = written["section"]["answer"]
         assert len(written["pictures"]) == 1
-        assert answers[name].endswith("m9 could not be analysed.")
+        assert answers[name].endswith("m9 could not be analysed.") == (name != "screen")
     assert "1 of 204 outcomes differed between new and control" in answers["panel"]
     assert "Equivalence was not shown for m0." in answers["model"]
     assert (study.results / "panel/figures/volcano.png").exists()

@@ -39,12 +39,15 @@ class Family:
     recall: Recall = lambda settings, what, work: work()
     """Gives what was computed before under the same settings and data, or else does the work."""
     public: Callable[[str], str] = str
-    """Makes a reason fit for `results/`."""
+    """Makes a reason or a path fit for `results/`."""
     members: dict[str, Results] = field(default_factory=dict)
     """The whole results of the outcomes in detail, after either step."""
 
     def data(self, outcome: str) -> Data:
-        return analysis_data(self.table, self.settings.for_outcome(outcome))
+        data = analysis_data(self.table, self.settings.for_outcome(outcome))
+        # Kinds put these two in their tables and sentences.
+        reasons = {column: self.public(reason) for column, reason in data.set_aside.items()}
+        return replace(data, source=self.public(data.source), set_aside=reasons)
 
     def outcomes(self) -> list[str]:
         return self.settings.outcome_columns(self.table.names, self.table.id)

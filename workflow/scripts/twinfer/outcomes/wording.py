@@ -15,6 +15,7 @@ from twinfer.present.references import BENJAMINI_HOCHBERG, HOLM
 from twinfer.present.section import Check, Section
 from twinfer.present.sentences import named_quote
 from twinfer.present.tables import table
+from twinfer.regression.facts import Imputations
 from twinfer.report.methods import sentences
 from twinfer.results import Gaps
 
@@ -47,7 +48,7 @@ def write(listing: Listing) -> Section:
         if listing.tested
         else f"What is the {listing.title}?",
         finding=_finding(listing),
-        further=[*_clear(listing), *_verdicts(listing), _gaps(listing), _failures(listing)],
+        further=[*_clear(listing), *_verdicts(listing), *_qualifications(listing)],
         methods=[
             *_methods(listing, said),
             "The priors of each outcome are listed in a table." * bool(priors),
@@ -121,6 +122,15 @@ def _verdicts(listing: Listing) -> Iterator[str]:
             yield f"{name} was not shown for {fmt.listing(list(short), 'or', _MOST_QUOTED)}."
         elif pairs:
             yield f"{name} was shown for {whom}."
+
+
+def _qualifications(listing: Listing) -> Iterator[str]:
+    if any(view.results.has(Imputations) for view in listing.views.values()):
+        yield "The estimates include multiply imputed values."
+    if cluster := getattr(listing.settings, "cluster", None):
+        yield f"The intervals allow for clustering by {listing.view.label(cluster)}."
+    yield _gaps(listing)
+    yield _failures(listing)
 
 
 def _gaps(listing: Listing) -> str:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from twinfer.config.dataset import SECONDS, ColumnSettings
-from twinfer.tables.cells import blanked, is_text, matching, present, values_of, with_values
+from twinfer.tables.cells import blanked, holds, is_text, matching, present, values_of, with_values
 from twinfer.tables.gaps import missing_among_numbers
 from twinfer.tables.numbers import as_text, to_floats
 from twinfer.tables.table import Column, Problem, Source
@@ -38,7 +38,7 @@ def clock_text(seconds: np.ndarray) -> pa.Array:
 def as_duration(source: Source, column: Column, own: ColumnSettings) -> Column | None:
     """The column as numbers in its unit, or None if it does not hold times."""
     values = values_of(column.cells)
-    if not is_text(values) or own.type == "factor" or column.levels:
+    if not is_text(values) or own.type == "factor" or column.levels or not holds(values, ":"):
         return None
     # 1:16 may be a titre, so two parts are a time only where the user asks for numbers.
     wanted = own.type == "number" or own.format in ("h:mm", "m:ss")
