@@ -1,5 +1,7 @@
 """Each group's curve, and the Cox model with its test of proportional hazards."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -30,6 +32,10 @@ def family_of(data: Data, settings: Settings) -> Cox:
 
 @model_step(family_of)
 def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Results:
+    if not data.whole:
+        # In order of time, every sum over a risk set reads memory in sequence.
+        order = np.argsort(-times_of(data.frame, settings)[1])
+        data = replace(data, frame=data.frame.take(order), locate=None)
     if settings.parsed.terms:
         fits = fit_model(family_of, data, settings)
         family, results = fits.family, _cox(data, settings, fits)

@@ -26,10 +26,11 @@ def proportionality(fit: CoxFit, effects: np.ndarray) -> Results:
     # One minus Kaplan–Meier just before each event, which no single late event can dominate.
     ranks = exit[family.sets.events]
     clock = 1 - np.append(1, np.cumprod(1 - family.hazards()))[ranks]
-    residuals, centred = risks.schoenfeld(), clock - clock.mean()
+    centred = clock - clock.mean()
     information, mixed = fit.information[1:, 1:], risks.information(centred)[1:, 1:]
     slopes = np.linalg.solve(information, mixed).T
-    score = centred @ residuals[:, 1:] - slopes @ residuals[:, 1:].sum(axis=0)
+    weighted, plain = risks.schoenfeld(np.array([centred, np.ones(len(clock))]))[:, 1:]
+    score = weighted - slopes @ plain
     variance = risks.information(centred**2)[1:, 1:] - slopes @ mixed
     spans = {
         term.name: basis.coordinates[1:, [at for at in span if basis.kept[at]]]
@@ -51,7 +52,7 @@ def proportionality(fit: CoxFit, effects: np.ndarray) -> Results:
         design, along, directions = spline(clock), spline(clock[shown]), fit.directions(effects)
         smoother = np.linalg.solve(design.T @ design, along.T).T
         covariance = np.linalg.inv(information) * len(clock)
-        scaled = directions[:, 1:] @ covariance @ (residuals[:, 1:].T @ design) @ smoother.T
+        scaled = directions[:, 1:] @ covariance @ risks.schoenfeld(design.T).T[1:] @ smoother.T
         middle = scaled + (directions @ fit.point)[:, None]
         errors = np.linalg.norm(directions @ fit.root, axis=1)[:, None]
         reach = errors * np.sqrt(len(clock) * (smoother * along).sum(axis=1))

@@ -49,7 +49,7 @@ def draw_risk_table(
     text: dict[str, Any] = {"size": small(), "va": "center"}
     gap, key = widest / 2 + 0.6 * small(), 1.7 * small() * keyed
     for row, name in enumerate(axes.get_yticklabels()):
-        beside = -gap - key - 0.3 * small(), 0
+        beside = -gap - key - 0.5 * small(), 0
         on = axes.get_yaxis_transform()
         axes.annotate(name.get_text(), (0, row), beside, on, "offset points", ha="right", **text)
     axes.set_yticks([])

@@ -70,9 +70,8 @@ class Cox(LikelihoodFamily):
         """Directions that no risk set sees, as none sees the intercept, are held at 0."""
         if not self.outcome.any():
             raise UserError("None of the rows has the event.", "formula")
-        sets = self.sets.merged(basis.index) if basis.repeats else self.sets
-        counts, start = basis.totals(1.0 * self.outcome), np.zeros(basis.rank)
-        observed = PartialLikelihood(basis.rows, counts, Loss(), sets=sets)
+        start, counts = np.zeros(basis.rank), 1.0 * self.outcome
+        observed = PartialLikelihood(basis.expanded(), counts, Loss(), sets=self.sets)
         sizes, axes = np.linalg.eigh(observed.expansion(start)[2][1:, 1:])
         unseen = np.pad(axes.T[sizes <= 1e-10 * self.outcome.mean()], [(0, 0), (1, 0)])
         held = np.vstack([np.eye(1, basis.rank), unseen])
@@ -90,12 +89,12 @@ class CoxModel(Model):
     """Directions besides the intercept that do not vary within any risk set."""
 
     def without_intercept(self) -> "CoxModel":
-        """For the sampler, which needs no point on the whole basis."""
-        axes = np.eye(self.basis.rank)[:, 1:]
-        likelihood = self.likelihood.on(axes)
-        return _Slopes(
-            self.basis, likelihood, self.start[1:], family=self.family, unseen=self.unseen
-        )
+        """For the sampler, which needs no point on the whole basis, and each distinct row once."""
+        basis, family = self.basis, self.family
+        sets = family.sets.merged(basis.index) if basis.repeats else family.sets
+        counts = basis.totals(1.0 * family.outcome)
+        likelihood = Likelihood((PartialLikelihood(basis.rows[:, 1:], counts, Loss(), sets=sets),))
+        return _Slopes(basis, likelihood, self.start[1:], family=family, unseen=self.unseen)
 
     def sees(self, directions: np.ndarray) -> np.ndarray:
         hidden = np.linalg.norm(directions @ self.unseen.T, axis=1)
@@ -117,7 +116,7 @@ class CoxModel(Model):
         observed = self.likelihood.parts[0]
         assert isinstance(observed, PartialLikelihood)
         risks, events = Risks(observed.rows, observed.sets, centre), observed.counts.sum()
-        expected, origin = risks.expected().clip(1e-300), np.zeros(len(centre))
+        expected, origin = risks.expected.clip(1e-300), np.zeros(len(centre))
         rows = (risks.weighted(risks.means) / expected[:, None] - risks.rows)[expected > 1e-12]
         poisson = Part(rows, expected[expected > 1e-12], Exponential())
         value, gradient, information = self.likelihood.expansion(centre)
@@ -190,8 +189,7 @@ class CoxFit(LikelihoodFit):
 
     @cached_property
     def risks(self) -> Risks:
-        """By observation."""
-        return Risks(self.basis.expanded(), self.model.family.sets, self.point)
+        return Risks(self.model.likelihood.parts[0].rows, self.model.family.sets, self.point)
 
     def influence(self) -> np.ndarray:
         """How far each observation moves the point: its score residuals times the covariance."""

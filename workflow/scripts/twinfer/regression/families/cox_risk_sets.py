@@ -74,22 +74,26 @@ class RiskSets:
         np.cumsum(totals[::-1], axis=0, out=totals[::-1])
         return self.changes @ totals
 
-    def over_ties(self, values: np.ndarray) -> np.ndarray:
-        """Each event's row of values, replaced by the mean of those tied with it."""
-        if len(self.ties) == len(values):
-            return values
-        sums = np.add.reduceat(values, np.cumsum(self.ties) - self.ties)
-        return np.repeat(sums / self.ties[:, None], self.ties, axis=0)
-
 
 def _matrix(width: int, *entries: tuple[np.ndarray, np.ndarray]) -> sparse.csr_array:
     """Each entry gives every row a column and a value."""
-    columns, values = (np.column_stack(own) for own in zip(*entries, strict=True))
-    kept = values != 0
-    starts = np.append(0, np.cumsum(kept.sum(axis=1))).astype(np.int32)
-    return sparse.csr_array(
-        (values[kept], columns[kept].astype(np.int32), starts), shape=(len(kept), width)
-    )
+    size, each = len(entries[0][0]), len(entries)
+    columns, values = np.empty((size, each), np.int32), np.empty((size, each))
+    for at, entry in enumerate(entries):
+        columns[:, at], values[:, at] = entry
+    starts = np.arange(0, size * each + 1, each, dtype=np.int32)
+    matrix = sparse.csr_array((values.ravel(), columns.ravel(), starts), shape=(size, width))
+    matrix.eliminate_zeros()
+    return matrix
+
+
+def _products(rows: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+    """In pieces that fit in the processor's cache."""
+    if weights is None:
+        return rows.T @ rows
+    step = max(_BLOCK_CELLS // 8 // rows.shape[1], 256)
+    pieces = (slice(at, at + step) for at in range(0, len(rows), step))
+    return np.sum([(rows[own].T * weights[own]) @ rows[own] for own in pieces], axis=0)
 
 
 class Risks:
@@ -106,34 +110,45 @@ class Risks:
 
     def mean(self, values: np.ndarray) -> np.ndarray:
         """By event, of a matrix with a row for each row."""
-        sums = self.sets.sums(np.multiply(values, self.hazards[:, None], order="C"))
-        sums /= self.totals[:, None]
-        return sums
+        means = np.empty((len(self.totals), values.shape[1]), order="F")
+        # Column by column is twice as quick as all at once. The intercept's needs no work.
+        for column, mean in zip(values.T, means.T, strict=True):
+            if column[0] == column[-1] and not np.ptp(column):
+                mean[:] = column[0]
+            else:
+                np.divide(self.sets.sums(column * self.hazards), self.totals, out=mean)
+        return means
 
     @cached_property
     def means(self) -> np.ndarray:
         return self.mean(self.rows)
 
-    def expected(self, weights: np.ndarray | float = 1.0) -> np.ndarray:
-        """Each row's expected events, where each event counts as its weight."""
-        return self.hazards * self.sets.shares(weights / self.totals)
+    @cached_property
+    def expected(self) -> np.ndarray:
+        """Each row's expected events."""
+        return self.hazards * self.sets.shares(1 / self.totals)
 
     def weighted(self, values: np.ndarray) -> np.ndarray:
         """The same, for each column of a matrix with a row for each event."""
         return self.hazards[:, None] * self.sets.shares(values / self.totals[:, None])
 
-    def information(self, weights: np.ndarray | float = 1.0) -> np.ndarray:
-        """The weighted sum of the risk sets' covariances."""
-        second = (self.rows.T * self.expected(weights)) @ self.rows
-        return second - (self.means.T * weights) @ self.means
+    def information(self, weights: np.ndarray | None = None) -> np.ndarray:
+        """The sum of the risk sets' covariances, with a weight for each if wanted."""
+        expected = self.expected if weights is None else self.weighted(weights[:, None])[:, 0]
+        return _products(self.rows, expected) - _products(self.means, weights)
 
-    def schoenfeld(self) -> np.ndarray:
-        return self.rows[self.sets.events] - self.sets.over_ties(self.means)
+    def schoenfeld(self, weights: np.ndarray) -> np.ndarray:
+        """Sums of Schoenfeld's residuals, for each row of weights. Tied events must weigh alike."""
+        by_row = np.zeros((len(weights), len(self.rows)))
+        by_row[:, self.sets.events] = weights
+        return by_row @ self.rows - weights @ self.means
 
     def scores(self) -> np.ndarray:
-        """Each row's part in the gradient, where no rows are merged."""
-        scores = self.weighted(self.means) - self.expected()[:, None] * self.rows
-        scores[self.sets.events] += self.schoenfeld()
+        """Each row's part in the gradient."""
+        events, ties = self.sets.events, self.sets.ties
+        shared = np.add.reduceat(self.means, np.cumsum(ties) - ties) / ties[:, None]
+        scores = self.weighted(self.means) - self.expected[:, None] * self.rows
+        scores[events] += self.rows[events] - np.repeat(shared, ties, axis=0)
         return scores
 
 
@@ -158,14 +173,21 @@ class PartialLikelihood(Part):
 
     def _slope(self, risks: Risks) -> tuple[float, np.ndarray]:
         value = self.counts @ risks.logs - np.log(risks.totals).sum()
-        return value, self._observed - risks.expected() @ self.rows
+        return value, self._observed - risks.expected @ self.rows
 
     def slopes(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         found = (self._slope(Risks(self.rows, self.sets, point)) for point in points)
         values, gradients = zip(*found, strict=True)
         return np.array(values), np.array(gradients)
 
+    @cached_property
+    def _at_zero(self) -> Expansion:
+        return self._expand(np.zeros(self.rows.shape[1]))
+
     def expansion(self, point: np.ndarray) -> Expansion:
+        return self._expand(point) if point.any() else self._at_zero
+
+    def _expand(self, point: np.ndarray) -> Expansion:
         risks = Risks(self.rows, self.sets, point)
         return *self._slope(risks), risks.information()
 
@@ -173,7 +195,7 @@ class PartialLikelihood(Part):
         """Half the risk sets' third central moments, contracted with the covariance."""
         risks, rows = Risks(self.rows, self.sets, point), self.rows @ whiten
         squares, centres = np.square(rows).sum(axis=1), risks.means @ whiten
-        by_row = squares * risks.expected() - 2 * (rows * risks.weighted(centres)).sum(axis=1)
+        by_row = squares * risks.expected - 2 * (rows * risks.weighted(centres)).sum(axis=1)
         by_event = 2 * np.square(centres).sum(axis=1) - risks.mean(squares[:, None])[:, 0]
         return (by_row @ self.rows + by_event @ risks.means) / 2, np.zeros((len(point),) * 2)
 
