@@ -15,4 +15,5 @@ dependencies:
   - r-mice=3.19.0
   - r-posterior=1.6.1
   - r-rjags=4_17
+  - r-survival=3.8_12
   - r-targets=1.12.0
