@@ -84,7 +84,7 @@ def test_agrees_with_glmer(name, kind, formula, given):
     found, expected = analyse(formula, kind=kind, **given), R["general"][name]
     close(found["coefficients"][["estimate", "std_error"]], expected["coefficients"])
     close(found["variances"]["estimate"], expected["sd"])
-    assert found.row("coefficients", term="arm[a2]")["df"] == TABLE["id"].nunique() - 3
+    close(found.row("coefficients", term="arm[a2]")["df"], TABLE["id"].nunique() - 3, 0.01)
 
 
 def test_negative_binomial_likelihood_is_the_integral():

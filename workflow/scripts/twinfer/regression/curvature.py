@@ -45,22 +45,26 @@ def _hessian(deviance: Batched, point: np.ndarray) -> np.ndarray:
 
 
 @np.errstate(all="ignore")
-def minimise(deviance: Batched, start: np.ndarray, size: int) -> Minimum | None:
+def minimise(
+    deviance: Batched, start: np.ndarray, size: int, slopes: Batched | None = None
+) -> Minimum | None:
     """None if there is none. Parameters are of order 1, and `size` observations inform them.
 
     BFGS does the work cheaply. A trust region then proves it, or leaves a saddle, such as the one
-    where a standard deviation is 0.
+    where a standard deviation is 0. `slopes` gives the gradients, in place of differences.
     """
 
     def value(point: np.ndarray) -> float:
         return np.nan_to_num(deviance(point[None])[0], nan=np.inf, neginf=np.inf)
 
     def slope(point: np.ndarray) -> np.ndarray:
-        return np.nan_to_num(jacobian(deviance, point), posinf=0, neginf=0)
+        found = slopes(point[None])[0] if slopes else jacobian(deviance, point)
+        return np.nan_to_num(found, posinf=0, neginf=0)
 
     @lru_cache(maxsize=1)
     def bend(*point: float) -> np.ndarray:
-        return np.nan_to_num(_hessian(deviance, np.array(point)), posinf=0, neginf=0)
+        found = jacobian(slopes, np.array(point)) if slopes else _hessian(deviance, np.array(point))
+        return np.nan_to_num((found + found.T) / 2, posinf=0, neginf=0)
 
     guess = {"hess_inv0": np.eye(len(start)) / size, "gtol": 1e-5 * size**0.5}
     point = optimize.minimize(value, start, jac=slope, method="BFGS", options=guess).x

@@ -38,7 +38,11 @@ def id_column(table: TypedTable) -> Column | None:
 
 def count_people(table: TypedTable, kept: np.ndarray, settings: AnalysisSettings) -> int | None:
     """How many people the kept rows belong to. Refuses rows that are wrongly taken for people."""
-    if (column := id_column(table)) is None:
+    repeated = getattr(settings, "repeated", None)
+    subject = (
+        table.columns.get(find_column(repeated.subject, table.names) or "") if repeated else None
+    )
+    if (column := id_column(table) or subject) is None:
         return None
     if column.problem and 2 * column.cells.null_count >= len(column.cells):
         # Typed once above each person's rows, perhaps.

@@ -30,7 +30,8 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
     if settings.subgroups:
         add_totals(results, data.frame, total=family.outcome)
     if settings.mixed:
-        return results | fit.facts() | course(fits.fit, settings) | diagnose_mixed(fit)
+        results |= fit.facts() | course(fits.fit, data.frame, settings)
+        return results | diagnose_mixed(fit, results.arrays["effects"])
     factors = list(basis.design.levels)
     if len(factors) == len(basis.design.formula.predictors) == 1 and fits.fit is fit:
         group = data.frame[factors[0]].array

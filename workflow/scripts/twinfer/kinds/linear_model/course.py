@@ -11,18 +11,20 @@ from twinfer.regression.families.mixed import Restricted
 from twinfer.regression.fitted import Fitted
 from twinfer.regression.grid import Grid
 from twinfer.regression.grouping import MOST_VISITS, codes_of, nested
+from twinfer.regression.margins import margin_table
 from twinfer.results import Results, as_facts
 
 _MOST_LINES = 6
 _CURVE_POINTS = 41
 
 
-def course(fit: Fitted, settings: Settings) -> Results:
-    design, frame = fit.basis.design, fit.basis.frame
+def course(fit: Fitted, frame: pd.DataFrame, settings: Settings) -> Results:
+    """`frame` has the rows whose outcome was observed."""
+    design = fit.basis.design
     if not (found := _choose(fit, settings)):
         return Results()
     along, by = found.along, [found.by] * bool(found.by)
-    grid = Grid(design, frame, aliased=not fit.basis.kept.all())
+    grid = Grid(design, fit.basis.frame, aliased=not fit.basis.kept.all())
     if along in design.levels:
         cells = grid.cells([*by, along])
         rows = grid.rows(cells)
@@ -44,7 +46,29 @@ def course(fit: Fitted, settings: Settings) -> Results:
     table = pd.DataFrame(keys).join(
         fit.estimates(rows)[["estimate", "std_error", "lower", "upper"]]
     )
-    return Results({"course": table}, as_facts(found))
+    tables = {"course": table}
+    if (
+        settings.claims
+        and along in design.levels
+        and found.by == settings.focus_first(design.formula.predictors)[0]
+    ):
+        tables["margins_within"] = _margins(fit, cells, rows, found, settings)
+    return Results(tables, as_facts(found))
+
+
+def _margins(
+    fit: Fitted, cells: pd.DataFrame, rows: np.ndarray, found: Course, settings: Settings
+) -> pd.DataFrame:
+    """Each level against the reference at each visit, with no allowance for there being several."""
+    first = cells.index[cells[found.by].array.codes == 0]
+    reference = pd.Series(first, cells[found.along][first])[cells[found.along]].to_numpy()
+    keys = cells.astype(str).rename(columns={found.by: "level", found.along: "cell"})
+    keys["reference"] = keys["level"][first[0]]
+    keys["contrast"] = keys["level"] + " - " + keys["reference"]
+    pairs = keys.join(fit.estimates(rows - rows[reference])).drop(first)
+    table = margin_table(pairs, None, settings.model_claims, fit.confidence)
+    table.insert(0, "cell", np.resize(pairs["cell"], len(table)))
+    return table
 
 
 def _choose(fit: Fitted, settings: Settings) -> Course | None:
@@ -69,7 +93,7 @@ def _choose(fit: Fitted, settings: Settings) -> Course | None:
     return None
 
 
-def diagnose_mixed(fit: Restricted) -> Results:
+def diagnose_mixed(fit: Restricted, effects: np.ndarray) -> Results:
     residuals, sds = fit.residuals()
     fitted, standardised = fit.family.outcome - residuals, residuals / sds
     farthest, n = np.abs(standardised).argmax(), len(residuals)
@@ -82,6 +106,7 @@ def diagnose_mixed(fit: Restricted) -> Results:
         spread_p=2 * special.ndtr(-abs(high.mean() - low.mean()) / error),
         line=int(fit.basis.frame.index[farthest]),
         largest=standardised[farthest],
+        widening=fit.widening(effects),
         largest_p=min(1, 2 * n * special.ndtr(-abs(standardised[farthest]))),
     )
     shown = np.union1d(spaced(n, MOST_PLOTTED), farthest)

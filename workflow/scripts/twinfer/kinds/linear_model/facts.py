@@ -35,6 +35,7 @@ class MixedResiduals(Shape):
     line: int
     largest: float
     largest_p: float
+    widening: float
 
 
 @dataclass(frozen=True)

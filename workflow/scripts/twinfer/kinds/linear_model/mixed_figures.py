@@ -15,6 +15,7 @@ from twinfer.plotting.chart import Chart
 from twinfer.plotting.points import thinned
 from twinfer.plotting.text import small
 from twinfer.present.forest import forest
+from twinfer.present.levels import named
 from twinfer.present.model.mixed import sds
 from twinfer.regression.grouping import codes_of
 
@@ -117,7 +118,12 @@ class _Courses:
             self._means(axes, x, index, style.INK).set(
                 linestyle="-", marker="o" * bool(self.levels)
             )
-            label_axes(axes, self.view.axis_label(shown.along), self.label, name * bool(shown.by))
+            label_axes(
+                axes,
+                self.view.axis_label(shown.along),
+                self.label,
+                named(self.view, shown.by, name) if shown.by else "",
+            )
         who = " within ".join(self.view.label(name) for name in reversed(shown.subject))
         replicated = frame.duplicated(
             [*shown.subject, shown.along, *filter(None, [shown.by])]

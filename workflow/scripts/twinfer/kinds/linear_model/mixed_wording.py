@@ -2,15 +2,19 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 from twinfer import formatting as fmt
 from twinfer.kinds.linear_model.checks import CLEAR_P, normality
-from twinfer.kinds.linear_model.facts import MixedResiduals
+from twinfer.kinds.linear_model.facts import Course, MixedResiduals
 from twinfer.kinds.linear_model.phrases import Linear
+from twinfer.present.levels import named
 from twinfer.present.model.mixed import mixed_section
-from twinfer.present.section import Check, Section
+from twinfer.present.section import Check, Section, Table
+from twinfer.present.tables import measure_label, side_by_side, table
 
 _MATERIAL_SPREAD = 1.5
+_MATERIAL_WIDENING = 1.2
 _FEWEST_DF = 10
 _SATTERTHWAITE = (
     "Kuznetsova A, Brockhoff PB, Christensen RHB (2017). lmerTest package: tests in linear mixed "
@@ -20,12 +24,13 @@ _SATTERTHWAITE = (
 
 def write_mixed(model: Linear) -> Section:
     rows = model.results["rows"].set_index("step")["rows"]
-    return mixed_section(
+    section = mixed_section(
         model,
+        further=_margins_by_visit(model),
         methods=[
             "Every complete observation was used, which assumes that the others were missing at "
             "random, given the predictors and the outcomes that were observed."
-            * bool(rows["missing"] or model.settings.repeated),
+            * bool((rows["missing"] or model.settings.repeated) and not model.imputed),
             "Effects on the log scale are given as ratios of geometric means." * bool(model.base),
         ],
         conventions=[
@@ -36,6 +41,68 @@ def write_mixed(model: Linear) -> Section:
         checks=_checks(model),
         references=[_SATTERTHWAITE],
     )
+    return replace(section, tables=[*_by_visit(model), *section.tables])
+
+
+def _by_visit(model: Linear) -> Iterator[Table]:
+    """The trial's usual table: at each visit, the numbers seen, the means and their difference."""
+    shown = model.results.fact(Course) if model.results.has(Course) else None
+    if not (shown and model.settings.repeated and shown.by == model.focus):
+        return
+    effects = [e for e in model.shown(shown.by) if list(e.within) == [shown.along]]
+    means = model.results["course"].set_index(["group", "value"])
+    pairs = [
+        means.loc[[(level, e.within[shown.along]) for level in e.levels or ()]] for e in effects
+    ]
+    if not effects or shown.along not in model.design.levels:
+        return
+    found = [each for e in effects for each in model.estimates(e) if each.method != "Crude"]
+    step = min(each.upper - each.lower for each in found) / 4
+    differences = side_by_side([replace(each, method="") for each in found], "Comparison")
+    columns = {
+        fmt.capital(model.view.label(shown.along)): [str(e.within[shown.along]) for e in effects],
+        "Comparison": [" vs ".join(e.levels or ()) for e in effects],
+        "Observed": [" vs ".join(map(fmt.count, own["n"])) for own in pairs],
+        f"Fitted {measure_label(model.fitted or model.measure)}": [
+            " vs ".join(
+                fmt.number(mean, None if model.base else step)
+                for mean in model.natural(own["estimate"])
+            )
+            for own in pairs
+        ],
+    }
+    others = model.labels(model.adjusted_for(shown.by), most=8)
+    notes = [
+        f"Adjusted for {others}." * bool(others),
+        f"Confidence limits and p are {model.adjustment}-adjusted within each visit."
+        * effects[0].simultaneous,
+        "There is no adjustment for the number of visits. CI: confidence interval.",
+        "CrI: credible interval." * model.settings.sampled,
+    ]
+    title = f"{model.outcome} by {model.labels([shown.by, shown.along])}"
+    yield table("visits", title, columns | differences | columns, notes, words=2)
+
+
+def _margins_by_visit(model: Linear) -> Iterator[str]:
+    if "margins_within" not in model.results.tables:
+        return
+    shown, view = model.results.fact(Course), model.view
+    if shown.along not in model.design.partners(shown.by):
+        return
+    alpha = 1 - model.settings.confidence
+    for (test, level), own in model.results["margins_within"].groupby(
+        ["test", "level"], sort=False
+    ):
+        met = own["p_value"] < (alpha if test == "equivalence" else alpha / 2)
+        verdicts = [
+            f"{words} at {view.label(shown.along)} {fmt.listing(own['cell'][at].tolist())}"
+            for words, at in (("shown", met), ("not shown", ~met))
+            if at.any()
+        ]
+        yield (
+            f"Visit by visit, unadjusted for their number, {str(test).replace('_', '-')} of "
+            f"{named(view, shown.by, str(level))} was {', and '.join(verdicts)}."
+        )
 
 
 def _checks(model: Linear) -> Iterator[Check]:
@@ -54,6 +121,13 @@ def _checks(model: Linear) -> Iterator[Check]:
     advice = " The model takes them to be equal. If the outcome is above 0, consider its log."
     yield Check("Equal variances", even, text + advice * (not even))
     yield normality(model, found)
+    if found.widening > _MATERIAL_WIDENING and not model.by_wald:
+        text = (
+            "The estimates lean on the variances, as when those who leave differ much from those "
+            "who stay. Allowing for the variances' own error would widen a standard error by "
+            f"{fmt.percent(found.widening - 1)}. Go by the credible intervals, which allow for it."
+        )
+        yield Check("Standard errors", False, text)
     text = (
         f"The largest standardised residual is {fmt.number(found.largest, 0.1)} (line "
         f"{found.line}; Bonferroni {fmt.p_equals(found.largest_p)})."

@@ -1,5 +1,7 @@
 """How a linear model's outcome and effects are named."""
 
+from collections.abc import Mapping
+
 from twinfer import formatting as fmt
 from twinfer.estimates import Estimate, Measure
 from twinfer.kinds.linear_model.original_unit import LOG_BASES, in_original_unit
@@ -37,6 +39,12 @@ class Linear(ModelView):
     @property
     def modelled(self) -> str:
         return variable_label(self.formula.response, self.view)
+
+    def condition(self, within: Mapping[str, str | float]) -> str:
+        """`at month 2`, for a visit."""
+        text, repeated = super().condition(within), self.settings.repeated
+        visit = repeated and list(within) == self.settings.spelt([repeated.visit])
+        return f"at{text[2:]}" if visit else text
 
     def fitted_columns(self, found: list[Estimate]) -> dict[str, list[str]]:
         columns, response = super().fitted_columns(found), self.formula.response

@@ -6,14 +6,14 @@ from dataclasses import replace
 
 from twinfer import formatting as fmt
 from twinfer.estimates import Estimate, Measure
-from twinfer.formula.terms import INTERCEPT, Random
+from twinfer.formula.terms import Random
 from twinfer.present.model.part import Part
 from twinfer.present.model.section import model_section
 from twinfer.present.model.view import ModelView
 from twinfer.present.section import Check, Section, Table
 from twinfer.present.sentences import quote
 from twinfer.present.tables import column, p_cell, table
-from twinfer.present.terms import group_label, spread_label
+from twinfer.present.terms import group_label, short_step, spread_label
 from twinfer.regression.grouping import RESIDUAL, Varying
 
 AT_ZERO = "Fitted values are for a random intercept of 0, and not the population's average."
@@ -90,24 +90,28 @@ def _random_terms(model: ModelView, varying: Varying) -> str:
         )
 
     if varying.visits:
-        [(subject, size)], visit = varying.sizes.items(), model.settings.repeated.visit
+        [subject], visit = varying.sizes, model.settings.repeated.visit
         return (
             f"The covariance between the {len(varying.visits)} levels of {model.view.label(visit)} "
-            f"within each {model.view.label(subject)} ({fmt.count(size)} in all) was unstructured."
+            f"within each {model.view.label(subject)} was unstructured."
         )
     return f"The model had {fmt.listing([words(own) for own in model.settings.random])}."
 
 
 def sds(model: ModelView) -> list[Estimate]:
-    """A slope's is per unit of its predictor, so only the others have the outcome's unit."""
     measure = Measure("SD", null=None)
     found = model.view.estimates(
         "variances", measure, lambda row: spread_label(row["group"], row["term"], model.view)
     )
-    unit = replace(measure, unit="" if model.base else model.measure.unit)
-    rows = model.results["variances"]
-    level = (rows["group"] == RESIDUAL) | (rows["term"] == INTERCEPT)
-    return [replace(e, measure=unit) if own else e for e, own in zip(found, level, strict=True)]
+    unit, slopes = "" if model.base else model.measure.unit, model.structure.steps
+    per = {
+        v.name: short_step(v, model.view, 1) for v in model.formula.variables if v.name in slopes
+    }
+    units = [
+        f"{unit} {per.get(term, '')}".strip() * bool(unit)
+        for term in model.results["variances"]["term"]
+    ]
+    return [replace(e, measure=replace(measure, unit=u)) for e, u in zip(found, units, strict=True)]
 
 
 def _spread(model: ModelView) -> str:

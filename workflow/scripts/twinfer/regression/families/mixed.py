@@ -136,7 +136,8 @@ class Restricted(MixedFit):
         top = None
         if self.scale:
             self.prepare(np.c_[basis.expanded(), plain.residuals / self.scale], brief)
-            top = minimise(self._deviance, self.covariance.start, basis.n)
+            slopes = getattr(self.covariance, "slopes", None)
+            top = minimise(self._deviance, self.covariance.start, basis.n, slopes)
         if top is None:
             raise UserError(
                 "The variances cannot be estimated: the model fits some of the outcomes exactly, "
@@ -165,7 +166,7 @@ class Restricted(MixedFit):
 
     @abstractmethod
     def residuals(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's, and the SD that the model gives its error."""
+        """Each row's, and the SD by which to standardise it."""
 
     def _deviance(self, points: np.ndarray) -> np.ndarray:
         def finish(logs: np.ndarray, forms: np.ndarray) -> np.ndarray:
@@ -178,9 +179,13 @@ class Restricted(MixedFit):
         return self.covariance.through(lambda _, forms: forms, *self.covariance.parts(points))
 
     @cached_property
+    def _slopes(self) -> np.ndarray:
+        return jacobian(self._forms, self.top.point)
+
+    @cached_property
     def _changes(self) -> np.ndarray:
         """In the whitened information, along each independent error of the variances."""
-        slopes = jacobian(self._forms, self.top.point)[:, :-1, :-1] / self.scale**2
+        slopes = self._slopes[:, :-1, :-1] / self.scale**2
         return self.root.T @ np.tensordot(self.top.root.T, slopes, 1) @ self.root
 
     def freedom(self, units: np.ndarray) -> np.ndarray:
@@ -188,6 +193,17 @@ class Restricted(MixedFit):
         white = units @ self.root
         spread = sum(np.square(np.sum(white @ own * white, axis=1)) for own in self._changes)
         return 2 * np.square(np.sum(white * white, axis=1)) / spread
+
+    def widening(self, rows: np.ndarray) -> float:
+        """The most that a standard error would grow, were the variances' own errors carried in.
+
+        The usual ones leave those out, which is harmless unless outcomes decide who drops out.
+        """
+        shift = np.append(-(self.point - self.plain.point) / self.scale, 1)
+        scores = self.top.root.T @ (self._slopes @ shift)[:, :-1] @ self.root / self.scale
+        white = self.directions(rows) @ self.root
+        ratios = np.square(white @ scores.T).sum(axis=1) / np.square(white).sum(axis=1)
+        return float(np.sqrt(1 + ratios.max(initial=0)))
 
     def joint_freedom(self, units: np.ndarray) -> float:
         """Fai and Cornelius (1996): F has the mean of the squared t statistics."""
@@ -302,7 +318,7 @@ class WithEffects(Restricted):
     def residuals(self) -> tuple[np.ndarray, np.ndarray]:
         left = self.plain.response - self.basis.predict(self.point)
         left -= self.covariance.explained(self.top.point, left)
-        return left, np.sqrt(self._variances(self.top.point[None])[0, -1:])
+        return left, np.sqrt(np.mean(left**2, keepdims=True))
 
     def tables(self) -> dict[str, pd.DataFrame]:
         def odds(points: np.ndarray) -> np.ndarray:

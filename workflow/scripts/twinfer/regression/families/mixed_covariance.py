@@ -74,9 +74,9 @@ class _Blocks:
             self.sums = sums.reshape(-1, self.width**2)
 
     def forms(self, matrices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Their axes are row, column, point and pattern. They are swept in place.
+        """Their axes are row, column, point and pattern. They become minus their inverses.
 
-        For such small matrices that is many times faster than a call of LAPACK for each.
+        For such small matrices, sweeping is many times faster than a call of LAPACK for each.
         """
         logs = np.zeros(matrices.shape[2:])
         for at in range(self.size):
@@ -91,6 +91,16 @@ class _Blocks:
             return logs @ self.counts, -np.array([self._form(own) for own in inverses])
         forms = inverses.reshape(len(inverses), -1) @ self.sums
         return logs @ self.counts, -forms.reshape(-1, self.width, self.width)
+
+    def products(self, weights: np.ndarray) -> np.ndarray:
+        """Each pattern's sum of C W C', for a W at each point, on the same axes."""
+        if self.sums is not None:
+            found = weights.reshape(len(weights), -1) @ self.sums.T
+            return np.moveaxis(found.reshape(len(weights), self.size, self.size, -1), 0, 2)
+        rows = self.rows.reshape(-1, self.size, self.width)
+        found = np.zeros((len(self.counts), len(weights), self.size, self.size))
+        np.add.at(found, self.pattern, rows[:, None] @ weights @ rows[:, None].mT)
+        return found.T
 
     def _form(self, inverses: np.ndarray) -> np.ndarray:
         weights = _block_diagonal(np.moveaxis(inverses, 2, 0)[self.pattern])
@@ -125,16 +135,20 @@ class Covariance(ABC):
     @abstractmethod
     def _forms(self, sigma: np.ndarray, roots: Roots) -> tuple[np.ndarray, np.ndarray]: ...
 
+    def _batches(self, points: int) -> list[slice]:
+        """Of as many points as the processor's cache holds."""
+        cells = len(self.blocks.counts) * self.blocks.size**2 + self.blocks.width**2
+        step = 1 if self.blocks.sums is None else max(_CELLS_AT_ONCE // cells, 8)
+        return [slice(first, first + step) for first in range(0, points, step)]
+
     def through(
         self, finish: Callable[..., np.ndarray], sigma: np.ndarray, roots: Roots, *more: np.ndarray
     ) -> np.ndarray:
-        """`finish(log |V|, C'V⁻¹C, *more)` at each point, taking as many as the cache holds."""
-        cells = len(self.blocks.counts) * self.blocks.size**2 + self.blocks.width**2
-        step = max(_CELLS_AT_ONCE // cells, 1 if self.blocks.sums is None else 8)
+        """`finish(log |V|, C'V⁻¹C, *more)` at each point."""
         return np.concatenate(
             [
                 finish(*self._forms(sigma[at], [r[at] for r in roots]), *(own[at] for own in more))
-                for at in (slice(first, first + step) for first in range(0, len(sigma), step))
+                for at in self._batches(len(sigma))
             ]
         )
 
@@ -168,9 +182,35 @@ class Unstructured(Covariance):
         inverse[:, diagonal, diagonal] = np.exp(inverse[:, diagonal, diagonal].clip(-30, 30))
         return np.ones(len(points)), [self.anchor @ np.linalg.inv(inverse.mT).mT]
 
+    def _by_pattern(self, roots: np.ndarray) -> np.ndarray:
+        matrices = np.ascontiguousarray(np.moveaxis(roots @ roots.mT, 0, 2))
+        return matrices[..., None] * self.together + self.absent
+
     def _forms(self, sigma: np.ndarray, roots: Roots) -> tuple[np.ndarray, np.ndarray]:
-        matrices = np.ascontiguousarray(np.moveaxis(roots[0] @ roots[0].mT, 0, 2))
-        return self.blocks.forms(matrices[..., None] * self.together + self.absent)
+        return self.blocks.forms(self._by_pattern(roots[0]))
+
+    def slopes(self, points: np.ndarray) -> np.ndarray:
+        """Of the REML deviance. With so many parameters, differences would be slow."""
+        return np.concatenate([self._slopes(points[at]) for at in self._batches(len(points))])
+
+    def _slopes(self, points: np.ndarray) -> np.ndarray:
+        [roots], diagonal = self.parts(points)[1], np.arange(len(self.anchor))
+        inverses = self._by_pattern(roots)
+        factors = cholesky(self.blocks.forms(inverses)[1])
+        factors[:, -1, -1] = 1
+        # The deviance changes with C'V⁻¹C by the coefficients' covariance and squared residuals.
+        weights = np.linalg.inv(factors)
+        squares = self.blocks.products(weights.mT @ weights)
+        inverses, squares = (
+            np.ascontiguousarray(own.T) for own in (-inverses * self.together, squares)
+        )
+        change = np.tensordot(self.blocks.counts, inverses, 1) - np.sum(
+            inverses @ squares @ inverses, 0
+        )
+        free = np.linalg.inv(self.anchor) @ roots
+        found = -2 * roots.mT @ change @ roots @ free.mT
+        found[:, diagonal, diagonal] /= free[:, diagonal, diagonal]
+        return found[:, *np.tril_indices(len(diagonal))]
 
 
 class RandomEffects(Covariance):

@@ -9,7 +9,7 @@ Pinheiro and Bates (1995), Journal of Computational and Graphical Statistics 4, 
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
@@ -32,7 +32,8 @@ from twinfer.regression.grouping import Grouping, Varying
 NODES = 25
 # With so little dispersion, a negative binomial is a Poisson to every digit that matters.
 _POISSON = 1e-12
-_CELLS_AT_ONCE = 20_000
+_CELLS_AT_ONCE = 60_000
+_rule = cache(special.roots_hermitenorm)
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,7 @@ class Quadrature:
             if not (step**2 * curvature > 1e-3).any():
                 break
         width, terms = curvature**-0.5, []
-        for node, weight in zip(*special.roots_hermitenorm(nodes), strict=True):
+        for node, weight in zip(*_rule(nodes), strict=True):
             at = mode + width * node
             lost = self.sums @ (weights * np.log1p(odds * np.exp(sd * at)[self.group]))
             terms.append((self.totals * sd - at / 2) * at - lost + (node**2 / 2 + math.log(weight)))

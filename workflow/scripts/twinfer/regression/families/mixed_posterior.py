@@ -28,7 +28,7 @@ from twinfer.regression.weak_priors import PriorSet
 MOST_CROSSED = 600
 _INTERCEPT_SD = Prior("student_t", (3, 0, 2.5))
 # An error in the log likelihood that varies by less than this moves no summary visibly.
-_QUADRATURE_ERROR = 0.01
+_QUADRATURE_ERROR = 0.03
 
 _Parts = Callable[[np.ndarray], tuple[np.ndarray, Roots, np.ndarray]]
 """From points to the residual SD, the roots, and the log prior with its Jacobians."""
@@ -202,7 +202,9 @@ def _general(fit: InterceptFit, priors: MixedPriors) -> Model:
     steps = 2 * np.linalg.cholesky(modes[0].covariance).T
     trial = modes[0].centre + np.r_[steps, -steps]
     exact = log_density(trial)
-    enough = (n for n in (3, 5, 9, 15) if np.ptp(log_density(trial, n) - exact) < _QUADRATURE_ERROR)
+    enough = (
+        n for n in (3, 5, 7, 9, 12, 16) if np.ptp(log_density(trial, n) - exact) < _QUADRATURE_ERROR
+    )
     nodes = next(enough, NODES)
     target = Target(lambda points: log_density(points, nodes), modes, terms)
     return Model(target, chosen.described | described)
