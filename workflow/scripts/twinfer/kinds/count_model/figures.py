@@ -1,6 +1,7 @@
 """A count model's figures."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator
@@ -11,6 +12,7 @@ from twinfer.plotting.canvas import label_axes, legend, new_figure
 from twinfer.plotting.chart import Chart
 from twinfer.plotting.style import INK, colour
 from twinfer.present.model.figures import estimates_chart, fitted_charts, model_charts
+from twinfer.present.model.mixed import AT_ZERO
 from twinfer.present.rows import row_noun
 from twinfer.present.view import View
 
@@ -19,6 +21,8 @@ def draw(view: View[Settings]) -> Iterator[Chart]:
     model, frame = Counts(view), view.data.frame
     rates = model.design.response(frame) / np.asarray(frame.get(view.settings.exposure, 1))
     fitted = fitted_charts(model, rates, f"{model.outcome} {model.per}".strip())
+    if view.settings.random:
+        fitted = [replace(c, caption=f"{c.caption} {AT_ZERO}".strip()) for c in fitted if c]
     ratios = estimates_chart(model, "rate_ratios")
     charts = [*fitted, ratios] if model.focus else [ratios, *fitted]
     return model_charts(model, [*charts, None if view.settings.random else _frequencies(model)])

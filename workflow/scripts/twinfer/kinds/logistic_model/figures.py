@@ -14,6 +14,7 @@ from twinfer.plotting.scatter import Curve, draw_curves, draw_guide
 from twinfer.plotting.style import INK
 from twinfer.present.forest import forest
 from twinfer.present.model.figures import estimates_chart, model_charts
+from twinfer.present.model.mixed import AT_ZERO
 from twinfer.present.sentences import named_quote
 from twinfer.present.view import View
 
@@ -38,7 +39,7 @@ def _probabilities(model: Logistic) -> Chart:
         * bool(shown.held)
     )
     by = fmt.capital(view.label(shown.by or ""))
-    caption = f"{caption} {'The random intercept is 0.' * bool(view.settings.random)}".strip()
+    caption = f"{caption} {AT_ZERO * bool(view.settings.random)}".strip()
     groups = model.results["predictions"].groupby("group", sort=False)
     if shown.along in model.design.levels:
         assert model.fitted

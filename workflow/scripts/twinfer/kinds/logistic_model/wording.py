@@ -26,6 +26,9 @@ def write(view: View[Settings]) -> Section:
         return mixed_section(
             model,
             further=[_whom(model) * bool(model.predictors)],
+            methods=[
+                "Risks were averaged over the random intercept." * ("risks" in view.results.tables)
+            ],
             paragraphs=[f"In all, {model.counted} {model.observed(model.fit)}."],
             checks=[events],
             part=risks_part(model),
@@ -47,7 +50,7 @@ def write(view: View[Settings]) -> Section:
 
 def _whom(model: Logistic) -> str:
     group = group_label(model.settings.random[0].name, model.view)
-    risks = "Risks are averages over the population. " * ("effects" in model.results.tables)
+    risks = "Risks are averages over the population. " * (model.leading is not model)
     return (
         f"{risks}Odds ratios are subject-specific: they hold for a given {group}, and lie further "
         "from 1 than those for the population's average."
