@@ -52,7 +52,7 @@ def test_each_step_counts_those_left_by_the_last():
 
 def test_the_answer_names_the_arms_where_they_divide():
     assert wording.write(view_of(TRIAL, "flow", group="arm", steps=STEPS)).answer == (
-        "In all, 12 observations were screened. Of these, 9 were randomised (4 for drug and 5 for "
+        "Of 12 observations that were screened, 9 were randomised (4 for drug and 5 for "
         "placebo) and 6 were analysed (3 and 3)."
     )
 

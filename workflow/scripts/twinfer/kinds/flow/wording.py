@@ -29,7 +29,7 @@ def write(view: View[Settings]) -> Section:
     first, *later = flow.steps
     conditions = [*view.population, view.settings.where]
     whom = f"{fmt.count(flow.at(first).n)} {view.subjects} {_meeting(view, *conditions)}".strip()
-    opening = f"In all, {whom} {_said(flow, 0, first)}."
+    who = "that" if view.subjects == "observations" else "who"
     remaining = [
         f"{fmt.count(flow.at(step).n)} {_said(flow, at, step)}" for at, step in enumerate(later, 1)
     ]
@@ -44,7 +44,7 @@ def write(view: View[Settings]) -> Section:
     several = flow.layout.in_several
     return Section(
         question=f"How many {view.subjects} reached each step of the study?",
-        answer=opening + f" Of these, {fmt.listing(remaining)}." * bool(later),
+        answer=f"Of {whom} {who} {_said(flow, 0, first)}, {fmt.listing(remaining)}.",
         methods=f"The {view.subjects} who remained were counted at each step of the study.",
         paragraphs=[" ".join(filter(None, details))] * any(details),
         tables=[_table(flow)],

@@ -1,13 +1,12 @@
-"""What either posterior says of the effect: the probability of each claim, and ratios."""
+"""The probability of each claim about the effect, under either posterior."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
 from twinfer.kinds.two_groups.settings import Settings
-from twinfer.results import Results
 
 _EVENTS = {"non_inferiority": "non_inferior", "equivalence": "equivalent"}
 
@@ -24,19 +23,3 @@ def probabilities(
         for event, (low, high) in events.items()
     ]
     return pd.DataFrame(rows, columns=["prior", "event", "probability"])
-
-
-def report_ratios(results: Results, terms: Sequence[str]) -> None:
-    """Exponentiate the summary, as the classical estimate is: the ratio's own mean is infinite.
-
-    The SD and the Monte Carlo error follow by the delta method.
-    """
-    table = results["posterior"]
-    rows = table["term"].isin(terms)
-    with np.errstate(over="ignore"):
-        for column in ("estimate", "lower", "upper"):
-            table.loc[rows, column] = np.exp(table.loc[rows, column])
-        for draws in results.draws.values():
-            draws |= {term: np.exp(draws[term]) for term in terms}
-    for column in ("sd", "mcse"):
-        table.loc[rows, column] *= table.loc[rows, "estimate"]

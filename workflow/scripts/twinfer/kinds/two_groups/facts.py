@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-from twinfer.bayes.prior_spec import Prior
-
 
 @dataclass(frozen=True)
 class Exactness:
@@ -35,8 +33,3 @@ class Events:
     """As `counts.cross` gives them."""
     test: str
     """The one whose p leads."""
-
-
-@dataclass(frozen=True)
-class RiskPriors:
-    priors: dict[str, Prior]

@@ -7,6 +7,7 @@ from itertools import product
 import numpy as np
 from scipy.linalg import block_diag
 
+from twinfer.bayes.drawn import report_ratios
 from twinfer.bayes.facts import Ratios
 from twinfer.bayes.modes import Mode
 from twinfer.bayes.prior_spec import Prior
@@ -15,7 +16,7 @@ from twinfer.bayes.sampler import Target
 from twinfer.bayes.summary import Model, sample_models
 from twinfer.data import LoadData
 from twinfer.kinds.two_groups.binary import posterior as binary
-from twinfer.kinds.two_groups.claims import probabilities, report_ratios
+from twinfer.kinds.two_groups.claims import probabilities
 from twinfer.kinds.two_groups.facts import Events
 from twinfer.kinds.two_groups.normal_sample import NormalSample
 from twinfer.kinds.two_groups.refusals import require_usable_priors

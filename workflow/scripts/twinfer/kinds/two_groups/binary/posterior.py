@@ -1,20 +1,16 @@
 """The posterior of two risks. It is conjugate, so the draws are exact and independent."""
 
 import numpy as np
-import pandas as pd
 
-from twinfer.bayes.convergence import diagnose
-from twinfer.bayes.estimates import summarise_draws
-from twinfer.bayes.facts import Ratios
+from twinfer.bayes.drawn import EXACT_SHAPE, summarise_drawn
 from twinfer.bayes.prior_spec import JEFFREYS
 from twinfer.kinds.two_groups.binary.counts import totals
-from twinfer.kinds.two_groups.claims import probabilities, report_ratios
-from twinfer.kinds.two_groups.facts import Events, RiskPriors
+from twinfer.kinds.two_groups.claims import probabilities
+from twinfer.kinds.two_groups.facts import Events
 from twinfer.kinds.two_groups.settings import Priors, Settings
-from twinfer.results import Results, as_facts
+from twinfer.results import Results
 from twinfer.stats.seeds import named_stream
 
-_SHAPE = (4, 5000)
 _RATIOS = ["risk_ratio", "odds_ratio"]
 
 
@@ -25,7 +21,7 @@ def sample(settings: Settings, seed: np.random.SeedSequence, classical: Results)
     for name, prior in priors.items():
         (concentration,) = prior.parameters or (1.0,)
         rng = np.random.default_rng(named_stream(seed, name))
-        weights = rng.gamma(cells[..., None, None] + concentration, size=(2, 2, *_SHAPE))
+        weights = rng.gamma(cells[..., None, None] + concentration, size=(2, 2, *EXACT_SHAPE))
         # Under a prior near zero, an empty cell's weight can underflow.
         weights = weights.clip(1e-300)
         risks, logs = np.divide(*totals(weights, bool(settings.pair_by))), np.log(weights)
@@ -36,15 +32,8 @@ def sample(settings: Settings, seed: np.random.SeedSequence, classical: Results)
             "risk_ratio": np.log(risks[1]) - np.log(risks[0]),
             "odds_ratio": logs[0, 1] - logs[1, 0] if settings.pair_by else odds,
         }
-    summary = [
-        {"prior": name, "term": term}
-        | summarise_draws(values, settings.confidence)
-        | vars(diagnose(values))
-        for name, terms in draws.items()
-        for term, values in terms.items()
-    ]
     chances = probabilities(draws, settings.measure or "risk_difference", settings)
-    tables = {"posterior": pd.DataFrame(summary), "probabilities": chances}
-    results = Results(tables, as_facts(RiskPriors(priors), Ratios(_RATIOS)), draws=draws)
-    report_ratios(results, _RATIOS)
-    return results
+    on = "the chances of the four kinds of pair" if settings.pair_by else "each group's risk"
+    used = {name: {on: prior} for name, prior in priors.items()}
+    results = summarise_drawn(used, draws, settings.confidence, logs=_RATIOS, exact=True)
+    return results | Results({"probabilities": chances})

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from twinfer import formatting as fmt
 from twinfer.kinds.two_groups.binary.phrases import TESTS, Risks
-from twinfer.kinds.two_groups.facts import RiskPriors
 from twinfer.kinds.two_groups.phrases import claim_chances
 from twinfer.kinds.two_groups.settings import MEASURES, Settings
 from twinfer.present import posterior as bayes
@@ -35,9 +34,6 @@ _PAIRED = (
 
 def write(view: View[Settings]) -> Section:
     r = Risks(view)
-    labels = {term: fmt.capital(label) for term, label in r.term_labels().items()}
-    level = view.settings.confidence
-    posterior = bayes.posterior_table(view.results, level, labels) if r.posteriors else None
     return compose(
         view,
         question=f"Does the risk of {r.outcome} differ between {r.other} and {r.reference}?",
@@ -50,13 +46,11 @@ def write(view: View[Settings]) -> Section:
             *(verdict.explanation() for verdict in r.verdicts),
             _bayesian(r),
         ],
-        tables=[_risks(r), _effects(r), _pairs(r) if r.paired else _tests(r), posterior],
+        tables=[_risks(r), _effects(r), _pairs(r) if r.paired else _tests(r)],
         checks=_checks(r),
         methods=_methods(r),
-        conventions=[
-            _PAIRED_INTERVALS if r.paired else _INTERVALS,
-            bayes.SUMMARIES * bool(posterior),
-        ],
+        conventions=[_PAIRED_INTERVALS if r.paired else _INTERVALS],
+        posterior=r.term_labels(),
         references=_PAIRED if r.paired else (NEWCOMBE, KOOPMAN),
     )
 
@@ -168,12 +162,3 @@ def _methods(r: Risks) -> Iterator[str]:
         f"{r.leading_name}{design}."
     )
     yield from (verdict.method() for verdict in r.verdicts)
-    if r.posteriors:
-        on = "the chances of the four kinds of pair" if r.paired else "each group's risk"
-        used = [
-            f"{bayes.prior_words(prior)} {bayes.under(name)}"
-            if len(r.posteriors) > 1
-            else bayes.prior_words(prior)
-            for name, prior in r.view.results.fact(RiskPriors).priors.items()
-        ]
-        yield f"The prior on {on} was {fmt.listing(used)}, and the posterior was drawn exactly."
