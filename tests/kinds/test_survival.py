@@ -247,3 +247,38 @@ def test_clusters_agree_with_r(table, expected):
     assert_close(results["survival"]["std_error"], expected["robust_survival"])
     steps = results["curves"].query("time <= 5").groupby("group").last()
     assert_close(steps["lower"], results.rows("survival", time=5)["lower"])
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings"),
+    [
+        ("bootstrap", {"outcome": "time", "statistic": "median"}),
+        ("two_groups", {"outcome": "time", "group": "arm"}),
+        ("linear_model", {"formula": "log(time) ~ arm"}),
+    ],
+)
+def test_another_kind_refuses_a_censored_time(kind, settings):
+    frame = simulated(60).rename(columns={"stop": "time"})
+    with pytest.raises(UserError, match=r"`kind: survival`, with Surv\(time, status\)"):
+        twinfer.analyse(frame, kind, **settings)
+
+
+def test_a_time_that_is_complete_or_beside_another_status_is_an_outcome():
+    frame = simulated(60).rename(columns={"stop": "time"})
+    settings = {"formula": "time ~ arm", "bayes": False}
+    married = frame.assign(status=frame["status"].map({0: "single", 1: "married"}))
+    for own in (frame.assign(status=1), married):
+        assert len(twinfer.analyse(own, "linear_model", **settings)["coefficients"]) == 2
+
+
+def test_each_of_many_outcomes_may_have_its_own_time():
+    first, second = simulated(80), simulated(80, seed=2)
+    frame = first.assign(
+        death=first["status"],
+        death_days=first["stop"],
+        relapse=second["status"],
+        relapse_days=second["stop"],
+    )
+    found = fit(frame, "Surv(outcome_days, outcome) ~ arm", outcomes=["death", "relapse"])
+    alone = [fit(own)["coefficients"]["estimate"][0] for own in (first, second)]
+    assert_close(found["outcomes"]["estimate"], alone)

@@ -10,7 +10,9 @@ from twinfer.config.base import Block, Confidence, Name
 from twinfer.config.figures import FigureSettings
 from twinfer.config.manuscript import ManuscriptSettings
 from twinfer.config.where import Where, where_columns
+from twinfer.formula.terms import parse_formula
 from twinfer.names import natural_order
+from twinfer.tables.censoring import statuses_beside
 from twinfer.tables.headings import id_columns
 from twinfer.tables.match import find_column
 
@@ -82,8 +84,17 @@ class AnalysisSettings(Block):
         wanted = [use.column for use in self.uses(columns)] + list(where_columns(self.where))
         wanted += [name for where in self.conditions for name in where_columns(where)]
         wanted += [name for rank in id_columns(columns, dataset_id) for name in rank]
+        wanted += [name for own in self.measured for name in statuses_beside(own, columns)]
         names = dict.fromkeys(columns)
         return list(dict.fromkeys(filter(None, (find_column(name, names) for name in wanted))))
+
+    @property
+    def measured(self) -> tuple[str, ...]:
+        """The outcome's columns, where it is taken to be known in full and never censored."""
+        if text := getattr(self, "formula", None):
+            formula = parse_formula(text)
+            return () if formula.times else formula.response.columns
+        return tuple(filter(None, [getattr(self, "outcome", None)]))
 
     @property
     def conditions(self) -> list[Where]:

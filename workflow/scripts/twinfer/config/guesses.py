@@ -49,6 +49,12 @@ _KINDS = [
     ("kruskal(wallis)?|dunn|welchs?anova", "linear_model", "with one factor, as in `y ~ group`"),
     ("dunnetts?", "linear_model", "with `contrasts: control`"),
     ("ordinal(logistic)?(regression)?|proportionalodds|polr|clm", "ordinal_model", ""),
+    (
+        "surv(fit|diff|ivalanalysis|ivalmodel)?|cox(ph|regression|model)?|kaplanmeier|km|logrank|"
+        "timetoevent|hazardratios?|rmst|competingrisks?|cumulativeincidence|cuminc",
+        "survival",
+        "with a formula such as `Surv(time, status) ~ arm`",
+    ),
     ("summary|descriptives?|table(1|one)|baseline|frequencies", "describe", ""),
     ("cor(r|relation)?|pearson", "bootstrap", "with `statistic: correlation` and `second`"),
     ("normalrange|reference(range|limits?)", "reference_interval", ""),
@@ -62,12 +68,6 @@ _SOUGHT = [
         "diagnostic_accuracy",
         "diagnostic accuracy",
         "`logistic_model` gives a model's ROC curve and its area.",
-    ),
-    (
-        "survival|cox(ph|regression|model)?|kaplanmeier|km|logrank",
-        "survival",
-        "times to an event",
-        "",
     ),
     (
         "blandaltman|passingbablok|deming|methodcomparison|agreement",
@@ -113,6 +113,9 @@ _KEYS = {
     "posthoc|tukey|dunnetts?|comparisons?": ("contrasts",),
     "subgroup(by|analysis)?|interactions?|effectmodifiers?": ("subgroups",),
     "noninferiority(margin)?|delta": ("margin",),
+    "times|timepoints?|landmarks?": ("at",),
+    "tau|rmst": ("horizon",),
+    "cens(or|oring)?|competing": ("censored",),
     "offset|persontime": ("exposure",),
     "weights?|freq(uency)?": ("count",),
     "na(values|strings)?": ("missing",),

@@ -12,6 +12,7 @@ from twinfer.config.base import Name, OneOrMore
 from twinfer.config.column_lists import refuse_repeats
 from twinfer.errors import UserError, suggestion
 from twinfer.names import fold
+from twinfer.tables.censoring import statuses_beside
 from twinfer.tables.headings import id_columns
 from twinfer.tables.match import find_column
 
@@ -94,6 +95,7 @@ class OutcomesSettings(AnalysisSettings):
     def columns_read(self, columns: Sequence[str], dataset_id: str | None) -> list[str]:
         matches = self.matching(columns, dataset_id).values() if self.outcomes else ()
         listed = [name for found in matches for name in found]
+        listed += [name for own in listed for name in statuses_beside(own, columns)]
         return list(dict.fromkeys([*listed, *super().columns_read(columns, dataset_id)]))
 
 

@@ -102,7 +102,8 @@ def _row_for_each(plan: Outline, found: Survey) -> None:
         time, end = plan.roles.survival
         plan.notes.append(
             f'"{time}" and "{end}" look like times to an event, some of them cut short. A '
-            "comparison of means or of shares would mislead."
+            "comparison of means or of shares would mislead: use `kind: survival`, with "
+            f"Surv({time}, {end}) as the outcome, and say in `event` which status is the event."
         )
     elif visits := shapes.visits(found):
         _visits_in_columns(plan, found, visits, plan.roles)

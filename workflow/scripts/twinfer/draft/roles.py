@@ -8,6 +8,7 @@ import pandas as pd
 
 from twinfer.draft import vocabulary as words
 from twinfer.draft.survey import Survey
+from twinfer.tables.censoring import FEWEST_TIMES, are_statuses, statuses_beside
 
 _LEAST_PER_LEVEL = 3
 _FEW = 8
@@ -71,9 +72,15 @@ def assign(found: Survey, frame: pd.DataFrame, rows: dict[str, Any]) -> Roles:
     ends = [
         name for name in roles.those(words.is_censoring, usable) if roles.levels(name) in (2, 3)
     ]
-    if times and ends:
+    pairs = [
+        (time, end)
+        for time in numbers
+        for end in statuses_beside(time, usable)
+        if frame[time].nunique() >= FEWEST_TIMES and are_statuses(frame[end].dropna().unique()[:9])
+    ]
+    if pairs := pairs or list(zip(times, ends, strict=False)):
         # Neither the times nor the events can be compared without the other.
-        return replace(roles, survival=(times[0], ends[0]))
+        return replace(roles, survival=pairs[0])
     return _with_predictors(_with_outcomes(roles, found))
 
 

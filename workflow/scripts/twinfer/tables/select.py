@@ -16,6 +16,7 @@ from twinfer.errors import UserError, quoted, suggestion
 from twinfer.formatting import count, exact
 from twinfer.formula.expression import parse_expression
 from twinfer.tables.cells import (
+    decoded,
     encoded,
     is_text,
     matching,
@@ -26,6 +27,7 @@ from twinfer.tables.cells import (
     values_of,
     with_values,
 )
+from twinfer.tables.censoring import FEWEST_TIMES, are_statuses, statuses_beside
 from twinfer.tables.faults import with_limits
 from twinfer.tables.identifiers import FEW_LEVELS, Identifier, identifier
 from twinfer.tables.levels import match_levels, sorted_positions, spelling_problem
@@ -81,6 +83,8 @@ def analysis_data(table: TypedTable, settings: AnalysisSettings) -> Data:
         for use in settings.uses(table.names)
     ]
     data, kept = _select(table, uses, settings.where)
+    for outcome in settings.measured:
+        _refuse_if_censored(table, kept, data.frame[outcome])
     if settings.conditions:
         meets = [_meets(table, where)[_rows(table, kept)] for where in settings.conditions]
         return replace(data, meets=meets, person=person_codes(table, kept))
@@ -104,6 +108,21 @@ def analysis_data(table: TypedTable, settings: AnalysisSettings) -> Data:
             "impute",
         )
     return replace(data.rows(complete), whole=replace(data, person=person_codes(table, kept)))
+
+
+def _refuse_if_censored(table: TypedTable, kept: np.ndarray, outcome: pd.Series) -> None:
+    for name in statuses_beside(str(outcome.name), table.names):
+        values = pc.unique(decoded(table.columns[name].cells.filter(kept))).drop_null()
+        is_time = outcome.dtype == float and outcome.min() >= 0
+        if is_time and are_statuses(values[:9].to_pylist()) and outcome.nunique() >= FEWEST_TIMES:
+            raise UserError(
+                f'"{outcome.name}" beside "{name}" looks like a time to an event, cut short for '
+                "those who had not yet had it. A mean, a median or a comparison of such times "
+                f"would be wrong. Use `kind: survival`, with Surv({outcome.name}, {name}) as the "
+                "outcome of its `formula`. If every time is complete, or you mean the length of "
+                "follow-up, analyse a copy with another name, made by the dataset's `derive`.",
+                "kind",
+            )
 
 
 def select(table: TypedTable, uses: Sequence[Use], where: Where) -> Data:

@@ -22,6 +22,7 @@ from twinfer.plotting.text import small
 from twinfer.present.model.figures import estimates_chart, model_charts
 from twinfer.present.sentences import named_quote
 from twinfer.present.view import View
+from twinfer.regression.facts import Imputations
 
 _MOST_MARKS = 400
 _MOST_BANDS = 3
@@ -42,6 +43,8 @@ def draw(view: View[Settings]) -> Iterator[Chart]:
 
 def _curves(course: Course, ratio: str = "") -> Chart:
     view, frame, by = course.view, course.view.data.frame, course.by
+    if view.data.whole:
+        frame = view.data.whole.frame.dropna(subset=view.results.fact(Imputations).counted_by)
     height = course.height.removeprefix("share ")
     subject = height if course.competes else f"time to {course.event}"
     statistics = "; ".join(filter(None, [view.sizes, ratio, course.log_rank()]))

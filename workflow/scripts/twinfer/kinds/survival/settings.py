@@ -1,9 +1,12 @@
 """The settings of `survival`."""
 
+import re
+from collections.abc import Sequence
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from twinfer.config.analysis import Use
 from twinfer.config.base import Name, OneOrMore
 from twinfer.config.formula import AnyFormulaText
 from twinfer.config.model import ModelPriors, ModelSettings
@@ -11,6 +14,7 @@ from twinfer.errors import UserError
 from twinfer.names import fold
 
 Time = Annotated[float, Field(gt=0)]
+_NAMED_AFTER = re.compile(r"(?<![\w.`])((?:[\w.]*[._])?)outcome((?:[._][\w.]*)?)(?=[ ,/][^~]*~)")
 
 
 class Settings(ModelSettings[ModelPriors]):
@@ -57,6 +61,23 @@ class Settings(ModelSettings[ModelPriors]):
                 key = f"priors.{name}.intercept"
                 raise UserError("A Cox model has no intercept. Remove this prior.", key)
         return self
+
+    def for_outcome(self, column: str) -> Self:
+        """In `Surv(outcome_days, outcome)`, each status has a time that is named after it."""
+        own = super().for_outcome(column)
+        formula = _NAMED_AFTER.sub(lambda name: f"`{name[1]}{column}{name[2]}`", own.formula)
+        return own.model_copy(update={"formula": formula})
+
+    def shared_uses(self, columns: Sequence[str]) -> list[Use]:
+        uses = super().shared_uses(columns)
+        return [use for use in uses if not _NAMED_AFTER.match(f"{use.column},~")]
+
+    def columns_read(self, columns: Sequence[str], dataset_id: str | None) -> list[str]:
+        read = super().columns_read(columns, dataset_id)
+        for found in self.matching(columns, dataset_id).values():
+            for column in found:
+                read += self.for_outcome(column).columns_read(columns, dataset_id)
+        return list(dict.fromkeys(read))
 
     @property
     def sampled(self) -> bool:

@@ -75,7 +75,8 @@ def write(view: View[Settings]) -> Section:
             "Cox models (Cox 1972) used Efron's method for ties, with Wald confidence intervals; "
             "proportional hazards were tested by score tests against Kaplan–Meier time (Grambsch "
             "and Therneau 1994).",
-            "Their posteriors used the partial likelihood." * view.settings.sampled,
+            "Their posteriors used the partial likelihood."
+            * (view.settings.sampled and not view.settings.cluster),
         ],
         tables=[tables.proportionality(model)],
         checks=[
@@ -164,6 +165,11 @@ def _methods(course: Course) -> Iterator[str]:
         yield "Curves were estimated by the Kaplan–Meier method (Kaplan and Meier 1958)."
     if test := course.log_rank().partition(" p ")[0]:
         yield f"The curves{course.by} were compared by the {test} test."
+    if view.settings.cluster:
+        yield (
+            f"The limits{' and test' * bool(test)} of the curves allowed for clustering by "
+            f"{view.label(view.settings.cluster_column)}, by the infinitesimal jackknife."
+        )
     if statuses.censored and (view.settings.event or view.settings.censored):
         status = view.label(course.formula.status or "")
         values = fmt.listing([f"“{level}”" for level in statuses.censored], "or")
