@@ -1,0 +1,1 @@
+"""How well tests tell those with a condition from those without."""

@@ -1,0 +1,1 @@
+"""Four-parameter curves of a response against dose."""

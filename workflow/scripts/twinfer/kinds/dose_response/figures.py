@@ -1,0 +1,80 @@
+"""The curves on a logarithmic axis, with a dose of 0 beyond a break."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from twinfer import formatting as fmt
+from twinfer.kinds.dose_response.phrases import Curves
+from twinfer.kinds.dose_response.settings import Settings
+from twinfer.plotting import style
+from twinfer.plotting.canvas import full_width, label_axes, label_groups, new_figure
+from twinfer.plotting.chart import Chart
+from twinfer.plotting.scatter import Curve, draw_scatter
+from twinfer.present.forest import forest
+from twinfer.present.view import View
+
+_MOST_BANDS = 4
+
+
+def draw(view: View[Settings]) -> Iterator[Chart]:
+    c = Curves(view)
+    yield _curves(c)
+    if len(c.determined) > 1:
+        found = [e for g in c.determined for e in (c.estimate(g, "ec50"), *c.posteriors(g, "ec50"))]
+        yield forest("ec50", f"EC50 of {c.dose} for {c.outcome}", view.sizes, found)
+
+
+def _curves(c: Curves) -> Chart:
+    view, frame, group = c.view, c.view.data.frame, c.settings.group
+    statistics = view.sizes + f"; EC50 {c.ec50(next(iter(c.fits)))}" * (len(c.fits) == 1)
+    figure = new_figure(
+        f"{c.outcome} against {c.dose}", statistics, lines=20 if full_width() > 350 else 16
+    )
+    doses, banded = frame[c.settings.dose].to_numpy(), len(c.fits) <= _MOST_BANDS
+
+    def draw_part(
+        axes: Axes, rows: np.ndarray, at: list[int] | slice, x: list[float] | None
+    ) -> None:
+        curves = []
+        for name in c.fits:
+            grid, *heights = view.results.arrays[name][:, at]
+            curves.append(
+                Curve(x or grid, *heights[: 3 if banded else 1], label=name * bool(group))
+            )
+        series = frame[group][rows].rename(view.label(group)) if group else None
+        colour = None if view.colour is None else view.colour[rows]
+        y = frame[c.settings.outcome][rows]
+        draw_scatter(axes, doses[rows], y, curves, series=series, colour=colour)
+
+    if doses.min() > 0:
+        left = axes = figure.add_subplot()
+    else:
+        left, axes = figure.subplots(
+            1, 2, sharey=True, width_ratios=[1, 11 if full_width() > 350 else 7]
+        )
+        draw_part(left, doses == 0, [0, 0], [-0.6, 0.6])
+        label_groups(left, ["0"])
+        axes.spines["left"].set_visible(False)
+        axes.tick_params(left=False)
+    axes.set_xscale("log")
+    draw_part(axes, doses > 0, slice(1, None), None)
+    foot, head = axes.get_ylim()
+    for index, name in enumerate(c.fits):
+        if banded and name in c.determined:
+            ec50, bottom, top = (c.estimate(name, t).estimate for t in ("ec50", "bottom", "top"))
+            ink = style.colour(index) if group and view.colour is None else style.INK
+            axes.vlines(ec50, foot, (bottom + top) / 2, color=ink, linestyle=":", linewidth=0.9)
+    axes.set_ylim(foot, head)
+    label_axes(axes, view.axis_label(c.settings.dose))
+    label_axes(left, y=view.axis_label(c.settings.outcome))
+    level = fmt.level_percent(c.settings.confidence)
+    caption = (
+        "Points are observations" + ", and curves are log-logistic fits" * bool(c.determined) + "."
+    )
+    if len(c.determined) < len(c.fits):
+        caption += " Where the EC50 is undetermined, the line only joins the means."
+    if banded and c.determined:
+        caption += f" A band is a {level} confidence interval, and a dotted line marks the EC50."
+    return Chart("curves", figure, caption, "main")

@@ -1,0 +1,57 @@
+"""Names and estimates that the wording and the figures share."""
+
+from dataclasses import replace
+
+from twinfer import formatting as fmt
+from twinfer.estimates import Estimate, Measure
+from twinfer.kinds.dose_response.settings import Settings
+from twinfer.present.levels import named
+from twinfer.present.sentences import quote
+from twinfer.present.view import View
+
+RATIO = Measure("EC50 ratio", "ratio", 1.0)
+
+
+class Curves:
+    def __init__(self, view: View[Settings]) -> None:
+        self.view, self.settings = view, view.settings
+        self.dose, self.outcome = view.label(view.settings.dose), view.label(view.settings.outcome)
+        self.fits = {row["group"]: row for row in view.results["fit"].to_dict("records")}
+        self.determined = [g for g, fit in self.fits.items() if fit["status"] == "determined"]
+        unit = view.unit(view.settings.outcome)
+        self.measures = {
+            "ec50": Measure("EC50", "ratio", None, view.unit(view.settings.dose)),
+            "slope": Measure("Hill slope"),
+            "bottom": Measure("bottom", null=None, unit=unit),
+            "top": Measure("top", null=None, unit=unit),
+        }
+
+    def name(self, group: str) -> str:
+        return named(self.view, self.settings.group, group) if self.settings.group else self.outcome
+
+    def estimate(self, group: str, term: str) -> Estimate:
+        row = self.view.results.row("parameters", group=group, term=term).to_dict()
+        return Estimate.of(row, group, measure=self.measures[term], level=self.settings.confidence)
+
+    def posteriors(self, group: str, term: str) -> list[Estimate]:
+        if "posterior" not in self.view.results.tables:
+            return []
+        found = self.view.estimates("posterior", self.measures.get(term, RATIO))
+        return [replace(e, term=group) for e in found if e.term == f"{term}[{group}]"]
+
+    def ec50(self, group: str) -> str:
+        """Its estimate, or why there is none."""
+        fit, unit = self.fits[group], self.measures["ec50"].unit
+        low, high = (
+            fmt.with_unit(fmt.exact(float(f"{fit[end]:.4g}")), unit)
+            for end in ("lowest_dose", "highest_dose")
+        )
+        reasons = {
+            "flat": "no clear response",
+            "above": f"not reached by the highest dose, {high}",
+            "below": f"passed by the lowest dose, {low}",
+            "unplaced": "the doses do not show enough of the curve",
+        }
+        if reason := reasons.get(fit["status"]):
+            return f"undetermined ({reason})"
+        return quote(self.estimate(group, "ec50"))

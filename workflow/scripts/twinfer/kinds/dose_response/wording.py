@@ -1,0 +1,168 @@
+"""Dose–response curves in words."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from twinfer import formatting as fmt
+from twinfer.estimates import Estimate
+from twinfer.kinds.dose_response.phrases import RATIO, Curves
+from twinfer.kinds.dose_response.settings import Settings
+from twinfer.present import posterior as bayes
+from twinfer.present.compose import compose
+from twinfer.present.section import Check, Section, Table
+from twinfer.present.sentences import posterior_sentence, quote
+from twinfer.present.tables import column, side_by_side, table
+from twinfer.present.view import View
+
+_MOST_QUOTED = 5
+_ALPHA = 0.01
+_COVERED = 0.8
+
+
+def write(view: View[Settings]) -> Section:
+    c = Curves(view)
+    (first, *others), sampled = c.fits, "posterior" in view.results.tables
+    ratios = view.estimates("ratios", RATIO, "group") if others else []
+    known = [e for e in ratios if e.estimate > 0]
+    labels = {
+        f"{term}[{group}]": measure.name + f", {group}" * bool(c.settings.group)
+        for group in c.fits
+        for term, measure in (c.measures | {"ratio": RATIO}).items()
+    }
+    further = []
+    if 0 < len(known) == len(ratios) < _MOST_QUOTED or len(known) == 1:
+        each = [f"{quote(e, p=len(ratios) == 1)} for {c.name(e.term)}" for e in known]
+        further.append(f"Relative to {c.name(first)}, the EC50 ratio was {fmt.listing(each)}.")
+    elif not others and c.determined:
+        bottom, top, slope = (c.estimate(first, term) for term in ("bottom", "top", "slope"))
+        ends = [fmt.point(*e.span, signed=False) for e in (bottom, top)][
+            :: 1 if slope.estimate > 0 else -1
+        ]
+        further.append(
+            f"The curve {'rose' if slope.estimate > 0 else 'fell'} from {ends[0]} to "
+            f"{fmt.with_unit(ends[1], top.measure.unit)}, with a Hill slope of {quote(slope)}."
+        )
+    ec50s = [e for g in c.determined for e in (c.estimate(g, "ec50"), *c.posteriors(g, "ec50"))]
+    ratios += [e for group in others for e in c.posteriors(group, "ratio")]
+    return compose(
+        view,
+        question=f"How does {c.outcome} depend on {c.dose}?",
+        finding=_finding(c),
+        further=further,
+        paragraphs=[] if others else [posterior_sentence("EC50", ec50s[1:])],
+        methods=_methods(c, sampled),
+        conventions=[
+            "The EC50 was the dose halfway between a curve's plateaus, with its Wald interval on "
+            "the log scale, and was undetermined unless the doses clearly bracketed it. Lack of fit was "
+            "tested against the scatter of replicates."
+        ],
+        tables=[
+            _parameters(c),
+            _ratios(c, ratios) if known else None,
+            table("ec50", "EC50 by both methods", side_by_side(ec50s, "Group"))
+            if sampled and others
+            else None,
+        ],
+        checks=_checks(c, labels),
+        posterior=labels,
+    )
+
+
+def _finding(c: Curves) -> str:
+    lead = f"the half-maximal {c.dose} (EC50) for {c.outcome}"
+    if len(c.fits) == 1:
+        return f"{lead} was {c.ec50(*c.fits)}"
+    if len(c.fits) <= _MOST_QUOTED or len(c.determined) < 2:
+        return f"{lead} was " + fmt.listing([f"{c.ec50(g)} with {c.name(g)}" for g in c.fits])
+    low, *_, high = sorted(c.determined, key=lambda group: c.estimate(group, "ec50").estimate)
+    return (
+        f"{lead} was determined in {len(c.determined)} of {len(c.fits)} groups, and ranged from "
+        f"{c.ec50(low)} with {c.name(low)} to {c.ec50(high)} with {c.name(high)}"
+    )
+
+
+def _parameters(c: Curves) -> Table:
+    columns = {fmt.capital(c.view.label(c.settings.group or "group")): list(c.fits)}
+    columns["n"] = [fmt.count(fit["n"]) for fit in c.fits.values()]
+    for term in c.measures:
+        if getattr(c.settings.fixed, term, None) is None:
+            [(heading, texts)] = column([c.estimate(group, term) for group in c.fits]).items()
+            absent = "Undetermined" if term == "ec50" else fmt.ABSENT
+            columns[heading] = [absent if text == fmt.ABSENT else text for text in texts]
+    columns["Lack of fit, p"] = [fmt.p_value(fit["p_value"]) for fit in c.fits.values()]
+    if not c.settings.group:
+        del columns["Group"]
+    return table(
+        "parameters",
+        f"Curves of {c.outcome} against {c.dose}",
+        columns,
+        [_fixed(c)],
+        words=bool(c.settings.group),
+    )
+
+
+def _ratios(c: Curves, ratios: list[Estimate]) -> Table:
+    columns = side_by_side([replace(e, term=c.name(e.term)) for e in ratios], "Group")
+    if len(c.fits) > 2:
+        columns["Holm's p"] = [fmt.p_value(p) for p in c.view.results["ratios"]["p_adjusted"]]
+    title = f"EC50 relative to {c.name(next(iter(c.fits)))}"
+    return table("ratios", title, columns, ["A ratio above 1 means that a higher dose is needed."])
+
+
+def _fixed(c: Curves) -> str:
+    known = [f"the {term} at {fmt.exact(at)}" for term, at in c.settings.fixed if at is not None]
+    return f"The fit held {fmt.listing(known)}." * bool(known)
+
+
+def _methods(c: Curves, sampled: bool) -> Iterator[str]:
+    each = f", for each {c.view.label(c.settings.group)}" if c.settings.group else ""
+    yield (
+        f"A four-parameter log-logistic curve of {c.outcome} against {c.dose} was fitted by least "
+        f"squares{each}. {_fixed(c)}"
+    ).strip()
+    yield "EC50s were compared on the log scale by Welch's t test." * (len(c.determined) > 1)
+    if sampled:
+        yield (
+            "The Bayesian model had the same curve and normal errors; its EC50 was a geometric mean."
+        )
+
+
+def _checks(c: Curves, labels: dict[str, str]) -> Iterator[Check | None]:
+    def those(groups: list[str]) -> str:
+        return fmt.listing([c.name(group) for group in groups], most=6)
+
+    results, fits = c.view.results, {group: c.fits[group] for group in c.determined}
+    tested = {group: fit["p_value"] for group, fit in fits.items() if fit["p_value"] >= 0}
+    if poor := [group for group, p in tested.items() if p < _ALPHA]:
+        text = (
+            f"For {those(poor)}, the mean responses stray from the curve by more than replicates "
+            "do from each other (p < 0.01). Either its shape is wrong, or the replicates are not "
+            "independent; the intervals may be too narrow."
+        )
+        yield Check("Lack of fit", False, text)
+    elif tested and len(tested) == len(fits):
+        yield Check("Lack of fit", True, "No curve clearly misses its mean responses.")
+    else:
+        text = "The test needs a determined curve, replicates, and more doses than parameters."
+        yield Check("Lack of fit", None, text)
+    short = [g for g, fit in fits.items() if fit["covered"] < _COVERED and c.settings.free[0] < 2]
+    if short := short + [group for group in c.fits if group not in fits]:
+        text = (
+            f"For {those(short)}, the doses leave much of the curve unseen, so the EC50 is "
+            "undetermined or rests on an extrapolated plateau. Add doses, or fix a known plateau."
+        )
+        yield Check("Range of doses", False, text)
+    if uneven := [group for group, fit in fits.items() if fit["p_spread"] < _ALPHA]:
+        text = (
+            f"For {those(uneven)}, the scatter changes with the response, so intervals are rough."
+        )
+        yield Check("Even scatter", False, text)
+    ratios = results["ratios"] if len(c.fits) > 1 else None
+    if ratios is not None and (crossing := list(ratios["group"][ratios["p_slopes"] < _ALPHA])):
+        text = f"For {those(crossing)}, the slope differs from the reference's (p < 0.01), so the "
+        yield Check("Parallel curves", False, text + "ratio holds only at half the response.")
+    terms = {f"ec50[{group}]": labels[f"ec50[{group}]"] for group in fits}
+    if c.settings.sampled and (lost := [g for g in fits if not c.posteriors(g, "ec50")]):
+        yield Check("Posterior", False, f"For {those(lost)} it is unresolved, and is left out.")
+    elif c.settings.sampled and fits:
+        yield bayes.prior_sensitivity(results, terms)

@@ -1,0 +1,1 @@
+"""Two methods of measurement, or two ratings, of the same samples."""

@@ -1,0 +1,132 @@
+"""The regression beside the Bland–Altman plot, the bias against its limit, or a table of ratings."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from twinfer import formatting as fmt
+from twinfer.kinds.method_comparison.facts import Ratings
+from twinfer.kinds.method_comparison.phrases import Comparison, rated
+from twinfer.kinds.method_comparison.settings import Settings
+from twinfer.plotting.canvas import (
+    label_axes,
+    label_groups,
+    label_rows,
+    new_figure,
+    note,
+    square_panels,
+)
+from twinfer.plotting.chart import Chart
+from twinfer.plotting.scatter import Curve, draw_guide, draw_scatter
+from twinfer.plotting.style import ALERT, INK, colour
+from twinfer.plotting.text import small
+from twinfer.present.sentences import quote
+from twinfer.present.view import View
+
+
+def draw(view: View[Settings]) -> Iterator[Chart]:
+    if view.results.has(Ratings):
+        yield _ratings(view)
+        return
+    c = Comparison(view)
+    title, level = f"{c.candidate} against {c.reference}", fmt.level_percent(c.line[0].level)
+    statistics = f"{view.sizes}; the line has {c.equation}"
+    line = f"{c.name} line with its {level} bootstrap confidence band; the grey line is identity."
+    limits = (
+        "mean difference (solid) and 95% limits of agreement (dashed), with their "
+        f"{level} confidence intervals shaded."
+    )
+    figure, (left, right) = square_panels(title, statistics, 2)
+    _regression(left, c)
+    _differences(right, c, c.found.scale)
+    label_axes(left, title="A")
+    label_axes(right, title="B")
+    yield Chart("comparison", figure, f"A, the {line} B, the {limits}", "main")
+    figure, [axes] = square_panels(title, statistics, 1)
+    _regression(axes, c)
+    yield Chart("regression", figure, f"The {line}")
+    for scale in c.found.spread_p:
+        figure = new_figure(f"Bland–Altman plot of {title}", view.sizes)
+        _differences(figure.add_subplot(), c, scale)
+        yield Chart(f"bland_altman_{scale}", figure, f"The {limits}")
+    if view.settings.allowable:
+        yield _bias(c)
+
+
+def _pairs(view: View[Settings]) -> np.ndarray:
+    return view.data.frame[[view.settings.reference, view.settings.candidate]].to_numpy().T
+
+
+def _named(text: str, unit: str) -> str:
+    return f"{text} ({unit})" if unit else text
+
+
+def _regression(axes: Axes, c: Comparison) -> None:
+    (x, y), view = _pairs(c.view), c.view
+    draw_scatter(axes, x, y, [Curve(*view.results.arrays[c.found.method])], colour=view.colour)
+    ends = [*axes.get_xlim(), *axes.get_ylim()]
+    if np.ptp(ends) < 2 * min(np.ptp(ends[:2]), np.ptp(ends[2:])):
+        axes.set(xlim=(min(ends), max(ends)), ylim=(min(ends), max(ends)))
+    draw_guide(axes)
+    slope, intercept = (fmt.point(*e.span, **e.measure.rounding) for e in c.line)
+    equation = f"y = {slope}x + {intercept}".replace("+ −", "− ")
+    axes.text(0.04, 0.97, equation, transform=axes.transAxes, va="top", size=small())
+    label_axes(axes, _named(c.reference, c.unit), _named(c.candidate, c.unit))
+
+
+def _differences(axes: Axes, c: Comparison, scale: str) -> None:
+    (x, y), percent = _pairs(c.view), scale == "percent"
+    draw_scatter(
+        axes, (x + y) / 2, (y - x) * (200 / (x + y) if percent else 1), colour=c.view.colour
+    )
+    draw_guide(axes, y=0)
+    if percent:
+        note(axes, "Differences are in percent of each pair's mean.")
+    found = c.agreement(scale)
+    texts = fmt.estimates([e.span for e in found])
+    for e, text, dashes in zip(found, texts, ("-", "--", "--"), strict=True):
+        axes.axhspan(e.lower, e.upper, color=INK, alpha=0.1, linewidth=0)
+        axes.axhline(e.estimate, color=INK, linestyle=dashes, linewidth=1)
+        at = axes.get_yaxis_transform()
+        axes.text(1.02, e.estimate, text.split(" (")[0], transform=at, va="center", size=small())
+    difference = _named(f"{c.candidate} − {c.reference}", "%" if percent else c.unit)
+    label_axes(axes, _named("Mean of the two methods", c.unit), difference)
+
+
+def _bias(c: Comparison) -> Chart:
+    (x, y), view = _pairs(c.view), c.view
+    grid, *heights = view.results.arrays[c.found.method]
+    figure = new_figure(f"Bias of {c.candidate} against the allowable bias", view.sizes)
+    axes = figure.add_subplot()
+    draw_scatter(axes, x, y - x, [Curve(grid, *(heights - grid))], colour=view.colour)
+    most = np.array([max(size.at(at) for size in view.settings.allowable or ()) for at in grid])
+    axes.plot(grid, np.c_[-most, most], color=ALERT, linestyle="--", linewidth=1)
+    rows = view.results.rows("bias", method=c.found.method)
+    axes.vlines(rows["level"], rows["lower"], rows["upper"], color=INK)
+    axes.plot(rows["level"], rows["estimate"], "D", color=INK)
+    draw_guide(axes, y=0)
+    label_axes(axes, _named(c.reference, c.unit), _named(f"{c.candidate} − {c.reference}", c.unit))
+    caption = (
+        f"The line is the bias by {c.name} regression, with its confidence band. Diamonds mark "
+        "the decision levels, and dashed lines the allowable bias."
+    )
+    return Chart("bias", figure, caption)
+
+
+def _ratings(view: View[Settings]) -> Chart:
+    found, names = view.results.fact(Ratings), (view.settings.candidate, view.settings.reference)
+    counts, (candidate, reference) = np.array(found.counts), map(view.label, names)
+    shown = [f"{e.term} {quote(e)}" for e in rated(view) if "tive" not in e.term]
+    figure = new_figure(f"{candidate} against {reference}", "; ".join([view.sizes, *shown]))
+    axes = figure.add_subplot()
+    for (row, column), n in np.ndenumerate(counts):
+        fill = colour(int(row != column)), 0.06 * (n > 0) + 0.5 * n / counts.max()
+        corners = column + np.array([-1, 1, 1, -1]) / 2, row + np.array([-1, -1, 1, 1]) / 2
+        axes.fill(*corners, facecolor=fill, edgecolor="white")
+        axes.text(column, row, fmt.count(n), ha="center", va="center", size=small())
+    label_rows(axes, found.levels, lines=3 if len(counts) < 6 else 1.6)
+    label_groups(axes, found.levels)
+    label_axes(axes, candidate, reference)
+    caption = "Numbers of pairs of ratings. Those that agree are on the diagonal, in blue."
+    return Chart("counts", figure, caption, "main")

@@ -1,0 +1,1 @@
+"""The imprecision of a measurement, from replicates nested in runs and days."""

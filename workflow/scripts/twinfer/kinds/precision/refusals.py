@@ -1,0 +1,73 @@
+"""Designs from which some component cannot be estimated."""
+
+import numpy as np
+import pandas as pd
+
+from twinfer.data import Data
+from twinfer.errors import UserError, suggestion
+from twinfer.kinds.precision.settings import EVERY, TOTAL, WITHIN, Settings
+from twinfer.names import fold
+
+_MOST_SAMPLES = 40
+
+
+def samples(frame: pd.DataFrame, settings: Settings) -> dict[str, pd.DataFrame]:
+    """From the lowest mean up."""
+    if not settings.by:
+        return {EVERY: frame}
+    found = frame.groupby(settings.by, observed=True)
+    return {
+        str(name): found.get_group(name)
+        for name in found[settings.outcome].mean().sort_values().index
+    }
+
+
+def cells(frame: pd.DataFrame, settings: Settings) -> list[np.ndarray]:
+    """Each row's cell at each depth, from the whole sample down. Run 1 differs from day to day."""
+    found = [np.zeros(len(frame), int)]
+    for name in settings.nested or ():
+        codes = frame[name].cat.codes.to_numpy(int)
+        found.append(np.unique(found[-1] * (codes.max() + 1) + codes, return_inverse=True)[1])
+    return found
+
+
+def check(data: Data, settings: Settings) -> None:
+    levels = list(data.frame[settings.by].cat.categories) if settings.by else []
+    if len(levels) > _MOST_SAMPLES:
+        message = f'"{settings.by}" has {len(levels):,} levels, and the limit is {_MOST_SAMPLES}.'
+        raise UserError(f"{message} Name the column of samples or control levels.", "by")
+    known = [*levels, settings.outcome, EVERY, *(f"{settings.outcome}, {own}" for own in levels)]
+    for name in settings.claim:
+        if fold(name) not in map(fold, known):
+            advice = suggestion(name, [*levels, WITHIN, TOTAL])
+            raise UserError(f'"{name}" is neither a component nor a sample. {advice}', "claim")
+    for name in {WITHIN, TOTAL}.intersection(settings.nested or ()):
+        raise UserError(f'"{name}" is also a row of the results. Rename that column.', "nested")
+    for group, frame in samples(data.frame, settings).items():
+        _check_sample(frame, settings, f'For {settings.by} "{group}", ' if settings.by else "Here ")
+
+
+def _check_sample(frame: pd.DataFrame, settings: Settings, where: str) -> None:
+    if len(frame) < 3:
+        raise UserError(f"{where}there are fewer than 3 results. Add replicates.", "data")
+    found, nested = cells(frame, settings), settings.nested or []
+    for depth, name in enumerate(nested):
+        if found[depth + 1].max() == found[depth].max():
+            within = f' in each "{nested[depth - 1]}"' * bool(depth)
+            raise UserError(
+                f'{where}"{name}" has only one value{within}, so its variance cannot be estimated. '
+                "Remove it from `nested`, or list the widest column first.",
+                "nested",
+            )
+    if found[-1].max() + 1 == len(frame):
+        raise UserError(
+            f'{where}each "{nested[-1]}" has one result, so there are no replicates. If they stand '
+            "in columns, `stack` them in the dataset; otherwise remove it from `nested`.",
+            "nested",
+        )
+    if frame[settings.outcome].groupby(found[-1]).nunique().max() == 1:
+        raise UserError(
+            f'{where}replicates of "{settings.outcome}" never differ, so repeatability cannot be '
+            "estimated. Export the results with more decimals.",
+            "outcome",
+        )

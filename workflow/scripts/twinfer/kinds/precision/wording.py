@@ -1,0 +1,161 @@
+"""A study of precision in words."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from twinfer import formatting as fmt
+from twinfer.estimates import Estimate
+from twinfer.kinds.precision.phrases import Components
+from twinfer.kinds.precision.settings import TOTAL, WITHIN, Settings
+from twinfer.present import posterior as bayes
+from twinfer.present.compose import compose
+from twinfer.present.section import Check, Section, Table
+from twinfer.present.sentences import posterior_sentence, quote
+from twinfer.present.tables import column, side_by_side, table
+from twinfer.present.view import View
+
+_MOST_QUOTED = 4
+_SATTERTHWAITE = (
+    "Satterthwaite FE (1946). An approximate distribution of estimates of variance components. "
+    "Biometrics Bulletin 2, 110–114."
+)
+
+
+def write(view: View[Settings]) -> Section:
+    c, claimed = Components(view), "claims" in view.results.tables
+    pairs = [(group, source) for group in c.means for source in [*c.nested, *c.headline]]
+    labels = {f"{s}[{g}]": f"{c.source(s)} SD" + f", {g}" * bool(c.settings.by) for g, s in pairs}
+    first, sampled = next(iter(c.means)), "posterior" in view.results.tables
+    lead = c.cv(first, c.headline[-1])
+    posteriors = c.posteriors(first, c.headline[-1]) * (len(c.means) == 1)
+    nesting = " within ".join(view.label(name) for name in reversed(c.nested))
+    each = f", for each {view.label(c.settings.by)} separately" if c.settings.by else ""
+    return compose(
+        view,
+        question=f"How precisely is {c.outcome} measured?",
+        finding=_finding(c),
+        further=_verdicts(c) if claimed else (),
+        paragraphs=[posterior_sentence(f"{lead.term} {lead.measure.name}", posteriors)],
+        methods=[
+            f"The imprecision of {c.outcome} was estimated by analysis of variance, with "
+            f"replicates within {nesting}{each}."
+            if c.nested
+            else f"The repeatability of {c.outcome} was the SD of its replicates{each}.",
+            "A claim was exceeded if the estimate lay above the upper verification limit of CLSI "
+            f"EP15, which allows for sampling error at 5%{' over all the samples' * bool(each)}."
+            * claimed,
+            "The Bayesian model had normal effects, and was fitted to the mean squares." * sampled,
+        ],
+        conventions=[
+            "Negative variance components were set to 0, and the total was their sum. SDs had "
+            "chi-square intervals on Satterthwaite's degrees of freedom, and a CV was an SD over "
+            "the mean."
+        ],
+        tables=[_summary(c), _claims(c) if claimed else None, _components(c, pairs)],
+        checks=_checks(c, labels),
+        references=[_SATTERTHWAITE],
+        posterior=labels,
+    )
+
+
+def _finding(c: Components) -> str:
+    def told(source: str) -> str:
+        found = [c.cv(group, source) for group in c.means]
+        name = f"the {found[0].term} {found[0].measure.name}"
+        if len(found) > _MOST_QUOTED:
+            found.sort(key=lambda e: e.estimate)
+            return f"{name} ranged from {quote(found[0])} to {quote(found[-1])}"
+        return f"{name} was {fmt.listing(list(map(quote, found)))}"
+
+    means = fmt.with_unit(fmt.listing([c.mean(group) for group in c.means]), c.unit)
+    if len(c.means) > _MOST_QUOTED:
+        at = f"across {len(c.means)} samples of {c.outcome}"
+    else:
+        at = f"at a mean {c.outcome} of {means}"
+    return f"{at}, " + (", and " if len(c.means) > 1 else " and ").join(map(told, c.headline))
+
+
+def _verdicts(c: Components) -> Iterator[str]:
+    def those(verdict: str) -> str:
+        rows = c.view.results.rows("claims", verdict=verdict).groupby("source", sort=False)["group"]
+        return fmt.listing(
+            [
+                f"the {source} claim"
+                + f" for {fmt.listing([c.sample(group) for group in own])}" * bool(c.settings.by)
+                for source, own in rows
+            ]
+        )
+
+    if exceeded := those("exceeded"):
+        yield f"Imprecision exceeded {exceeded} by more than sampling error."
+    else:
+        yield "Every claim was verified."
+    if near := those("consistent"):
+        yield f"The estimate was above {near}, but within sampling error."
+
+
+def _summary(c: Components) -> Table:
+    columns = {
+        fmt.capital(c.view.label(c.settings.by or "sample")): list(map(fmt.capital, c.means)),
+        "n": list(map(fmt.count, c.view.results["samples"]["n"])),
+        f"Mean, {c.unit}".strip(", "): list(map(c.mean, c.means)),
+    }
+    for source in c.headline:
+        name = source.title()
+        if c.relative:
+            columns[f"{name} SD"] = [fmt.number(c.sd(group, source).estimate) for group in c.means]
+        columns |= column([replace(c.cv(group, source), method=name) for group in c.means])
+    if not c.settings.by:
+        del columns["Sample"]
+    return table("samples", f"Precision of {c.outcome}", columns, words=bool(c.settings.by))
+
+
+def _claims(c: Components) -> Table:
+    rows = c.view.results["claims"]
+    like = c.cv(rows["group"][0], WITHIN).measure
+    columns = {"Sample": list(map(fmt.capital, rows["group"]))}
+    columns["Component"] = list(map(fmt.capital, rows["source"]))
+    numbers = {"Observed": "estimate", "Claimed": "claim", "Limit of": "verification_limit"}
+    for heading, name in numbers.items():
+        sds = zip(rows["group"], rows[name], strict=True)
+        found = [c.as_led(group, Estimate("", sd)).estimate for group, sd in sds]
+        columns[f"{heading} {like.name}, {like.unit}".strip(", ")] = list(map(fmt.number, found))
+    columns["Verdict"] = list(map(fmt.capital, rows["verdict"]))
+    note = (
+        "Met: at or below the claim. Consistent: above it, but not above the upper verification "
+        "limit. Both verify the claim."
+    )
+    return table("claims", "Verification of the claims", columns, [note], words=2)
+
+
+def _components(c: Components, pairs: list[tuple[str, str]]) -> Table:
+    found = [
+        replace(e, term=f"{group}, " * bool(c.settings.by) + e.term)
+        for group, source in pairs
+        for e in (c.cv(group, source), *c.posteriors(group, source))
+    ]
+    rows = [c.view.results.row("components", group=g, source=s) for g, s in pairs]
+    columns = side_by_side(found, "Source")
+    columns["SD"] = [fmt.number(row["estimate"]) for row in rows]
+    columns["df"] = [fmt.number(row["df"], 1) for row in rows]
+    columns["Share of variance"] = [fmt.percent(row["share"]) for row in rows]
+    note = "A component with under 1 degree of freedom has no confidence interval."
+    unlimited = any(not row["lower"] > 0 for row in rows)
+    return table("components", "Components of imprecision", columns, [note * unlimited])
+
+
+def _checks(c: Components, labels: dict[str, str]) -> Iterator[Check | None]:
+    results = c.view.results
+    odd = results["samples"].query("outliers > 0")
+    text = (
+        f"{fmt.count(odd['outliers'].sum(), 'result lies', 'results lie')} far from the rest, for "
+        f"{fmt.listing([c.sample(group) for group in odd['group']])}. None was removed, and one "
+        "such result can inflate an SD: look for its cause."
+    )
+    yield Check("Outliers", odd.empty, "None was found." if odd.empty else text)
+    sampled = set(results["posterior"]["term"]) if "posterior" in results.tables else set()
+    if c.settings.sampled and not sampled >= labels.keys():
+        yield Check("Posterior", False, "Some posteriors could not be resolved, and are left out.")
+    elif sampled:
+        totals = {term: label for term, label in labels.items() if term.startswith(TOTAL)}
+        yield bayes.prior_sensitivity(results, totals or labels)
