@@ -9,8 +9,8 @@ datasets:
     path: data/raw/comparison.csv
     subjects: specimens
     columns:
-      Current: {label: current analyser}
-      New: {label: new analyser}
+      Current: {label: current analyser, unit: µmol/L}
+      New: {label: new analyser, unit: µmol/L}
       Strip by eye: {levels: [negative, trace, 1+, 2+], label: visual reading}
       Strip by reader: {levels: [negative, trace, 1+, 2+], label: strip reader}
   controls:
@@ -27,27 +27,33 @@ datasets:
     columns:
       Day: {label: day}
       Run: {label: run}
+      Glucose: {label: glucose, unit: mmol/L}
+      Urea: {label: urea, unit: mmol/L}
+      Calcium: {label: calcium, unit: mmol/L}
   chest_pain:
     path: data/raw/troponin.csv
     subjects: patients
     columns:
       Infarction: {label: myocardial infarction}
-      New assay: {label: new troponin}
-      Old assay: {label: old troponin}
+      New assay: {label: new troponin, unit: ng/L}
+      Old assay: {label: old troponin, unit: ng/L}
   donors:
     path: data/raw/donors.csv
     subjects: donors
     derive: {band: "cut(Age, 50)"}
     columns:
       Sex: {label: sex}
-      band: {label: age group}
+      band: {label: age, unit: years}
+      Creatinine: {label: creatinine, unit: µmol/L}
+      Urea: {label: urea, unit: mmol/L}
+      Calcium: {label: calcium, unit: mmol/L}
   viability:
     path: data/raw/viability.csv
     subjects: wells
     stack: {columns: [Well 1, Well 2, Well 3], as: well, value: viability}
     columns:
       Line: {levels: [parental, resistant, knockout], label: cell line}
-      Dose: {label: dose}
+      Dose: {label: dose, unit: nM}
       viability: {unit: "%"}
   # Wells of one run are not independent experiments, so they are averaged first.
   bench:

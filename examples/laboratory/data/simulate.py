@@ -32,8 +32,8 @@ save(
     "comparison",
     {
         "Specimen": [f"S{number:03}" for number in range(1, 81)],
-        "Current (µmol/L)": (true * scatter(0.03, 80)).round(),
-        "New (µmol/L)": (1.04 * true * scatter(0.03, 80)).round(),
+        "Current": (true * scatter(0.03, 80)).round(),
+        "New": (1.04 * true * scatter(0.03, 80)).round(),
         "Strip by eye": by_eye,
         "Strip by reader": by_reader,
     },
@@ -55,7 +55,7 @@ runs = pd.MultiIndex.from_product([range(1, 21), ["am", "pm"], [1, 2]], names=["
 panel = runs.to_frame(index=False)
 for name, mean, cv in [("Glucose", 5.6, 0.012), ("Urea", 7.1, 0.018), ("Calcium", 2.35, 0.016)]:
     drift = scatter(0.6 * cv, 20).repeat(4) * scatter(0.4 * cv, 40).repeat(2)
-    panel[f"{name} (mmol/L)"] = (mean * drift * scatter(cv, 80)).round(2)
+    panel[name] = (mean * drift * scatter(cv, 80)).round(2)
 save("panel", panel)
 
 infarct = rng.random(240) < 0.25
@@ -64,8 +64,8 @@ save(
     "troponin",
     {
         "Infarction": np.where(infarct, "yes", "no"),
-        "New assay (ng/L)": np.exp(injury + rng.normal(0, 0.15, 240)).round(1),
-        "Old assay (ng/L)": np.exp(0.8 * injury + 1 + rng.normal(0, 0.65, 240)).round(),
+        "New assay": np.exp(injury + rng.normal(0, 0.15, 240)).round(1),
+        "Old assay": np.exp(0.8 * injury + 1 + rng.normal(0, 0.65, 240)).round(),
     },
 )
 
@@ -75,18 +75,16 @@ save(
     {
         "Sex": np.where(male, "male", "female"),
         "Age": age,
-        "Creatinine (µmol/L)": (
-            (60 + 17 * male + 0.12 * age) * rng.lognormal(0, 0.14, 640)
-        ).round(),
-        "Urea (mmol/L)": ((3.3 + 0.6 * male + 0.03 * age) * rng.lognormal(0, 0.22, 640)).round(1),
-        "Calcium (mmol/L)": rng.normal(2.36, 0.09, 640).round(2),
+        "Creatinine": ((60 + 17 * male + 0.12 * age) * rng.lognormal(0, 0.14, 640)).round(),
+        "Urea": ((3.3 + 0.6 * male + 0.03 * age) * rng.lognormal(0, 0.22, 640)).round(1),
+        "Calcium": rng.normal(2.36, 0.09, 640).round(2),
     },
 )
 
 doses = np.array([0, 1, 3, 10, 30, 100, 300, 1000, 3000, 10000])
 lines = {"parental": 25, "resistant": 125, "knockout": np.inf}
 wells = [
-    {"Line": line, "Dose (nM)": dose}
+    {"Line": line, "Dose": dose}
     | {
         f"Well {n}": round(5 + 95 / (1 + (dose / ec50) ** 1.2) + rng.normal(0, 4), 1)
         for n in (1, 2, 3)

@@ -87,10 +87,10 @@ def draw_groups(
 
     sheet(axes).finishing.append(arrange)
     sheet(axes).honoured.add("error_bars")
-    if options().error_bars == "ci":
+    if options().error_bars == "ci" and means:
         level = fmt.level_percent(confidence)
         note(axes, f"Horizontal lines are {centre}, with {level} confidence intervals.")
-    else:
+    elif options().error_bars != "ci":
         means = _observed(axes, {cell: y[own] for cell, own in members.items() if len(own)}, log)
     # Between two groups of pairs, the bars would be lost among the lines.
     aside = 0.27 if joins and len(places) == 2 else 0

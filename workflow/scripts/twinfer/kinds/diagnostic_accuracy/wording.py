@@ -37,7 +37,8 @@ def write(view: View[Settings]) -> Section:
     priors = bayes.prior_sensitivity(view.results, shares) if a.settings.sampled else None
     return compose(
         view,
-        question=f"How well {'do' if tests[1:] else 'does'} {fmt.listing(names)} detect {a.condition}?",
+        question=f"How well do{'' if tests[1:] else 'es'} "
+        f"{fmt.listing(names)} detect {a.condition}?",
         finding=f"{a.classes}, {sentences[0]}",
         further=[f"{fmt.capital(sentence)}." for sentence in sentences[1:]],
         methods=_methods(a),

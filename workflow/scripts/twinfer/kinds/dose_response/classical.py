@@ -57,7 +57,7 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
         raise UserError(
             f'The response is flat: no curve of "{settings.outcome}" on "{settings.dose}" fits '
             f"clearly better than a level line ({p_equals(tables['fit']['p_response'].min())}), so "
-            "there is no EC50. Check the columns and anything `fixed`, or test a wider range of doses.",
+            "there is no EC50. Check the columns and anything `fixed`, or test more doses.",
             "outcome",
         )
     if len(fits) > 1:

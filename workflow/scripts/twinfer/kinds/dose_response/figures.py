@@ -39,9 +39,9 @@ def _curves(c: Curves) -> Chart:
     ) -> None:
         curves = []
         for name in c.fits:
-            grid, *heights = view.results.arrays[name][:, at]
+            grid, heights, lower, upper = view.results.arrays[name][:, at]
             curves.append(
-                Curve(x or grid, *heights[: 3 if banded else 1], label=name * bool(group))
+                Curve(x or grid, heights, lower if banded else None, upper, name * bool(group))
             )
         series = frame[group][rows].rename(view.label(group)) if group else None
         colour = None if view.colour is None else view.colour[rows]

@@ -53,8 +53,8 @@ def write(view: View[Settings]) -> Section:
         methods=_methods(c, sampled),
         conventions=[
             "The EC50 was the dose halfway between a curve's plateaus, with its Wald interval on "
-            "the log scale, and was undetermined unless the doses clearly bracketed it. Lack of fit was "
-            "tested against the scatter of replicates."
+            "the log scale, and was undetermined unless the doses clearly bracketed it. Lack of "
+            "fit was tested against the scatter of replicates."
         ],
         tables=[
             _parameters(c),
@@ -122,9 +122,7 @@ def _methods(c: Curves, sampled: bool) -> Iterator[str]:
     ).strip()
     yield "EC50s were compared on the log scale by Welch's t test." * (len(c.determined) > 1)
     if sampled:
-        yield (
-            "The Bayesian model had the same curve and normal errors; its EC50 was a geometric mean."
-        )
+        yield ("The Bayesian model had normal errors, and its EC50 was a geometric mean.")
 
 
 def _checks(c: Curves, labels: dict[str, str]) -> Iterator[Check | None]:

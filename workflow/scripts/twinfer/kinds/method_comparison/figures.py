@@ -1,4 +1,4 @@
-"""The regression beside the Bland–Altman plot, the bias against its limit, or a table of ratings."""
+"""The regression beside the Bland–Altman plot, the bias, or a table of ratings."""
 
 from collections.abc import Iterator
 

@@ -87,7 +87,7 @@ def resampled_passing_bablok(x: np.ndarray, y: np.ndarray, counts: np.ndarray) -
             run = runs[at := np.searchsorted(before, rank) - 1]
             within = np.cumsum(own[first[run]] * own[second[run]])
             middle.append(angles[run][np.searchsorted(within, rank - before[at])])
-        line[1] = _slopes(np.mean(middle[1:] or middle), 12)
+        line[1] = _slopes(np.mean([middle[1:] or middle], axis=1), 12)[0]
         line[0] = np.median(np.repeat(y - line[1] * x, own))
     return lines
 

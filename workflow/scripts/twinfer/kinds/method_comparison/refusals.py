@@ -38,7 +38,8 @@ def check(data: Data, settings: Settings) -> None:
             "data",
         )
     if are_ratings(frame):
-        return _check_ratings(frame, settings)
+        _check_ratings(frame, settings)
+        return
     for use in settings.uses([]):
         if not np.ptp(values := frame[use.column].to_numpy()):
             message = f'"{use.column}" is "{exact(values[0])}" in every row. Check the column.'

@@ -48,7 +48,9 @@ def write(view: View[Settings]) -> Section:
     ]
     methods = view.results["regression"]["method"].unique()
     every = [e for method in methods for e in c.regression(method) + c.biases(method)]
-    agreement = [e for scale in c.found.spread_p for e in c.agreement(scale)]
+    agreement = {"Term": [fmt.capital(e.term) for e in (mean, *limits)]}
+    for scale in c.found.spread_p:
+        agreement |= column(c.agreement(scale))
     model = f"slope ({METHODS[c.found.sampled]} model)"
     return compose(
         view,
@@ -71,13 +73,7 @@ def write(view: View[Settings]) -> Section:
         tables=[
             _bias_table(c),
             table("regression", "Regressions compared", side_by_side(every + posteriors, "Term")),
-            table(
-                "agreement",
-                f"Agreement: {c.candidate} minus {c.reference}",
-                {"Term": [fmt.capital(e.term) for e in agreement[:3]]}
-                | column(agreement[:3])
-                | (column(agreement[3:]) if agreement[3:] else {}),
-            ),
+            table("agreement", f"Agreement: {c.candidate} minus {c.reference}", agreement),
         ],
         checks=[*_checks(c), bayes.prior_sensitivity(view.results, labels) if sampled else None],
         references=_REFERENCES,

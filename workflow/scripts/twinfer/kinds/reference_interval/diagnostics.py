@@ -28,7 +28,7 @@ def checks(view: View[Settings]) -> Iterator[Check]:
     yield _one_population(view)
     if levels := [group for group in phrases.groups(view)[1:] if group.n < SMALLEST_SAMPLE]:
         text = (
-            f"{fmt.count(len(levels), 'level')} of {view.label(str(view.settings.partition_by))} "
+            f"{fmt.count(len(levels), 'level')} of {phrases.partitioned_by(view)} "
             f"had under {SMALLEST_SAMPLE} values, too few for limits of their own. Merge them or, "
             "for a quantity such as age, derive bands with `cut`."
         )

@@ -144,7 +144,7 @@ def _by_group(view: View[Settings]) -> Iterator[Chart]:
     found = [
         _estimate(view, r, phrases.name(view, r["group"]), f"{r['limit']} limit") for r in rows
     ]
-    title = f"{phrases.subject(view)} by {view.label(str(view.settings.partition_by))}"
+    title = f"{phrases.subject(view)} by {phrases.partitioned_by(view)}"
     if len({limit.term for limit in found}) > 1:
         yield forest("groups", title, view.sizes, found, "Groups with no interval are left out.")
 

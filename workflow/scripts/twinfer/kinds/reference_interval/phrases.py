@@ -88,12 +88,19 @@ def name(view: View[Settings], group: str) -> str:
 
 def level(view: View[Settings], group: str) -> str:
     """A group's name within a sentence."""
-    by = str(view.settings.partition_by)
-    return "the whole sample" if group == EVERYONE else named(view, by, group)
+    if group == EVERYONE:
+        return "the whole sample"
+    by = view.settings.partition_by or []
+    if len(by) == 1:
+        return named(view, by[0], group)
+    if len(levels := group.split(", ")) != len(by):
+        return f"“{group}”"
+    first, *others = (named(view, *pair) for pair in zip(by, levels, strict=True))
+    return f"{first} ({', '.join(others)})"
 
 
 def partitioned_by(view: View[Settings]) -> str:
-    return view.label(str(view.settings.partition_by))
+    return fmt.listing([view.label(name) for name in view.settings.partition_by or ()])
 
 
 def bounds_name(view: View[Settings]) -> str:

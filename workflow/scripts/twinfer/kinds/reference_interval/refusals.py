@@ -27,10 +27,11 @@ def check(data: Data, settings: Settings) -> None:
         )
     if not settings.partition_by:
         return
-    levels = data.frame[settings.partition_by].cat.categories
-    if len(levels) > MOST_GROUPS:
+    levels = data.frame.groupby(settings.partition_by, observed=True).ngroups
+    if levels > MOST_GROUPS:
+        names = " by ".join(f'"{name}"' for name in settings.partition_by)
         raise UserError(
-            f'"{settings.partition_by}" has {len(levels):,} levels, and the limit is '
+            f"{names} has {levels:,} levels, and the limit is "
             f"{MOST_GROUPS}. If it is a quantity, such as age, group it into bands first.",
             "partition_by",
         )

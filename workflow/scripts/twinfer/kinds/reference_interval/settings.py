@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from twinfer.config.analysis import Use
 from twinfer.config.base import Block, Confidence, Name, OneOrMore
+from twinfer.config.column_lists import refuse_repeats
 from twinfer.config.outcomes import OutcomesSettings
 from twinfer.config.resampling import Resamples
 from twinfer.errors import UserError
@@ -46,8 +47,8 @@ class Settings(OutcomesSettings):
 
     outcome: Name
     """The column of results, one for each person. It may hold cells such as `<5`."""
-    partition_by: Name | None = None
-    """A column, such as sex, whose levels may need limits of their own."""
+    partition_by: OneOrMore[Name] | None = None
+    """A column, such as sex, whose levels may need limits of their own, or a list to cross."""
     population: Literal["healthy", "routine"] = "healthy"
     """`routine` if healthy and ill people are mixed, as in a laboratory's own records."""
     coverage: Annotated[float, Field(ge=0.6, le=0.999)] = 0.95
@@ -66,7 +67,7 @@ class Settings(OutcomesSettings):
     """How many resamples the bootstrap intervals use."""
 
     def uses(self, columns: Sequence[str]) -> list[Use]:
-        partition = [Use("partition_by", self.partition_by, "factor")] if self.partition_by else []
+        partition = [Use("partition_by", name, "factor") for name in self.partition_by or ()]
         return [Use("outcome", self.outcome, "censored_number"), *partition]
 
     @property
@@ -106,7 +107,8 @@ class Settings(OutcomesSettings):
 
     @model_validator(mode="after")
     def _check_columns(self) -> Self:
-        if self.partition_by and fold(self.partition_by) == fold(self.outcome):
+        refuse_repeats({"partition_by": self.partition_by or []})
+        if fold(self.outcome) in map(fold, self.partition_by or ()):
             message = f'"{self.outcome}" is already the outcome. Name another column.'
             raise UserError(message, "partition_by")
         return self

@@ -40,9 +40,8 @@ def tables(view: View[Settings]) -> Iterator[Table]:
 
 
 def group_column(view: View[Settings], groups: Iterable[str]) -> dict[str, list[str]]:
-    by = view.settings.partition_by
     names = [fmt.capital(group) for group in groups]
-    return {fmt.capital(view.label(by)) if by else "Group": names}
+    return {fmt.capital(phrases.partitioned_by(view)) or "Group": names}
 
 
 def _limit_columns(view: View[Settings], rows: list[dict[str, Limit]]) -> dict[str, list[str]]:

@@ -13,16 +13,15 @@ POOLED_ABOVE = 600
 
 
 def members(frame: pd.DataFrame, settings: Settings) -> dict[str, np.ndarray]:
-    """The rows of everyone, and then of each level of `partition_by`."""
+    """The rows of everyone, and then of each combination of the levels of `partition_by`."""
     rows = {EVERYONE: np.arange(len(frame))}
     if settings.partition_by:
-        column = frame[settings.partition_by]
-        by_level = column.groupby(column, observed=True).indices
-        for level in column.cat.categories:
-            name = level
+        columns = frame[settings.partition_by].reset_index(drop=True)
+        for levels, own in columns.groupby(settings.partition_by, observed=True):
+            name = ", ".join(map(str, levels))
             while name in rows:
                 name += " (level)"
-            rows[name] = by_level[level]
+            rows[name] = own.index.to_numpy()
     return rows
 
 

@@ -139,7 +139,7 @@ def _reasons(view: View[Settings]) -> Iterator[str]:
 def _partitioning(view: View[Settings]) -> str:
     if not view.settings.partition_by:
         return ""
-    by = view.label(view.settings.partition_by)
+    by = phrases.partitioned_by(view)
     if "partition" not in view.results.tables:
         return f"These values have only one level of {by}, so there is nothing to partition."
     pairs = view.results["partition"]
@@ -197,7 +197,7 @@ def _methods(view: View[Settings]) -> Iterator[str]:
     if "partition" in view.results.tables:
         scales = {"log": " on the log scale", "ranks": " on normal scores of the ranks"}
         yield (
-            f"Partitioning by {view.label(str(settings.partition_by))} was judged by the criteria "
+            f"Partitioning by {phrases.partitioned_by(view)} was judged by the criteria "
             f"of Harris and Boyd{scales.get(view.results['partition']['scale'].iloc[0], '')}."
         )
 
