@@ -33,7 +33,7 @@ class Step(Block):
 class Settings(AnalysisSettings):
     """Count who remains at each step of a study, and draw its CONSORT or STROBE diagram."""
 
-    steps: Annotated[list[Step], Field(min_length=2, max_length=20)]
+    steps: Annotated[list[Step], Field(min_length=1, max_length=20)]
     """The steps in order, each as `{label: analysed, where: "!is.na(score)"}`."""
     group: Name | None = None
     """The column of arms, which the diagram divides into."""

@@ -33,6 +33,7 @@ def write(view: View[Settings]) -> Section:
     remaining = [
         f"{fmt.count(flow.at(step).n)} {_said(flow, at, step)}" for at, step in enumerate(later, 1)
     ]
+    remaining = remaining or ["none is counted at a later step"]
     details = []
     for at, step in enumerate(flow.steps):
         details.append(_left(flow, step))

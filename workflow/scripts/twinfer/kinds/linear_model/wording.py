@@ -45,7 +45,7 @@ def write(view: View[Settings]) -> Section:
         conventions=[
             "Linear models were fitted by least squares in statsmodels (Seabold and Perktold 2010)."
         ],
-        paragraphs=[_explained(model)],
+        paragraphs=[] if view.settings.asks_about_focus else [_explained(model)],
         tables=[
             _anova(model, kind) for kind in sorted(others) if squares and model.formula.terms[1:]
         ],

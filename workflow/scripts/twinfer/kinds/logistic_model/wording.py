@@ -40,7 +40,7 @@ def write(view: View[Settings]) -> Section:
             "Logistic models were fitted in statsmodels (Seabold and Perktold 2010).",
             "The area under the ROC curve has DeLong's interval, on the logit scale." * unclustered,
         ],
-        paragraphs=[_performance(model)],
+        paragraphs=[] if view.settings.asks_about_focus else [_performance(model)],
         tables=[_fit(model)],
         checks=[events, _calibration(model)],
         references=[STATSMODELS, DELONG * unclustered],
