@@ -121,6 +121,12 @@ def _reference_interval(r: Roles) -> Offer:
     return {"outcome": analytes[0]} | ({"partition_by": sexes[0]} if sexes else {})
 
 
+@_offers("routine_limits", "reference_interval", "what is the normal range, if some are ill?")
+def _routine_interval(r: Roles) -> Offer:
+    offer = _reference_interval(r)
+    return offer | {"population": "routine"} if offer and len(r.frame) >= 1000 else None
+
+
 @_offers("populations", "mixture", "are there several populations?")
 def _mixture(r: Roles) -> Offer:
     if not r.measurement or r.group or r.covariates or r.frame[r.measurement].nunique() < 50:

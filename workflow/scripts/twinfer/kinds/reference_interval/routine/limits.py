@@ -12,6 +12,8 @@ from twinfer.data import Data
 from twinfer.kinds.reference_interval.facts import Recording
 from twinfer.kinds.reference_interval.routine.criteria import (
     FEWEST_RESULTS,
+    LOW_SHARE,
+    POOR_FIT,
     REASONS,
     SMALLEST_SHARE,
     TOLERANCE,
@@ -26,7 +28,7 @@ from twinfer.stats.seeds import named_stream
 
 _FEWEST_BINS, _FEWEST_HEALTHY_BINS = 6, 4
 _MOST_UNDETECTED = 0.75
-_WORST_DISPERSION = 10
+_WORST_FIT = 10
 # In SDs of the healthy, the widest 90% intervals of their median and of a limit that are an answer.
 _WIDEST_MEDIAN, _WIDEST_LIMIT = 2.5, 5
 
@@ -121,11 +123,12 @@ def _fit(
     posterior = infer(histogram, settings.limits, rng)
     spans = _spans(posterior.values(np.r_[0, _scores(settings)]), 0.9)
     median, *widths = np.ptp(posterior.scores(spans), axis=0)
+    share = np.median(posterior.share)
     faults = {
         "coarse": (np.abs(posterior.scores(histogram.edges)) < 3).sum() < _FEWEST_HEALTHY_BINS,
-        "misfit": not posterior.dispersion < _WORST_DISPERSION,
+        "misfit": not posterior.dispersion < (POOR_FIT if share < LOW_SHARE else _WORST_FIT),
         "ambiguous": not (median < _WIDEST_MEDIAN and max(widths) < _WIDEST_LIMIT),
-        "few_healthy": np.median(posterior.share) < SMALLEST_SHARE,
+        "few_healthy": share < SMALLEST_SHARE,
     }
     reason = next((name for name, found in faults.items() if found), "")
     return reason, None if reason else posterior

@@ -11,12 +11,12 @@ from twinfer.kinds.reference_interval.routine import model
 # The family, then the mean and SD of the ill people's log distance, log scatter and power.
 _DISEASES = {
     "none": (model.ABSENT, (0, 1), (0, 1), (0, 1)),
-    "shifted": (model.SHIFTED, (1.0, 0.45), (-0.55, 0.35), (0.25, 0.25)),
+    "shifted": (model.SHIFTED, (0.95, 0.5), (-0.5, 0.4), (0.15, 0.3)),
     "normal": (model.APART, (1.2, 0.4), (-1.1, 0.4), (1, 0.01)),
     "skewed": (model.APART, (1.25, 0.4), (-1.0, 0.4), (0.2, 0.4)),
 }
-_LOG_WEIGHTS = {"none": 1.0, "shifted": 0.0, "normal": 0.0, "skewed": -1.0}
-_LOG_ODDS, _LOG_ODDS_UNASKED = (-1.8, 1.2), (-3.5, 0.7)
+_LOG_WEIGHTS = {"none": 1.0, "shifted": 0.7, "normal": 0.0, "skewed": -1.0}
+_LOG_ODDS, _LOG_ODDS_UNASKED = (-1.5, 1.2), (-3.5, 0.7)
 # Mean, SD and weight of the healthy power: lognormal, normal, between, and beyond either.
 _POWERS = [(0, 0.03, 0.35), (1, 0.1, 0.15), (0.4, 0.35, 0.42), (-0.5, 1.2, 0.08)]
 # The SD of the log of the ill people's true density over their family's: it is right, or rough.

@@ -8,15 +8,18 @@ from twinfer import formatting as fmt
 from twinfer.kinds.reference_interval import phrases, tables
 from twinfer.kinds.reference_interval.phrases import MOST_NAMED
 from twinfer.kinds.reference_interval.routine import criteria
-from twinfer.kinds.reference_interval.routine.criteria import REASONS, TOLERANCE
+from twinfer.kinds.reference_interval.routine.criteria import (
+    LOW_SHARE,
+    POOR_FIT,
+    REASONS,
+    TOLERANCE,
+)
 from twinfer.kinds.reference_interval.settings import EVERYONE, Settings
 from twinfer.present.compose import compose
 from twinfer.present.section import Check, Section, Table
 from twinfer.present.tables import table
 from twinfer.present.view import View
 
-_LOW_SHARE = 0.6
-_POOR_FIT = 2
 _REFERENCES = [
     "Jones GRD, Haeckel R, Loh TP, Sikaris K, Streichert T, Katayev A, Barth JH, Ozarda Y (2019). "
     "Indirect methods for reference interval determination: review and recommendations. Clinical "
@@ -130,11 +133,11 @@ def _detection(view: View[Settings]) -> str:
 
 
 def _checks(view: View[Settings], headline: list[Any], fitted: list[Any]) -> Iterator[Check]:
-    low = [group for group in fitted if group.healthy_share < _LOW_SHARE]
+    low = [group for group in fitted if group.healthy_share < LOW_SHARE]
     texts = [*_refusals(view, headline)]
     if low:
         texts.append(
-            f"Under {fmt.percent(_LOW_SHARE)} of the results were taken to be healthy"
+            f"Under {fmt.percent(LOW_SHARE)} of the results were taken to be healthy"
             f"{_names(view, low)}, so see in the figure that this is the right part."
         )
     advice = (
@@ -145,7 +148,7 @@ def _checks(view: View[Settings], headline: list[Any], fitted: list[Any]) -> Ite
     yield Check("Healthy part", not texts, text)
     if not fitted:
         return
-    poor = [group for group in fitted if group.dispersion > _POOR_FIT]
+    poor = [group for group in fitted if group.dispersion > POOR_FIT]
     text = (
         f"The mixture fits poorly{_names(view, poor)}, and the intervals were widened for that. "
         "Look in the figure for favoured values, or for a change of method or unit."
