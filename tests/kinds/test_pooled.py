@@ -166,7 +166,9 @@ def test_imputing_nothing_changes_nothing():
 
 
 def test_an_outcome_imputed_from_groups_alone_gives_the_complete_cases_answer():
-    found, alone = (fit("y_gaps ~ b", **s)["coefficients"] for s in ({"impute": 300}, {}))
+    _, *rest = prepared("y_gaps ~ b", TABLE, impute=300)
+    found = pooled(imputed("y_gaps ~ b", TABLE, impute=300), *rest).coefficients()
+    alone = fit("y_gaps ~ b")["coefficients"].set_index("term")
     assert (abs(found["estimate"] - alone["estimate"]) < 0.1 * alone["std_error"]).all()
     assert_close(found["std_error"], alone["std_error"], 0.05)
 
