@@ -33,8 +33,9 @@ def condition_words(
     'with age below 65 and site Michigan or other'
     """
     phrase = _Words(label, unit).phrase(condition, False)
-    if done := _PARTICIPLE.fullmatch(phrase):
-        return f"{'not ' * bool(done[1])}{done[2].lower()}"
+    first, _, rest = phrase.partition(" and ")
+    if " or " not in rest and (done := _PARTICIPLE.fullmatch(first)):
+        return f"{'not ' * bool(done[1])}{done[2].lower()}" + f" and with {rest}" * bool(rest)
     return (
         f"without {phrase[3:]}"
         if phrase.startswith("no ") and " or " not in phrase and " and " not in phrase
