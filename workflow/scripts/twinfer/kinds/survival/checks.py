@@ -66,8 +66,7 @@ def of_curves(course: Course) -> Iterator[Check]:
         yield Check("Follow-up", False, text)
     for group, steps in results["curves"].groupby("group", sort=False):
         early = steps.iloc[: steps["at_risk"].argmax()]
-        thin = early[(early["at_risk"] < _FEWEST_AT_RISK) & (early["at_risk"] > early["censored"])]
-        if thin["lower"].notna().any() or (thin["estimate"] == 0).any() > course.competes:
+        if early["events"][early["at_risk"] < _FEWEST_AT_RISK].any():
             text = (
                 f"Early on, under {_FEWEST_AT_RISK} had entered{course.group(group)}, and an event "
                 "among so few moves the whole of the curve after it. Start later, with a derived "

@@ -102,7 +102,9 @@ class Groups:
             lower, upper = log_log_limits(heights, curve.errors(), self.confidence)
             columns = {"estimate": heights, "lower": lower, "upper": upper}
             medians.append({"group": group} | {k: curve.median(v) for k, v in columns.items()})
-            counts = {"at_risk": curve.at_risk, "censored": curve.censored.astype(int)}
+            counts = {
+                key: getattr(curve, key).astype(int) for key in ("at_risk", "events", "censored")
+            }
             kept = np.unique(np.linspace(0, len(heights) - 1, _MOST_STEPS).round().astype(int))
             steps.append(
                 pd.DataFrame({"group": group, "time": curve.times, **columns, **counts}).iloc[kept]
