@@ -218,3 +218,10 @@ def test_clean_skewed_samples_do_not_look_mixed(n):
         found = view(y.round(2), "healthy", resamples=100)
         assert "One healthy population" not in failed(found)
         assert wording.write(found).answer.endswith("This assumes that all were healthy.")
+
+
+def test_many_groups_are_drawn_with_credible_intervals():
+    found = view(Y, columns={"g": np.resize(list("abcde"), len(Y))}, partition_by="g")
+    with house_style():
+        _, groups = figures.draw(found)
+    assert "90% credible intervals" in " ".join(groups.figure.notes)

@@ -62,7 +62,7 @@ def test_a_gross_error_fails_a_check_that_names_its_line():
 
 def test_verification_leads_where_it_is_asked_for():
     section, _ = section_of(LIMITS, 10 + SCORES, verify={"lower": 8, "upper": 12})
-    assert section.answer.endswith("8 to 12, was verified (2 of 30 values outside).")
+    assert "8 to 12, was verified (2 of 30 values outside). This assumes" in section.answer
     assert not failed(section)
 
 

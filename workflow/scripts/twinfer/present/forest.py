@@ -26,12 +26,14 @@ def forest(
     mark: Callable[[Axes], str] | None = None,
     grouped: Mapping[str, tuple[str, str]] | None = None,
     counts: tuple[Sequence[str], Mapping[str, Sequence[str]]] | None = None,
+    credible: bool = False,
 ) -> Chart:
     """A row for each term, and a colour for each method or set of priors. All share one measure.
 
     `mark` draws more, such as a margin, and returns its part of the caption. `grouped` gives a
     term a heading and its label under that, such as a column and its level. `counts` holds the
     headings of further columns, such as each arm's events, and each term's cells in them.
+    `credible` says that of intervals that name no set of priors.
     """
     terms = list(dict.fromkeys(found.term for found in estimates))
     shown = [in_unit(found) for found in estimates if found.term in terms[:_MOST_ROWS]]
@@ -53,7 +55,7 @@ def forest(
     )
     axis = axis or measure.name
     label_axes(axes, f"{axis} ({measure.unit})" if measure.unit else axis)
-    kinds = dict.fromkeys("confidence" if e.prior is None else "credible" for e in shown)
+    kinds = dict.fromkeys("credible" if e.prior or credible else "confidence" for e in shown)
     note(axes, f"Points are estimates, and bars are {level} {' and '.join(kinds)} intervals.")
     sentences = [
         caption,

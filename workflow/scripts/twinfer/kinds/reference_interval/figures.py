@@ -146,7 +146,8 @@ def _by_group(view: View[Settings]) -> Iterator[Chart]:
     ]
     title = f"{phrases.subject(view)} by {phrases.partitioned_by(view)}"
     if len({limit.term for limit in found}) > 1:
-        yield forest("groups", title, view.sizes, found, "Groups with no interval are left out.")
+        caption = "Groups with no interval are left out."
+        yield forest("groups", title, view.sizes, found, caption, credible=view.settings.routine)
 
 
 def _by_method(view: View[Settings], groups: list[Any]) -> Iterator[Chart]:

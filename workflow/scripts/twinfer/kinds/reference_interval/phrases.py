@@ -1,6 +1,7 @@
 """Names and limits as the figures, tables and sentences all give them."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -165,6 +166,21 @@ def verdicts(view: View[Settings]) -> pd.DataFrame:
     """Those of the levels, if there are any, or else everyone's."""
     rows = view.results["verification"]
     return rows[1:] if len(rows) > 1 else rows
+
+
+def verified(view: View[Settings], judged: Callable[[Any], tuple[str, str]]) -> str:
+    """The finding. `judged` words a row of `verification` as its verdict and the evidence."""
+    rows, label = verdicts(view), view.label(view.settings.outcome)
+    subject = f"the existing interval for {label}, {existing(view)},"
+    if len(rows) > MOST_NAMED:
+        passed = (rows["verdict"] == "verified").sum()
+        return f"{subject} was verified in {passed} of {len(rows)} groups"
+    each = []
+    for row in rows.itertuples():
+        verdict, evidence = judged(row)
+        whose = "" if row.group == EVERYONE else f" for {level(view, row.group)}"
+        each.append(verdict + whose + f" ({evidence})" * bool(evidence))
+    return f"{subject} was {fmt.listing(each)}"
 
 
 def _with_bounds(view: View[Settings], group: Any, details: str = "") -> str:

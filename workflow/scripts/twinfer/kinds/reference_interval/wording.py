@@ -9,7 +9,7 @@ from twinfer.kinds.reference_interval import diagnostics, phrases, ranks
 from twinfer.kinds.reference_interval.facts import Recording
 from twinfer.kinds.reference_interval.phrases import MOST_NAMED
 from twinfer.kinds.reference_interval.routine import wording as indirect
-from twinfer.kinds.reference_interval.settings import EVERYONE, SMALLEST_SAMPLE, Settings
+from twinfer.kinds.reference_interval.settings import SMALLEST_SAMPLE, Settings
 from twinfer.kinds.reference_interval.tables import VERDICTS, tables
 from twinfer.present.compose import compose
 from twinfer.present.section import Section
@@ -61,7 +61,7 @@ def write(view: View[Settings]) -> Section:
     further = []
     if settings.verify:
         question = f"Does the existing reference interval of {label} fit these values?"
-        finding, paragraphs = _verified(view), [f"Locally, {finding}.", *paragraphs]
+        finding, paragraphs = phrases.verified(view, _judged), [f"Locally, {finding}.", *paragraphs]
         further += [f"It may be too wide: {wide}."] if (wide := diagnostics.too_wide(view)) else []
     headline = phrases.headline_groups(view)
     removed = sum(g.outliers for g in (headline if len(headline) <= MOST_NAMED else groups[:1]))
@@ -96,20 +96,11 @@ def _assumption(view: View[Settings]) -> str:
     return f"{text}."
 
 
-def _verified(view: View[Settings]) -> str:
-    rows, label = phrases.verdicts(view), view.label(view.settings.outcome)
-    subject = f"the existing interval for {label}, {phrases.existing(view)},"
-    if len(rows) > MOST_NAMED:
-        passed = (rows["verdict"] == "verified").sum()
-        return f"{subject} was verified in {passed} of {len(rows)} groups"
-    each = []
-    for row in rows.itertuples():
-        whose = "" if row.group == EVERYONE else f" for {phrases.level(view, row.group)}"
-        outside = f"{row.below + row.above:,} of {fmt.count(row.n, 'value')} outside"
-        if not math.isnan(row.outside_first_set):
-            outside += f" in the second set, after {row.outside_first_set:.0f} in the first"
-        each.append(f"{VERDICTS[row.verdict]}{whose} ({outside})")
-    return f"{subject} was {fmt.listing(each)}"
+def _judged(row: Any) -> tuple[str, str]:
+    outside = f"{row.below + row.above:,} of {fmt.count(row.n, 'value')} outside"
+    if not math.isnan(row.outside_first_set):
+        outside += f" in the second set, after {row.outside_first_set:.0f} in the first"
+    return VERDICTS[row.verdict], outside
 
 
 def _why(group: Any) -> str:

@@ -41,7 +41,7 @@ def write(view: View[Settings]) -> Section:
         further = [_share_sentence(view, fitted), *_refusals(view, headline)]
     if view.settings.verify:
         question = f"Does the existing reference interval of {label} fit these routine results?"
-        finding, further = _verified(view), [f"Locally, {finding}.", *further]
+        finding, further = phrases.verified(view, _judged), [f"Locally, {finding}.", *further]
     compared = bool(view.settings.verify) or "partition" in view.results.tables
     return compose(
         view,
@@ -91,23 +91,13 @@ def _refusals(view: View[Settings], groups: list[Any]) -> Iterator[str]:
             yield f"No limits are given{_names(view, own)}, because {text}."
 
 
-def _verified(view: View[Settings]) -> str:
-    rows, label = phrases.verdicts(view), view.label(view.settings.outcome)
-    subject = f"the existing interval for {label}, {phrases.existing(view)},"
-    if len(rows) > MOST_NAMED:
-        passed = (rows["verdict"] == "verified").sum()
-        return f"{subject} was verified in {passed} of {len(rows)} groups"
-    each = []
-    for row in rows.itertuples():
-        gaps = {side: getattr(row, f"{side}_difference") for side in ("lower", "upper")}
-        off = [
-            f"its {side} limit {fmt.number(abs(gap), 0.1)} SD too {'high' if gap > 0 else 'low'}"
-            for side, gap in gaps.items()
-            if row.verdict == "rejected" and abs(gap) > TOLERANCE
-        ]
-        verdict = row.verdict.replace("undetermined", "neither verified nor rejected")
-        each.append(f"{verdict}{_names(view, [row])}{f' ({fmt.listing(off)})' * bool(off)}")
-    return f"{subject} was {fmt.listing(each)}"
+def _judged(row: Any) -> tuple[str, str]:
+    off = [
+        f"its {side} limit {fmt.number(abs(gap), 0.1)} SD too {'high' if gap > 0 else 'low'}"
+        for side, gap in (("lower", row.lower_difference), ("upper", row.upper_difference))
+        if row.verdict == "rejected" and abs(gap) > TOLERANCE
+    ]
+    return row.verdict.replace("undetermined", "neither verified nor rejected"), fmt.listing(off)
 
 
 def _partitioning(view: View[Settings]) -> str:
