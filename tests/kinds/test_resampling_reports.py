@@ -30,7 +30,8 @@ def failed(section):
 def test_groups_that_differ_are_answered_separately():
     section, _ = section_of(LIMITS, FERRITIN["ferritin"], FERRITIN["sex"], partition_by="g")
     assert section.answer.endswith(
-        "for males (n = 150; 90% CIs of the limits 22 to 58 and 340 to 481)."
+        "for males (n = 150; 90% CIs of the limits 22 to 58 and 340 to 481). "
+        "This assumes that all were healthy."
     )
     assert "Separate intervals by g are advised" in " ".join(section.paragraphs)
     assert not failed(section)
