@@ -11,9 +11,12 @@ dependencies:
   - r-ggplot2=4.0.3
   - r-jsonlite=2.0.0
   - r-knitr=1.52
+  - r-lmertest=3.2_1
   - r-mclust=6.1.3
   - r-mice=3.19.0
+  - r-mmrm=0.3.18
   - r-posterior=1.6.1
   - r-rjags=4_17
+  - r-rstanarm=2.32.2
   - r-survival=3.8_12
   - r-targets=1.12.0

@@ -2,7 +2,7 @@
 # A two-arm trial, from its coded export to its results section. The data are simulated.
 title: A discharge programme for people with COPD (simulated)
 seed: 1
-order: [flow, baseline, primary, adjusted, exacerbation, lung_function, secondary]
+order: [flow, baseline, primary, adjusted, symptoms, exacerbation, lung_function, secondary]
 
 datasets:
   screened:
@@ -90,6 +90,13 @@ analyses:
     formula: readmitted ~ arm + admitted_before + age + site
     measure: risk_ratio
     subgroups: [sex, age_band, admitted_before]
+
+  symptoms:
+    kind: linear_model
+    title: Symptoms over six months
+    data: visits
+    formula: score ~ arm * month + score_0
+    repeated: {visit: month, subject: patient}
 
   exacerbation:
     kind: survival
