@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.text import Text
 from scipy import integrate, special, stats
 
 import twinfer
@@ -13,6 +14,7 @@ from twinfer import kinds
 from twinfer.config.mixed import Repeated
 from twinfer.errors import UserError
 from twinfer.formula.design import build_design
+from twinfer.plotting.style import house_style
 from twinfer.regression.basis import Basis
 from twinfer.regression.families import mixed_covariance
 from twinfer.regression.families.count import Count
@@ -233,6 +235,7 @@ def test_posterior_of_a_logistic_model_is_the_quadrature():
     agree(found, total, {"Intercept": mean, "sd[id]": sd})
 
 
+EVENTS = {"formula": "event ~ arm + (1 | id)", "kind": "logistic_model"}
 SLOPE = "y ~ time + (1 + time | id)"
 
 
@@ -252,6 +255,15 @@ SLOPE = "y ~ time + (1 + time | id)"
         ({"formula": SLOPE, "covariance": "hc3"}, "independent rows"),
         ({"formula": "y ~ time", "priors": {"p": {"sd": "half_normal(1)"}}}, "no random term"),
         ({"formula": "event ~ time + (time | id)", "kind": "logistic_model"}, "one random"),
+        (
+            {**EVENTS, "table": TABLE.assign(event=TABLE["event"] * (TABLE["arm"] != "a3"))},
+            "perfectly",
+        ),
+        (
+            {**EVENTS, "table": TABLE.assign(event=TABLE["id"] % 2 ^ (TABLE.index == 1))},
+            "too large",
+        ),
+        ({**EVENTS, "subgroups": ["site"]}, "subgroups of"),
         ({"formula": "count ~ time + (1 | id)", "kind": "ordinal_model"}, "take random terms"),
         ({**VISITS, "formula": SLOPE}, "any covariance"),
         ({**VISITS, "table": pd.concat([TABLE, TABLE[:1]])}, "same id and visit"),
@@ -289,3 +301,52 @@ def test_subgroups_and_margins_use_the_mixed_model():
         found["subgroups"]["p_interaction"], wider.row("anova", type=3, term="arm:half")["p_value"]
     )
     close(found["margins"]["df"], found["contrasts"]["df"])
+
+
+def test_a_poisson_model_is_checked_against_the_negative_binomial():
+    def passed(counts):
+        found = section(
+            "count ~ arm + (1 | id)", TABLE.assign(count=counts), "count_model", family="poisson"
+        )
+        return next(check.passed for check in found.checks if check.name == "Dispersion")
+
+    assert not passed(TABLE["count"])
+    assert passed(np.random.default_rng(1).poisson(TABLE["base"]))
+
+
+def test_patients_numbered_afresh_at_each_site_are_counted_apart():
+    table = TABLE.assign(id=TABLE.groupby("site")["id"].rank(method="dense").astype(int))
+    assert section("y ~ arm + (1 | site/id)", table).answer.startswith("Among 48 subjects")
+
+
+def test_an_mmrm_leads_with_each_visit_and_its_margin():
+    table = TABLE[TABLE["arm"] != "a3"].astype({"arm": "category"})
+    given = {"formula": "y ~ arm * visit + base * visit", "repeated": VISITS["repeated"]}
+    rows = analyse(table=table, **given).rows("contrasts_within", factor="arm")
+    margin = -np.sort(rows["lower"])[:2].mean()
+    found = section(table=table, margin=margin, better="higher", **given)
+    failed = rows["cell"][rows["lower"] < -margin].item()
+    assert f"and not shown at {failed}." in found.answer
+    seen = table[table["visit"] == "v1"]["arm"].value_counts()
+    assert found.tables[0].rows[0][:3] == ["v1", "a2 vs a1", f"{seen['a2']} vs {seen['a1']}"]
+
+
+def test_dropout_that_the_usual_errors_miss_is_warned_of():
+    y = np.cumsum(np.random.default_rng(1).normal(size=(200, 2)), axis=1)
+    who, visit = np.nonzero(np.c_[np.ones(200), y[:, 0] < -0.3])
+    table = pd.DataFrame({"id": who, "visit": np.array(["a", "b"])[visit], "y": y[who, visit]})
+    found = section("y ~ visit", table, repeated=VISITS["repeated"])
+    assert "Standard errors" in [check.name for check in found.checks if check.passed is False]
+    assert "Standard errors" not in [check.name for check in section(**VISITS).checks]
+
+
+def test_the_courses_name_nobody():
+    names = TABLE.assign(id=[f"Smith{chr(97 + at % 26)}{chr(97 + at // 26)}" for at in TABLE["id"]])
+    view = view_of(names, "linear_model", formula=SLOPE, bayes=False)
+    with house_style():
+        chart = next(kinds.load("linear_model", "figures").draw(view))
+    assert len(chart.figure.axes[0].collections[0].get_segments()) == 48
+    shown = [text.get_text() for text in chart.figure.findobj(Text)]
+    assert "Smith" not in str(
+        [shown, chart.caption, [t.to_csv() for t in view.results.tables.values()]]
+    )

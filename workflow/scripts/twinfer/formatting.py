@@ -192,7 +192,7 @@ def p_value(p: float, *, log10: float | None = None, floor: float = 1e-300) -> s
         return ">0.99"
     digits = 1 if min(p, smallest) >= 0.001 and p < 0.0095 else 2
     # A further digit where rounding would land on a customary threshold.
-    return number(p, digits=digits + (p != float(f"{p:.{digits}g}") in (0.05, 0.025, 0.01)))
+    return number(p, digits=digits + bool(p != float(f"{p:.{digits}g}") in (0.05, 0.025, 0.01)))
 
 
 def p_equals(p: float, *, log10: float | None = None, floor: float = 1e-300) -> str:

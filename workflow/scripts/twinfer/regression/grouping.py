@@ -13,8 +13,7 @@ from twinfer.config.mixed import Repeated
 from twinfer.data import Data
 from twinfer.errors import UserError, quoted
 from twinfer.formatting import count
-from twinfer.formula.design import Design, evaluate
-from twinfer.formula.splines import find_knots
+from twinfer.formula.design import Design
 from twinfer.formula.terms import INTERCEPT, Formula, Random
 
 RESIDUAL = "Residual"
@@ -60,8 +59,7 @@ class Grouping:
         own = Formula(formula.response, term.terms, term.intercept)
         factors = [name for name in own.predictors if frame[name].dtype != float]
         levels = {name: list(frame[name].cat.categories) for name in factors}
-        knots = {v.name: find_knots(v, evaluate(v, frame)) for v in own.variables if v.spline}
-        design = Design(own, levels, {}, knots)
+        design = Design(own, levels, {})
         codes = codes_of(frame, term.groups)
         return cls(term.name, codes, int(codes.max()) + 1, design.names, design.matrix(frame))
 

@@ -62,7 +62,19 @@ def count_people(table: TypedTable, kept: np.ndarray, settings: AnalysisSettings
         raise UserError(_refusal(table, column.name, sizes[sizes > 0], lines, settings), "data")
     if table.counts is not None and not counted:
         return None
+    for outer in _nested_in(table, column, settings):
+        people = np.unique(people * len(outer.cells) + _codes(outer)[rows], return_inverse=True)[1]
+        sizes = np.bincount(people)
     return int(np.count_nonzero(sizes)) + unnamed
+
+
+def _nested_in(table: TypedTable, column: Column, settings: AnalysisSettings) -> list[Column]:
+    """`(1 | site/patient)` says that patients may be numbered afresh at each site."""
+    terms = getattr(settings, "random", ())
+    groups = [[find_column(name, table.names) or name for name in own.groups] for own in terms]
+    first = min((names for names in groups if column.name in names), key=len, default=[])
+    outer = [name for name in first if name != column.name]
+    return [table.columns[name] for name in outer] if outer in groups else []
 
 
 def person_codes(table: TypedTable, kept: np.ndarray) -> np.ndarray | None:
@@ -84,17 +96,13 @@ def _allowed_for(
     table: TypedTable, rows: np.ndarray, people: np.ndarray, settings: AnalysisSettings
 ) -> bool:
     """Whether each person lies within one pair or cluster, or has a level of their own."""
-    together = np.zeros(len(rows), np.intp)
     for use in settings.uses(table.names):
         if use.groups_rows or (use.in_model and use.role != "number"):
             column = table.columns[find_column(use.column, table.names) or use.column]
             levels = _codes(column)[rows]
             if use.random:
                 # A site's random effect does not allow for its patients' own rows being alike.
-                together = np.unique(together * (levels.max() + 1) + levels, return_inverse=True)[1]
-                if any(
-                    _settles(people, own) and _settles(own, people) for own in (levels, together)
-                ):
+                if _settles(people, levels) and _settles(levels, people):
                     return True
             elif use.groups_rows:
                 if _settles(people, levels):

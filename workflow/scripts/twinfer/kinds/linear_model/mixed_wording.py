@@ -90,17 +90,16 @@ def _margins_by_visit(model: Linear) -> Iterator[str]:
     if shown.along not in model.design.partners(shown.by):
         return
     alpha = 1 - model.settings.confidence
-    for (test, level), own in model.results["margins_within"].groupby(
-        ["test", "level"], sort=False
-    ):
+    rows = model.results["margins_within"].dropna(subset="p_value")
+    for (test, level), own in rows.groupby(["test", "level"], sort=False):
         met = own["p_value"] < (alpha if test == "equivalence" else alpha / 2)
         verdicts = [
-            f"{words} at {view.label(shown.along)} {fmt.listing(own['cell'][at].tolist())}"
+            f"{words} at {fmt.listing([named(view, shown.along, c) for c in own['cell'][at]])}"
             for words, at in (("shown", met), ("not shown", ~met))
             if at.any()
         ]
         yield (
-            f"Visit by visit, unadjusted for their number, {str(test).replace('_', '-')} of "
+            f"Without adjustment for multiple comparisons, {str(test).replace('_', '-')} of "
             f"{named(view, shown.by, str(level))} was {', and '.join(verdicts)}."
         )
 

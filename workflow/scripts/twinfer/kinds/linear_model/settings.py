@@ -1,7 +1,7 @@
 """The settings of `linear_model`."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
@@ -59,6 +59,11 @@ class Settings(MixedSettings[NormalMixedPriors]):
         if not self.focus and len(partners) == 1:
             object.__setattr__(self, "focus", partners.pop())
         return self
+
+    def answered(self, predictors: Sequence[str], factors: Collection[str]) -> str:
+        first = next(iter(predictors), "")
+        compared = self.repeated and first in set(factors) - {*self.spelt([self.repeated.visit])}
+        return super().answered(predictors, factors) or first * bool(compared)
 
     def uses(self, columns: Sequence[str]) -> list[Use]:
         uses = super().uses(columns)

@@ -53,10 +53,11 @@ def mixed_section(
         else f"mixed-effects {model.regression}"
     )
     singular = [f"The fit was singular: {_singular(model, name)}." for name in varying.singular]
+    typical = "" if RESIDUAL in set(model.results["variances"]["group"]) else AT_ZERO
     section = model_section(
         model,
         tests=_tests(model),
-        further=[*further, spread * (not model.predictors), *singular],
+        further=[*further, *[typical, spread] * (not model.predictors), *singular],
         methods=[
             _random_terms(model, varying),
             f"Each term was tested by Wald's F, {_ANOVA_TYPES[model.anova_type]} (type "
@@ -70,7 +71,6 @@ def mixed_section(
         references=references,
         part=part,
     )
-    typical = "" if RESIDUAL in set(model.results["variances"]["group"]) else AT_ZERO
     noted = [
         replace(own, note=f"{own.note} {typical}".strip())
         if own.name in ("means", "cells")

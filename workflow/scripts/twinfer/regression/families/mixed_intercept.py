@@ -32,6 +32,8 @@ from twinfer.regression.grouping import Grouping, Varying
 NODES = 25
 # With so little dispersion, a negative binomial is a Poisson to every digit that matters.
 _POISSON = 1e-12
+# Beyond this, groups all but settle their own outcomes, and the quadrature loses its accuracy.
+_LARGEST_SD = 10
 _CELLS_AT_ONCE = 60_000
 _rule = cache(special.roots_hermitenorm)
 
@@ -50,7 +52,7 @@ class RandomIntercept:
 
 
 class Quadrature:
-    """Every family's log likelihood is y η − w log(1 + α exp η), apart from a function of α.
+    """Every family's log likelihood is y η − w log(1 + α exp η), plus a function of y and α.
 
     Rows that are alike within a group are held once, and so are groups that are alike.
     """
@@ -90,8 +92,11 @@ class Quadrature:
             alpha = points[rank + 1 :].sum(axis=0) + _POISSON
             odds, weights = odds * alpha, self.y + self.sizes / alpha
             values, times = (own[:, None] for own in self.tally)
-            rest = values * np.log(alpha) - special.betaln(values, 1 / alpha) - np.log(values)
-            rest = np.sum(times * rest, axis=0) if len(points) > rank + 1 else 0.0
+            own = alpha if len(points) > rank + 1 else _POISSON
+            rest = np.sum(
+                times * (values * np.log(own) - special.betaln(values, 1 / own) - np.log(values)),
+                axis=0,
+            )
         # Each group's mode, in SDs of the intercepts, by Newton's steps of bounded length.
         mode, reach = np.zeros((len(self.copies), len(sd))), 2 / np.maximum(np.abs(sd), 1e-9)
         for turn in range(40):
@@ -125,7 +130,7 @@ class InterceptFit(MixedFit):
         self.plain = plain = family.plain.fit(basis, confidence, brief=True)
         if not brief:
             require_separable(basis, self.groups)
-            self._require_finite()
+        self._require_finite()
         self.likelihood = Quadrature(family.plain, basis, self.groups.codes)
         # In these units every parameter is about as well known as the others.
         self._axes = plain.root * math.sqrt(basis.n)
@@ -133,9 +138,9 @@ class InterceptFit(MixedFit):
         top = minimise(
             lambda points: -2 * self.likelihood(self.natural_units(points)), start, basis.n
         )
-        if top is None:
+        if top is None or abs(top.point[basis.rank]) > _LARGEST_SD:
             raise UserError(
-                f'The variance between levels of "{self.groups.name}" has no finite estimate, as '
+                f'The variance between levels of "{self.groups.name}" is too large to fit, as '
                 "when nearly all have the same outcome throughout. Remove the random term, and "
                 f"add `cluster: {self.groups.name}`.",
                 "formula",
