@@ -14,6 +14,7 @@ from twinfer import kinds
 from twinfer.config.mixed import Repeated
 from twinfer.errors import UserError
 from twinfer.formula.design import build_design
+from twinfer.plotting.layout import lay_out
 from twinfer.plotting.style import house_style
 from twinfer.regression.basis import Basis
 from twinfer.regression.families import mixed_covariance
@@ -350,3 +351,17 @@ def test_the_courses_name_nobody():
     assert "Smith" not in str(
         [shown, chart.caption, [t.to_csv() for t in view.results.tables.values()]]
     )
+
+
+def test_unevenly_spaced_visits_stand_over_their_ticks():
+    table = TABLE.assign(visit=TABLE["visit"].map({"v1": 1, "v2": 3, "v3": 6, "v4": 12}))
+    view = view_of(
+        table, "linear_model", formula="y ~ visit", repeated=VISITS["repeated"], bayes=False
+    )
+    with house_style(85):
+        figure = next(kinds.load("linear_model", "figures").draw(view)).figure
+        lay_out(figure)
+    axes = figure.axes[0]
+    assert [label.get_text() for label in axes.get_xticklabels()] == ["1", "3", "6", "12"]
+    close(axes.get_xticks(), axes.lines[0].get_xdata())
+    close(np.diff(axes.get_xticks()) * 11 / 3, [2, 3, 6])

@@ -25,9 +25,7 @@ def draw(view: View[Settings]) -> Iterator[Chart]:
     charts = fitted_charts(model, values, label, log=bool(model.base))
     charts += [estimates_chart(model, "coefficients")]
     if view.settings.mixed:
-        return model_charts(
-            model, [*mixed_charts(model, values, label), *charts, _residuals(model)]
-        )
+        return model_charts(model, [*mixed_charts(model, values, label, charts), _residuals(model)])
     return model_charts(
         model, [*charts, _residuals(model) if view.results.has(Residuals) else None]
     )

@@ -22,15 +22,22 @@ from twinfer.regression.grouping import codes_of
 _MOST_SUBJECTS = 200
 
 
-def mixed_charts(model: Linear, values: np.ndarray, label: str) -> list[Chart | None]:
+def mixed_charts(
+    model: Linear, values: np.ndarray, label: str, usual: list[Chart | None]
+) -> list[Chart | None]:
+    """With the `usual` ones, whose first stays first if the user has asked how groups are drawn."""
     if not model.predictors:
         title = f"Sources of variation in {model.modelled}"
         found = [each for each in sds(model) if each.measure == sds(model)[-1].measure]
-        return [forest("variances", title, model.view.sizes, found)]
+        return [forest("variances", title, model.view.sizes, found), *usual]
     if not model.results.has(Course):
-        return []
+        return usual
     plots = _Courses(model, label)
-    return [plots.trajectory() if model.settings.repeated else None, plots.subjects(values)]
+    if model.settings.repeated:
+        return [plots.trajectory(), plots.subjects(values), *usual]
+    asked = style.options().brackets or style.options().error_bars != "ci"
+    first = int(bool(asked) or model.view.colour is not None)
+    return [*usual[:first], plots.subjects(values), *usual[first:]]
 
 
 class _Courses:
@@ -53,11 +60,11 @@ class _Courses:
             return self.groups[0][1]["value"].to_numpy(float)
         places = pd.to_numeric(pd.Series(self.levels), errors="coerce").to_numpy(float)
         gaps = np.diff(places)
-        label_groups(axes, self.levels)
         if not (gaps > np.ptp(places) / 15).all():
+            label_groups(axes, self.levels)
             return np.arange(len(places), dtype=float)
         places = (places - places[0]) / gaps.mean()
-        axes.set_xticks(places, [label.get_text() for label in axes.get_xticklabels()])
+        axes.set(xticks=places, xticklabels=self.levels, xlim=(-0.4, places[-1] + 0.4))
         return places
 
     def _means(self, axes: Axes, x: np.ndarray, index: int, ink: str) -> Line2D:
@@ -92,7 +99,6 @@ class _Courses:
         )
         label_axes(numbers, title="Number observed")
         numbers.set(xlim=axes.get_xlim(), xticks=[], frame_on=False)
-        figure.group_names[numbers] = []
         return Chart("trajectory", figure, f"Points are {self.means}.")
 
     def subjects(self, values: np.ndarray) -> Chart:
