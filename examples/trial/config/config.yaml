@@ -2,7 +2,7 @@
 # A two-arm trial, from its coded export to its results section. The data are simulated.
 title: A discharge programme for people with COPD (simulated)
 seed: 1
-order: [flow, baseline, primary, adjusted, symptoms, exacerbation, lung_function, secondary]
+order: [flow, baseline, primary, adjusted, imputed, symptoms, exacerbation, lung_function, secondary]
 
 datasets:
   screened:
@@ -43,6 +43,7 @@ datasets:
     derive: {age_band: "cut(age, 65, 75)"}
     columns:
       age_band: {label: age group}
+      left: {label: follow-up status}
   visits:
     from: randomised
     stack: {columns: {score_1: 1, score_3: 3, score_6: 6}, as: month, value: score}
@@ -90,6 +91,15 @@ analyses:
     formula: readmitted ~ arm + admitted_before + age + site
     measure: risk_ratio
     subgroups: [sex, age_band, admitted_before]
+
+  imputed:
+    kind: logistic_model
+    title: Primary outcome, with missing values imputed
+    data: randomised
+    where: left != "died"
+    formula: readmitted ~ arm + admitted_before + age + site
+    measure: risk_ratio
+    impute: {sets: 20, using: [score_0, score_1, fev1_0]}
 
   symptoms:
     kind: linear_model
