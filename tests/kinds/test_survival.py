@@ -163,12 +163,12 @@ def test_the_posterior_agrees_with_quadrature(prior):
 
 def test_a_large_table_keeps_the_skewed_posterior_of_a_rare_level(monkeypatch):
     frame = simulated(6000).assign(arm=["b"] * 6 + ["a"] * 5994)
-    calls, subsampled = [], cox.subsampled
-    monkeypatch.setattr(cox, "subsampled", lambda *given: calls.append(1) or subsampled(*given))
+    made, make = [], cox.approximated
+    monkeypatch.setattr(cox, "approximated", lambda *given: made.append(make(*given)) or made[0])
     quick = fit(frame, f"{SIMPLE} + x", bayes=True)["posterior"]
     monkeypatch.setattr(cox, "_MANY_ROWS", np.inf)
     exact = fit(frame, f"{SIMPLE} + x", bayes=True)["posterior"]
-    assert calls == [1]
+    assert len(made) == 1 and made[0]
     for column, allowed in (("estimate", 0.05), ("lower", 0.15), ("upper", 0.12)):
         assert (abs(quick[column] - exact[column]) < allowed * exact["sd"]).all()
 

@@ -64,14 +64,18 @@ def of_curves(course: Course) -> Iterator[Check]:
             "times in `at` and `horizon`, in the unit of the time."
         )
         yield Check("Follow-up", False, text)
-    for group, steps in results["curves"].groupby("group", sort=False):
-        early = steps.iloc[: steps["at_risk"].argmax()]
-        if early["events"][early["at_risk"] < _FEWEST_AT_RISK].any():
-            text = (
-                f"Early on, under {_FEWEST_AT_RISK} had entered{course.group(group)}, and an event "
-                "among so few moves the whole of the curve after it. Start later, with a derived "
-                "entry such as pmax(start, 70) and a `where` for those still at risk then. Hazard "
-                "ratios are not affected."
-            )
-            yield Check("Delayed entry", False, text)
-            break
+    for group in thin_groups(course)[:1]:
+        text = (
+            f"An event{course.group(group)} came while under {_FEWEST_AT_RISK} had entered, and "
+            "moves the whole of the curve after it, so the answer does not quote the curves. Start "
+            "later, with a derived entry such as pmax(start, 70) and a `where` for those still at "
+            "risk then. Hazard ratios are not affected."
+        )
+        yield Check("Delayed entry", False, text)
+
+
+def thin_groups(course: Course) -> list[str]:
+    """Those with an event before enough had entered."""
+    curves = course.results["curves"].groupby("group", sort=False)
+    early = {str(group): steps.iloc[: steps["at_risk"].argmax()] for group, steps in curves}
+    return [g for g, own in early.items() if own["events"][own["at_risk"] < _FEWEST_AT_RISK].any()]

@@ -65,7 +65,8 @@ def _curves(course: Course, ratio: str = "") -> Chart:
     draw_risk_table(below, followed, f"Number at risk{by and ','}{by}", course.unit)
     axes.tick_params(labelbottom=True)
     caption = f"{fmt.capital(course.rivals)} is a competing event." * course.competes
-    return Chart(course.table, figure, caption)
+    caption += " Each row is a period of someone's follow-up." * is_split(course)
+    return Chart(course.table, figure, caption.strip())
 
 
 def _draw_steps(axes: Axes, course: Course, origins: list[float]) -> None:

@@ -3,18 +3,20 @@
 import math
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from twinfer import formatting as fmt
-from twinfer.estimates import Estimate, Measure
+from twinfer.estimates import MEAN, Estimate, Measure
 from twinfer.kinds.survival.facts import Grouping, Statuses
 from twinfer.kinds.survival.settings import Settings
 from twinfer.names import fold
 from twinfer.present.levels import named
 from twinfer.present.model.view import ModelView
-from twinfer.present.terms import variable_label
 from twinfer.present.view import View
+from twinfer.tables.headings import words_of
 
+NOT_REACHED = "not reached"
 _CODE = re.compile(r"[-\d.]+|yes|no|true|false|\w|event|failure")
 _NAMES_NO_EVENT = re.compile(r".*(stat|cens|cnsr|event|delta|outcome|fail|ind(ic|$)|_).*|.{0,3}\d*")
 _DEATH = re.compile(r"deaths?|dead|died|deceased|mortality")
@@ -40,8 +42,9 @@ class Course:
         time = self.formula.times[-1]
         in_heading = _UNIT.search(fold(time.column or ""))
         self.unit = view.unit(time.column or "") or (f"{in_heading[1]}s" if in_heading else "")
-        label = variable_label(time, view)
-        label = "time" if in_heading and label == time.column else label
+        label = view.label(time.columns[0])
+        if label == time.columns[0]:
+            label = "age" if "age" in words_of(label).split() else "time"
         self.time_axis = f"{label} ({self.unit})" if self.unit else label
         self.median, self.mean = f"median time to {self.event}", f"time free of {self.event}"
         self.height = f"share free of {self.event}"
@@ -91,6 +94,9 @@ class Course:
             self.table, Measure(self.height, "share", None), "group", time=time
         )
 
+    def medians(self) -> list[Estimate]:
+        return [] if self.competes else self.view.estimates("medians", MEAN, "group")
+
     def means(self) -> list[Estimate]:
         measure = Measure(self.mean, null=None, unit=self.unit)
         return self.view.estimates("restricted_means", measure, "group")
@@ -112,10 +118,17 @@ class Course:
         )
 
 
-def duration(value: float, unit: str = "") -> str:
-    if math.isnan(value):
-        return "not reached"
-    return fmt.with_unit(fmt.number(value) if value % 1 else fmt.count(value), unit)
+def durations(*values: float) -> list[str]:
+    """Rounded alike. One that is missing was not reached."""
+    write = fmt.number if any(value % 1 > 0 for value in values) else fmt.count
+    return [NOT_REACHED if math.isnan(value) else write(value) for value in values]
+
+
+def median_text(found: Estimate, unit: str = "", lead: str = "") -> str:
+    """`2,152 days (95% CI 1,509 to not reached)`."""
+    middle, lower, upper = durations(*found.span)
+    limits = f" ({lead}{lower} to {upper})" * (lower != NOT_REACHED)
+    return fmt.with_unit(middle, unit * (middle != NOT_REACHED)) + limits
 
 
 class Hazards(ModelView):
@@ -132,6 +145,18 @@ class Hazards(ModelView):
         self.quantity, self.counted = f"the {self.hazard} was", f"{self.outcome} occurred in"
         self.effect_of = f"{hazard} ratio" + f" for {self.outcome}" * (not unnamed)
         self.predictor = f"log {self.hazard}"
+        if course.column and course.column not in self.design.levels:
+            # Two arms coded 0 and 1 are compared, as their curves are.
+            low, high = course.groups
+            effects = [
+                replace(own, levels=(high, low), step=None)
+                if own.column == course.column
+                and self.design.variable(own.column).column
+                and own.step == float(high) - float(low)
+                else own
+                for own in self.structure.effects
+            ]
+            self.structure = replace(self.structure, effects=effects)
 
     @property
     def modelled(self) -> str:

@@ -34,7 +34,8 @@ class Groups:
         self.horizon = settings.horizon or _horizon(
             [family.stop[own] for own in self.rows.values()]
         )
-        self.at = sorted(set(settings.at or _round_times(self.horizon)))
+        first = 0 if family.start is None else family.start.min()
+        self.at = sorted(set(settings.at or _round_times(first, self.horizon)))
 
     def _curve(self, family: Cox, rows: np.ndarray | slice, competes: bool = True) -> Curve:
         times, entry, exit = family.ranks
@@ -157,8 +158,10 @@ def _horizon(stops: list[np.ndarray]) -> float:
     return float(time if time == last and not time % 1 else min(rounded, time))
 
 
-def _round_times(horizon: float) -> list[float]:
-    """It, and up to four before it."""
-    unit = 10.0 ** math.floor(math.log10(horizon / 5))
-    step = next(unit * size for size in (1, 2, 5, 10) if horizon <= 5 * unit * size)
-    return [*(float(f"{step * at:.6g}") for at in range(1, round(horizon / step))), horizon]
+def _round_times(first: float, horizon: float) -> list[float]:
+    """The horizon, and up to five times between the first entry and it."""
+    span = horizon - first if horizon > first else horizon
+    unit = 10.0 ** math.floor(math.log10(span / 5))
+    step = next(unit * size for size in (1, 2, 5, 10, 20) if span <= 5 * unit * size)
+    between = range(int(first / step) + 1, round(horizon / step))
+    return [*(float(f"{step * at:.6g}") for at in between), horizon]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from twinfer import formatting as fmt
 from twinfer.estimates import Estimate
-from twinfer.kinds.survival.phrases import Course, Hazards, duration
+from twinfer.kinds.survival.phrases import Course, Hazards, durations, median_text
 from twinfer.present.section import Table
 from twinfer.present.tables import cells, p_cell, table
 from twinfer.results import Losses
@@ -30,17 +30,11 @@ def _groups(course: Course) -> Table:
     rows["Events"] = map(fmt.count, totals["events"])
     if course.competes:
         rows["Competing events"] = map(fmt.count, totals["competing"])
-    rows[f"Total time at risk{unit}"] = map(duration, totals["time_at_risk"])
+    rows[f"Total time at risk{unit}"] = durations(*totals["time_at_risk"])
     if not is_split(course):
-        rows[f"Median follow-up{unit}"] = map(duration, totals["median"])
+        rows[f"Median follow-up{unit}"] = durations(*totals["median"])
     if not course.competes:
-        rows[f"{course.median}{unit} {interval}"] = (
-            duration(middle)
-            + f" ({duration(lower)} to {duration(upper)})" * (not math.isnan(lower))
-            for middle, lower, upper in results["medians"][
-                ["estimate", "lower", "upper"]
-            ].to_numpy()
-        )
+        rows[f"{course.median}{unit} {interval}"] = map(median_text, course.medians())
     times = results[course.table]["time"].unique()
     heights = cells([found for time in times for found in course.heights(time)])
     for at, time in enumerate(times):
@@ -55,6 +49,8 @@ def _groups(course: Course) -> Table:
         f"{course.method} estimates, not adjusted.",
         f"{fmt.capital(course.log_rank())}." * bool(course.log_rank()),
         "A dash marks a time past a group's follow-up." * any(fmt.ABSENT in row for row in texts),
+        "Each curve is of those who were free of the event at its earliest entry."
+        * (len(course.formula.times) > 1),
         "CI: confidence interval.",
     ]
     return table(course.table, f"time to {course.event}{course.by}", columns, notes)

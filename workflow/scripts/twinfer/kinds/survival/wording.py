@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from twinfer import formatting as fmt
-from twinfer.estimates import MEAN, Estimate
+from twinfer.estimates import Estimate
 from twinfer.kinds.survival import checks, tables
-from twinfer.kinds.survival.phrases import Course, Hazards, duration
+from twinfer.kinds.survival.phrases import Course, Hazards, durations, median_text
 from twinfer.kinds.survival.settings import Settings
 from twinfer.present.compose import compose
 from twinfer.present.levels import named
@@ -45,12 +45,11 @@ def write(view: View[Settings]) -> Section:
         _AALEN_JOHANSEN if course.competes else _KAPLAN_MEIER,
     )
     sentences = [f"{fmt.capital(clause)}." for clause in _curves(course) if clause]
-    events = f"{course.event} occurred in {fmt.count(total['events'])}"
     if not course.formula.terms:
         return compose(
             view,
             question=f"How soon does {course.event} occur?",
-            finding=events,
+            finding=f"{course.event} occurred in {fmt.count(total['events'])}",
             further=sentences,
             methods=_methods(course),
             conventions=_conventions(course),
@@ -62,6 +61,10 @@ def write(view: View[Settings]) -> Section:
     drifting = [
         t for t in checks.drifting(model) if t in model.formula.reading(model.predictors[0])
     ]
+    counted = model.focus in model.design.levels and 1 < len(course.groups) <= _MOST_GROUPS_QUOTED
+    sentences[:0] = [f"The analysis rests on {fmt.count(total['events'], 'event')}."] * (
+        not counted
+    )
     section = model_section(
         model,
         tests=likelihood_ratio_tests(model),
@@ -106,7 +109,7 @@ def _curves(course: Course) -> Iterator[str]:
     total, test = course.results["follow_up"].iloc[-1], course.log_rank()
     if course.competes:
         yield f"{course.rivals}, a competing event, came first in {fmt.count(total['competing'])}"
-    if len(course.groups) <= _MOST_GROUPS_QUOTED:
+    if len(course.groups) <= _MOST_GROUPS_QUOTED and _quotable(course):
         first, *others = _readings(course)
         lead = "without adjustment, " * bool(course.formula.predictors[1:])
         lead = lead if course.column else "overall, " * bool(course.formula.terms)
@@ -114,25 +117,26 @@ def _curves(course: Course) -> Iterator[str]:
     elif test:
         yield f"the curves{course.by} gave a {test}"
     if not (math.isnan(total["median"]) or tables.is_split(course)):
-        yield f"median follow-up was {duration(total['median'], course.unit)}"
+        yield f"median follow-up was {fmt.with_unit(durations(total['median'])[0], course.unit)}"
+
+
+def _quotable(course: Course) -> bool:
+    """Someone with several periods may move between the curves, or have several events."""
+    return not (tables.is_split(course) or checks.thin_groups(course))
 
 
 def _readings(course: Course) -> Iterator[str]:
     """The medians, and the curves at the last times asked for, or where there is no median."""
-    medians = [] if course.competes else course.view.estimates("medians", MEAN, "group")
+    medians = course.medians()
     if reached := any(not math.isnan(found.estimate) for found in medians):
-        yield f"{course.median} was {_each(course, {e.term: _median(course, e) for e in medians})}"
+        texts = {e.term: median_text(e, course.unit, f"{interval_name(e)} ") for e in medians}
+        yield f"{course.median} was {_each(course, texts)}"
     elif medians:
         yield f"{course.median} was not reached{' in any group' * bool(course.column)}"
     asked = sorted(set(course.view.settings.at or ()))[-_MOST_TIMES_QUOTED:]
     for time in asked or [course.horizon] * (not reached):
         what = f"{'the ' * (course.height != 'survival')}{course.height}"
         yield f"{what} at {course.time(time)} was {_quoted(course, course.heights(time))}"
-
-
-def _median(course: Course, row: Estimate) -> str:
-    limits = f" ({interval_name(row)} {duration(row.lower)} to {duration(row.upper)})"
-    return duration(row.estimate, course.unit) + limits * (not math.isnan(row.lower))
 
 
 def _not_proportional(model: Hazards, term: str) -> Iterator[str]:
@@ -143,7 +147,7 @@ def _not_proportional(model: Hazards, term: str) -> Iterator[str]:
         "only an average over the follow-up."
     )
     gaps = [gap for gap in course.differences() if not math.isnan(gap.estimate)]
-    if course.column and gaps:
+    if course.column and gaps and _quotable(course):
         reference = named(course.view, course.column, course.groups[0])
         each = fmt.listing([f"{quote(gap)}{course.group(gap.term)}" for gap in gaps], most=4)
         yield (
@@ -155,7 +159,7 @@ def _not_proportional(model: Hazards, term: str) -> Iterator[str]:
 def _methods(course: Course) -> Iterator[str]:
     view, statuses, times = course.view, course.statuses, course.formula.times
     if times[1:]:
-        yield "Entry was delayed: each was at risk only from the time of entry."
+        yield "Time at risk began at entry, to allow for its delay (left truncation)."
     if course.competes:
         yield (
             f"{fmt.capital(course.rivals)} competed with {course.event}, whose cumulative "

@@ -15,20 +15,18 @@ import pandas as pd
 from twinfer.bayes.modes import LogDensity
 from twinfer.errors import UserError
 from twinfer.regression.basis import Basis
+from twinfer.regression.families.cox_approximation import approximated
 from twinfer.regression.families.cox_risk_sets import PartialLikelihood, Risks, RiskSets
 from twinfer.regression.fitted import Fitted, wald
 from twinfer.regression.likelihood import Firth, Likelihood, Part, maximise
-from twinfer.regression.losses import Bell, Exponential, Loss
+from twinfer.regression.losses import Bell, Loss
 from twinfer.regression.maximum_likelihood import LikelihoodFamily, LikelihoodFit
 from twinfer.regression.model import Model
-from twinfer.regression.subsampling import subsampled
 
 # Times this close, beside their mean, differ by rounding alone. It is R's tolerance.
 _SAME_TIME = 1.5e-8
 # With fewer rows, the sampler sums every risk set for every point.
 _MANY_ROWS = 5000
-# The SD of an approximate log likelihood's error. No mean moves by more than this many SDs.
-_LARGEST_ERROR = 0.02
 
 
 @dataclass(frozen=True)
@@ -106,35 +104,11 @@ class CoxModel(Model):
     def density(
         self, centre: np.ndarray, root: np.ndarray | None, rng: np.random.Generator
     ) -> LogDensity:
-        """With many rows an approximation, provided that it agrees at points across the posterior.
-
-        It has the exact value, gradient and information at the centre. Beyond those it follows
-        a Poisson likelihood of the rows, each centred on its risk sets, which can be subsampled.
-        """
-        if self.basis.n < _MANY_ROWS or root is None:
-            return self.likelihood.values
-        observed = self.likelihood.parts[0]
+        observed, quick = self.likelihood.parts[0], None
         assert isinstance(observed, PartialLikelihood)
-        risks, events = Risks(observed.rows, observed.sets, centre), observed.counts.sum()
-        expected, origin = risks.expected.clip(1e-300), np.zeros(len(centre))
-        rows = (risks.weighted(risks.means) / expected[:, None] - risks.rows)[expected > 1e-12]
-        poisson = Part(rows, expected[expected > 1e-12], Exponential())
-        value, gradient, information = self.likelihood.expansion(centre)
-        excess = root.T @ (information - poisson.expansion(origin)[2]) @ root
-        whiten, far = np.linalg.inv(root).T, (np.sqrt(len(centre)) + 8) ** 2
-
-        def joined(shifts: np.ndarray, sums: np.ndarray) -> np.ndarray:
-            scores = shifts @ whiten
-            # Far out, where the posterior has no mass, a quadratic must not make any.
-            bend = (scores @ excess * scores).sum(1) / (np.square(scores).sum(1) / far).clip(1)
-            return value + shifts @ gradient - bend / 2 - events * np.log(-sums / events)
-
-        trial = 1.2 * rng.standard_normal((32, len(centre))) @ root.T
-        errors = joined(trial, poisson.values(trial)) - self.likelihood.values(centre + trial)
-        if not errors.std() < _LARGEST_ERROR:
-            return self.likelihood.values
-        estimate = subsampled(poisson, origin, root, rng)
-        return lambda points: joined(points - centre, estimate(points - centre, 1.0))
+        if self.basis.n >= _MANY_ROWS and root is not None:
+            quick = approximated(observed, centre, root, rng)
+        return quick or self.likelihood.values
 
 
 class _Slopes(CoxModel):
