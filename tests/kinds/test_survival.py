@@ -282,3 +282,10 @@ def test_each_of_many_outcomes_may_have_its_own_time():
     found = fit(frame, "Surv(outcome_days, outcome) ~ arm", outcomes=["death", "relapse"])
     alone = [fit(own)["coefficients"]["estimate"][0] for own in (first, second)]
     assert_close(found["outcomes"]["estimate"], alone)
+
+
+def test_two_arms_coded_as_numbers_are_compared_as_arms():
+    frame = TABLE.assign(arm=1 * (TABLE["arm"] == "b"))
+    answer = section(frame, subgroups=["site"]).answer
+    assert "for arm 1 than for arm 0" in answer
+    assert "interaction p" in answer

@@ -49,7 +49,7 @@ def _curves(course: Course, ratio: str = "") -> Chart:
     subject = height if course.competes else f"time to {course.event}"
     statistics = "; ".join(filter(None, [view.sizes, ratio, course.log_rank()]))
     figure = new_figure(
-        subject + by, statistics, lines=6 + np.clip(full_width() / small() / 2.5, 12, 19)
+        subject + by, statistics, lines=6 + np.clip(full_width() / small() / 2.5, 13, 19)
     )
     axes, below = figure.subplots(2, sharex=True, height_ratios=[1, 1e-3])
     (start, stop), groups = times_of(frame, view.settings), groups_of(frame, view.settings)[1]

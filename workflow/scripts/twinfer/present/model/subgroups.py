@@ -1,7 +1,7 @@
 """Subgroups in words, a table and a forest plot. No subgroup's own p is ever shown."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,7 +15,7 @@ from twinfer.present.model.view import ModelView
 from twinfer.present.section import Table
 from twinfer.present.sentences import quote
 from twinfer.present.tables import side_by_side, table
-from twinfer.regression.facts import Subgroups
+from twinfer.regression.facts import Effect, Subgroups
 from twinfer.results import Losses
 
 _MOST_QUOTED = 4
@@ -35,7 +35,7 @@ class SubgroupView:
         self.effects = {
             contrast: overall[name]
             for contrast, name in self.facts.effects.items()
-            if name in overall and (overall[name].levels or self.levels[:1])[-1] == self.levels[0]
+            if name in overall and self._groups(overall[name])[-1] == self.levels[0]
         }
         saved = model.results["subgroups"]
         self.rows = saved[saved["contrast"].isin(self.effects)].to_dict("records")
@@ -46,6 +46,10 @@ class SubgroupView:
         self.headings = [fmt.capital(tallied)] if len(tallied) > 1 else [tallied]
         if len(self.levels) == 2:
             self.headings = [fmt.capital(f"{level}, {tallied}") for level in self.levels[::-1]]
+
+    def _groups(self, effect: Effect) -> Sequence[str]:
+        """Those that `subgroup_totals` has for it."""
+        return (self.facts.focus in self.model.design.levels and effect.levels) or ["all"]
 
     def estimates(self, row: dict[Any, Any]) -> list[Estimate]:
         term, level = (
@@ -72,7 +76,7 @@ class SubgroupView:
         return f"{level}: {versus}" if len(self.effects) > 1 else level
 
     def counts(self, row: dict[Any, Any]) -> list[str]:
-        groups = self.effects[row["contrast"]].levels or ["all"]
+        groups = self._groups(self.effects[row["contrast"]])
         each = [self.model.tally(self.totals.loc[row["by"], row["level"], g]) for g in groups]
         return each if len(self.headings) > 1 else [" vs ".join(each)]
 
