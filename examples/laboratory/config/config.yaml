@@ -15,7 +15,6 @@ datasets:
       Strip by reader: {levels: [negative, trace, 1+, 2+], label: strip reader}
   controls:
     path: data/raw/replicates.csv
-    subjects: results
     stack: {columns: [Rep 1, Rep 2, Rep 3, Rep 4, Rep 5], as: replicate, value: creatinine}
     columns:
       Control: {label: control}
@@ -49,7 +48,6 @@ datasets:
       Calcium: {label: calcium, unit: mmol/L}
   viability:
     path: data/raw/viability.csv
-    subjects: wells
     stack: {columns: [Well 1, Well 2, Well 3], as: well, value: viability}
     columns:
       Line: {levels: [parental, resistant, knockout], label: cell line}

@@ -59,24 +59,14 @@ _KINDS = [
     ("cor(r|relation)?|pearson", "bootstrap", "with `statistic: correlation` and `second`"),
     ("normalrange|reference(range|limits?)", "reference_interval", ""),
     ("stepwise|(variable|model)selection", "stability", ""),
+    ("roc(curve|analysis)?|auc|sensitivity|specificity|diagnostic", "diagnostic_accuracy", ""),
+    ("blandaltman|passingbablok|deming|agreement|(cohens?)?kappa|ep0?9", "method_comparison", ""),
+    ("[eil][cd]50|4pl|hill|drc", "dose_response", ""),
+    ("imprecision|repeatability|variancecomponents|cv|ep(0?5|15)", "precision", ""),
     ("gmm|mclust|gaussianmixture", "mixture", ""),
 ]
 # A guess; the kind that would do it; what it is; and what comes nearest.
 _SOUGHT = [
-    (
-        "roc(curve|analysis)?|auc|sensitivity|specificity|diagnostic(accuracy)?",
-        "diagnostic_accuracy",
-        "diagnostic accuracy",
-        "`logistic_model` gives a model's ROC curve and its area.",
-    ),
-    (
-        "blandaltman|passingbablok|deming|methodcomparison|agreement",
-        "method_comparison",
-        "comparing two methods of measurement",
-        "",
-    ),
-    ("doseresponse|[ei]c50|4pl", "dose_response", "dose–response curves", ""),
-    ("precision|repeatability|variancecomponents", "precision", "precision studies", ""),
     ("friedman", "", "Friedman's test", "`linear_model` compares means within subjects."),
     (
         "(linear)?mixed(effects?)?(model)?|g?lme[r4]?|g?lmm|mmrm|gee|multilevel",

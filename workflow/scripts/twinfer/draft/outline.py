@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from twinfer.draft import shapes
+from twinfer.draft import laboratory, shapes
 from twinfer.draft import vocabulary as words
 from twinfer.draft.declarations import Declaration, of_quantity
 from twinfer.draft.roles import Roles, assign, treatment
@@ -50,6 +50,9 @@ def outline(name: str, found: Survey) -> Outline:
         found = replace(found, id=None, people=None)
     if found.people is not None:
         _repeated_rows(plan, found, found.people)
+    elif experiment := laboratory.experiment(found):
+        _describe(plan, found, found.frame, {"data": name})
+        plan.roles = Roles(found.frame, {"data": name}, experiment=experiment)
     elif groups := shapes.side_by_side(found):
         _groups_in_columns(plan, found, groups)
     else:

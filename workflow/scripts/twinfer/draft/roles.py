@@ -50,6 +50,8 @@ class Roles:
     factors: list[str] = field(default_factory=list)
     numbers: list[str] = field(default_factory=list)
     headings: dict[str, str] = field(default_factory=dict)
+    experiment: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """The one kind that the whole table was laid out for, with its settings."""
 
     def levels(self, factor: str | None) -> int:
         return self.frame[factor].nunique() if factor else 0

@@ -108,3 +108,16 @@ is_calendar = _exactly("day|month|year|date|order|row|index")
 is_inborn = _exactly("sex|gender|genotype|strain|species|breed")
 is_sex = _exactly("sex|gender|geschlecht|kjønn|sexe|sexo|пол|性別|性别|성별")
 is_block = _exactly("block|batch|plate|run|experiment")
+is_reference = _among("ref(erence)?|gold|standard|old|current|existing|comparative|lab|manual")
+is_method = _among(
+    "ref(erence)?|gold|standard|old|current|existing|comparative|lab|manual|new|candidate|test|"
+    "method|analy[sz]er|assay|instrument|device|meter|kit|lot|poct?|serum|plasma|venous|capillary|"
+    "arterial|rater|reader|observer"
+)
+is_moment = _among(
+    "base(line)?|pre|post|before|after|initial|final|follow up|visit|week|month|day|year"
+)
+is_dose = _among("doses?|conc(entration)?")
+is_replicate = _exactly("(day|run|rep(licate)?|cup|well)( (no|num|number))?")
+is_material = _among("level|control|qc|sample|pool|material")
+is_diagnosis = _among("diagnosis|disease|truth|gold|reference|biopsy|histology|culture|case")

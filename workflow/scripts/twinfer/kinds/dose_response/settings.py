@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 from twinfer.config.analysis import BayesianSettings, Use
 from twinfer.config.base import Block, Name
 from twinfer.config.distinct import distinct
+from twinfer.config.outcomes import OutcomesSettings
 from twinfer.config.priors import LocationPrior, ScalePrior
 from twinfer.errors import UserError
 
@@ -48,7 +49,7 @@ class Fixed(Block):
         return self
 
 
-class Settings(BayesianSettings[Priors]):
+class Settings(OutcomesSettings, BayesianSettings[Priors]):
     """Fit a log-logistic curve for each group, and compare their EC50s."""
 
     dose: Name

@@ -69,15 +69,15 @@ def write(view: View[Settings]) -> Section:
 
 
 def _finding(c: Curves) -> str:
-    lead = f"the half-maximal {c.dose} (EC50) for {c.outcome}"
+    lead = f"the {c.dose} with a half-maximal effect on {c.outcome} (EC50)"
     if len(c.fits) == 1:
         return f"{lead} was {c.ec50(*c.fits)}"
     if len(c.fits) <= _MOST_QUOTED or len(c.determined) < 2:
-        return f"{lead} was " + fmt.listing([f"{c.ec50(g)} with {c.name(g)}" for g in c.fits])
+        return f"{lead} was " + fmt.listing([f"{c.ec50(g)} for {c.name(g)}" for g in c.fits])
     low, *_, high = sorted(c.determined, key=lambda group: c.estimate(group, "ec50").estimate)
     return (
         f"{lead} was determined in {len(c.determined)} of {len(c.fits)} groups, and ranged from "
-        f"{c.ec50(low)} with {c.name(low)} to {c.ec50(high)} with {c.name(high)}"
+        f"{c.ec50(low)} for {c.name(low)} to {c.ec50(high)} for {c.name(high)}"
     )
 
 
@@ -144,7 +144,9 @@ def _checks(c: Curves, labels: dict[str, str]) -> Iterator[Check | None]:
         text = "The test needs a determined curve, replicates, and more doses than parameters."
         yield Check("Lack of fit", None, text)
     short = [g for g, fit in fits.items() if fit["covered"] < _COVERED and c.settings.free[0] < 2]
-    if short := short + [group for group in c.fits if group not in fits]:
+    if short := short + [
+        g for g, fit in c.fits.items() if fit["status"] not in ("determined", "flat")
+    ]:
         text = (
             f"For {those(short)}, the doses leave much of the curve unseen, so the EC50 is "
             "undetermined or rests on an extrapolated plateau. Add doses, or fix a known plateau."

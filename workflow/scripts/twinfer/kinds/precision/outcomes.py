@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from twinfer import formatting as fmt
-from twinfer.kinds.precision.phrases import Components
+from twinfer.kinds.precision.phrases import VERDICTS, Components
 from twinfer.kinds.precision.settings import Settings
 from twinfer.present.lead import Lead
-from twinfer.present.tables import cells
+from twinfer.present.tables import cells, measure_label
 from twinfer.present.view import View
 
 
@@ -17,12 +16,12 @@ def leading(view: View[Settings]) -> Iterator[Lead]:
     verdicts = {(row["group"], row["source"]): row["verdict"] for row in claims}
     for group in c.means:
         for source in c.headline:
-            found = replace(c.cv(group, source), term=group if c.settings.by else "", method=source)
-            verdict = verdicts.get((group, source))
+            found, verdict = c.cv(group, source), verdicts.get((group, source))
+            name = f"{source} {measure_label(found.measure) if c.relative else 'SD'}"
             yield Lead(
-                found,
-                f"{group}, {source}",
-                groups={"mean": fmt.with_unit(c.mean(group), c.unit)},
+                replace(found, term=group * bool(c.settings.by), method=name),
+                f"{group}: {source}",
                 n=int(view.results.row("samples", group=group)["n"]),
+                note=VERDICTS * bool(verdict),
                 text=f"{cells([found])[0]}; claim {verdict}" if verdict else "",
             )

@@ -9,6 +9,10 @@ from twinfer.present.levels import named
 from twinfer.present.view import View
 
 CV = Measure("CV", null=None, unit="%")
+VERDICTS = (
+    "Met: at or below the claim. Consistent: above it, but not above the upper verification "
+    "limit. Both verify the claim."
+)
 
 
 class Components:

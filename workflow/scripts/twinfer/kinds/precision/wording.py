@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from twinfer import formatting as fmt
 from twinfer.estimates import Estimate
-from twinfer.kinds.precision.phrases import Components
+from twinfer.kinds.precision.phrases import VERDICTS, Components
 from twinfer.kinds.precision.settings import TOTAL, WITHIN, Settings
 from twinfer.present import posterior as bayes
 from twinfer.present.compose import compose
@@ -77,21 +77,21 @@ def _finding(c: Components) -> str:
 
 def _verdicts(c: Components) -> Iterator[str]:
     def those(verdict: str) -> str:
-        rows = c.view.results.rows("claims", verdict=verdict).groupby("source", sort=False)["group"]
+        rows = c.view.results.rows("claims", verdict=verdict).groupby("group", sort=False)["source"]
         return fmt.listing(
             [
-                f"the {source} claim"
-                + f" for {fmt.listing([c.sample(group) for group in own])}" * bool(c.settings.by)
-                for source, own in rows
+                f"the {fmt.listing(list(own))} claim{'s' * (len(own) > 1)}"
+                + f" for {c.sample(str(group))}" * bool(c.settings.by)
+                for group, own in rows
             ]
         )
 
     if exceeded := those("exceeded"):
         yield f"Imprecision exceeded {exceeded} by more than sampling error."
     else:
-        yield "Every claim was verified."
+        yield "The imprecision verified every claim."
     if near := those("consistent"):
-        yield f"The estimate was above {near}, but within sampling error."
+        yield f"It was above {near}, but within sampling error."
 
 
 def _summary(c: Components) -> Table:
@@ -121,11 +121,7 @@ def _claims(c: Components) -> Table:
         found = [c.as_led(group, Estimate("", sd)).estimate for group, sd in sds]
         columns[f"{heading} {like.name}, {like.unit}".strip(", ")] = list(map(fmt.number, found))
     columns["Verdict"] = list(map(fmt.capital, rows["verdict"]))
-    note = (
-        "Met: at or below the claim. Consistent: above it, but not above the upper verification "
-        "limit. Both verify the claim."
-    )
-    return table("claims", "Verification of the claims", columns, [note], words=2)
+    return table("claims", "Verification of the claims", columns, [VERDICTS], words=2)
 
 
 def _components(c: Components, pairs: list[tuple[str, str]]) -> Table:

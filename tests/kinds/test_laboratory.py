@@ -1,0 +1,280 @@
+"""Method comparison, precision, diagnostic accuracy and dose–response, against R and the truth."""
+
+from functools import cache
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import twinfer
+from extents import faults
+from studies import ROOT
+from twinfer import kinds
+from twinfer.errors import UserError
+from twinfer.kinds.method_comparison import lines
+from twinfer.plotting.layout import lay_out
+from twinfer.plotting.style import house_style
+from views import view_of
+
+EXPECTED = pd.read_csv(Path(__file__).with_name("laboratory_r") / "expected.csv")
+GRADES = {"negative": 0, "trace": 1, "1+": 2, "2+": 3}
+PAIR = {"reference": "x", "candidate": "y"}
+CURVE = {"dose": "x", "outcome": "y"}
+DOSES = np.repeat([0, 1, 3, 10, 30, 100, 300, 1000.0], 3)
+
+
+def sheet(name):
+    return pd.read_csv(ROOT / f"examples/laboratory/data/raw/{name}.csv")
+
+
+def xy(x, y, **others):
+    return pd.DataFrame({"x": x, "y": y, **others})
+
+
+def classical(frame, kind, **settings):
+    return twinfer.analyse(frame, kind, bayes=False, **settings)
+
+
+def write(view):
+    return kinds.load(view.settings.kind, "wording").write(view)
+
+
+def failed(view):
+    return {check.name for check in write(view).checks if check.passed is False}
+
+
+@cache
+def example(name):
+    pairs, wells = sheet("comparison"), sheet("viability").melt(["Line", "Dose"], value_name="y")
+    grades = xy(*(pairs[column].map(GRADES) for column in pairs.columns[3:]))
+    curves = {"dose": "Dose", "outcome": "y", "group": "Line"}
+    methods = {"error_ratio": 2, "allowable": "5%", **PAIR}
+    markers = {"truth": "Infarction", "tests": ["New assay", "Old assay"]}
+    controls = sheet("replicates").melt(["Control", "Day"])
+    profile = {"outcome": "value", "nested": "Day", "by": "Control", "claim": "2%"}
+    unbalanced = sheet("panel").drop(range(0, 80, 7))
+    frame, kind, settings = {
+        "methods": (xy(pairs["Current"], pairs["New"]), "method_comparison", methods),
+        "ratings": (grades, "method_comparison", PAIR),
+        "markers": (sheet("troponin"), "diagnostic_accuracy", markers),
+        "curves": (wells, "dose_response", curves),
+        "fixed": (wells, "dose_response", curves | {"fixed": {"top": 100}}),
+        "profile": (controls, "precision", profile),
+    }.get(name, (unbalanced, "precision", {"outcome": name, "nested": ["Day", "Run"]}))
+    labels = {column: f"plasma concentration by the {column} method" for column in frame}
+    return view_of(frame, kind, labels, **settings)
+
+
+@pytest.mark.parametrize("name", EXPECTED["analysis"].unique())
+def test_numbers_are_rs(name):
+    results = example(name).results
+    for row in EXPECTED[EXPECTED["analysis"] == name].itertuples():
+        keys = dict(pair.split("=") for pair in row.keys.split(";"))
+        # mcr counts slopes of −1 and rounds ranks its own way, and drc stops early.
+        loose = "passing" in row.keys or name in ("curves", "fixed")
+        expected = pytest.approx(row.value, rel=2e-3 if loose else 1e-5, abs=1e-9)
+        assert results.row(row.table, **keys)[row.column] == expected, row
+
+
+@pytest.mark.parametrize("width", [85, 170])
+@pytest.mark.parametrize("name", ["methods", "ratings", "markers", "curves", "profile", "Urea"])
+def test_figures_fit(name, width):
+    view = example(name)
+    with house_style(width):
+        for chart in kinds.load(view.settings.kind, "figures").draw(view):
+            if chart.role == "main" or width == 85:
+                lay_out(chart.figure)
+                assert not faults(chart.figure), chart.name
+
+
+@pytest.mark.parametrize(
+    ("name", "term", "table", "keys"),
+    [
+        ("methods", "slope", "regression", {"method": "weighted_deming", "term": "slope"}),
+        ("ratings", "kappa", "agreement", {"term": "kappa"}),
+        ("Glucose", "total[all]", "components", {"source": "total"}),
+        ("markers", "ppv[Old assay]", "accuracy", {"test": "Old assay", "measure": "ppv"}),
+        ("curves", "ec50[parental]", "parameters", {"group": "parental", "term": "ec50"}),
+    ],
+)
+def test_under_weak_priors_the_posterior_is_near_the_classical_answer(name, term, table, keys):
+    results, ends = example(name).results, ["estimate", "lower", "upper"]
+    found, expected = results.row("posterior", term=term)[ends], results.row(table, **keys)[ends]
+    assert (abs(found - expected) < 0.25 * (expected["upper"] - expected["lower"])).all()
+
+
+def shifted_median(x, y):
+    """As Passing and Bablok define it, for whole numbers."""
+    steps = np.array([(b[0] - a[0], b[1] - a[1]) for a, b in combinations(np.c_[x, y], 2)])
+    dx, dy = steps[steps.sum(axis=1) != 0].T
+    angles = np.sort(np.where(dx == 0, np.pi / 2, np.arctan(dy / np.where(dx, dx, 1))))
+    middle = (len(angles) - 1) / 2 + (angles < -np.pi / 4).sum()
+    slope = np.tan(np.interp(middle, np.arange(len(angles)), angles))
+    return np.median(y - slope * x), slope
+
+
+def test_each_resample_has_the_line_that_the_definition_gives():
+    rng = np.random.default_rng(1)
+    x = rng.integers(10, 40, 45).astype(float)
+    y = (1.1 * x + rng.normal(0, 4, 45)).round()
+    counts = rng.multinomial(45, np.full(45, 1 / 45), 20)
+    expected = [shifted_median(x.repeat(own), y.repeat(own)) for own in counts]
+    found = lines.resampled_passing_bablok(x / 10, y / 10, counts) * [10, 1]
+    np.testing.assert_allclose(found, expected, atol=1e-8)
+
+
+@pytest.mark.parametrize("decimals", [0, 6])
+def test_counting_slopes_gives_what_listing_them_does(decimals, monkeypatch):
+    rng = np.random.default_rng(2)
+    x, y = (rng.normal(140, 6, 900) + rng.normal(0, 1, (2, 900))).round(decimals)
+    listed = lines.passing_bablok(x, y, 0.95)
+    monkeypatch.setattr(lines, "MOST_RESAMPLED", 10)
+    np.testing.assert_allclose(lines.passing_bablok(x, y, 0.95)[:, 1], listed[:, 1], atol=1e-5)
+
+
+def test_limits_of_bias_and_agreement_cover_and_the_suited_line_leads():
+    rng, covered, suited = np.random.default_rng(3), [], []
+    for _ in range(100):
+        true = rng.lognormal(1, 0.8, 50)
+        x, y = true * [[1], [1.1]] * rng.normal(1, 0.03, (2, 50))
+        found = classical(xy(x, y), "method_comparison", decision_levels=3, resamples=200, **PAIR)
+        limit = found.row("agreement", scale="percent", term="upper_limit")
+        bias = found["bias"].query("method != 'deming'")
+        upper = 100 * (0.1 / 1.05 + 1.96 * 0.03 * 2**0.5)
+        covered.append([*bias.eval("lower < 0.3 < upper"), limit["lower"] < upper < limit["upper"]])
+        suited.append(found.facts["Scatter"]["method"] == "weighted_deming")
+    assert np.mean(covered, axis=0).min() > 0.88
+    assert np.mean(suited) > 0.85
+
+
+def test_a_bend_an_outlier_and_a_bias_beyond_its_limit_are_told():
+    rng, x = np.random.default_rng(4), np.linspace(1, 10, 120)
+    y = x + rng.normal(0, 0.1, 120)
+    bent = view_of(xy(x, y + 0.04 * x**2), "method_comparison", bayes=False, allowable=0.3, **PAIR)
+    assert "Linearity" in failed(bent)
+    assert "exceeded the allowable 0.3" in write(bent).answer
+    slip = view_of(xy(x, np.r_[y[:-1], 1.0]), "method_comparison", bayes=False, **PAIR)
+    assert "Outliers" in failed(slip)
+    assert "Passing–Bablok regression" in write(slip).answer
+
+
+def test_true_claims_are_seldom_rejected_and_the_total_is_covered():
+    rng, day = np.random.default_rng(5), np.tile(np.repeat(range(5), 5), 40)
+    rejected, covered = [], []
+    for _ in range(8):
+        y = 100 + 3 * rng.normal(size=200).repeat(5) + 4 * rng.normal(size=1000)
+        frame = pd.DataFrame({"y": y, "day": day, "level": np.repeat(range(40), 25)})
+        claim = {"repeatability": 4, "total": 5}
+        found = classical(frame, "precision", outcome="y", nested="day", by="level", claim=claim)
+        rejected.append((found["claims"]["verdict"] == "exceeded").sum())
+        covered += list(found.rows("components", source="total").eval("lower < 5 < upper"))
+    assert sum(rejected) <= 3
+    assert 0.91 < np.mean(covered) < 0.99
+
+
+def test_the_verification_limit_is_chi_squares():
+    frame = sheet("replicates").melt(["Control", "Day"]).query("Control == 'low'")
+    claim = {"repeatability": 0.5}
+    row = classical(frame, "precision", outcome="value", nested="Day", claim=claim).row("claims")
+    assert row["verification_limit"] == pytest.approx(0.5 * (stats.chi2.ppf(0.95, 20) / 20) ** 0.5)
+    assert row["verdict"] == "exceeded"
+
+
+def test_correcting_a_chosen_cutoff_removes_its_flattery(monkeypatch):
+    monkeypatch.setattr("twinfer.kinds.diagnostic_accuracy.cutoffs.resamples_for", lambda n: 30)
+    rng, ill, excess = np.random.default_rng(6), np.repeat([0, 1], 25), []
+    for _ in range(5):
+        frame = pd.DataFrame(rng.normal(ill, 1, (20, 50)).T).add_prefix("m")
+        found = classical(frame.assign(ill=ill), "diagnostic_accuracy", truth="ill", tests=[*frame])
+        for _, own in found["accuracy"].groupby("test"):
+            true = stats.norm.cdf([1 - own["cutoff"].iloc[0], own["cutoff"].iloc[0]]).sum()
+            excess.append(own[["estimate", "corrected"]].head(2).sum() - true)
+    observed, corrected = np.mean(excess, axis=0)
+    assert observed > 0.08
+    assert abs(corrected) < 0.04
+
+
+def test_the_direction_is_the_users_and_the_cutoff_is_positive():
+    frame = xy([0, 0, 0, 0, 1, 1, 1, 1], [9, 8, 7, 4, 5, 3, 2, 1.0])
+    given = {"truth": "x", "tests": "y", "cutoff": 5, "bayes": False}
+    wrong = view_of(frame, "diagnostic_accuracy", **given)
+    assert wrong.results.row("auc")["estimate"] == 1 / 16
+    assert "Direction" in failed(wrong)
+    found = twinfer.analyse(frame, "diagnostic_accuracy", positive="lower", prevalence=0.2, **given)
+    assert list(found["accuracy"]["estimate"]) == pytest.approx([1, 0.75, 0.5, 1, 4, 0])
+
+
+def test_tests_that_are_positive_or_negative_are_compared_by_mcnemar():
+    first, second = (np.repeat(["reactive", "non-reactive"], [n, 40 - n]) for n in (18, 12))
+    frame = xy(first, second, ill=np.repeat(["yes", "no"], 20))
+    view = view_of(frame, "diagnostic_accuracy", truth="ill", tests=["x", "y"])
+    row = view.results.row("differences", measure="sensitivity")
+    assert (row["estimate"], row["p_value"]) == pytest.approx((0.3, 2 / 2**6))
+    assert "x had a sensitivity of 90%" in write(view).answer
+
+
+@pytest.mark.parametrize(("ec50", "least", "most"), [(30, 38, 40), (2500, 0, 3), (0.2, 0, 2)])
+def test_an_ec50_is_given_only_where_the_doses_bracket_it(ec50, least, most):
+    x = np.tile(DOSES, 40)
+    y = 100 / (1 + x / ec50) + np.random.default_rng(7).normal(0, 5, len(x))
+    found = classical(xy(x, y, g=np.repeat(range(40), 24)), "dose_response", group="g", **CURVE)
+    given = found.rows("parameters", term="ec50").dropna()
+    assert least <= len(given) <= most
+    assert given.eval(f"lower < {ec50} < upper").sum() >= 0.9 * least
+
+
+def test_an_undetermined_ec50_has_no_posterior_and_is_no_error():
+    y = 100 / (1 + DOSES / 3000) + np.random.default_rng(8).normal(0, 1, 24)
+    view = view_of(xy(DOSES, y), "dose_response", fixed={"bottom": 0}, **CURVE)
+    assert "undetermined (not reached by the highest dose, 1,000)" in write(view).answer
+
+
+def test_a_curve_is_the_same_in_any_unit_and_either_way_up():
+    y = 100 / (1 + DOSES / 30) + np.random.default_rng(9).normal(0, 3, 24)
+    plain, scaled = (
+        classical(frame, "dose_response", **CURVE)["parameters"]["estimate"].to_numpy()
+        for frame in (xy(DOSES, y), xy(DOSES * 1e-9, 1e9 - 1e4 * y))
+    )
+    np.testing.assert_allclose(scaled[2:], plain[2:] * [1e-9, -1], rtol=1e-6)
+
+
+NOISE = np.random.default_rng(10).normal(50, 5, (2, 24))
+TESTED = {"truth": "x", "tests": "y"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "frame", "settings", "message"),
+    [
+        ("method_comparison", xy(*NOISE[:, :5]), PAIR, "needs 10"),
+        ("method_comparison", xy(NOISE[0], -NOISE[0]), PAIR, "does not clearly rise"),
+        ("method_comparison", xy(NOISE[0], 2 * NOISE[0]), PAIR, "copied or computed"),
+        ("method_comparison", xy(["a", "b"] * 6, ["c", "d"] * 6), PAIR, "named alike"),
+        ("precision", xy(range(24), NOISE[0]), {"outcome": "y", "nested": "x"}, "no replicates"),
+        ("precision", xy(1, NOISE[0]), {"outcome": "y", "nested": "x"}, "only one value"),
+        ("precision", xy(1, NOISE[0]), {"outcome": "y", "claim": {"totl": 1}}, 'mean "total"'),
+        ("diagnostic_accuracy", xy(1, NOISE[0]), TESTED, "two classes"),
+        ("diagnostic_accuracy", xy(["a", "b"] * 12, NOISE[0]), TESTED, "Say which"),
+        ("diagnostic_accuracy", xy([0, 1] * 12, NOISE[0]), TESTED | {"cutoff": 0.5}, "outside"),
+        ("dose_response", xy(DOSES, NOISE[0]), CURVE, "flat"),
+        ("dose_response", xy(DOSES - 9, NOISE[0]), CURVE, "logarithms"),
+        ("dose_response", xy(DOSES, NOISE[0])[:9], CURVE, "needs 4 different doses"),
+    ],
+)
+def test_refusals_name_the_cause(kind, frame, settings, message):
+    with pytest.raises(UserError, match=message):
+        classical(frame, kind, **settings)
+
+
+def test_a_reference_interval_is_partitioned_by_several_columns():
+    donors = sheet("donors")
+    settings = {"outcome": "Urea", "partition_by": ["Sex", "band"], "methods": "nonparametric"}
+    dataset = {"derive": {"band": "cut(Age, 50)"}}
+    found = twinfer.analyse(
+        donors, "reference_interval", dataset=dataset, resamples=100, **settings
+    )
+    own = donors.query("Sex == 'male' and Age >= 50")["Urea"]
+    row = found.row("limits", group="male, 50+", limit="upper", interval="rank")
+    assert row["estimate"] == pytest.approx(np.quantile(own, 0.975, method="weibull"))
