@@ -134,6 +134,29 @@ def _mixture(r: Roles) -> Offer:
     return {"outcome": r.measurement}
 
 
+@_offers("methods", "method_comparison", "do two methods agree? (Passing-Bablok, Bland-Altman)")
+def _method_comparison(r: Roles) -> Offer:
+    return r.experiment.get("method_comparison")
+
+
+@_offers("precision", "precision", "how closely do replicates agree? (CLSI EP05, EP15)")
+def _precision(r: Roles) -> Offer:
+    return r.experiment.get("precision")
+
+
+@_offers("curve", "dose_response", "which dose gives half the response? (EC50)")
+def _dose_response(r: Roles) -> Offer:
+    return r.experiment.get("dose_response")
+
+
+@_offers("accuracy", "diagnostic_accuracy", "how well do tests detect a condition? (ROC)")
+def _diagnostic_accuracy(r: Roles) -> Offer:
+    tests = [name for name in r.numbers if not words.is_background(r.headings[name])]
+    if r.assigned or not (r.binary and tests and words.is_diagnosis(r.headings[r.binary])):
+        return None
+    return {"truth": r.binary, "event": r.event, "tests": tests[:6]}
+
+
 def _against_control(r: Roles) -> dict[str, str]:
     """Several treatments and one control, which the draft has made the reference."""
     levels = r.frame[r.group].unique().dropna() if r.assigned else []
