@@ -60,7 +60,8 @@ def faults(figure, words=()):
         if one.intersects_path(other):
             found.append(f"{first.get_text()!r} overlaps {second.get_text()!r}")
     for axes in figure.axes:
-        if axes.bbox.width < 36 or axes.bbox.height < 10:
+        least = 15 if figure.group_names.get(axes) == ["0"] else 36  # Before an axis's break
+        if axes.bbox.width < least or axes.bbox.height < 10:
             found.append(f"a panel is only {axes.bbox.width:.0f} by {axes.bbox.height:.0f} points")
         found += hidden_by_markers(axes)
     return found

@@ -8,12 +8,14 @@ import pytest
 from extents import faults
 from studies import ROOT, Study, built_once
 from twinfer import kinds
+from twinfer.config.study import load_study
 from twinfer.pipeline.session import Session
 from twinfer.pipeline.stages.figures import load_view
 from twinfer.pipeline.task import Task
 from twinfer.plotting.layout import lay_out
 from twinfer.plotting.style import house_style
 
+EXAMPLE = load_study(ROOT / "config/config.yaml")
 LEVEL = "Empagliflozin plus standard care, {}"
 LABEL = "estimated glomerular filtration rate at randomisation, {}"
 WORDS = ("Empagliflozin", "standard", "glomerular", "filtration", "randomisation")
@@ -40,7 +42,6 @@ def lengthen(setting, levels, naming=False):
 
 
 def long_named_example(folder):
-    """The contract test sees to it that the example holds every kind."""
     study = Study(ROOT).copy(folder, results=False)
     config, levels = study.config(), set()
     for dataset in (one for one in config["datasets"].values() if "path" in one):
@@ -69,7 +70,7 @@ def plan(tmp_path_factory):
 
 
 @pytest.mark.parametrize("width", [85, 170])
-@pytest.mark.parametrize("kind", kinds.names())
+@pytest.mark.parametrize("kind", sorted({one.kind for one in EXAMPLE.analyses.values()}))
 def test_nothing_overlaps_or_is_cut_or_hidden(plan, tmp_path, kind, width):
     found = {}
     for name in (name for name, one in plan.study.analyses.items() if one.kind == kind):

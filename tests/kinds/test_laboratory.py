@@ -13,6 +13,7 @@ import twinfer
 from extents import faults
 from studies import ROOT
 from twinfer import kinds
+from twinfer.draft import create_study
 from twinfer.errors import UserError
 from twinfer.kinds.method_comparison import lines
 from twinfer.plotting.layout import lay_out
@@ -278,3 +279,20 @@ def test_a_reference_interval_is_partitioned_by_several_columns():
     own = donors.query("Sex == 'male' and Age >= 50")["Urea"]
     row = found.row("limits", group="male, 50+", limit="upper", interval="rank")
     assert row["estimate"] == pytest.approx(np.quantile(own, 0.975, method="weibull"))
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        ("comparison", "method_comparison"),
+        ("replicates", "precision"),
+        ("panel", "precision"),
+        ("viability", "dose_response"),
+        ("troponin", "diagnostic_accuracy"),
+    ],
+)
+def test_a_draft_offers_the_experiment_that_the_sheet_holds(tmp_path, name, kind):
+    create_study(tmp_path, ROOT / f"examples/laboratory/data/raw/{name}.csv")
+    text = (tmp_path / "config/config.yaml").read_text(encoding="utf-8")
+    assert f"kind: {kind}" in text
+    assert name == "troponin" or "kind: linear_model" not in text

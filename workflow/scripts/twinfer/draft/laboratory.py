@@ -1,15 +1,30 @@
 """Tables that are plainly one of a laboratory's experiments, which a regression would misread."""
 
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
 from twinfer.draft import shapes
 from twinfer.draft import vocabulary as words
 from twinfer.draft.survey import Survey
+from twinfer.names import fold
 
 _FEW = 8
 
 Settings = dict[str, Any] | None
+
+
+def replicates_stacked(found: Survey) -> tuple[Survey, dict[str, Any] | None]:
+    """With any columns such as `Rep 1` and `Rep 2` as one, and the `stack` that does that."""
+    numbers = found.frame.select_dtypes(float)
+    columns = [name for name in numbers if words.is_numbered_replicate(found.headings[name])]
+    others = [name for name in found.frame if name not in columns]
+    if len(columns) < 2 or {"replicate", "value"} & set(map(fold, others)):
+        return found, None
+    frame = found.frame.melt(others, columns, "replicate", "value")
+    headings = found.headings | {"replicate": "replicate", "value": "value"}
+    stack = {"columns": columns, "as": "replicate", "value": "value"}
+    return replace(found, frame=frame, headings=headings), stack
 
 
 def experiment(found: Survey) -> dict[str, dict[str, Any]]:

@@ -48,11 +48,16 @@ def outline(name: str, found: Survey) -> Outline:
         plan.settings["id"] = "none"
         plan.notes.append(f'"{found.id}" seems to start again in each group, so rows are subjects.')
         found = replace(found, id=None, people=None)
+    long, stack = laboratory.replicates_stacked(found)
     if found.people is not None:
         _repeated_rows(plan, found, found.people)
-    elif experiment := laboratory.experiment(found):
+    elif experiment := laboratory.experiment(long):
         _describe(plan, found, found.frame, {"data": name})
-        plan.roles = Roles(found.frame, {"data": name}, experiment=experiment)
+        if stack:
+            plan.datasets[f"{name}_long"] = {"from": name, "stack": stack}
+        plan.roles = Roles(
+            long.frame, {"data": name + "_long" * bool(stack)}, experiment=experiment
+        )
     elif groups := shapes.side_by_side(found):
         _groups_in_columns(plan, found, groups)
     else:

@@ -13,6 +13,7 @@ from twinfer.draft.roles import Roles
 from twinfer.formatting import exact
 
 Offer = dict[str, Any] | None
+Offering = Callable[[Roles], Offer]
 _ROWS_PER_PARAMETER = 10
 
 
@@ -21,14 +22,18 @@ class Suggestion:
     name: str
     kind: str
     question: str
-    settings: Callable[[Roles], Offer]
+    settings: Offering
 
 
 SUGGESTIONS: list[Suggestion] = []
 
 
-def _offers(name: str, kind: str, question: str) -> Callable[[Callable[[Roles], Offer]], None]:
-    return lambda settings: SUGGESTIONS.append(Suggestion(name, kind, question, settings))
+def _offers(name: str, kind: str, question: str) -> Callable[[Offering], Offering]:
+    def register(settings: Offering) -> Offering:
+        SUGGESTIONS.append(Suggestion(name, kind, question, settings))
+        return settings
+
+    return register
 
 
 @_offers("comparison", "two_groups", "do two groups differ? (t test, Mann-Whitney)")

@@ -119,5 +119,6 @@ is_moment = _among(
 )
 is_dose = _among("doses?|conc(entration)?")
 is_replicate = _exactly("(day|run|rep(licate)?|cup|well)( (no|num|number))?")
+is_numbered_replicate = _exactly(r"(rep(licate)?|well) \d+")
 is_material = _among("level|control|qc|sample|pool|material")
 is_diagnosis = _among("diagnosis|disease|truth|gold|reference|biopsy|histology|culture|case")

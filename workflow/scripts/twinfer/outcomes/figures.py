@@ -42,7 +42,9 @@ def draw(listing: Listing) -> Chart:
     else:
         outcomes = list(listing.views)[:_MOST_PANELS]
         terms = [row.lead.shown.term for row in rows]
-        for axes, outcome in zip(panels(figure, len(outcomes), rows=terms), outcomes, strict=True):
+        # Each panel names its own rows.
+        made = panels(figure, len(outcomes), most=2 if any(terms) else 3, rows=terms)
+        for axes, outcome in zip(made, outcomes, strict=True):
             _own_scale(axes, listing, [row for row in rows if row.outcome == outcome])
         if len(outcomes) < listing.size:
             note(axes, f"The first {len(outcomes)} of {listing.size:,} outcomes are shown.")
@@ -74,7 +76,7 @@ def _by_measure(listing: Listing) -> list[list[Row]]:
                 for each in (lead.shown, *lead.posteriors)
             )
             lead = replace(lead, shown=shown, posteriors=posteriors, verdicts=())
-        elif lead.shown.measure.scale == "linear" and not listing.tested:
+        elif not (listing.tested or lead.shown.measure.scale == "share" or lead.unitless):
             return []
         groups.setdefault(lead.shown.measure, []).append(replace(row, lead=lead))
     return list(groups.values()) if len(listing.rows) <= _MOST_ROWS else []
@@ -87,9 +89,10 @@ def _interval(found: Estimate, label: str, heading: str = "", *cells: str) -> In
 
 def _forest(axes: Axes, listing: Listing, rows: list[Row]) -> None:
     first, intervals = rows[0].lead, []
+    named = listing.several and any(row.lead.shown.term for row in rows)
     adjusted = listing.tested and listing.settings.multiplicity != "none"
     for row in rows:
-        names = (row.lead.shown.term, row.label) if listing.several else (row.label, "")
+        names = (row.lead.shown.term, row.label) if named else (row.label, "")
         cells = [fmt.p_value(row.p_adjusted)] * bool(adjusted)
         intervals += [_interval(e, *names, *cells) for e in (row.lead.shown, *row.lead.posteriors)]
     measure = in_unit(first.shown).measure

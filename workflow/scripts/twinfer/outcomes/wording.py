@@ -125,6 +125,9 @@ def _verdicts(listing: Listing) -> Iterator[str]:
 
 
 def _qualifications(listing: Listing) -> Iterator[str]:
+    for remark in dict.fromkeys(row.lead.remark for row in listing.rows):
+        labels = dict.fromkeys(row.label for row in listing.rows if row.lead.remark == remark)
+        yield remark.replace("{}", fmt.listing(list(labels), most=_MOST_QUOTED))
     if any(view.results.has(Imputations) for view in listing.views.values()):
         yield "The estimates include multiply imputed values."
     if cluster := getattr(listing.settings, "cluster", None):

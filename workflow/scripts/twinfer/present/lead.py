@@ -34,6 +34,10 @@ class Lead:
     """How many rows it rests on, if not all that were analysed."""
     note: str = ""
     """For the foot of the table."""
+    remark: str = ""
+    """A sentence for the answer, with `{}` for the outcomes of which it holds."""
+    unitless: bool = False
+    """Whether outcomes in different units can share an axis, though there is no test."""
     credible: bool = False
     """Whether the limits of `shown` are themselves a posterior's."""
     text: str = ""

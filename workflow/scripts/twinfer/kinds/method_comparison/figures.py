@@ -103,12 +103,11 @@ def _bias(c: Comparison) -> Chart:
     most = np.array([max(size.at(at) for size in view.settings.allowable or ()) for at in grid])
     axes.plot(grid, np.c_[-most, most], color=ALERT, linestyle="--", linewidth=1)
     rows = view.results.rows("bias", method=c.found.method)
-    axes.vlines(rows["level"], rows["lower"], rows["upper"], color=INK)
-    axes.plot(rows["level"], rows["estimate"], "D", color=INK)
+    axes.vlines(rows["level"], rows["lower"], rows["upper"], color=INK, linewidth=2)
     draw_guide(axes, y=0)
     label_axes(axes, _named(c.reference, c.unit), _named(f"{c.candidate} − {c.reference}", c.unit))
     caption = (
-        f"The line is the bias by {c.name} regression, with its confidence band. Diamonds mark "
+        f"The line is the bias by {c.name} regression, with its confidence band. Bars mark "
         "the decision levels, and dashed lines the allowable bias."
     )
     return Chart("bias", figure, caption)
