@@ -7,6 +7,7 @@ from typing import Any
 from twinfer.draft import shapes
 from twinfer.draft import vocabulary as words
 from twinfer.draft.survey import Survey
+from twinfer.formula.binary_outcome import positive_level
 from twinfer.names import fold
 
 _FEW = 8
@@ -39,6 +40,9 @@ def experiment(found: Survey) -> dict[str, dict[str, Any]]:
 
 def _methods(found: Survey, numbers: list[str]) -> Settings:
     """Two columns of one size that go closely together, and are not two times."""
+    factors = found.frame.select_dtypes("category")
+    if any(positive_level(list(factors[name].cat.categories)) for name in factors):
+        return None  # More likely two tests for a condition.
     for pair in combinations(numbers, 2):
         both, headings = found.frame[list(pair)].dropna(), [found.headings[name] for name in pair]
         if len(both) < 10 or any(map(words.is_moment, headings)) or both.nunique().min() < _FEW:

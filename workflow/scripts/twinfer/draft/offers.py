@@ -7,6 +7,7 @@ from typing import Any
 
 from twinfer import compute, kinds
 from twinfer.config.dataset import DatasetSettings
+from twinfer.config.outcomes import has_outcomes
 from twinfer.config.study import validate_analysis
 from twinfer.draft.outline import Outline
 from twinfer.draft.reading import Reading
@@ -36,6 +37,8 @@ def workable_offers(folder: Path, reading: Reading, plan: Outline) -> Offered:
         if suggestion.kind in kinds.names() and (own := suggestion.settings(plan.roles)):
             raw = plan.roles.rows | own
             if settings := validate_analysis({"kind": suggestion.kind, **raw}, "", 0.95, []):
+                if has_outcomes(settings):
+                    settings = settings.for_outcome(raw["outcomes"][0])
                 with suppress(UserError):
                     compute.check(analysis_data(table(settings.data), settings), settings)
                     offered.append((suggestion, raw))

@@ -157,7 +157,9 @@ def _dose_response(r: Roles) -> Offer:
 @_offers("accuracy", "diagnostic_accuracy", "how well do tests detect a condition? (ROC)")
 def _diagnostic_accuracy(r: Roles) -> Offer:
     tests = [name for name in r.numbers if not words.is_background(r.headings[name])]
-    if r.assigned or not (r.binary and tests and words.is_diagnosis(r.headings[r.binary])):
+    if r.assigned or not (r.binary and tests):
+        return None
+    if not (r.those(words.is_diagnosis, [r.binary]) or r.those(words.is_method, tests) == tests):
         return None
     return {"truth": r.binary, "event": r.event, "tests": tests[:6]}
 

@@ -76,7 +76,7 @@ def _by_measure(listing: Listing) -> list[list[Row]]:
                 for each in (lead.shown, *lead.posteriors)
             )
             lead = replace(lead, shown=shown, posteriors=posteriors, verdicts=())
-        elif not (listing.tested or lead.shown.measure.scale == "share" or lead.unitless):
+        elif lead.shown.measure.scale == "linear" and not (listing.tested or lead.unitless):
             return []
         groups.setdefault(lead.shown.measure, []).append(replace(row, lead=lead))
     return list(groups.values()) if len(listing.rows) <= _MOST_ROWS else []
