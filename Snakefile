@@ -11,7 +11,8 @@ min_version("9.27")
 gc.freeze()
 sys.path.insert(0, str(Path(workflow.basedir, "workflow", "scripts")))
 
-from twinfer.pipeline.rules import TIDIED, StudyRules, log_file, stamp
+from twinfer.pipeline.rules import TIDIED, StudyRules, stamp
+from twinfer.pipeline.step import log_file
 
 study = StudyRules(workflow)
 

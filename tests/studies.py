@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -109,7 +110,8 @@ class Study:
         assert status is None or done.returncode == status, done.stdout
         assert "Traceback (most recent" not in done.stdout, done.stdout
         ran = {f"{path.parts[-3]}:{path.parts[-2]}" for path, _ in self._stamps() - before}
-        return Outcome(done.returncode, done.stdout, ran)
+        # On a busy machine, any step may be slow.
+        return Outcome(done.returncode, re.sub(r"  still at work.*\n", "", done.stdout), ran)
 
     def _stamps(self):
         return {(path, path.stat().st_mtime_ns) for path in self.cache.rglob("*.done")}

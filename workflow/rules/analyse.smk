@@ -11,7 +11,7 @@ rule classical_test:
     message:
         "{wildcards.name}: classical tests"
     run:
-        study.run("classical", wildcards, log)
+        study.run("classical", wildcards)
 
 
 rule fit_model:
@@ -27,7 +27,7 @@ rule fit_model:
     message:
         "{wildcards.name}: fitting the model"
     run:
-        study.run("classical", wildcards, log)
+        study.run("classical", wildcards)
 
 
 rule resample:
@@ -43,7 +43,7 @@ rule resample:
     message:
         "{wildcards.name}: resampling"
     run:
-        study.run("classical", wildcards, log)
+        study.run("classical", wildcards)
 
 
 rule sample_posterior:
@@ -57,4 +57,4 @@ rule sample_posterior:
     message:
         "{wildcards.name}: sampling the posterior"
     run:
-        study.run("posterior", wildcards, log)
+        study.run("posterior", wildcards)

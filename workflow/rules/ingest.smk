@@ -7,7 +7,7 @@ checkpoint ingest:
     message:
         "{wildcards.name}: reading the file"
     run:
-        study.run("ingest", wildcards, log)
+        study.run("ingest", wildcards)
 
 
 checkpoint prepare:
@@ -21,4 +21,4 @@ checkpoint prepare:
     message:
         "{wildcards.name}: preparing the table"
     run:
-        study.run("prepare", wildcards, log)
+        study.run("prepare", wildcards)

@@ -9,7 +9,7 @@ rule draw_figures:
     message:
         "{wildcards.name}: figures and wording"
     run:
-        study.run("figures", wildcards, log)
+        study.run("figures", wildcards)
 
 
 rule report:
@@ -23,4 +23,4 @@ rule report:
     message:
         "the report"
     run:
-        study.run("report", wildcards, log)
+        study.run("report", wildcards)

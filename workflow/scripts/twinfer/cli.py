@@ -10,12 +10,13 @@ from pathlib import Path
 from twinfer import __version__
 from twinfer.errors import UserError, printable
 
-_RUN_USAGE = "twinfer run DIR [TARGET ...] [-n] [--cores N] [--slurm] [SNAKEMAKE FLAGS]"
+_RUN_USAGE = "twinfer run DIR [TARGET ...] [-n] [--watch] [--cores N] [--slurm] [SNAKEMAKE FLAGS]"
 _RUN_HELP = """\
 Run what is out of date. With no target, that is everything and results/report.html.
 
   TARGET       tables, figures, or an analysis's name
   -n           say what would run and why, and run nothing
+  --watch      stay, and run again whenever the config or a data file is saved
   --cores N    use N cores rather than all
   --slurm      submit the steps to a Slurm cluster
 
@@ -42,15 +43,20 @@ def _parser() -> argparse.ArgumentParser:
         description=_RUN_HELP,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    run.add_argument(
-        "-n", dest="early_flags", action="append_const", const="-n", help=argparse.SUPPRESS
-    )
+    for flag in ("-n", "--watch"):
+        run.add_argument(
+            flag, dest="early_flags", action="append_const", const=flag, help=argparse.SUPPRESS
+        )
     run.add_argument("folder", type=Path, nargs="?", default=Path(), help=argparse.SUPPRESS)
     run.add_argument("rest", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
     return parser
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        # Into a file or a pipe, Windows would write a code page that lacks most letters.
+        if sys.platform == "win32" and isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     given = _parser().parse_args(arguments)
     try:
         if given.command == "run":

@@ -3,6 +3,9 @@
 import re
 import unicodedata
 
+# On Windows these name devices, in any case and with any ending.
+DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[1-9¹²³]) *(\..*)?", re.IGNORECASE)
+
 
 def fold(name: str) -> str:
     """The form in which two spellings of a column or level are the same."""

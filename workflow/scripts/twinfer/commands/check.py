@@ -10,12 +10,11 @@ from twinfer.config.outcomes import has_outcomes
 from twinfer.config.problems import CONFIG_PATH, ConfigError, Problem
 from twinfer.config.study import Study, read_config
 from twinfer.config.where import Where
-from twinfer.errors import UserError, suggestion
+from twinfer.errors import UserError
 from twinfer.formatting import count
 from twinfer.outcomes.fit import Family
-from twinfer.pipeline.plan import misplaced_files
+from twinfer.pipeline.plan import misplaced_files, stray_colour
 from twinfer.prepare.steps import dataset_table
-from twinfer.tables.match import find_column
 from twinfer.tables.select import analysis_data, select
 from twinfer.tables.table import TypedTable
 
@@ -29,10 +28,8 @@ def check(folder: Path) -> None:
             _analysis_errors(tables[settings.data], settings) if settings.data in tables else []
         )
         problems += dict.fromkeys(Problem.within(f"analyses.{name}", error) for error in errors)
-    colour, names = study.settings.figures.colour, [x for t in tables.values() for x in t.names]
-    if colour and len(tables) == len(study.datasets) and not find_column(colour, set(names)):
-        message = f'No dataset has a column "{colour}". {suggestion(colour, names)}'
-        problems.append(Problem("figures.colour", message))
+    if len(tables) == len(study.datasets):
+        problems += stray_colour(study, [name for each in tables.values() for name in each.names])
     if problems:
         raise UserError(f"{ConfigError(problems)}\n\n{count(len(problems), 'problem')} found.")
     analyses = count(len(study.analyses), "analysis", "analyses")

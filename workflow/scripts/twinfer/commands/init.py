@@ -2,6 +2,7 @@
 
 import shlex
 import shutil
+import subprocess
 from pathlib import Path
 
 from twinfer.commands.bundled import BUNDLED
@@ -10,6 +11,7 @@ from twinfer.config.schema import schema_text
 from twinfer.draft import create_study
 from twinfer.errors import UserError
 from twinfer.formatting import listing
+from twinfer.pipeline.system import WINDOWS
 
 _EXAMPLES = BUNDLED / "examples"
 
@@ -20,7 +22,8 @@ def init(folder: Path, table: Path | None, example: str | None = None) -> None:
     elif notes := create_study(folder, table):
         print(*notes, sep="\n", end="\n\n")
     print(f"Wrote {folder / CONFIG_PATH}. Choose your analyses there, or run it as it is:")
-    print(f"  twinfer run {shlex.quote(str(folder))}")
+    quote = subprocess.list2cmdline if WINDOWS else shlex.join
+    print(" ", quote(["twinfer", "run", str(folder)]))
 
 
 def _copy_example(folder: Path, name: str) -> None:

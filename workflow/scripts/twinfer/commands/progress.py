@@ -27,4 +27,5 @@ class _Progress(logging.Filter):
                 # The last job is the target itself, which does nothing.
                 steps = str(fields["total"] - 1)
                 print(f"[{fields['done']:>{len(steps)}}/{steps}] {self.finished}", file=sys.stderr)
-        return record.levelno >= logging.WARNING
+        # The run's last words say which result was open elsewhere, and need no traceback.
+        return record.levelno >= logging.WARNING and "InUse" not in record.getMessage()

@@ -27,6 +27,7 @@ class _Request:
     cores: int | None = None
     dry: bool = False
     slurm: bool = False
+    watch: bool = False
 
 
 def run(folder: Path, words: list[str]) -> None:
@@ -41,9 +42,22 @@ def run(folder: Path, words: list[str]) -> None:
     config = request.config or root / CONFIG_PATH
     if not config.is_file():
         raise UserError(f"There is no {config}. `twinfer init DIR` starts a study.")
-    session = open_session(root, config, True)
-    session.shown_root = folder
-    targets = [_target(session, word) for word in request.targets] or ["all"]
+
+    def opened() -> Session:
+        session = open_session(root, config, True)
+        session.shown_root = folder
+        return session
+
+    def targets_in(session: Session) -> list[str]:
+        return [_target(session, word) for word in request.targets] or ["all"]
+
+    cores = request.cores or os.cpu_count() or 1
+    if request.watch:
+        from twinfer.commands.watch import Watcher
+
+        Watcher(root, config, opened, cores).watch(targets_in)
+    session = opened()
+    targets = targets_in(session)
     # This also tells the Snakefile which analyses were asked for by name.
     outstanding = session.outstanding(targets)
     if not request.flags:
@@ -55,7 +69,7 @@ def run(folder: Path, words: list[str]) -> None:
             return
         if not request.slurm:
             # One core is busy starting Snakemake.
-            session.warm(targets, min(max((request.cores or os.cpu_count() or 1) - 1, 1), 4))
+            session.warm(outstanding, min(max(cores - 1, 1), 4))
         show_progress()
     _call_snakemake(root, request, targets if request.targets else [])
 
@@ -69,6 +83,8 @@ def _read_request(words: list[str]) -> _Request:
             request.dry = True
         elif word == "--slurm":
             request.slurm = True
+        elif word == "--watch":
+            request.watch = True
         elif config := re.fullmatch(r"--configfiles?(?:=(.+))?", word):
             request.config = Path(config[1] or next(stream, "")).resolve()
         elif cores := re.fullmatch(r"(?:-c|--cores=?)(\d*|all)", word):
@@ -80,6 +96,8 @@ def _read_request(words: list[str]) -> _Request:
             rest.append(word)
     request.targets = list(itertools.takewhile(lambda word: not word.startswith("-"), rest))
     request.flags = rest[len(request.targets) :]
+    if request.watch and (request.flags or request.dry or request.slurm):
+        raise UserError("--watch takes targets, --cores and --configfile, but no other flags.")
     return request
 
 

@@ -1,6 +1,7 @@
 """A whole config, validated."""
 
 import re
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +19,7 @@ from twinfer.config.guesses import kind_advice
 from twinfer.config.lineage import sound
 from twinfer.config.problems import CONFIG_PATH, ConfigError, Problem, explain, join_keys
 from twinfer.errors import CONTROLS, suggestion
-from twinfer.names import fold, natural_order
+from twinfer.names import DEVICE, fold, natural_order
 
 SomeBlock = TypeVar("SomeBlock", bound=Block)
 
@@ -154,5 +155,7 @@ def _name_problems(block: str, names: Iterable[str], reserved: Sequence[str]) ->
                 "This name cannot be a folder's. Choose a short one of letters, digits, spaces "
                 "and underscores. An analysis's full wording goes in its `title`.",
             )
+        elif sys.platform == "win32" and DEVICE.fullmatch(name):
+            yield Problem(key, "Windows keeps this name for a device, so no folder can have it.")
         elif (other := taken.setdefault(fold(name), name)) != name or name in reserved:
             yield Problem(key, f'Its folder would clash with "{other}". Rename it.')

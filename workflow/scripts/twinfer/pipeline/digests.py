@@ -7,6 +7,7 @@ from pathlib import Path
 
 from twinfer.pipeline.folders import write_whole
 from twinfer.pipeline.step import SCRATCH
+from twinfer.pipeline.system import WINDOWS
 
 # A file changed twice within one tick of the disk's clock would look unchanged.
 _SETTLED_NS = 2_000_000_000
@@ -23,7 +24,10 @@ def file_digest(path: Path) -> str | None:
 
 
 class Digests:
-    """The inode's change time is part of a file's identity, and no program can set it back."""
+    """The inode's change time is part of a file's identity, and no program can set it back.
+
+    Windows gives the time of creation in its place, so there nothing is remembered.
+    """
 
     def __init__(self, root: Path) -> None:
         self.memo = root / SCRATCH / "digests.txt"
@@ -33,6 +37,8 @@ class Digests:
             self.known = dict(line.split("=") for line in self.memo.read_text().splitlines())
 
     def of(self, path: Path) -> str | None:
+        if WINDOWS:
+            return file_digest(path)
         try:
             status = path.stat()
         except OSError:

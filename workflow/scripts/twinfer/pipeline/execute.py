@@ -12,6 +12,7 @@ from twinfer.config.problems import Problem
 from twinfer.errors import UserError
 from twinfer.pipeline.step import ANALYSIS_STAGES, DATASET_STAGES, Slot, Step
 from twinfer.pipeline.store import Manifest, Store
+from twinfer.pipeline.system import InUse
 from twinfer.pipeline.task import Task
 
 
@@ -22,6 +23,7 @@ def execute(root: Path, step: Step, needs: Sequence[Slot], log: Path) -> None:
     if step.slot.stage != "report" and (failure := inherited or step.arguments.get("refusal")):
         fail(store, step, failure)
         return
+    log.parent.mkdir(parents=True, exist_ok=True)
     with log.open("w", encoding="utf-8") as output, contextlib.redirect_stderr(output):
         try:
             store.staging.mkdir(parents=True, exist_ok=True)
@@ -30,6 +32,8 @@ def execute(root: Path, step: Step, needs: Sequence[Slot], log: Path) -> None:
                 summary = importlib.import_module(step.modules[0]).run(task) or {}
                 manifest = Manifest(step.key, step.basis, failure=inherited, summary=summary)
                 store.commit(step, manifest, task.staged)
+        except InUse:
+            raise
         except Exception as error:
             traceback.print_exc()
             fail(store, step, describe_failure(step.slot, error, log.relative_to(root)))

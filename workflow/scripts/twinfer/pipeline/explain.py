@@ -13,13 +13,6 @@ from twinfer.pipeline.step import DATASET_STAGES, Slot, Step
 from twinfer.pipeline.store import Manifest
 from twinfer.pipeline.task import Task
 
-_WORK = {
-    "ingest": "read the file",
-    "prepare": "prepare the table",
-    "classical": "classical results",
-    "posterior": "posterior",
-    "figures": "figures and wording",
-}
 _CHANGED = {
     "seed": "the seed changed",
     "source": "the file's path changed",
@@ -41,11 +34,9 @@ _CHANGED = {
 def explain_run(session: Session, targets: list[str]) -> list[str]:
     _preview_tables(session)
     steps = session.outstanding(targets)
-    lines = [f"  {_subject(step)}, because {_reason(session, step)}" for step in steps]
+    lines = [f"  {step.slot.work}, because {_reason(session, step)}" for step in steps]
     gone = [slot for slot in session.plan.obsolete() if session.plan.step(slot) is None]
-    removed = [
-        f"  {slot.name}: {_WORK[slot.stage]}" for slot in gone if slot.stage not in DATASET_STAGES
-    ]
+    removed = [f"  {slot.work}" for slot in gone if slot.stage not in DATASET_STAGES]
     blocks = {"Would run:": lines, "Would remove, as no longer in the config:": removed}
     told = [line for heading, block in blocks.items() if block for line in (heading, *block)]
     return told or ["Nothing would run: everything asked for is up to date."]
@@ -69,13 +60,6 @@ def _preview_tables(session: Session) -> None:
                 except UserError:
                     plan.summaries[slot] = {}
                 made[slot] = Path(scratch, slot.folder)
-
-
-def _subject(step: Step) -> str:
-    stage, name = step.slot
-    if stage == "report":
-        return "the report"
-    return f"{'dataset ' * (stage in DATASET_STAGES)}{name}: {_WORK[stage]}"
 
 
 def _reason(session: Session, step: Step) -> str:

@@ -2,38 +2,43 @@
 
 import os
 import shutil
-from pathlib import Path
+import stat
+from pathlib import Path, PurePath
 
 from twinfer.config.problems import CONFIG_PATH
 from twinfer.config.study import CHECKSUMS
 from twinfer.errors import UserError
-from twinfer.pipeline.step import CACHE, RESULTS
+from twinfer.pipeline.step import CACHE, RESULTS, SCRATCH
 
 _SNAKEMAKE = Path(".snakemake")
 # Snakemake would import from the first, and unpickle the second.
 _RUNNABLE = ("pip-deployments", "iocache")
 # Other workflows' environments are made of links, and no run of twinfer looks at them.
 _ENVIRONMENTS = ("conda", "singularity")
+_JUNCTION = 0xA0000003
 
 
-def clean_caches(root: Path) -> None:
-    """Leave only folders and plain files, so that later code may use the caches without care."""
-    waiting = [root / CACHE, root / _SNAKEMAKE]
+def clean_caches(root: Path, guest: bool = False) -> None:
+    """Leave only folders and plain files, so that later code may use the caches without care.
+
+    In a user's own workflow, Snakemake's folder is theirs.
+    """
+    waiting = [root / CACHE, root / (SCRATCH if guest else _SNAKEMAKE)]
     environments = {root / _SNAKEMAKE / name for name in _ENVIRONMENTS}
     while waiting:
         path = waiting.pop()
-        if path.is_symlink() or not (path.is_file() or path.is_dir()):
+        if is_link(path) or not (path.is_file() or path.is_dir()):
             path.unlink(missing_ok=True)
         elif path.is_dir() and path not in environments:
             waiting += path.iterdir()
-    for name in _RUNNABLE:
+    for name in () if guest else _RUNNABLE:
         remove(root / _SNAKEMAKE / name)
 
 
 def check_results(root: Path) -> None:
     """`results/` may be a link to a larger disk, but not to a folder that has another use."""
     results, target = root / RESULTS, _real(root / RESULTS)
-    if not results.is_symlink():
+    if not is_link(results):
         return
     if target.is_dir() and not any((place / CONFIG_PATH).exists() for place in target.parents):
         names = {path.name for path in target.iterdir()}
@@ -57,7 +62,7 @@ def obstacle(folder: Path, name: str) -> Path | None:
     path = folder
     for part in name.split("/"):
         path /= part
-        if path.is_symlink() or not path.is_dir():
+        if is_link(path) or not path.is_dir():
             break
     return path if os.path.lexists(path) else None
 
@@ -65,14 +70,25 @@ def obstacle(folder: Path, name: str) -> Path | None:
 def plain_file(folder: Path, name: str) -> Path | None:
     """The file of this name, if it is inside the folder and is reached through no link."""
     path = folder / name
-    if {"", ".", ".."} & set(name.split("/")) or not os.path.isfile(path):  # noqa: PTH113
+    # On Windows, a part may also hold a backslash or a drive.
+    plain = all(part not in ("", "..") and PurePath(part).name == part for part in name.split("/"))
+    if not plain or not os.path.isfile(path):  # noqa: PTH113
         return None
-    return path if obstacle(folder, name) == path and not path.is_symlink() else None
+    return path if obstacle(folder, name) == path and not is_link(path) else None
+
+
+def is_link(path: Path) -> bool:
+    """A symbolic link, or one of Windows' junctions."""
+    try:
+        status = path.lstat()
+    except OSError:
+        return False
+    return stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == _JUNCTION
 
 
 def remove(path: Path) -> None:
     """A link goes, and not what it points to."""
-    if path.is_dir() and not path.is_symlink():
+    if path.is_dir() and not is_link(path):
         shutil.rmtree(path)
     else:
         path.unlink(missing_ok=True)
@@ -82,7 +98,7 @@ def write_whole(path: Path, text: str) -> None:
     """A new file takes the old one's place, so that no link to the old one is written through."""
     path.parent.mkdir(parents=True, exist_ok=True)
     remove(draft := path.with_name(f".{path.name}.part"))
-    draft.write_text(text, encoding="utf-8")
+    draft.write_text(text, encoding="utf-8", newline="\n")
     draft.replace(path)
 
 

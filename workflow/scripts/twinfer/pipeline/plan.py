@@ -1,6 +1,6 @@
 """The steps that a study calls for, each with just the settings and data that it depends on."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from twinfer.config.analysis import AnalysisSettings
 from twinfer.config.dataset import DatasetSettings
 from twinfer.config.lineage import Datasets, ancestry, captions, in_order, population, subjects
 from twinfer.config.outcomes import has_outcomes
-from twinfer.config.problems import ConfigError, Problem
+from twinfer.config.problems import Problem
 from twinfer.config.study import Study
 from twinfer.config.where import where_columns
 from twinfer.errors import suggestion
@@ -39,8 +39,6 @@ class Plan:
     def __init__(self, root: Path, study: Study, digests: Digests) -> None:
         self.study = study
         self.store = Store(root)
-        if misplaced := list(misplaced_files(root, study)):
-            raise ConfigError(misplaced)
         self.data_steps: dict[Slot, Step] = {}
         """Each after those that it needs."""
         self._last: dict[str, Step] = {}
@@ -66,6 +64,11 @@ class Plan:
             finished = slot not in self.summaries and self.store.is_done(step)
             if finished and (manifest := self.store.manifest(slot)):
                 self.summaries[slot] = manifest.summary
+
+    def stray_colour(self) -> list[Problem]:
+        tables = [self._table(name) or {} for name in self._last]
+        columns = [column["name"] for table in tables for column in table.get("columns", [])]
+        return list(stray_colour(self.study, columns)) if all(tables) else []
 
     def _table(self, dataset: str) -> Summary | None:
         return self.summaries.get(self._last[dataset].slot)
@@ -190,6 +193,19 @@ class Plan:
                     hint = suggestion(column, present)
                     message = f'{table["source"]} has no column "{column}". {hint}'
                     yield Problem(f"datasets.{name}.columns.{column}", message)
+
+
+def input_paths(study: Study) -> Iterator[str]:
+    """The files and patterns that the config names."""
+    for dataset in study.datasets.values():
+        yield from filter(None, [dataset.path, dataset.catalogue])
+
+
+def stray_colour(study: Study, columns: list[str]) -> Iterator[Problem]:
+    """The study's `colour` passes over a dataset that lacks it, but some dataset must have it."""
+    if (colour := study.settings.figures.colour) and not find_column(colour, set(columns)):
+        message = f'No dataset has a column "{colour}". {suggestion(colour, columns)}'
+        yield Problem("figures.colour", message)
 
 
 def misplaced_files(root: Path, study: Study) -> Iterable[Problem]:

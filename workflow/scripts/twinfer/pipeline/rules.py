@@ -2,7 +2,8 @@
 
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from twinfer.pipeline.flags import parse_flags
 from twinfer.pipeline.session import open_session
 from twinfer.pipeline.step import SCRATCH, Slot, Stage, Step
 
-TIDIED = f"{SCRATCH}/tidied"
+TIDIED = f"{SCRATCH.as_posix()}/tidied"
 
 Inputs = Callable[[Any], list[str]]
 
@@ -23,8 +24,13 @@ def stamp(stage: Stage) -> str:
     return f"{Slot(stage, '{name}').folder}/{{key}}.done"
 
 
-def log_file(stage: Stage) -> str:
-    return f"{SCRATCH}/logs/{{name}}/{stage}.{{key}}.log"
+@contextmanager
+def plainly() -> Iterator[None]:
+    """Snakemake would print a traceback with any other exception."""
+    try:
+        yield
+    except UserError as error:
+        sys.exit(str(error))
 
 
 class StudyRules:
@@ -35,14 +41,12 @@ class StudyRules:
         configs = [Path(path).resolve() for path in workflow.overwrite_configfiles]
         if len(configs) > 1 or workflow.config_settings.config_args:
             sys.exit("A study has one config file. Put every setting in it, not in --config.")
-        try:
+        with plainly():
             # `twinfer run` has read its own flags, and a cluster's jobs get theirs from Snakemake.
             if workflow.is_main_process and "snakemake" in Path(sys.argv[0]).parts[-2:]:
                 parse_flags(sys.argv[1:])
             config = configs[0] if configs else root / CONFIG_PATH
             self.session = open_session(root, config, workflow.is_main_process)
-        except UserError as error:
-            sys.exit(str(error))
 
     def named_targets(self) -> dict[str, str]:
         """Analyses and result files asked for by name. Each gets a rule of that name."""
@@ -92,10 +96,12 @@ class StudyRules:
         return awaited
 
     def start(self) -> None:
-        self.session.start(self.workflow.cores if self.workflow.local_exec else 0)
+        with plainly():
+            self.session.start(self.workflow.cores if self.workflow.local_exec else 0)
 
     def finish(self, complete: bool) -> None:
-        self.session.finish(complete)
+        with plainly():
+            self.session.finish(complete)
 
-    def run(self, stage: Stage, wildcards: Any, log: Any) -> None:
-        self.session.run(Slot(stage, wildcards.name), wildcards.key, str(log))
+    def run(self, stage: Stage, wildcards: Any) -> None:
+        self.session.run(Slot(stage, wildcards.name), wildcards.key)

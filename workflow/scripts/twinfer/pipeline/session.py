@@ -1,26 +1,37 @@
 """One run of a study: what the Snakefile's rules and the `twinfer` command both call."""
 
-import fcntl
 import os
 import shutil
-import signal
 import sys
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import IO
+
+import filelock
 
 from twinfer.config.outcomes import has_outcomes
-from twinfer.config.problems import CONFIG_PATH
-from twinfer.config.study import STUDY_FILES, load_study
+from twinfer.config.problems import CONFIG_PATH, ConfigError
+from twinfer.config.study import STUDY_FILES, Study, load_study
 from twinfer.errors import UserError, printable
 from twinfer.formatting import count
 from twinfer.pipeline.digests import Digests
 from twinfer.pipeline.execute import describe_failure, execute, fail
 from twinfer.pipeline.folders import check_results, clean_caches, remove
-from twinfer.pipeline.plan import Plan
-from twinfer.pipeline.step import ANALYSIS_STAGES, MEMO, REPORT, RESULTS, SCRATCH, Slot, Step
+from twinfer.pipeline.plan import Plan, misplaced_files
+from twinfer.pipeline.step import (
+    ANALYSIS_STAGES,
+    MEMO,
+    REPORT,
+    RESULTS,
+    SCRATCH,
+    Slot,
+    Step,
+    log_file,
+)
 from twinfer.pipeline.store import EDITED, Store
+from twinfer.pipeline.system import InUse, check_depth, on_interrupt
 from twinfer.pipeline.workers import WorkerDied, Workers
 
 TARGETS = ("all", "tables", "figures")
@@ -34,42 +45,60 @@ def open_session(root: Path, config: Path, leading: bool) -> "Session":
 
 
 class Session:
-    def __init__(self, root: Path, config: Path, leading: bool) -> None:
-        self.root, self.config = root, config
-        self.study = load_study(
-            config, CONFIG_PATH if config == root / CONFIG_PATH else str(config)
-        )
+    def __init__(self, root: Path, config: Path, leading: bool, guest: bool = False) -> None:
+        """A `guest` is part of the user's own workflow, whose rules may make any file."""
+        self.root, self.config, self.leading, self.guest = root, config, leading, guest
         self.store = Store(root)
-        if leading:
-            check_results(root)
-            clean_caches(root)
-            # Or else each Python that a run starts would import from the study's folder.
-            os.environ["PYTHONSAFEPATH"] = "1"
-            self._lock()
-        self.digests = Digests(root)
-        if leading:
-            self.store.withdraw_unsound(self.digests)
-        self.plan = Plan(root, self.study, self.digests)
-        if leading:
-            self.digests.remember()
         self.workers = Workers()
         self.shown_root = Path()
         """How the user reaches the study from where they stand."""
-        self.targets: set[str] = set()
         self.started = False
+        self._lock_file: IO[str] | None = None
+        self._in_use: InUse | None = None
+        self.reload()
+
+    def reload(self) -> None:
+        """Read the config, and see which results are still as they were made."""
+        self.study = self._read_study()
+        self.digests = Digests(self.root)
+        if self.leading:
+            check_depth(self.root, [*self.study.analyses, *self.study.datasets])
+            check_results(self.root)
+            clean_caches(self.root, self.guest)
+            if not self.guest:
+                # Or else each Python that a run starts would import from the study's folder.
+                os.environ["PYTHONSAFEPATH"] = "1"
+            self._lock()
+            self.store.withdraw_unsound(self.digests)
+        self.plan = Plan(self.root, self.study, self.digests)
+        if self.leading:
+            self.digests.remember()
+        self.targets: set[str] = set()
         self._edited = self._edited_files()
+
+    def _read_study(self) -> Study:
+        usual = self.config == self.root / CONFIG_PATH
+        study = load_study(self.config, CONFIG_PATH if usual else str(self.config))
+        if not self.guest and (misplaced := list(misplaced_files(self.root, study))):
+            raise ConfigError(misplaced)
+        return study
+
+    def replan(self) -> None:
+        """Take in the files that have been written since the plan was made."""
+        self.plan = Plan(self.root, self.study, self.digests)
 
     def _lock(self) -> None:
         """The system drops this lock when the process ends, however it ends."""
-        (self.root / SCRATCH).mkdir(parents=True, exist_ok=True)
-        self._lock_file = (self.root / SCRATCH / "lock").open("a")
-        try:
-            fcntl.flock(self._lock_file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+        path = self.root / SCRATCH / "lock"
+        if self._lock_file and path.exists():
+            return
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if not filelock.lock_descriptor((file := path.open("a")).fileno(), blocking=False):
             raise UserError(
                 f"The study in {self.root} is in use by another run. "
                 "Wait for that run to end, or stop it, and then run again."
-            ) from None
+            )
+        self._lock_file = file
 
     def target_named(self, word: str) -> str | None:
         """What a word on the command line asks for. A result's path stands for its analysis."""
@@ -100,8 +129,7 @@ class Session:
     def outstanding(self, targets: Iterable[str]) -> list[Step]:
         return [step for step in self.request(targets) if not self.store.is_done(step)]
 
-    def warm(self, targets: Iterable[str], workers: int) -> None:
-        steps = self.outstanding(targets)
+    def warm(self, steps: list[Step], workers: int) -> None:
         modules = dict.fromkeys(module for step in steps for module in step.modules)
         parallel = len({step.slot.name for step in steps if step.slot.stage in ANALYSIS_STAGES})
         self.workers.warm(min(workers, max(parallel, 1), len(steps)), modules)
@@ -111,46 +139,47 @@ class Session:
 
     def start(self, cores: int) -> None:
         self.started = True
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            # Under `nohup`, a hang-up stays ignored.
-            if signal.getsignal(number) != signal.SIG_IGN:
-                signal.signal(number, self._interrupt)
-        self.warm(list(self.targets), cores)
-        self._sweep()
+        # Snakemake waits for the steps in hand, so they are ended first.
+        on_interrupt(self.workers.stop)
+        self.sweep()
+        self.warm(self.outstanding(list(self.targets)), cores)
 
-    def _interrupt(self, *_: object) -> None:
-        """Snakemake waits for the steps in hand, so they are ended first."""
-        if not self.workers.stopped:
-            self.workers.stop()
-            raise KeyboardInterrupt
-
-    def run(self, slot: Slot, key: str, log: str) -> None:
+    def run(self, slot: Slot, key: str) -> None:
         step = self.plan.step(slot)
         if step is None or step.key != key:
             raise UserError("The study changed while it was running. Run it again.")
-        needs = [earlier.slot for earlier in step.needs]
+        needs, log = [earlier.slot for earlier in step.needs], log_file(*slot, key)
+
+        def waiting(seconds: int) -> None:
+            spent = f"{seconds} s" if seconds < 60 else f"{seconds // 60} min"
+            sys.stderr.write(f"  still at work after {spent}: {slot.work}\n")
+
+        alone = replace(step, needs=())
         try:
-            self.workers.call(execute, self.root, replace(step, needs=()), needs, self.root / log)
+            self.workers.call(execute, self.root, alone, needs, self.root / log, waiting=waiting)
+        except InUse as error:
+            self._in_use = error
+            raise
         except WorkerDied:
             if self.workers.stopped:
                 raise KeyboardInterrupt from None
             fail(self.store, step, describe_failure(slot, MemoryError()))
 
     def finish(self, complete: bool = True) -> None:
-        """Leave only current results, say where they are, and exit with any failure's message."""
         self.workers.stop()
+        self.conclude(complete)
+
+    def conclude(self, complete: bool = True) -> None:
+        """Leave only current results, say where they are, and exit with any failure's message."""
         self.plan.refresh()
         requested = {name for target in self.targets for name in self._analyses_of(target)}
-        failed = {
-            name: failure
-            for name in self.study.analyses
-            if name in requested
-            and (failure := self.store.failure(step.slot for step in self.plan.chain(name)))
-        }
+        failed = self.failures(requested)
         report = self.store.manifest(REPORT)
         if failed and report and not report.failure:
             self.store.discard(REPORT)
-        self._sweep()
+        self.sweep()
+        if not complete and self._in_use:
+            raise self._in_use
         if not complete:
             cause = ", for the disk is full" if shutil.disk_usage(self.root).free < 1e6 else ""
             sys.exit(f"The run did not finish{cause}. Run it again to carry on where it stopped.")
@@ -158,12 +187,18 @@ class Session:
             sys.exit("The config or a data file changed during the run. Run it again.")
         self._summarise(len(requested), len(failed))
         of_report = [report.failure] if report and report.failure and not report.files else []
-        if failures := [*failed.values(), *of_report]:
+        strays = [problem.describe() for problem in self.plan.stray_colour()]
+        if failures := [*failed, *of_report, *strays]:
             sys.exit(printable("\n" + "\n\n".join(dict.fromkeys(failures))))
+
+    def failures(self, names: Container[str]) -> list[str]:
+        """One message for each of these analyses that failed."""
+        chains = (self.plan.chain(name) for name in self.study.analyses if name in names)
+        return [*filter(None, (self.store.failure(s.slot for s in chain) for chain in chains))]
 
     def _has_changed(self) -> bool:
         try:
-            now = Plan(self.root, load_study(self.config), self.digests)
+            now = Plan(self.root, self._read_study(), self.digests)
         except UserError:
             return True
         return now.report().key != self.plan.report().key
@@ -187,9 +222,12 @@ class Session:
     def _edited_files(self) -> set[Path]:
         return set((self.root / EDITED).glob("*"))
 
-    def _sweep(self) -> None:
+    def sweep(self) -> None:
+        """Remove what is outdated: all of it or, if a file is open elsewhere, none."""
+        obsolete = self.plan.obsolete()
+        self.store.check_free(self.store.files_of(obsolete))
         shutil.rmtree(self.store.staging, ignore_errors=True)
-        for slot in self.plan.obsolete():
+        for slot in obsolete:
             self.store.discard(slot)
         for memo in (self.root / MEMO).glob("*"):
             if not has_outcomes(self.study.analyses.get(memo.name)):

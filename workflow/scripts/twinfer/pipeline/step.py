@@ -17,6 +17,13 @@ CACHE = Path(".twinfer")
 MEMO = CACHE / "outcomes"
 """By analysis and stage, each outcome's last results. They outlive a change to the others."""
 SCRATCH = Path(".snakemake/twinfer")
+_WORK = {
+    "ingest": "read the file",
+    "prepare": "prepare the table",
+    "classical": "classical results",
+    "posterior": "posterior",
+    "figures": "figures and wording",
+}
 
 
 class Slot(NamedTuple):
@@ -29,6 +36,17 @@ class Slot(NamedTuple):
     def folder(self) -> str:
         """Where its private files are, relative to the study."""
         return f"{CACHE}/{self.stage}/{self.name}"
+
+    @property
+    def work(self) -> str:
+        """As the terminal names it."""
+        if self.stage == "report":
+            return "the report"
+        return f"{'dataset ' * (self.stage in DATASET_STAGES)}{self.name}: {_WORK[self.stage]}"
+
+
+def log_file(stage: Stage, name: str = "{name}", key: str = "{key}") -> str:
+    return f"{SCRATCH.as_posix()}/logs/{name}/{stage}.{key}.log"
 
 
 REPORT = Slot("report", "study")

@@ -20,8 +20,9 @@ from pydantic import TypeAdapter
 
 from twinfer.config.study import CHECKSUMS, STUDY_FILES
 from twinfer.pipeline.digests import Digests, file_digest
-from twinfer.pipeline.folders import obstacle, plain_file, remove, write_whole
+from twinfer.pipeline.folders import is_link, obstacle, plain_file, remove, write_whole
 from twinfer.pipeline.step import ANALYSIS_STAGES, CACHE, RESULTS, Slot, Stage, Step
+from twinfer.pipeline.system import InUse, is_in_use
 
 EDITED = "results-edited"
 _MANIFEST = "manifest.json"
@@ -146,9 +147,17 @@ class Store:
             write_whole(self.results / CHECKSUMS, _HEADING + "".join(lines))
         write_whole(self.root / CACHE / ".gitignore", "*\n")
 
-    def _owned(self) -> dict[str, str]:
-        manifests = filter(None, map(self.manifest, self.slots()))
+    def files_of(self, slots: Iterable[Slot]) -> dict[str, str]:
+        manifests = filter(None, map(self.manifest, slots))
         return {name: digest for each in manifests for name, digest in each.public.items()}
+
+    def check_free(self, names: Iterable[str]) -> None:
+        paths = (plain_file(self.results, name) for name in names)
+        if held := [path for path in paths if path and is_in_use(path)]:
+            raise InUse(held)
+
+    def _owned(self) -> dict[str, str]:
+        return self.files_of(self.slots())
 
     def _listed(self) -> dict[str, str]:
         lines = self._checksums().split("\n")[1:-1]
@@ -183,12 +192,13 @@ class Store:
         """Empty a slot, but for the results that are to stay as they are."""
         for stamp in self._stamps(slot):
             remove(stamp)
-        files = manifest.public if (manifest := self.manifest(slot)) else {}
+        files = self.files_of([slot])
         self._withdraw({name: digest for name, digest in files.items() if keep.get(name) != digest})
         remove(self.root / slot.folder)
 
     def _withdraw(self, files: dict[str, str]) -> None:
         """Delete files of `results/` that are as listed, and keep those that were changed."""
+        self.check_free(files)
         for name, digest in files.items():
             if path := plain_file(self.results, name):
                 if file_digest(path) == digest:
@@ -201,12 +211,13 @@ class Store:
 
     def _make_way(self, name: str) -> None:
         if in_the_way := obstacle(self.results, name):
+            self.check_free([name])
             self._set_aside(in_the_way)
 
     def _set_aside(self, path: Path) -> None:
         """Keep a file, folder or link of the user's where it cannot pass for a result."""
         folder = self.root / EDITED
-        if folder.is_symlink():
+        if is_link(folder):
             folder.unlink()
         folder.mkdir(exist_ok=True)
         name = Path("-".join(path.relative_to(self.results).parts))

@@ -6,13 +6,17 @@ only its own job.
 
 import gc
 import importlib
+import itertools
 import os
 import signal
 import threading
-import time
 from collections.abc import Callable, Iterable
+from concurrent.futures import wait
 from pathlib import Path
 from typing import Any
+
+from twinfer.errors import UserError
+from twinfer.pipeline.system import wait_for_end_of
 
 # Sums come out the same on any number of cores only if BLAS does not split them.
 _ONE_THREAD = dict.fromkeys(
@@ -40,16 +44,30 @@ class Workers:
                 self._idle.append(worker := self._start())
                 worker.submit(_import, list(modules))
 
-    def call(self, function: Callable[..., None], *arguments: Any) -> None:
+    def call(
+        self, function: Callable[..., None], *arguments: Any, waiting: Callable[[int], None]
+    ) -> None:
+        """`waiting` is told now and then for how many seconds the call has run."""
         with self._lock:
             if self.stopped:
                 raise WorkerDied
             worker = self._idle.pop(0) if self._idle else self._start()
         try:
-            worker.submit(_then_collect, function, *arguments).result()
+            future = worker.submit(_then_collect, function, *arguments)
+            seconds = itertools.chain([0, 5, 15, 30], itertools.count(60, 60))
+            for before, now in itertools.pairwise(seconds):
+                if wait([future], timeout=now - before).done:
+                    break
+                waiting(now)
+            future.result()
         except RuntimeError as error:
             # This is how loky tells both of a broken worker and of one that was shut down.
+            with self._lock:
+                self._all = [other for other in self._all if other is not worker]
             raise WorkerDied from error
+        except UserError:
+            self._idle.insert(0, worker)
+            raise
         self._idle.insert(0, worker)
 
     def stop(self) -> None:
@@ -87,8 +105,7 @@ def _then_collect(function: Callable[..., None], *arguments: Any) -> None:
 
 def _leave_with(parent: int) -> None:
     """A worker that outlived a killed run would write into the next one's results."""
-    while os.getppid() == parent:
-        time.sleep(0.1)
+    wait_for_end_of(parent)
     os._exit(1)
 
 

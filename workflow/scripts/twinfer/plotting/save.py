@@ -11,7 +11,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 from PIL import Image
 
-from twinfer.names import fold
+from twinfer.names import DEVICE, fold
 from twinfer.plotting.canvas import Sheet
 from twinfer.plotting.layout import lay_out
 
@@ -25,6 +25,7 @@ _COMPRESSION: dict[str, dict[str, Any]] = {
 def file_stem(name: str, taken: set[str]) -> str:
     """A name that is safe on any disk and not yet in `taken`, to which it is added."""
     safe = re.sub(r"[^\w-]+", "_", name)[:50].strip("_-") or "figure"
+    safe += "_figure" * bool(DEVICE.fullmatch(safe))
     candidates = itertools.chain([safe], (f"{safe}_{number}" for number in itertools.count(2)))
     stem = next(candidate for candidate in candidates if fold(candidate) not in taken)
     taken.add(fold(stem))

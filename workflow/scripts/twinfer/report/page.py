@@ -19,7 +19,7 @@ def write_page(document: Document, path: Path) -> None:
     )
     environment.filters.update(embedded=_embedded, parts=parts, with_roles=with_roles)
     page = environment.get_template("page.html").render(document=document)
-    path.write_text(page, encoding="utf-8")
+    path.write_text(page, encoding="utf-8", newline="\n")
 
 
 def _embedded(image: Path) -> str:

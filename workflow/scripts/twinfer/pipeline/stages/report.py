@@ -35,7 +35,7 @@ def run(task: Task) -> None:
     write_workbook(tables, task.output("tables.xlsx"))
     failed = {entry.name: entry.failure for entry in entries if entry.failure}
     text = json.dumps(record | {"failed": failed}, indent=2, ensure_ascii=False)
-    task.output("record.json").write_text(text + "\n", encoding="utf-8")
+    task.output("record.json").write_text(text + "\n", encoding="utf-8", newline="\n")
 
 
 def _made_public(store: Store, record: dict[str, Any]) -> tuple[dict[str, Any], Censor]:
