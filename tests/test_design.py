@@ -10,7 +10,7 @@ from studies import ROOT
 PACKAGE = ROOT / "workflow/scripts/twinfer"
 # Each may import its own layer and those after it.
 LAYERS = [
-    {"cli", "commands", "pipeline", "api", "__main__", "__init__"},
+    {"cli", "commands", "pipeline", "api", "notebook", "__main__", "__init__"},
     {"config", "draft"},
     {"outcomes"},
     {"tables", "prepare"},

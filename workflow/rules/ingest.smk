@@ -1,5 +1,7 @@
 checkpoint ingest:
     """Read a raw file into a typed table. Its columns' digests decide which analyses rerun."""
+    input:
+        study.needs("ingest"),
     output:
         stamp("ingest"),
     log:

@@ -1,7 +1,7 @@
 """What a step of an analysis returns."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from functools import cache
 from typing import Any, TypeVar
 
@@ -56,7 +56,8 @@ class Results:
     """Rows that the kind itself could not use, by reason, such as "with no partner"."""
 
     def __or__(self, later: "Results") -> "Results":
-        return Results(**{name: part | getattr(later, name) for name, part in vars(self).items()})
+        names = (part.name for part in fields(Results))
+        return Results(**{name: getattr(self, name) | getattr(later, name) for name in names})
 
     def __getitem__(self, table: str) -> pd.DataFrame:
         return self.tables[table]

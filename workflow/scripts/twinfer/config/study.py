@@ -14,6 +14,7 @@ from twinfer.config import yaml_text
 from twinfer.config.analysis import AnalysisSettings
 from twinfer.config.base import Block, Confidence, Name
 from twinfer.config.dataset import DatasetSettings
+from twinfer.config.extras import ExtraSettings
 from twinfer.config.figures import FigureSettings
 from twinfer.config.guesses import kind_advice
 from twinfer.config.lineage import sound
@@ -55,6 +56,8 @@ class StudySettings(Block):
     """The tables, by a name of your choice."""
     analyses: dict[str, Any] = {}
     """The analyses, by a name of your choice, which names their folder in `results/`."""
+    extras: dict[Name, ExtraSettings] = {}
+    """Sections that show figures and tables of your own, by a name of your choice."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,10 @@ class Study:
     datasets: dict[str, DatasetSettings]
     analyses: dict[str, AnalysisSettings]
     """In the report's order."""
+
+    @property
+    def extra_paths(self) -> list[str]:
+        return [path for extra in self.settings.extras.values() for path in extra.paths]
 
 
 def load_study(path: Path, source: str = CONFIG_PATH) -> Study:

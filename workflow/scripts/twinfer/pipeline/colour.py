@@ -1,27 +1,30 @@
 """The further column by which a figure colours its points."""
 
+from dataclasses import replace
+
 import pandas as pd
 
-from twinfer.config.analysis import Use
+from twinfer.config.analysis import AnalysisSettings, Use
 from twinfer.errors import UserError, suggestion
 from twinfer.formatting import count, exact
-from twinfer.pipeline.saved import load_table
-from twinfer.pipeline.task import Task
 from twinfer.plotting.style import PALETTE
+from twinfer.present.view import View
 from twinfer.tables.identifiers import identifier
+from twinfer.tables.match import find_column
 from twinfer.tables.select import select
+from twinfer.tables.table import TypedTable
 
 _KEY = "figure.colour"
 
 
-def load_colour(task: Task) -> pd.Series | None:
+def coloured(view: View, table: TypedTable, wanted: str) -> View:
+    colour = _levels(table, view.settings, wanted)
+    return replace(view, colour=colour.rename(view.label(str(colour.name))))
+
+
+def _levels(table: TypedTable, settings: AnalysisSettings, wanted: str) -> pd.Series:
     """Its level for each row analysed. An identifier's levels are numbers, which get no key."""
-    given, settings = task.arguments, task.arguments["settings"]
-    wanted, name = given["style"]["colour"], given["colour"] and given["colour"][0]
-    if not wanted or not (name or "colour" in given["asked"]):
-        return None
-    table = load_table(task, name)
-    if not name:
+    if not (name := wanted if wanted in table.names else find_column(wanted, table.names)):
         hint = suggestion(wanted, table.names)
         raise UserError(f'{table.source.path} has no column "{wanted}". {hint}', _KEY)
     uses = settings.uses(table.names)

@@ -27,6 +27,7 @@ _CHANGED = {
     "colour": "the column that colours it changed",
     "code": "twinfer's code for it changed",
     "datasets": "a dataset changed",
+    "extras": "a figure or table of your own changed",
     "analyses": "an analysis was added, removed or changed",
 }
 

@@ -39,13 +39,14 @@ class Plan:
     def __init__(self, root: Path, study: Study, digests: Digests) -> None:
         self.study = study
         self.store = Store(root)
+        self._extras = {path: digests.of(root / path) for path in study.extra_paths}
         self.data_steps: dict[Slot, Step] = {}
         """Each after those that it needs."""
         self._last: dict[str, Step] = {}
         for name in in_order(study.datasets, (each.data for each in study.analyses.values())):
             dataset = study.datasets[name]
             if dataset.path:
-                files = {path: digests.of(root / path) for path in _files(root, dataset)}
+                files = {path: digests.of(root / path) for path in dataset_files(root, dataset)}
                 self._add(_ingest_step(name, dataset, files))
             if dataset.has_steps:
                 inputs = [dataset.from_ or name, *([dataset.join.with_] if dataset.join else [])]
@@ -95,6 +96,7 @@ class Plan:
                 | {"figure": analysis.figure.within(study.settings.figures).model_dump(mode="json")}
                 for name, analysis in study.analyses.items()
             },
+            "extras": self._extras,
             "versions": libraries,
         }
         return _step(REPORT, record, {"record": record}, needs)
@@ -177,7 +179,7 @@ class Plan:
             asked=sorted(analysis.figure.given),
             colour=[coloured[0]["name"], coloured[0]["digest"]] if coloured else None,
             smallest_p=self.study.settings.smallest_p,
-            **_wording(datasets, analysis.data, table, used + coloured),
+            **naming(datasets, analysis.data, table, used + coloured),
         )
         return chain
 
@@ -199,6 +201,7 @@ def input_paths(study: Study) -> Iterator[str]:
     """The files and patterns that the config names."""
     for dataset in study.datasets.values():
         yield from filter(None, [dataset.path, dataset.catalogue])
+    yield from study.extra_paths
 
 
 def stray_colour(study: Study, columns: list[str]) -> Iterator[Problem]:
@@ -210,7 +213,7 @@ def stray_colour(study: Study, columns: list[str]) -> Iterator[Problem]:
 
 def misplaced_files(root: Path, study: Study) -> Iterable[Problem]:
     for name, dataset in study.datasets.items():
-        for path in dict.fromkeys(filter(None, [dataset.path, *_files(root, dataset)])):
+        for path in dict.fromkeys(filter(None, [dataset.path, *dataset_files(root, dataset)])):
             if is_generated(root, root / path):
                 message = (
                     f"{path} is in a folder that runs rewrite, so it could be out of date or be "
@@ -237,7 +240,7 @@ def _step(
     return Step(slot, basis | fingerprint(modules) | {"after": earlier}, modules, arguments, needs)
 
 
-def _files(root: Path, dataset: DatasetSettings) -> list[str]:
+def dataset_files(root: Path, dataset: DatasetSettings) -> list[str]:
     paths = matching_files(root, dataset.path)[: MOST_FILES + 1] if dataset.path else []
     return [*paths, *filter(None, [dataset.catalogue])]
 
@@ -283,7 +286,7 @@ def _columns(wanted: list[str], table: Summary) -> list[Summary]:
     return [by_name[name] for name in dict.fromkeys(found) if name is not None]
 
 
-def _wording(datasets: Datasets, name: str, table: Summary | None, used: list[Summary]) -> Summary:
+def naming(datasets: Datasets, name: str, table: Summary | None, used: list[Summary]) -> Summary:
     """What figures and sentences need to know of the dataset and the columns used."""
     notes = list(dict.fromkeys(tuple(note) for column in used for note in column["notes"]))
     conditions = population(datasets, name)

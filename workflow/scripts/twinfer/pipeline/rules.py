@@ -12,7 +12,8 @@ from snakemake.io import ancient
 from twinfer.config.problems import CONFIG_PATH
 from twinfer.errors import UserError
 from twinfer.pipeline.flags import parse_flags
-from twinfer.pipeline.session import open_session
+from twinfer.pipeline.gallery import captioned_figures
+from twinfer.pipeline.session import Session, open_session
 from twinfer.pipeline.step import SCRATCH, Slot, Stage, Step
 
 TIDIED = f"{SCRATCH.as_posix()}/tidied"
@@ -33,30 +34,11 @@ def plainly() -> Iterator[None]:
         sys.exit(str(error))
 
 
-class StudyRules:
-    def __init__(self, workflow: Any) -> None:
-        self.workflow = workflow
-        root = Path.cwd()
-        # Snakemake's own reading of the config turns `no` into False, and merges files.
-        configs = [Path(path).resolve() for path in workflow.overwrite_configfiles]
-        if len(configs) > 1 or workflow.config_settings.config_args:
-            sys.exit("A study has one config file. Put every setting in it, not in --config.")
-        with plainly():
-            # `twinfer run` has read its own flags, and a cluster's jobs get theirs from Snakemake.
-            if workflow.is_main_process and "snakemake" in Path(sys.argv[0]).parts[-2:]:
-                parse_flags(sys.argv[1:])
-            config = configs[0] if configs else root / CONFIG_PATH
-            self.session = open_session(root, config, workflow.is_main_process)
+class StepRules:
+    """What the rules of the steps call."""
 
-    def named_targets(self) -> dict[str, str]:
-        """Analyses and result files asked for by name. Each gets a rule of that name."""
-        # Snakemake does not tell a Snakefile its targets.
-        asked = {*sys.argv[1:], *self.session.targets}
-        return {
-            word: target
-            for word in sorted(asked)
-            if not self.workflow.is_rule(word) and (target := self.session.target_named(word))
-        }
+    def __init__(self, workflow: Any, session: Session) -> None:
+        self.workflow, self.session = workflow, session
 
     def names_for(self, rule: str) -> str:
         """A pattern for the analyses whose classical step is this rule's."""
@@ -64,22 +46,18 @@ class StudyRules:
         own = (re.escape(name) for name, analysis in analyses.items() if analysis.rule == rule)
         return "|".join(own) or "/"
 
-    def target(self, target: str) -> Inputs:
-        def inputs(wildcards: Any) -> list[str]:
-            stamps = [step.stamp for step in self.session.request([target])]
-            if self.session.started or self.session.outstanding([target]):
-                return stamps
-            # Snakemake calls no handler in a run without jobs, yet removed analyses must go.
-            return [*stamps, TIDIED] if self.session.is_untidy() else stamps
-
-        return inputs
-
     def needs(self, stage: Stage) -> Inputs:
         """Inputs are ancient, because their names say all: no timestamp decides anything."""
 
         def inputs(wildcards: Any) -> list[str]:
             step = self.session.plan.step(Slot(stage, wildcards.name))
-            return [ancient(earlier.stamp) for earlier in self._awaited(step)] if step else []
+            if step is None:
+                return []
+            files = [earlier.stamp for earlier in self._awaited(step)]
+            # Snakemake does not tell a Snakefile that it is making its own report.
+            if stage == "figures" and any(word.startswith("--report") for word in sys.argv):
+                files += captioned_figures(self.session.store, step)
+            return [*map(ancient, files)]
 
         return inputs
 
@@ -95,6 +73,46 @@ class StudyRules:
                 awaited += [further for further in earlier.needs if not is_done(further)]
         return awaited
 
+    def run(self, stage: Stage, wildcards: Any) -> None:
+        self.session.run(Slot(stage, wildcards.name), wildcards.key)
+
+
+class StudyRules(StepRules):
+    """With the targets and handlers of twinfer's own Snakefile."""
+
+    def __init__(self, workflow: Any) -> None:
+        root = Path.cwd()
+        # Snakemake's own reading of the config turns `no` into False, and merges files.
+        configs = [Path(path).resolve() for path in workflow.overwrite_configfiles]
+        if len(configs) > 1 or workflow.config_settings.config_args:
+            sys.exit("A study has one config file. Put every setting in it, not in --config.")
+        with plainly():
+            # `twinfer run` has read its own flags, and a cluster's jobs get theirs from Snakemake.
+            if workflow.is_main_process and "snakemake" in Path(sys.argv[0]).parts[-2:]:
+                parse_flags(sys.argv[1:])
+            config = configs[0] if configs else root / CONFIG_PATH
+            super().__init__(workflow, open_session(root, config, workflow.is_main_process))
+
+    def named_targets(self) -> dict[str, str]:
+        """Analyses and result files asked for by name. Each gets a rule of that name."""
+        # Snakemake does not tell a Snakefile its targets.
+        asked = {*sys.argv[1:], *self.session.targets}
+        return {
+            word: target
+            for word in sorted(asked)
+            if not self.workflow.is_rule(word) and (target := self.session.target_named(word))
+        }
+
+    def target(self, target: str) -> Inputs:
+        def inputs(wildcards: Any) -> list[str]:
+            stamps = [step.stamp for step in self.session.request([target])]
+            if self.session.started or self.session.outstanding([target]):
+                return stamps
+            # Snakemake calls no handler in a run without jobs, yet removed analyses must go.
+            return [*stamps, TIDIED] if self.session.is_untidy() else stamps
+
+        return inputs
+
     def start(self) -> None:
         with plainly():
             self.session.start(self.workflow.cores if self.workflow.local_exec else 0)
@@ -102,6 +120,3 @@ class StudyRules:
     def finish(self, complete: bool) -> None:
         with plainly():
             self.session.finish(complete)
-
-    def run(self, stage: Stage, wildcards: Any) -> None:
-        self.session.run(Slot(stage, wildcards.name), wildcards.key)

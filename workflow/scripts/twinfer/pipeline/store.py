@@ -118,6 +118,15 @@ class Store:
         # The stamp is a copy of the manifest, by which any change to either is seen.
         self._write(self.root / step.stamp, manifest)
 
+    def restamp(self, step: Step, digests: Digests) -> bool:
+        """Put back the stamp of a step whose result is still whole, and say whether it was."""
+        manifest = self.manifest(step.slot)
+        if not manifest or manifest.key != step.key or manifest.failure:
+            return False
+        if whole := not self.damaged(manifest, digests):
+            self._write(self.root / step.stamp, manifest)
+        return whole
+
     def void(self, slot: Slot, failure: str) -> None:
         """Remove a slot's results, but leave the stamp on which this run's later jobs wait."""
         if manifest := self.manifest(slot):

@@ -15,6 +15,7 @@ from twinfer.names import DEVICE, fold
 from twinfer.plotting.canvas import Sheet
 from twinfer.plotting.layout import lay_out
 
+ENDINGS = ("svg", "pdf", "png", "tiff")
 _CJK = re.compile("[\u2e80-\ufaff\uff00-\uffef]")
 _COMPRESSION: dict[str, dict[str, Any]] = {
     "png": {"compress_level": 2},
@@ -35,6 +36,10 @@ def file_stem(name: str, taken: set[str]) -> str:
 def save_figure(figure: Sheet, paths: dict[str, Path], dpi: int) -> None:
     """Lay the figure out and save it. `paths` are by ending."""
     lay_out(figure)
+    write_figure(figure, paths, dpi)
+
+
+def write_figure(figure: Sheet, paths: dict[str, Path], dpi: int) -> None:
     if "svg" in paths:
         figure.savefig(paths["svg"], metadata={"Date": None, "Creator": None})
     if "pdf" in paths:

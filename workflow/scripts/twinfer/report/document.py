@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -84,6 +84,21 @@ class Entry:
 
 
 @dataclass(frozen=True)
+class Extra:
+    """A section of the user's own tables and figures."""
+
+    heading: str
+    text: str
+    tables: Sequence[Table]
+    pictures: Sequence[Picture]
+
+
+def without_observations(section: Section) -> Section:
+    """A table that lists observations by their lines stays out, whichever kind offers it."""
+    return replace(section, tables=[each for each in section.tables if "Line" not in each.header])
+
+
+@dataclass(frozen=True)
 class Source:
     """A dataset: its file if it has one, and how it was read and made."""
 
@@ -100,6 +115,7 @@ class Document:
     entries: Sequence[Entry]
     sources: Sequence[Source]
     versions: dict[str, str] = field(default_factory=dict)
+    extras: Sequence[Extra] = ()
 
     def headed(self) -> list[tuple[int, str, Entry]]:
         """Each analysis with its number and heading. Names tell apart those that read alike."""
@@ -108,6 +124,9 @@ class Document:
             (number, f"{heading} ({entry.name})" if headings.count(heading) > 1 else heading, entry)
             for number, (heading, entry) in enumerate(zip(headings, self.entries, strict=True), 1)
         ]
+
+    def numbered_extras(self) -> list[tuple[int, Extra]]:
+        return list(enumerate(self.extras, len(self.entries) + 1))
 
     def software(self, sections: Iterable[Section]) -> str:
         """With the versions of the libraries on which these sections rest."""

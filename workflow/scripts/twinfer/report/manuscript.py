@@ -26,6 +26,14 @@ def write_documents(document: Document, manuscript_path: Path, supplement_path: 
             _write_results(manuscript, entry, entry.section, further)
         else:
             manuscript.text(lead=_FAILED)
+    for number, extra in document.numbered_extras():
+        manuscript.heading(f"{number}. {extra.heading}", level=2)
+        if extra.text:
+            manuscript.text(extra.text)
+        for table in extra.tables:
+            manuscript.table(manuscript.label("Table"), table)
+        for picture in extra.pictures:
+            manuscript.picture(manuscript.label("Figure"), picture)
     if cited := references(document):
         manuscript.heading("References")
         for reference in cited:

@@ -10,6 +10,15 @@ from twinfer.report.layout import parts, with_roles
 
 
 def write_page(document: Document, path: Path) -> None:
+    path.write_text(_render(document, whole=True), encoding="utf-8", newline="\n")
+
+
+def section_html(document: Document) -> str:
+    """Its analyses alone, for a notebook, with styles that reach nothing else there."""
+    return _render(document, whole=False)
+
+
+def _render(document: Document, whole: bool) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -18,8 +27,7 @@ def write_page(document: Document, path: Path) -> None:
         lstrip_blocks=True,
     )
     environment.filters.update(embedded=_embedded, parts=parts, with_roles=with_roles)
-    page = environment.get_template("page.html").render(document=document)
-    path.write_text(page, encoding="utf-8", newline="\n")
+    return environment.get_template("page.html").render(document=document, whole=whole)
 
 
 def _embedded(image: Path) -> str:

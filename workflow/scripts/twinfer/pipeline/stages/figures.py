@@ -8,8 +8,8 @@ from typing import Any
 from twinfer import kinds
 from twinfer.bayes.draws import load_draws
 from twinfer.formatting import smallest_p
-from twinfer.pipeline.colour import load_colour
-from twinfer.pipeline.saved import load_analysis, load_data, to_json
+from twinfer.pipeline.colour import coloured
+from twinfer.pipeline.saved import load_analysis, load_data, load_table, to_json
 from twinfer.pipeline.task import Task
 from twinfer.plotting.chart import Chart
 from twinfer.plotting.requests import honour
@@ -51,8 +51,11 @@ def load_view(task: Task) -> View:
     view = named_view(task)
     if view.settings.sampled and (draws := task.store.results / view.name / "draws.nc").exists():
         view = replace(view, results=replace(view.results, draws=load_draws(draws)))
-    if (colour := load_colour(task)) is not None:
-        return replace(view, colour=colour.rename(view.label(str(colour.name))))
+    given = task.arguments
+    wanted, found = given["style"]["colour"], (given["colour"] or [])[:1]
+    # The study's colour passes over a dataset that lacks the column.
+    if wanted and (found or "colour" in given["asked"]):
+        return coloured(view, load_table(task, *found), wanted)
     return view
 
 

@@ -10,13 +10,14 @@ import yaml
 
 from twinfer.config.manuscript import ManuscriptSettings
 from twinfer.errors import UserError
+from twinfer.pipeline.extras import load_extras
 from twinfer.pipeline.privacy import Censor, public_path
 from twinfer.pipeline.saved import load_analysis
 from twinfer.pipeline.step import ANALYSIS_STAGES, DATASET_STAGES, Slot
 from twinfer.pipeline.store import Store
 from twinfer.pipeline.task import Task
 from twinfer.present.section import Check, Section, Table
-from twinfer.report.document import Document, Entry, Picture, Source
+from twinfer.report.document import Document, Entry, Picture, Source, without_observations
 from twinfer.report.manuscript import write_documents
 from twinfer.report.page import write_page
 from twinfer.report.workbook import write_workbook
@@ -28,7 +29,8 @@ def run(task: Task) -> None:
     entries = [_entry(store, name, own, censor) for name, own in record["analyses"].items()]
     sources = [_source(store, name, own, censor) for name, own in record["datasets"].items()]
     top = record["settings"]
-    document = Document(top["title"], top["seed"], entries, sources, record["versions"])
+    extras = list(load_extras(task, record))
+    document = Document(top["title"], top["seed"], entries, sources, record["versions"], extras)
     write_page(document, task.output("report.html"))
     write_documents(document, task.output("report.docx"), task.output("supplement.docx"))
     tables = ((entry.name, entry.heading, _tables(store, entry)) for entry in entries)
@@ -70,18 +72,16 @@ def _entry(store: Store, name: str, settings: dict[str, Any], censor: Censor) ->
         return replace(entry, failure=censor(failure))
     written = json.loads(store.private(slots[-1], "section.json").read_bytes())
     parts = written["section"]
-    # A table that lists observations by their lines stays out, whichever kind offers it.
-    parts["tables"] = [Table(**table) for table in parts["tables"] if "Line" not in table["header"]]
+    parts["tables"] = [Table(**table) for table in parts["tables"]]
     parts["checks"] = [Check(**check) for check in parts["checks"]]
+    section = without_observations(Section(**parts))
     pictures = [
         Picture(**saved | {form: _image(store, saved.get(form)) for form in ("svg", "png")})
         for saved in written["pictures"]
     ]
     manifests = filter(None, map(store.manifest, slots))
     files = [path.removeprefix(f"{name}/") for manifest in manifests for path in manifest.public]
-    return replace(
-        entry, section=Section(**parts), rows=written["rows"], pictures=pictures, files=files
-    )
+    return replace(entry, section=section, rows=written["rows"], pictures=pictures, files=files)
 
 
 def _image(store: Store, name: str | None) -> Any:
