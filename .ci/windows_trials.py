@@ -102,9 +102,12 @@ def ctrl_c_ends_a_long_step_at_once():
         assert console.AttachConsole(running.pid)
         console.SetConsoleCtrlHandler(None, True)
         assert console.GenerateConsoleCtrlEvent(0, 0)
-        said = running.communicate(timeout=30)[0]
+        running.wait(timeout=30)
     finally:
         running.kill()
+        # The console holds the pipe open for as long as anything is attached to it.
+        ctypes.windll.kernel32.FreeConsole()
+    said = running.communicate(timeout=30)[0]
     assert running.returncode and "Traceback" not in said and "memory" not in said, said
 
 

@@ -67,7 +67,7 @@ def _rows(block: dict[str, Any], prefix: str = "", skip: tuple[str, ...] = ()) -
         for option in node.get("anyOf", [node]):
             if "properties" in option:
                 yield from _rows(option, f"{prefix}{key}.")
-            elif key in ("columns", "priors") and "additionalProperties" in option:
+            elif key in ("columns", "priors", "extras") and "additionalProperties" in option:
                 yield from _rows(option["additionalProperties"], f"{prefix}{key}.NAME.")
 
 

@@ -24,6 +24,8 @@ _ONE_THREAD = dict.fromkeys(
 )
 # Arrow's own allocator keeps what it frees, which loky takes for a leak and restarts the worker.
 _ENVIRONMENT = _ONE_THREAD | {"ARROW_DEFAULT_MEMORY_POOL": "system"}
+REMINDERS = (5, 15, 30)
+"""After these seconds, and then each minute, a step says that it is still at work."""
 
 
 class WorkerDied(Exception):
@@ -54,7 +56,7 @@ class Workers:
             worker = self._idle.pop(0) if self._idle else self._start()
         try:
             future = worker.submit(_then_collect, function, *arguments)
-            seconds = itertools.chain([0, 5, 15, 30], itertools.count(60, 60))
+            seconds = itertools.chain([0], REMINDERS, itertools.count(60, 60))
             for before, now in itertools.pairwise(seconds):
                 if wait([future], timeout=now - before).done:
                     break
