@@ -130,7 +130,7 @@ def compare(kinds: tuple[str, ...] = tuple(KINDS)) -> Iterator[Comparison]:
                 yield replace(route[step], growth=growth)
 
 
-def _table(name: str, rows: int) -> pd.DataFrame:
+def simulated(name: str, rows: int) -> pd.DataFrame:
     rng = fresh_rng()
     arm, site = np.divmod(rng.permutation(rows) % 10, 5)
     x = rng.normal(size=rows)
@@ -153,7 +153,7 @@ def _classical_settings(name: str) -> dict[str, Any]:
 
 
 def _measure(name: str, rows: int) -> list[Comparison]:
-    kind, table = KINDS[name], _table(name, rows)
+    kind, table = KINDS[name], simulated(name, rows)
     resampled = f", {RESAMPLES:,} resamples" if "resamples" in kind.settings else ""
     work = f"`{name}`, {rows:,} rows{resampled}"
     with study(table, {"timed": _classical_settings(name)}) as folder:
