@@ -9,6 +9,7 @@ import pytest
 from scipy import optimize, special
 
 import twinfer
+from extents import faults
 from twinfer import kinds
 from twinfer.config.problems import ConfigError
 from twinfer.errors import UserError
@@ -289,3 +290,14 @@ def test_two_arms_coded_as_numbers_are_compared_as_arms():
     answer = section(frame, subgroups=["site"]).answer
     assert "for arm 1 than for arm 0" in answer
     assert "interaction p" in answer
+
+
+@pytest.mark.parametrize("width", [85, 170])
+def test_figures_fit_with_long_names(width):
+    frame = TABLE.assign(arm="Empagliflozin plus standard care, " + TABLE["arm"])
+    labels = dict.fromkeys(["arm", "stop", "status"], "a fall in the glomerular filtration rate")
+    view = view_of(frame, "survival", labels, formula=f"{SIMPLE} + x", bayes=False)
+    with house_style(width=width):
+        for chart in kinds.load("survival", "figures").draw(view):
+            lay_out(chart.figure)
+            assert faults(chart.figure) == []

@@ -5,7 +5,7 @@ A kind adds a function here. What it offers is tried on the data before it is dr
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from twinfer.draft import vocabulary as words
@@ -90,6 +90,29 @@ def _ordinal_model(r: Roles) -> Offer:
     if not r.grade:
         return None
     return _model(r.grade, _predictors(r, r.grade, r.frame[r.grade].count() / 2))
+
+
+@_offers("time_to_event", "survival", "how long until an event? (Kaplan-Meier, Cox)")
+def _survival(r: Roles) -> Offer:
+    if not r.survival:
+        return None
+    (time, end), rest = r.survival, [name for name in r.frame if name not in r.survival]
+    usual = r.those(words.is_adjusted_for, (n for n in rest if n in (*r.numbers, *r.factors)))
+    small = (n for n in r.factors if n in rest and r.levels(n) < 5)
+    groups = (n for n in small if not words.is_censoring(r.headings[n]))
+    own = replace(r, group=r.group or next(groups, None), covariates=usual)
+    predictors = _predictors(own, time, r.frame[end].value_counts().min())
+    starts = [name for name in rest if name.lower() in ("start", "tstart", "entry")]
+    delayed = starts[:1] if time.lower() in ("stop", "tstop", "exit") else []
+    times, terms = (", ".join(map(_name, [*delayed, time, end])), map(_name, predictors))
+    settings = {"formula": f"Surv({times}) ~ {' + '.join(terms) or 1}"}
+    # Only words say which status is the event. The kind itself knows 0 and 1.
+    levels = [level for level in r.frame[end].dropna().unique() if isinstance(level, str)]
+    censored = [level for level in levels if level.lower() in ("censored", "alive", "living")]
+    others = [level for level in levels if level not in censored]
+    if censored and others:
+        settings |= {"event": others[0], "censored": censored[0]}
+    return settings | ({"focus": own.group} if own.group and predictors[1:] else {})
 
 
 @_offers("associations", "independence", "what goes with an outcome? (chi-square, Fisher)")
@@ -224,11 +247,12 @@ def _restates(r: Roles, name: str, other: str) -> bool:
     )
 
 
+def _name(column: str) -> str:
+    return column if re.fullmatch(r"[^\W\d_][\w.]*", column) else f"`{column}`"
+
+
 def _model(outcome: str, predictors: list[Any], joint: str = "+") -> Offer:
-    first, *rest = (
-        name if re.fullmatch(r"[^\W\d_][\w.]*", name) else f"`{name}`"
-        for name in (outcome, *predictors)
-    )
+    first, *rest = map(_name, (outcome, *predictors))
     return {"formula": f"{first} ~ {f' {joint} '.join(rest)}"} if rest else None
 
 
