@@ -14,7 +14,6 @@ from twinfer.names import fold
 from twinfer.present.levels import named
 from twinfer.present.model.view import ModelView
 from twinfer.present.view import View
-from twinfer.tables.headings import words_of
 
 NOT_REACHED = "not reached"
 _CODE = re.compile(r"[-\d.]+|yes|no|true|false|\w|event|failure")
@@ -44,7 +43,7 @@ class Course:
         self.unit = view.unit(time.column or "") or (f"{in_heading[1]}s" if in_heading else "")
         label = view.label(time.columns[0])
         if label == time.columns[0]:
-            label = "age" if "age" in words_of(label).split() else "time"
+            label = "age" if "age" in re.split("[^a-z]", fold(label)) else "time"
         self.time_axis = f"{label} ({self.unit})" if self.unit else label
         self.median, self.mean = f"median time to {self.event}", f"time free of {self.event}"
         self.height = f"share free of {self.event}"
