@@ -36,9 +36,9 @@ def test_words_settle_the_encoding(read, values, tmp_path, encoding, names, leve
     [
         ("cp949", "sex,y\n" + "남,1\n여,2\n" * 6, "남"),
         ("cp949", f"id,성별\n{NUMBERS}", "성별"),
-        ("cp932", f"変化量,薬剤\n{NUMBERS}", "変化量"),
-        ("cp1252", f"Größe,Gewicht\n{NUMBERS}", "Größe"),
-        ("cp1251", f"Вес,Рост\n{NUMBERS}", "Вес"),
+        ("cp949", "약물,변화량\n" + "실험군,1\n대조군,2\n" * 9 + "똠방,3\n", "약물"),
+        ("cp1251", "sex,y\n" + "м,1\nж,2\n" * 6, "м"),
+        ("cp932", "sex,y\n" + "男性,1\n女性,2\n" * 6, "男性"),
         ("cp932", f"x,y\n{NUMBERS}対照群の患者,2\n", "対照群の患者"),
     ],
     ids=lambda value: value[:8],
@@ -49,6 +49,20 @@ def test_few_letters_are_asked_about(read, encoding, text, word):
     assert error.value.key == "encoding"
     table = read(text.encode(encoding), encoding=encoding)
     assert word in [*table.names, *table.columns[table.names[0]].cells.to_pylist()]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("cp1252", ["Größe", "Gewicht"]),
+        ("cp1252", ["Temp °C", "µg/L"]),
+        ("cp1252", ["ålder", "kön"]),
+        ("cp1251", ["Возраст", "Гемоглобин"]),
+        ("cp932", ["変化量", "薬剤"]),
+    ],
+)
+def test_many_numbers_do_not_drown_the_headings(read, encoding, names):
+    assert read(f"{','.join(names)}\n{NUMBERS}".encode(encoding)).names == names
 
 
 def test_utf8_is_found_after_much_ascii(read, values):

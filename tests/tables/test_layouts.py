@@ -104,11 +104,35 @@ def test_one_of_two_tables_is_chosen_by_its_range(read, values, text, largest, o
         "x,y / 1,7 /  / 2,5 / 4,6",
         "id,x,,y,z / a,1,,7,0 / b,2,,5, / c,4,,6,1",
         "Setting,Value / Wavelength,450 /  / x,y,z / 1,7,a / 2,5,b / 4,6,c",
+        "id,x,,y,z / a,1,,7,0 / b,2,,5,3 / c,4,,6,1 / d,3,,, / e,8,,,",
         "x,,y / 1,,7 / 2,,5 / ,,6",
     ],
 )
 def test_gaps_alone_do_not_make_two_tables(read, values, text):
-    assert values(read(lines(text)), "y") == [7, 5, 6]
+    assert [*filter(None, values(read(lines(text)), "y"))] == [7, 5, 6]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Ames,45,131 / Bell,52,128 / Cole,39,140 / Dunn,61,122",
+        "Ames,1950-03-10,pos / Bell,1961-04-11,neg / Cole,1972-05-12,neg / Dunn,1983-06-13,neg",
+        "Ames,a@example.org / Bell,b@example.org / Cole,c@example.org / Dunn,d@example.org",
+    ],
+)
+def test_a_person_is_not_taken_for_the_header(read, text):
+    with pytest.raises(UserError, match="line 1 holds data"):
+        read(lines(text))
+
+
+def test_days_may_be_headings(read):
+    text = "mouse,7,14 / a,9,12 / b,6,15 / c,8,13 / d,7,11"
+    assert read(lines(text)).names == ["mouse", "7", "14"]
+
+
+def test_questions_above_answers_in_words(read):
+    with pytest.raises(SecondHeader, match=r"skip: \[2\]"):
+        read("q1,q2\nYour sex,Do you smoke?\n" + "m,no\nf,yes\n" * 6)
 
 
 @pytest.mark.parametrize("cells", ["F1:G", "B9:C12", "B1:A", "A3:B2"])

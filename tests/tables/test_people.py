@@ -50,6 +50,10 @@ PRIVATE = [
     *((name, 700100 + 37 * np.arange(N)) for name in ("MRN", "patient_id", "환자번호", "住院号")),
     ("Tel.", 91234567 + 1013 * np.arange(N)),
     ("postcode", [f"AB{n} 2CD" for n in range(N)]),
+    *((name, INVENTED) for name in ("Nazwisko", "Soyadı", "Achternaam", "lname", "Next of kin")),
+    ("PESEL", 50020112345 + 1013 * np.arange(3)),
+    ("x", ["SW1A 1AA", "M1 1AE", "B33 8TH"]),
+    ("x", ["10.1.2.3", "10.44.2.31", "172.16.4.9"]),
     ("x", FULL),
     ("x", ["Anna", "John", "Maria", "Zqason"]),
     ("x", ["김민수", "이서연", "박지훈"]),
@@ -102,6 +106,11 @@ def test_personal_details_reach_no_analysis(name, values):
 def test_variables_with_such_headings_stay_variables(name, values):
     table = table_of(visits(**{name: values}))
     assert identifier(table, table.columns[name]) is None
+
+
+def test_a_few_remarks_are_not_listed_unasked():
+    frame = visits(Comments=["wife Zqa rang", "seen at home", *[None] * 10])
+    assert "Comments" in data_of(frame, "describe").identifiers
 
 
 def test_the_user_has_the_last_word():

@@ -73,6 +73,7 @@ MICE = "a,b\n24.1,28.0\n24.6,27.8\n23.4,30.0\n22.2,29.7\n23.1,29.2\n"
         ("23.48,28.94\n0.93,0.99\n", [7, 8]),
         ("23.45,28.97\n0.91,1.01\n", [7, 8]),  # calculated before the cells were rounded
         (",0.0003\n", [7]),
+        ("23.1,28.0\n23.4,29.2\n24.1,29.7\n23.48,28.94\n", [7, 8, 9, 10]),  # quartiles
         ("\nПроба,31\n", [8]),
         ("Total,150\n", [7]),
     ],
@@ -102,6 +103,18 @@ def test_summary_beside_data_is_never_skipped_with_it(read):
     with pytest.raises(UserError, match=r'line 7, column "a".*beside data') as error:
         read(MICE + "23.48,28.4\n0.925743,30.6\n,27.1\n,29.9\n")
     assert not isinstance(error.value, Doubt)
+
+
+def test_no_observation_is_skipped_with_a_p_value(read):
+    rng = np.random.default_rng(0)
+    for _ in range(60):
+        rows = "".join(f"{a},{b}\n" for a, b in rng.normal(8, 1.3, (7, 2)).round().astype(int))
+        assert skipped(read, f"a,b\n{rows},{rng.integers(4, 11)}\n,0.0695\n") == [10]
+
+
+def test_p_value_under_the_shorter_column(read):
+    with pytest.raises(UserError, match=r'line 7, column "a".*beside data'):
+        read(MICE + "0.02,28.4\n,30.6\n")
 
 
 def test_total_under_many_rows(read):

@@ -213,7 +213,8 @@ class DatasetSettings(Keyworded):
         for name, value in self.columns.items():
             if self.stack and fold(name) == fold(self.stack.value):
                 columns = _with_spelling(columns, list(self.stack.columns), value)
-        later = {"stack": None, "derive": {}, "where": {}, "average": None, "subjects": None}
+        later: dict[str, object] = {"derive": {}, "where": {}}
+        later |= dict.fromkeys(["stack", "average", "subjects"])
         count = None if self.counts_later else self.count
         return self.model_copy(update=later | {"columns": columns, "count": count})
 

@@ -57,7 +57,7 @@ def where_columns(where: Where) -> tuple[str, ...]:
 
 def where_tree(*wheres: Where) -> Node | None:
     """One condition that says what all of these say together, for putting into words."""
-    parts = []
+    parts: list[Node] = []
     for where in wheres:
         if isinstance(where, str):
             tree = parse_expression(where)

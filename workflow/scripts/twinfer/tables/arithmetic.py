@@ -13,12 +13,13 @@ from twinfer.tables.landmarks import MOST_SUMMARY_ROWS, Places, Sheet
 
 # How often each stands under a column, relative to a mean.
 _SHARES = {"sum": 1, "mean": 1, "sd": 1, "sem": 1, "p": 1, "median": 0.3, "population sd": 0.3}
-_SHARES |= dict.fromkeys(["n", "min", "max", "cv", "variance"], 0.1)
+_SHARES |= dict.fromkeys(["n", "min", "max", "cv", "variance", "geometric mean", "q1", "q3"], 0.1)
 _STATISTICS = list(_SHARES)
 # A row of totals may hold a rate too, but a p-value stands beside no measurement.
 _MISMATCH = np.array([-10.0 if name == "p" else -3.0 for name in _STATISTICS])
 _SCALES = 10.0 ** np.arange(13)[:, None]
 _EXTREMES = [_STATISTICS.index("min"), _STATISTICS.index("max")]
+_P = _STATISTICS.index("p")
 _MOST_MISSES = 8
 
 
@@ -69,6 +70,9 @@ def _block(sheet: Sheet, rows: range, after: int, places: Places) -> tuple[float
             # Any row may repeat another, and with it the extremes of related columns.
             judged[:, _EXTREMES] = -np.inf
         if end not in rows and (judged.max() < 5 or end in sheet.breaks):
+            break
+        if judged.argmax() % len(_STATISTICS) == _P and not places.marked and 0 < sum(weights) < 6:
+            # A p-value may follow data directly, so it does not vouch for the rows above it.
             break
         if judged.max() > 0:
             unseen.flat[judged.argmax()] = -np.inf
@@ -125,6 +129,7 @@ def _chances(value: float, run: np.ndarray) -> np.ndarray:
     rounding = 0.5 * 10.0**-shown + 1e-12 * abs(value)
     # A sheet that was saved as displayed calculated with more digits than its cells now show.
     slack = 0.6 * 10.0**-measured / math.sqrt(n) if measured else 0
+    quartiles = np.interp([(n - 1) / 4, 3 * (n - 1) / 4], np.arange(n), ordered)
     expected = {
         "sum": (mean * n, slack * n),
         "mean": (mean, slack),
@@ -138,13 +143,19 @@ def _chances(value: float, run: np.ndarray) -> np.ndarray:
         "max": (ordered[-1], 0),
         "cv": (100 * sd / mean, 0),
         "variance": (sd**2, 0),
+        "geometric mean": (np.exp(np.log(run).mean()), 0),
+        "q1": (quartiles[0], 0),
+        "q3": (quartiles[1], 0),
     }
     targets, leeway = np.array([expected[name] for name in _STATISTICS]).T
     errors = np.abs(value - targets)
     widths = np.maximum(errors, rounding)
-    widths[_STATISTICS.index("p")] = 0.5 if value < 1 else np.inf
+    widths[_P] = 0.5 if value < 1 else np.inf
     # The density of the observations near the value, from its third nearest neighbour.
     distances, k = np.sort(np.abs(run - value)), min(3, n)
     near = np.maximum(distances.searchsorted(widths), k * np.fmin(widths / distances[k - 1], 1))
+    if value < 1 and ordered[0] - 1 > 2 * sd:
+        # So far out in the tail, observations are rarer than their distance suggests.
+        near[_P] /= 50
     finer = 0.1 ** min(max(shown - measured, 0), 2)
     return np.where(errors <= rounding + leeway, near / n * finer, 0)

@@ -4,13 +4,15 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
+import pyarrow.compute as pc
 
 from twinfer.config.dataset import DatasetSettings
 from twinfer.errors import quoted
 from twinfer.formatting import listing
-from twinfer.tables.cells import stretches
+from twinfer.tables.cells import stretches, trimmed
 from twinfer.tables.grid import Grid, Rearranged, blank, letters
-from twinfer.tables.header import Top
+from twinfer.tables.header import TOP_ROWS, Top
+from twinfer.tables.numbers import to_floats
 from twinfer.tables.stacked import told_apart
 
 _MOST_GAPS = 50
@@ -113,7 +115,17 @@ def _side_by_side(grid: Grid, rows: np.ndarray) -> list[_Block]:
         if len(columns) > 1 and len(used) > max(1, 0.8 * np.ptp(used)):
             blocks.append(_Block(range(rows[used[0]], rows[used[-1]] + 1), columns))
     differ = any(
-        one.rows != other.rows or {*_first_row(grid, one)} & {*_first_row(grid, other)} - {""}
+        (one.rows != other.rows and not _continues(grid, one, other))
+        or {*_first_row(grid, one)} & {*_first_row(grid, other)} - {""}
         for one, other in combinations(blocks[:_MOST_GAPS], 2)
     )
     return blocks if differ else []
+
+
+def _continues(grid: Grid, left: _Block, right: _Block) -> bool:
+    """A shorter table of its own would open with labels or rising numbers, not measurements."""
+    if right.rows.start != left.rows.start or right.rows.stop > left.rows.stop:
+        return False
+    cells = grid.columns[right.columns.start][right.rows.start + 1 : right.rows.stop][:TOP_ROWS]
+    cells = trimmed(cells.filter(~blank(cells)).combine_chunks())
+    return bool((np.diff(to_floats(pc.replace_substring(cells, ",", "."))) < 0).any())

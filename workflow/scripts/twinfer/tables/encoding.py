@@ -23,9 +23,9 @@ _NAMES = _UNICODE | {
 }
 _EXAMPLES = "cp1252, cp1251, cp932, cp949 or gb18030"
 # Short of these, chardet's first choice follows a table's digits rather than its few letters.
-_LEAD, _FEWEST_LETTERS, _LEAST_CONFIDENCE = 2.5, 5, 0.01
-# chardet weighs the letters in this many bytes only.
-_WEIGHED = 16_384
+_LEAD, _FEWEST_LETTERS, _LEAST_CONFIDENCE = 1.5, 5, 0.01
+# chardet looks at this many bytes, and weighs the letters in fewer still.
+_EXAMINED, _WEIGHED = 200_000, 16_384
 _WORD = re.compile(r"[A-Za-z]{0,20}[^\x00-\x7f][^\x00-\x40|]*")
 
 
@@ -60,8 +60,16 @@ def guessed_encoding(path: Path) -> tuple[str, str] | None:
 
 
 def _detected(raw: bytes, path: str) -> str:
+    # Rows of digits after the last letter would drown a few headings.
+    last = len(raw[:_EXAMINED].rstrip(bytes(range(128))))
+    end = raw.find(b"\n", last, _EXAMINED) if last else -1
     ranking = chardet.detect_all(
-        raw, ignore_threshold=True, include_encodings=_NAMES, compat_names=False
+        raw,
+        ignore_threshold=True,
+        max_bytes=end + 1 or _EXAMINED,
+        # CP949's additions to EUC-KR would make Korean of °C and µg.
+        include_encodings=[name.replace("cp949", "euc_kr") for name in _NAMES],
+        compat_names=False,
     )
     if (best := ranking[0]["encoding"]) is None:
         raise UserError(
@@ -72,12 +80,22 @@ def _detected(raw: bytes, path: str) -> str:
     if best in _UNICODE:
         return best.replace("ascii", "utf-8")
     readings = {name: _words(raw, name) for name in _NAMES if name not in _UNICODE}
-    words, confidence = readings[best], ranking[0]["confidence"]
-    letters = {letter for letter in "".join(words) if not letter.isascii()}
-    few = best != "cp1252" and (len(letters) < _FEWEST_LETTERS or confidence < _LEAST_CONFIDENCE)
-    close = [each for each in ranking if few or _LEAD * each["confidence"] > confidence]
-    rivals = [each for each in close if readings.get(each["encoding"] or "") != words]
-    if words and (rivals or raw[:_WEIGHED].isascii()):
+    words, confidence = readings[best.replace("euc_kr", "cp949")], ranking[0]["confidence"]
+    # Several encodings share signs such as ° and µ.
+    best = next(name for name in readings if readings[name] == words)
+    if best == "cp1252":
+        # Western accents stand among plain letters.
+        bare = [word for word in words if not re.search("[A-Za-z]|^[^À-ÿ]$", word)]
+        settled = 2 * len(bare) < len(words)
+    else:
+        letters = {letter for letter in "".join(words) if not letter.isascii()}
+        rival = max((each["confidence"] for each in ranking[1:]), default=0)
+        needed = max(_LEAST_CONFIDENCE, _LEAD * rival)
+        settled = len(letters) >= _FEWEST_LETTERS and confidence >= needed
+        if best == "gb18030":
+            # One of those additions keeps Korean out of the ranking.
+            settled &= _is_valid(raw, "euc_kr") or not _is_valid(raw, "cp949")
+    if words and (not settled or raw[:_WEIGHED].isascii()):
         choices = [
             f'"{", ".join(sample[:3])}" with `encoding: {name}`'
             for name, sample in readings.items()
@@ -89,8 +107,11 @@ def _detected(raw: bytes, path: str) -> str:
             "encoding",
             best,
         )
-    # Several encodings share signs such as ° and µ.
-    return next(name for name in readings if readings[name] == words)
+    return best
+
+
+def _is_valid(raw: bytes, encoding: str) -> bool:
+    return "\ufffd" not in raw[:_EXAMINED].decode(encoding, "replace")[:-1]
 
 
 def _words(raw: bytes, encoding: str) -> list[str]:

@@ -5,12 +5,14 @@ from typing import Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from twinfer.config.dataset import DatasetSettings
 from twinfer.tables.cells import among, matching, trimmed
 from twinfer.tables.gaps import missing_among_numbers
 from twinfer.tables.grid import Grid
-from twinfer.tables.numbers import number_like
+from twinfer.tables.numbers import number_like, to_floats
+from twinfer.tables.personal_values import DATE, EMAIL
 
 TOP_ROWS = 100
 
@@ -25,6 +27,7 @@ class Top:
     numbers: np.ndarray
     words: np.ndarray
     """Text that is not a number, a spelling of missing or a spreadsheet's error."""
+    texts: np.ndarray
 
     @classmethod
     def of(cls, grid: Grid, settings: DatasetSettings, rows: np.ndarray | None = None) -> Self:
@@ -35,7 +38,7 @@ class Top:
         filled, numbers = ~among(cells, [""]), number_like(cells)
         gaps = missing_among_numbers(cells) | among(cells, missing) | matching(cells, "#.*[!?]")
         codes = cells.dictionary_encode().indices.to_numpy()
-        arrays = codes, filled, numbers, filled & ~numbers & ~gaps
+        arrays = codes, filled, numbers, filled & ~numbers & ~gaps, np.array(cells)
         return cls(*(array.reshape(len(columns), -1).T for array in arrays))
 
     def _numeric_below(self, row: int) -> np.ndarray:
@@ -63,12 +66,33 @@ class Top:
         repeats = ((ordered[1:] == ordered[:-1]) & (ordered[1:] >= 0)).sum(axis=0)
         levels_below = 2 * repeats >= len(ordered)
         unlike_below = (self.words[row] & (self._numeric_below(row) | levels_below)).sum()
+        questions = all(" " in text for text in self.texts[row, self.words[row]])
+        if questions and len(ordered) >= 10 and unlike_below >= 2 and self._all_new_words(row):
+            return True
         return self.names_numbers(row) and unlike_below >= min(2, self.words[row].sum())
 
     def is_data(self, row: int) -> bool:
-        """Numbers, beside no word or beside one that occurs again below."""
+        """Numbers beside no word or one that occurs again below, or cells like those below."""
         words = self.words[row]
-        return bool(self.numbers[row].any() and (not words.any() or self._recurs(row)[words].any()))
+        if self.numbers[row].any() and (not words.any() or self._recurs(row)[words].any()):
+            return True
+        if len(self.texts) < row + 4 or (words & self._numeric_below(row)).any():
+            return False
+        return self._measured(row) or any(
+            all(EMAIL.fullmatch(text[:200]) or DATE.fullmatch(text[:200]) for text in column)
+            for column in self.texts[row : row + 3, words].T
+        )
+
+    def _measured(self, row: int) -> bool:
+        """Its numbers are of a size with those below, as doses, days and years hardly are."""
+        texts = self.texts[row:, self.numbers[row]]
+        if not texts.size:
+            return False
+        cells = pc.replace_substring(pa.array(texts.ravel(), pa.string()), ",", ".")
+        numbers = to_floats(cells).reshape(texts.shape)
+        first, (low, high) = numbers[0], (f.reduce(numbers[1:]) for f in (np.fmin, np.fmax))
+        series = len(first) > 1 and (np.diff(first) > 0).all() and not (first % 0.5).any()
+        return not series and bool((np.abs(2 * first - low - high) <= 2 * (high - low)).all())
 
     def header(self, after_gap: np.ndarray) -> int:
         """The first row as wide as the table, unless it only introduces a later one."""

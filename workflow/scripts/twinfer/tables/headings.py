@@ -11,63 +11,81 @@ from twinfer.tables.match import find_column
 
 Heading = Literal[
     "record", "subject_id", "subject", "row_id", "sample_id", "name", "any_name", "birth_date",
-    "birth", "phone", "address", "other_id",
+    "birth", "phone", "address", "remark", "other_id",
 ]  # fmt: skip
 
 # Patterns match `words_of` a heading, in which a space stands for any separator or none.
 _HUMAN = (
     "subject|pat|patient(e|en)?|participante?|person(ne|a)?|individual|volunteer|respondent|donor|"
     "panell?ist|child|infant|student|pupil|proband(en)?|teilnehmer|versuchsperson|vp|pasient|deltaker|"
-    "deltagare|sujet|paziente|soggetto|paciente|sujeto|"
+    "deltagare|sujet|paziente|soggetto|paciente|sujeto|deelnemer|pacjent|pacient|potilas|hasta|"
+    "athlete|ppt|"
     "患者|病人|被験者|被检者|受试者|対象者|参加者|症例|환자|대상자|피험자|참가자|"
-    "пациента?|больного|испытуем\\w+|участника?"
+    "пациента?|больно(го|и)|испытуем\\w+|участника?"
 )
 _SUBJECT = (
     f"{_HUMAN}|subj|case|animal|mouse|rat|dog|pig|rabbit|monkey|sheep|cow|calf|horse|chick|plant|"
-    "tree|tier|maus|ratte|souris"
+    "tree|ear tag|tier|maus|ratte|souris|rata|raton|мышь|крыса|小鼠|大鼠|动物|動物|個体"
 )
-_BEFORE_ID = "pt|p|ppt|pers|indiv|resp|study|screening|randomi[sz]ation|user|member|client"
+_BEFORE_ID = "pt|p|ppt|pers|indiv|resp|study|screening|rand(omi[sz]ation)?|user|member|client"
 _ID = "id|identifier|code|no|nr|num|number|nummer|numero|番号|编号|号|번호|номер|код"
 _NAME = (
-    "names?|initials?|na[vm]n|nom|nome|nombre|initialen|"
+    "names?|nm|initials?|na[vm]n|naam|nom|nome|nombre|initialen|"
     "名前|名|氏名|姓名|이름|성명|명|имя|фио|фамилия"
+)
+_KIN = (
+    "mother|father|parent|guardian|spouse|carer|next of kin|owner|doctor|physician|surgeon|gp|nurse"
 )
 _OF = "((of|de|del|du|di|do) )?"
 _PATTERNS: dict[Heading, str] = {
     "record": (
         r"(.*\b)?(mrn|ssn|nhs (no|number|id)|social security (no|number)|"
-        "(medical record|hospital|chart|insurance|passport|medicare) (no|number)|national id|"
+        "(medical record|hosp(ital)?|chart|insurance|passport|medicare) (no|number)|national id|"
         "personal (identity )?number|personnummer|fødselsnummer|cpr (nr|nummer)|fallnummer|"
         r"versichertennummer|codice fiscale|снилс|полис)(\b.*)?|nhs|fnr|pnr|dni|nss|ipp|hetu|"
+        "pesel|bsn|cpf|curp|nir|nie|urn|passport|rodne cislo|(tc )?kimlik no|aadhaar|"
         ".*(カルテ番号|病历号|病案号|住院号|门诊号|身份证号?码?|등록 번호|차트 번호|병록 번호)"
     ),
     "subject_id": (
-        rf"(.*\b)?({_SUBJECT})s? ({_ID})|({_BEFORE_ID}) ({_ID})|u?subjid|"
-        rf"(id|code|numero|номер|код) {_OF}({_SUBJECT})"
+        rf"(.*\b)?({_SUBJECT})s? ({_ID})|({_BEFORE_ID}) ({_ID})|u?subjid|seqn|"
+        rf"(id|code|no|nr|numero|номер|код) {_OF}({_SUBJECT})"
     ),
     "subject": _SUBJECT,
     "row_id": f"id|nr|id ({_ID})|identifier|identifiant|record id",
     "sample_id": "(sample|specimen) id",
     "name": (
-        rf"(.*\b)?({_HUMAN}|first|last|middle|full|given|maiden|fore|sur|nick|mother|father|"
-        rf"parent|guardian|doctor|physician|pt)( s)? ({_NAME})|({_NAME}) {_OF}({_HUMAN})|initials|"
-        "(vor|nach|familien)name|(for|etter|efter)na[vm]n|prenom|cognome|apellidos?|"
+        rf"(.*\b)?({_HUMAN}|first|last|middle|full|given|maiden|fore|sur|nick|{_KIN}|pt)"
+        rf"( s)? ({_NAME})|({_NAME}) {_OF}({_HUMAN})|initials|"
+        "(vor|nach|familien)name|(for|etter|efter)na[vm]n|prenom|cognome|apellidos?|[fl] name|"
+        "(voor|achter)naam|sobrenome|(imie i )?nazwisko|imie|prijmeni|(etu|suku)nimi|"
+        "(ad[iı]? )?soyad[iı]?|ho (va )?ten|(ονοματ)?επωνυμο|прізвище|піб|"
         "氏名|姓名|フリガナ|ふりがな|성명|фио|ф и о|фамилия|отчество"
     ),
-    "any_name": "names?|family name|na[vm]n|nom|nome|nombre|名前|이름|имя",
+    "any_name": (
+        f"names?|family name|na[vm]n|naam|nama|nimi|nev|jmeno|nom|nome|nombre|{_KIN}|"
+        "名前|이름|имя|ονομα|الاسم"
+    ),
     "birth_date": (
         r"(.*\b)?(dob|d o b|birth (date|day)|date (of )?birth|brthdtc?|geb(urts)? dat(um)?|"
         "fødselsdato|fodelsedatum|(date|fecha|data) (de |di )?(naissance|nacimiento|nascita|"
         r"nascimento)|дата рождения)(\b.*)?|.*(生年月日|出生日期|出生年月日?|생년월일).*"
     ),
-    "birth": r".*(birth|born|\bb date|gebur|gebor|født|fodd|naiss|nacim|nasc|生日|생일|рожд).*",
+    "birth": (
+        r".*(birth|born|\bb date|\b(geb|ddn|nac)\b|urodz|narozen|syntym|dogum|"
+        "gebur|gebor|født|fodd|naiss|nacim|nasc|生日|생일|рожд).*"
+    ),
     "phone": (
         r".*(phone|\b(tel|tlf|fax|mobile?|contact)\b|telefon|電話|电话|手机|전화|연락처|телефон).*"
     ),
     "address": (
         r"(.*\b)?(add?ress?e?( line)?( \d)?|street|strasse|anschrift|indirizzo|direccion|domicilio|"
-        "post(al)? code|zip( code)?|plz|postleitzahl|postnummer|code postal|codigo postal|адрес)|"
+        "post(al)? code|zip( code)?|plz|postleitzahl|postnummer|code postal|codigo postal|"
+        "wohnort|адрес)|"
         ".*(住所|郵便番号|地址|住址|邮编|주소|우편 번호)"
+    ),
+    "remark": (
+        r"(.*\b)?(comments?|notes?|remarks?|free text|bemerkung(en)?|kommentare?|commentaires?|"
+        "remarques?|comentarios?|observaciones|примечани[ея]|комментарии)|備考|备注|비고"
     ),
     "other_id": (
         r".*(\b|[^\x00-\x7f])id|id\b\D+|(site|cent(er|re)|hosp(ital)?|clinic|ward|fam(ily)?|"

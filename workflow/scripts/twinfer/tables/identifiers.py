@@ -130,6 +130,8 @@ def identifier(
         return Identifier("it is named as an identifier", of_groups=few)
     if named or column.declared:
         return None
+    if heading == "remark" and any(" " in text or not text.isascii() for text in cells.texts):
+        return Identifier("it holds remarks in free text")
     reason = _likeness(cells)
     if not reason and kept is not None and not cells.numeric:
         counts = None if table.counts is None else table.counts[kept]

@@ -41,7 +41,9 @@ class Computed:
 
 def computed(table: TypedTable, tree: Node, key: str, *, filtering: bool = False) -> Computed:
     columns = {name: _mentioned(table, name, key) for name in tree.columns}
-    values = {name: _value(table, column) for name, column in columns.items()}
+    values = {}
+    for name, column in columns.items():
+        values[name], columns[name] = _value(table, column)
     try:
         value = evaluate(tree, values.__getitem__)
     except UserError as error:
@@ -74,21 +76,25 @@ def _mentioned(table: TypedTable, name: str, key: str) -> Column:
     return column_named(table, name, key)
 
 
-def _value(table: TypedTable, column: Column) -> Value:
+def _value(table: TypedTable, column: Column) -> tuple[Value, Column]:
+    """Also the column, with any problem that reading it as dates has shown."""
     cells = column.cells
     if column.type == "number":
-        return Value("number", per_row(cells, to_floats(values_of(cells)), np.nan))
+        return Value("number", per_row(cells, to_floats(values_of(cells)), np.nan)), column
     cells, doubt = encoded(cells), ""
     if looks_like_dates(column):
         days, problem = read_dates(table.source, column, ColumnSettings())
-        if not problem or (column.problem and column.problem.rows == problem.rows):
-            return Value("date", per_row(column.cells, days, np.nan))
+        # A few bad cells stop only their own rows, but a doubt concerns the whole column.
+        stray = problem and not column.problem and "is not a date" in problem.message
+        if stray or not problem or (column.problem and column.problem.rows == problem.rows):
+            dates = Value("date", per_row(column.cells, days, np.nan))
+            return dates, replace(column, problem=column.problem or problem)
         doubt = problem.message
     texts = as_text(cells.dictionary)
     levels = column.levels or texts.to_pylist()
     positions = pc.index_in(texts, pa.array(levels, pa.string())).to_numpy(zero_copy_only=False)
     floats = per_row(cells, positions.astype(float), np.nan)
-    return Value("text", floats, levels, bool(column.levels), doubt=doubt)
+    return Value("text", floats, levels, bool(column.levels), doubt=doubt), column
 
 
 def _resting_on(tree: Node, values: dict[str, Value], name: str, faulty: np.ndarray) -> np.ndarray:

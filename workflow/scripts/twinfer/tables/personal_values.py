@@ -9,18 +9,19 @@ DATE = re.compile(
     r"(\d{4}[-/.年년] ?\d\d?[-/.月월] ?\d\d?|\d\d?(?P<mark>[-/.])\d\d?(?P=mark)(\d\d){1,2}|"
     r"\d\d?[-. ]*[^\W\d]{3,9}[-., ]*(\d\d){1,2}|[^\W\d]{3,9}\.? \d\d?,? \d{4})(?![\d./-]\d).*"
 )
-_EMAIL = re.compile(r".*\w@[\w-]+\.[^\W\d]{2}.*", re.DOTALL)
+EMAIL = re.compile(r".*\w@[\w-]+\.[^\W\d]{2}.*", re.DOTALL)
 _PHONE_OR_NUMBER = re.compile(
     # Not bands such as 10 000-19 999.
     r"(?=(\D*\d){8})(?!.*(000|999)$)"
     r"([+(0][\d ()/-]+|\d+([ -]\d+){2,}|\d{3}\.\d{3}\.\d{4}|(\d{6}|\d{8})-(\d{4,5}|\d{7}))"
-    r"|(?i:mrn|nhs|ssn)\W?\d+|\d{17}X"
+    r"|(?i:mrn|nhs|ssn)\W?\d+|\d{17}X|(\d{3}\.){2}\d{3}-\d\d|(\d{1,3}\.){3}\d{1,3}"
 )
 _ADDRESS = re.compile(
     r"(?i).*(\d\w?,? \D+ (street|st|road|rd|avenue|ave|lane|ln|drive|dr|close|court|way|blvd)\b|"
     r"\d,? (rue|avenue|boulevard|chemin) |\b(via|viale|piazza|calle|avenida|rua|ул\.?) \D+ \d|"
     r"(stra(ß|ss)e|str\.|weg|gasse|platz|gatan?|vägen|veien|vei|vej|gade) \d|"
     r"丁目|[区市町]\w*\d+-\d|[路街]\d+号|[시구군] \w+[로길동] ?\d).*"
+    r"|[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}"
 )
 # Only enough common names to tell a column of people from one of places or products.
 _GIVEN_NAMES = frozenset(
@@ -79,7 +80,7 @@ def is_known_name(text: str) -> bool:
 
 def personal_detail(texts: Sequence[str]) -> str:
     """What these distinct values plainly are, or else ""."""
-    if any(map(_EMAIL.fullmatch, texts)):
+    if any(map(EMAIL.fullmatch, texts)):
         return "e-mail addresses"
     if share(texts, lambda text: _PHONE_OR_NUMBER.fullmatch(text) and not DATE.match(text)) > 0.5:
         return "telephone or record numbers"

@@ -65,7 +65,7 @@ def _refuse_staggered(sheet: Sheet, source: Source) -> None:
         rows = summaries(alone, tails([end])) if end < len(numbers) else []
         for other in sheet.numbers.values() if rows else ():
             scores = evidence([other], np.arange(rows[0]), rows[0])
-            if scores is not None and scores.max() < 0:
+            if scores is not None and scores.max() < 2:
                 raise UserError(
                     f"{source.place(rows[0], name)} looks like a summary of the cells above it, "
                     "but stands beside data. Clear the summaries under the columns, or add "
