@@ -105,3 +105,24 @@ def test_the_methods_name_the_rule_and_count_its_rows(tmp_path):
         "depend on that rule",
     ]:
         assert words in study.report()
+
+
+def test_a_bad_date_stops_only_its_own_row(prepare, values):
+    text = "k,at\n1,2024-01-03\n2,later\n4,2024-01-05\n"
+    table = prepare(text, derive={"n": "days('2024-01-01', at)"})
+    assert values(table, "n", "k != 2") == [2, 4]
+    with pytest.raises(UserError, match=r'line 3.*"later" is not a date'):
+        values(table, "n")
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        {"stack": {"columns": ["mother_name", "father_name"], "as": "who", "value": "x"}},
+        {"derive": {"x": "ifelse(is.na(mrn), 0, mrn)"}},
+    ],
+)
+def test_private_values_stay_private_under_a_new_name(prepare, values, step):
+    text = "mother_name,father_name,mrn\nZqa,Zqb,70012\nZqc,Zqd,70345\nZqe,Zqf,70163\n"
+    with pytest.raises(UserError, match="identifier: false"):
+        values(prepare(text, **step), "x")

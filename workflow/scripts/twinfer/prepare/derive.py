@@ -13,9 +13,10 @@ from twinfer.formula.expression import parse_expression
 from twinfer.prepare.declare import declared
 from twinfer.tables.cells import values_of, with_values
 from twinfer.tables.dates import date_text
-from twinfer.tables.identifiers import identifier
+from twinfer.tables.identifiers import is_private
 from twinfer.tables.match import find_column
 from twinfer.tables.moves import coded
+from twinfer.tables.numbers import to_floats
 from twinfer.tables.operands import Computed, computed
 from twinfer.tables.table import Column, TypedTable
 
@@ -70,10 +71,14 @@ def _column(table: TypedTable, name: str, text: str, result: Computed) -> Column
 
 def _passes_on(table: TypedTable, used: Column, made: Column, text: str) -> bool:
     """Whether the new column shows a private one's values, as a copy or a shifted date does."""
-    copy = parse_expression(text).kind == "column"
-    if not (copy or (made.type == used.type == "factor" and not made.levels)):
+    if not is_private(table, used):
         return False
-    found = identifier(table, used, named=True)
-    fixed = {node.text for node in parse_expression(text).walk() if node.kind == "text"}
-    shown = copy or not fixed.issuperset(values_of(made.cells)[: len(fixed) + 1].to_pylist())
-    return bool(found and found.private and shown)
+    tree, shown = parse_expression(text), values_of(made.cells)
+    if tree.kind == "column":
+        return True
+    if made.type == used.type == "number":
+        copies = np.isin(to_floats(shown.drop_null()[:1000]), to_floats(values_of(used.cells)))
+        return 10 * copies.sum() > len(copies)
+    fixed = {node.text for node in tree.walk() if node.kind == "text"}
+    own_words = fixed.issuperset(shown[: len(fixed) + 1].to_pylist())
+    return made.type == used.type and not (made.levels or own_words)

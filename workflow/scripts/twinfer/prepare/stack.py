@@ -9,6 +9,7 @@ from twinfer.config.preparation import Stack
 from twinfer.errors import UserError, quoted
 from twinfer.formatting import count, listing
 from twinfer.tables.cells import present
+from twinfer.tables.identifiers import is_private
 from twinfer.tables.match import find_column
 from twinfer.tables.moves import coded, column_at, pooled, taken
 from twinfer.tables.operands import column_named
@@ -31,6 +32,8 @@ def stacked(table: TypedTable, stack: Stack) -> TypedTable:
         ends = np.array([np.flatnonzero(present(part.cells)).max(initial=0) for part in parts])
         rows, places = rows[rows <= ends[places]], places[rows <= ends[places]]
     origin, value = pooled(stack.value, [(table.source, part) for part in parts])
+    if any(is_private(table, part) for part in parts):
+        value = replace(value, identifier=True)
     picked = places * height + rows
     given = list(stack.columns.values()) if isinstance(stack.columns, dict) else names
     levels = list(dict.fromkeys(given))

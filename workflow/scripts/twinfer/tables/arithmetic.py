@@ -20,6 +20,7 @@ _MISMATCH = np.array([-10.0 if name == "p" else -3.0 for name in _STATISTICS])
 _SCALES = 10.0 ** np.arange(13)[:, None]
 _EXTREMES = [_STATISTICS.index("min"), _STATISTICS.index("max")]
 _P = _STATISTICS.index("p")
+_RARE = [_STATISTICS.index(name) for name in ("geometric mean", "q1", "q3")]
 _MOST_MISSES = 8
 
 
@@ -66,12 +67,15 @@ def _block(sheet: Sheet, rows: range, after: int, places: Places) -> tuple[float
     while runs and end < min(n, start + MOST_SUMMARY_ROWS) and not sheet.kept[end]:
         scores = [evidence(sheet.numbers.values(), run, end, fewest) for run in runs]
         judged = unseen + [_MISMATCH if each is None else each for each in scores]
+        if not places.marked:
+            judged[:, _RARE] = -np.inf
         if not weights and (len(rows) == 1 or not places.marked):
             # Any row may repeat another, and with it the extremes of related columns.
             judged[:, _EXTREMES] = -np.inf
         if end not in rows and (judged.max() < 5 or end in sheet.breaks):
             break
-        if judged.argmax() % len(_STATISTICS) == _P and not places.marked and 0 < sum(weights) < 6:
+        weak = weights and not places.marked and sum(weights) < places.needed + len(weights)
+        if weak and judged.argmax() % len(_STATISTICS) == _P:
             # A p-value may follow data directly, so it does not vouch for the rows above it.
             break
         if judged.max() > 0:
@@ -154,8 +158,8 @@ def _chances(value: float, run: np.ndarray) -> np.ndarray:
     # The density of the observations near the value, from its third nearest neighbour.
     distances, k = np.sort(np.abs(run - value)), min(3, n)
     near = np.maximum(distances.searchsorted(widths), k * np.fmin(widths / distances[k - 1], 1))
-    if value < 1 and ordered[0] - 1 > 2 * sd:
-        # So far out in the tail, observations are rarer than their distance suggests.
+    if value < 1 and n <= 50 and ordered[0] - 1 > 2 * sd:
+        # So far from a few values, observations are rarer than their distance suggests.
         near[_P] /= 50
     finer = 0.1 ** min(max(shown - measured, 0), 2)
     return np.where(errors <= rounding + leeway, near / n * finer, 0)

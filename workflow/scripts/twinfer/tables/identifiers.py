@@ -141,6 +141,11 @@ def identifier(
     return Identifier(reason) if reason else None
 
 
+def is_private(table: TypedTable, column: Column) -> bool:
+    found = identifier(table, column, named=True)
+    return bool(found and found.private)
+
+
 def _personal(cells: _Cells, heading: Heading | None) -> str:
     if cells.numeric and (not heading or cells.fractional):
         return ""

@@ -146,7 +146,9 @@ def _odd(column: Column) -> Iterator[np.ndarray]:
     cells, values = column.cells, values_of(column.cells)
     digits = per_row(cells, matching(as_text(values), r".*\d.*"), False)
     if column.type == "number":
-        serial = (np.diff(to_floats(decoded(cells[:3]))) == 1).all()
+        steps = np.diff(first := to_floats(decoded(cells[:5]))) == 1
+        # Three measurements may rise by ones too, but hardly from 1.
+        serial = steps[: 2 if first[0] <= 1 else 4].all()
         traits = [digits if serial else digits | ~present(cells)]
     else:
         codes, alone = to_codes(encoded(cells)) + 1, _alone(cells)

@@ -61,7 +61,7 @@ def _refuse_staggered(sheet: Sheet, source: Source) -> None:
         return
     for name, numbers in sheet.numbers.items():
         end = int(np.flatnonzero(np.isfinite(numbers)).max(initial=0)) + 1
-        alone = replace(sheet, numbers={name: numbers}, groups=[])
+        alone = replace(sheet, numbers={name: numbers}, groups=[], kept=sheet.kept[:end])
         rows = summaries(alone, tails([end])) if end < len(numbers) else []
         for other in sheet.numbers.values() if rows else ():
             scores = evidence([other], np.arange(rows[0]), rows[0])
