@@ -12,6 +12,7 @@ import twinfer
 from extents import faults
 from twinfer import kinds
 from twinfer.config.problems import ConfigError
+from twinfer.draft import create_study
 from twinfer.errors import UserError
 from twinfer.plotting.layout import lay_out
 from twinfer.plotting.style import house_style
@@ -301,3 +302,17 @@ def test_figures_fit_with_long_names(width):
         for chart in kinds.load("survival", "figures").draw(view):
             lay_out(chart.figure)
             assert faults(chart.figure) == []
+
+
+@pytest.mark.parametrize(
+    ("codes", "offered"),
+    [({0: 0, 1: 1}, True), ({0: "alive", 1: "dead"}, True), ({0: 1, 1: 2}, False)],
+)
+def test_init_offers_it_unless_the_event_would_be_a_guess(tmp_path, codes, offered):
+    frame = simulated(90).rename(columns={"stop": "months"})
+    frame.assign(status=frame["status"].map(codes)).to_csv(tmp_path / "trial.csv", index=False)
+    create_study(tmp_path / "study", tmp_path / "trial.csv")
+    text = (tmp_path / "study/config/config.yaml").read_text("utf-8")
+    assert ("Surv(months, status) ~ arm" in text) == offered
+    assert "`event`" in text
+    assert "two_groups" not in text

@@ -101,9 +101,12 @@ def _survival(r: Roles) -> Offer:
     small = (n for n in r.factors if n in rest and r.levels(n) < 5)
     groups = (n for n in small if not words.is_censoring(r.headings[n]))
     own = replace(r, group=r.group or next(groups, None), covariates=usual)
-    predictors = _predictors(own, time, r.frame[end].value_counts().min())
+    predictors = _predictors(own, time, r.frame[end].count() / 3)
     starts = [name for name in rest if name.lower() in ("start", "tstart", "entry")]
     delayed = starts[:1] if time.lower() in ("stop", "tstop", "exit") else []
+    if delayed and "where" in r.rows:
+        # One period of each person's would leave out the time that it took to reach it.
+        return None
     times, terms = (", ".join(map(_name, [*delayed, time, end])), map(_name, predictors))
     settings = {"formula": f"Surv({times}) ~ {' + '.join(terms) or 1}"}
     # Only words say which status is the event. The kind itself knows 0 and 1.
