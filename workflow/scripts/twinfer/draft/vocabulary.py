@@ -67,7 +67,8 @@ is_measure = _among("score|value|level|conc(entration)?|activity|expression|sign
 is_graded = _among("grade|stage|severity|rating|likert|satisfaction|mrs|rankin|nyha|ecog")
 is_incident = _among(
     "status|event|death|dead|died|surviv(e|ed|al)|mortality|relapse|recurrence|cured?|success|"
-    "case|disease|diagnosis|ill|infect(ed|ion)|complications?|side effect|adverse|remission"
+    "case|disease|diagnosis|ill|infect(ed|ion)|complications?|side effect|adverse|remission|"
+    "infarction|cancer|sepsis|truth|gold|biopsy|histology"
 )
 is_background = _among(
     "age|yrs|alter|sex|gender|male|female|race|height|year|yr|month|day|week|date|time|visit|"
@@ -121,4 +122,6 @@ is_dose = _among("doses?|conc(entration)?")
 is_replicate = _exactly("(day|run|rep(licate)?|cup|well)( (no|num|number))?")
 is_numbered_replicate = _exactly(r"(rep(licate)?|well) \d+")
 is_material = _among("level|control|qc|sample|pool|material")
-is_diagnosis = _among("diagnosis|disease|truth|gold|reference|biopsy|histology|culture|case")
+is_diagnosis = _among(
+    "diagnosis|disease|truth|gold|reference|biopsy|histology|culture|case|infarction|cancer|sepsis"
+)

@@ -139,9 +139,10 @@ def _parameters(fit: _Fit, settings: Settings) -> Iterator[Row]:
 
 
 @np.errstate(all="ignore")
-def _ratios(fits: dict[str, _Fit], confidence: float) -> Iterator[Row]:
+def _ratios(fits: dict[str, _Fit], confidence: float) -> list[Row]:
     """Each curve has its own residual variance, so the degrees of freedom are Welch's."""
     (reference, first), *others = fits.items()
+    rows = []
     for group, fit in others:
         known = np.where(first.status == fit.status == "determined", 1, np.nan)
         gaps, parts = known * (fit.point - first.point), np.square([first.errors, fit.errors])
@@ -151,4 +152,6 @@ def _ratios(fits: dict[str, _Fit], confidence: float) -> Iterator[Row]:
         reach = special.stdtrit(df[2], (1 + confidence) / 2) * errors[2]
         estimate, lower, upper = np.exp(gaps[2] + np.array([0, -reach, reach]))
         numbers = {"estimate": estimate, "lower": lower, "upper": upper, "df": df[2]}
-        yield {"group": group, "reference": reference, **numbers, "p_value": p[2], "p_slopes": p[3]}
+        tests = {"p_value": p[2], "p_slopes": p[3]}
+        rows.append({"group": group, "reference": reference} | numbers | tests)
+    return rows
