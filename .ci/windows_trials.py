@@ -109,6 +109,7 @@ def ctrl_c_ends_a_long_step_at_once():
         ctypes.windll.kernel32.FreeConsole()
     said = running.communicate(timeout=30)[0]
     assert running.returncode and "Traceback" not in said and "memory" not in said, said
+    assert "WorkerDied" not in said and "up to date" not in said, said
 
 
 TRIALS = [

@@ -1,6 +1,7 @@
 """One line for each finished step, in place of Snakemake's log."""
 
 import logging
+import re
 import sys
 
 
@@ -15,6 +16,7 @@ class _Progress(logging.Filter):
         super().__init__()
         self.messages: dict[int, str] = {}
         self.finished = ""
+        self.explained = False
 
     def filter(self, record: logging.LogRecord) -> bool:
         fields = vars(record)
@@ -27,5 +29,11 @@ class _Progress(logging.Filter):
                 # The last job is the target itself, which does nothing.
                 steps = str(fields["total"] - 1)
                 print(f"[{fields['done']:>{len(steps)}}/{steps}] {self.finished}", file=sys.stderr)
-        # The run's last words say which result was open elsewhere, and need no traceback.
-        return record.levelno >= logging.WARNING and "InUse" not in record.getMessage()
+            case "job_error":
+                return not self.explained
+        if record.levelno < logging.WARNING:
+            return False
+        # The run's last words tell of an open file or an interruption, and need no traceback.
+        explained = bool(re.search(r"^(InUse|WorkerDied) in file", record.getMessage(), re.M))
+        self.explained |= explained
+        return not explained

@@ -31,7 +31,7 @@ from twinfer.pipeline.step import (
     log_file,
 )
 from twinfer.pipeline.store import EDITED, Store
-from twinfer.pipeline.system import InUse, check_depth, on_interrupt
+from twinfer.pipeline.system import WINDOWS, InUse, check_depth, on_interrupt
 from twinfer.pipeline.workers import WorkerDied, Workers
 
 TARGETS = ("all", "tables", "figures")
@@ -161,6 +161,9 @@ class Session:
             self._in_use = error
             raise
         except WorkerDied:
+            if self.workers.stopped and WINDOWS:
+                # Only a job's failure wakes Snakemake there, to find that it was interrupted.
+                raise
             if self.workers.stopped:
                 raise KeyboardInterrupt from None
             fail(self.store, step, describe_failure(slot, MemoryError()))
