@@ -10,6 +10,7 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 ABSENT = "–"
 _PLAIN_WORD = re.compile(r"(a |[a-z][a-zà-ÿ]+\b)")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+PLURAL_UNIT = re.compile(r"(year|month|week|day|hour|minute|second|point|unit)s")
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SMALLEST_P = ContextVar("smallest_p", default=0.001)
 _HALF_UP = Context(prec=700, rounding=ROUND_HALF_UP)
@@ -73,6 +74,8 @@ def ordinal(value: float) -> str:
 
 
 def with_unit(text: str, unit: str) -> str:
+    if text in ("1", "−1") and (plural := PLURAL_UNIT.fullmatch(unit)):
+        unit = plural[1]
     return f"{text}{'' if unit[:1] in ('', '%') else ' '}{unit}"
 
 

@@ -12,7 +12,8 @@ _TERSE = re.compile(r"(?i)yes|no|true|false|none|other|[a-z]")
 _NUMERAL = re.compile(r"[IV]{2,4}")
 _ADJECTIVE = re.compile(
     r"(?i)\d+(st|nd|rd|th)|first|second|third|low|medium|high|small|large|early|late|mild|moderate"
-    r"|severe|normal|never|former|current|positive|negative|good|fair|poor"
+    r"|severe|normal|never|former|current|positive|negative|good|fair|poor|much|little|some"
+    r"|light|heavy"
 )
 _VERB = re.compile(r"(?i)died|survived|relapsed|recovered|responded|improved|withdrew|progressed")
 _PRESENT = {"yes": "with", "present": "with", "no": "without", "absent": "without"}

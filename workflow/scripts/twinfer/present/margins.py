@@ -68,13 +68,12 @@ class Verdict:
             lies = "lies" if self.shown else "does not lie"
             return f"{found}, and this interval {lies} wholly within {self.bounds}."
         side = "above" if math.isfinite(self.claim.low) else "below"
-        found += f", and non-inferiority needs this whole interval to lie {side} {self.bounds}."
         [margin], test = _bounds(self.claim, self.test.measure), in_unit(self.test)
         if self.shown:
-            return f"{found} It does."
+            return f"{found}, an interval wholly {side} the margin of {self.bounds}."
         if test.lower <= margin <= test.upper:
-            return f"{found} It includes the margin, so the data allow both verdicts."
-        return f"{found} It lies wholly on the other side, so {self.group} is inferior."
+            return f"{found}. This interval includes the margin, so the data allow both verdicts."
+        return f"{found}. This interval lies wholly beyond the margin, so {self.group} is inferior."
 
     def method(self) -> str:
         name, alpha = self.test.measure.name, f"{self.alpha:.4g}"

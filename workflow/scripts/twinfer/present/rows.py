@@ -69,19 +69,20 @@ def _rows_analysed(view: View) -> str:
     partial = _partial(view, rows["analysed"])
     if rows["analysed"] == rows["read"]:
         return partial or f"All {fmt.count(rows['read'])} {whom} were analysed."
-    reasons = []
+    reasons, analysed = [], f"{fmt.count(rows['analysed'])} were analysed"
     if rows["filtered"]:
         uses = view.settings.uses([])
         chosen: Where = {use.column: list(use.levels) for use in uses if use.levels}
         conditions = _chosen(view, view.settings.where, chosen)
-        reasons.append(f"{fmt.count(rows['filtered'])} not among those {conditions}")
+        only = f"only the {fmt.count(rows['read'] - rows['filtered'])} {conditions} were"
+        analysed = (
+            f"{only} eligible, of which {analysed}" if rows["missing"] else f"{only} analysed"
+        )
     if missing := rows["missing"] - sum(view.results.excluded.values()):
         reasons.append(f"{fmt.count(missing)} with {_gaps(view, missing)}")
     reasons += [f"{fmt.count(n)} {why}" for why, n in view.results.excluded.items() if n]
-    return (
-        f"Of {fmt.count(rows['read'])} {whom}, {fmt.count(rows['analysed'])} were "
-        f"analysed, leaving out {fmt.listing(reasons)}.{_by_arm(view)} {partial}"
-    ).rstrip()
+    analysed += f", leaving out {fmt.listing(reasons)}" * bool(reasons)
+    return f"Of {fmt.count(rows['read'])} {whom}, {analysed}.{_by_arm(view)} {partial}".rstrip()
 
 
 def _partial(view: View, analysed: int) -> str:

@@ -57,6 +57,8 @@ def comparison(
     """
     if side := {1: "higher", -1: "lower"}.get(found.direction):
         claim = f"{quantity} {side} for {group} than for {reference}"
+    elif math.isnan(found.lower) and math.isnan(found.upper):
+        claim = f"{quantity} compared for {group} vs {reference}, with no interval"
     else:
         claim = f"{quantity} not clearly higher or lower for {group} than for {reference}"
     return f"{claim}: {named_quote(found, p=p)}"

@@ -1,9 +1,8 @@
 """What each coefficient of a regression compares, in words."""
 
 import math
-import re
 
-from twinfer.formatting import capital, listing, number, with_unit
+from twinfer.formatting import PLURAL_UNIT, capital, listing, number, with_unit
 from twinfer.formula.design import Coefficient, Design
 from twinfer.formula.terms import INTERCEPT, Formula, Term, Variable
 from twinfer.names import fold
@@ -12,7 +11,6 @@ from twinfer.present.view import View
 from twinfer.regression.grouping import RESIDUAL
 
 _LOG_STEPS = {"log": "2.72-fold increase in", "log2": "doubling of", "log10": "tenfold increase in"}
-_PLURAL_UNIT = re.compile(r"(year|month|week|day|hour|minute|second|point|unit)s")
 _TRANSFORMS = {"log": "log", "log2": "log₂", "log10": "log₁₀", "sqrt": "square root of"}
 _POWERS = {"2": "squared", "3": "cubed"}
 
@@ -92,7 +90,7 @@ def step_of(variable: Variable, view: View, step: float = 1) -> str:
     if variable.transform in _LOG_STEPS:
         return f"per {_LOG_STEPS[variable.transform]} {view.label(variable.columns[0])}"
     size, unit = number(step, digits=1), view.unit(variable.column or "") or "units"
-    plural = _PLURAL_UNIT.fullmatch(unit)
+    plural = PLURAL_UNIT.fullmatch(unit)
     amount = f"{size}-{plural[1]}" if plural else with_unit(size, unit)
     return f"per {amount} increase in {variable_label(variable, view)}"
 
@@ -102,7 +100,7 @@ def short_step(variable: Variable, view: View, step: float) -> str:
     if variable.transform in _LOG_STEPS:
         return f"per {_LOG_STEPS[variable.transform].rpartition(' ')[0]}"
     unit = view.unit(variable.column or "") or "units"
-    if step == 1 and (plural := _PLURAL_UNIT.fullmatch(unit)):
+    if step == 1 and (plural := PLURAL_UNIT.fullmatch(unit)):
         return f"per {plural[1]}"
     return f"per {with_unit(number(step, digits=1), unit)}"
 

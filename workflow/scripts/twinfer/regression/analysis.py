@@ -19,7 +19,7 @@ from twinfer.regression.margins import margin_table
 from twinfer.regression.means import compare, largest_of
 from twinfer.regression.shapes import non_linearity, spline_curves, trends
 from twinfer.regression.steps import round_steps
-from twinfer.regression.subgroups import analyse_subgroups, subgroup_totals
+from twinfer.regression.subgroups import Rescaled, analyse_subgroups, subgroup_totals
 from twinfer.results import Results, as_facts
 
 _MOST_CURVES = 8
@@ -42,10 +42,12 @@ def analyse_model(
     *,
     ratios: bool = True,
     leading: Callable[[Fitted, list[Effect]], pd.DataFrame] | None = None,
+    rescaled: Rescaled | None = None,
 ) -> Results:
     """`ratios` says that effects are read as ratios, which per unit can be unreadably near 1.
 
-    `leading` gives the focus's effects where the answer has them on another scale.
+    `leading` gives the focus's effects where the answer has them on another scale, and `rescaled`
+    those in subgroups.
     """
     basis, design = fit.basis, fit.basis.design
     grid = Grid(design, basis.frame, aliased=not basis.kept.all())
@@ -88,7 +90,9 @@ def analyse_model(
     results = Results(tables, design.facts | as_facts(structure, _separation(tables)), arrays)
     if settings.subgroups:
         columns = settings.spelt(settings.subgroups)
-        results |= analyse_subgroups(fit, family, focus, columns, per, pairs=not control)
+        results |= analyse_subgroups(
+            fit, family, focus, columns, per, pairs=not control, rescaled=rescaled
+        )
     if settings.cluster or settings.impute:
         from twinfer.regression.missing import allowances
 

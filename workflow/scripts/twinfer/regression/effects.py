@@ -168,6 +168,9 @@ def _changes(
     if grid.design.has_slope(variable):
         step = steps[variable.name]
         effect = Effect(f"{variable.name}: per {step:g}", column, step=step)
+        if variable.column and step == 1:
+            values = grid.frame[column].to_numpy()
+            effect = replace(effect, indicator=bool(((values == 0) | (values == 1)).all()))
         changes = [(effect, step * grid.rows(cells, along, slope=variable))]
     else:
         changes = []

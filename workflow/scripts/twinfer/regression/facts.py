@@ -9,6 +9,8 @@ SIMULTANEOUS = {
     "p_value": "p_adjusted",
 }
 """The columns that hold for all of a factor's contrasts at once, beside each one's own."""
+VOID_P = 0.9999
+"""Under separation, a larger p says only that the outcomes were predicted without the term too."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,13 @@ class Effect:
     """The levels or values of the predictors that it interacts with, unless it averages them."""
     simultaneous: bool = False
     """Whether its limits and p allow for all its factor's contrasts."""
+    indicator: bool = False
+    """For a slope: whether its column holds only 0 and 1."""
+
+    @property
+    def pair(self) -> tuple[str, str] | None:
+        """The two groups that it compares, if it does."""
+        return ("1", "0") if self.indicator else self.levels
 
 
 @dataclass(frozen=True)

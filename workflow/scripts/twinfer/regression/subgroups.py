@@ -1,7 +1,7 @@
 """The focus's effect within the levels of other columns, one column at a time."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +14,7 @@ from twinfer.formula.syntax import Node
 from twinfer.formula.terms import Term, Variable
 from twinfer.regression.basis import Basis
 from twinfer.regression.effects import effects_of
-from twinfer.regression.facts import Subgroups
+from twinfer.regression.facts import VOID_P, Effect, Subgroups
 from twinfer.regression.fitted import Family, Fitted, subset
 from twinfer.regression.grid import Grid
 from twinfer.regression.refusals import subgroup_factor
@@ -25,6 +25,8 @@ SHRUNK = ["shrunk", "shrunk_lower", "shrunk_upper"]
 # The prior's scale for the SD between subgroups, as a share of the standard error that one row
 # would give. Between equal arms it is a quarter of the residual SD, or 0.5 for even log odds.
 _PRIOR_SHARE = 1 / 8
+Rescaled = Callable[[Fitted, list[Effect]], tuple[pd.DataFrame, np.ndarray]]
+"""These effects on another measure than the model's, and their gradients in the coefficients."""
 
 
 def analyse_subgroups(
@@ -35,11 +37,13 @@ def analyse_subgroups(
     steps: dict[str, float],
     *,
     pairs: bool,
+    rescaled: Rescaled | None = None,
 ) -> Results:
     """Each model has the rows that have its column, so that no other analysis loses any."""
     from statsmodels.stats.multitest import multipletests
 
     parts, effects, penalised, whole = [], dict[str, str](), [], fit.basis.frame
+    leading = []
     for by in columns:
         marked = whole.assign(**{by: subgroup_factor(whole[by])})
         frame, own = marked, family
@@ -60,6 +64,10 @@ def analyse_subgroups(
         keys["contrast"] = [name.removeprefix(f"{lead}: ") for name in names]
         effects |= dict(zip(keys["contrast"], names, strict=True))
         parts.append(_table(wider, np.array([row for _, row in found]), keys))
+        if rescaled:
+            table, gradients = rescaled(wider, [effect for effect, _ in found])
+            table = table.where(parts[-1]["estimate"].notna(), axis=0)
+            leading.append(_with_shrunk(wider, gradients, pd.concat([keys, table], axis=1)))
         penalised += [by] * wider.penalised
     p = np.array([part["p_interaction"].max() for part in parts])
     if (tested := ~np.isnan(p)).any():
@@ -71,6 +79,8 @@ def analyse_subgroups(
         "subgroups": pd.concat(parts, ignore_index=True),
         "subgroup_totals": subgroup_totals(whole, facts, {}),
     }
+    if leading:
+        tables["subgroup_effects"] = pd.concat(leading, ignore_index=True)
     return Results(tables, as_facts(facts))
 
 
@@ -105,11 +115,17 @@ def _interacting(design: Design, focus: str, column: pd.Series) -> Design:
 def _table(fit: Fitted, rows: np.ndarray, keys: pd.DataFrame) -> pd.DataFrame:
     # Wald's limits are poor where a subgroup has no events.
     table = fit.leading(rows) if fit.penalised else fit.estimates(rows)
+    table = _with_shrunk(fit, rows, pd.concat([keys, table], axis=1))
+    compared = table[table["std_error"] > 0].groupby("contrast").groups.values()
+    tested = np.vstack([rows[:0], *(rows[at[1:]] - rows[at[0]] for at in compared)])
+    p = fit.test(tested)["p_value"] if len(tested) else np.nan
+    return table.assign(p_interaction=np.nan if fit.penalised and p > VOID_P else p)
+
+
+def _with_shrunk(fit: Fitted, rows: np.ndarray, table: pd.DataFrame) -> pd.DataFrame:
     table[[*SHRUNK, "prior_scale"]] = np.nan
-    departures = [rows[:0]]
-    for _, own in table[table["std_error"] > 0].groupby(keys["contrast"]):
+    for _, own in table[table["std_error"] > 0].groupby("contrast"):
         if len(at := own.index.to_numpy()) > 1:
-            departures.append(rows[at[1:]] - rows[at[0]])
             # From the limits, which allow for few degrees of freedom.
             errors = (own["upper"] - own["lower"]) / (2 * special.ndtri((1 + fit.confidence) / 2))
             covariance = fit.correlation(rows[at]) * np.outer(errors, errors)
@@ -117,6 +133,4 @@ def _table(fit: Fitted, rows: np.ndarray, keys: pd.DataFrame) -> pd.DataFrame:
             table.loc[at, "prior_scale"] = scale = float(f"{scale:.2g}")
             estimates = own["estimate"].to_numpy()
             table.loc[at, SHRUNK] = shrunk(estimates, covariance, scale, fit.confidence)
-    tested = np.vstack(departures)
-    table["p_interaction"] = fit.test(tested)["p_value"] if len(tested) else np.nan
-    return pd.concat([keys, table], axis=1)
+    return table

@@ -13,7 +13,7 @@ from twinfer.kinds.logistic_model.diagnostics import calibration, hosmer_lemesho
 from twinfer.kinds.logistic_model.facts import Event
 from twinfer.kinds.logistic_model.predictions import predict
 from twinfer.kinds.logistic_model.refusals import find_event
-from twinfer.kinds.logistic_model.risks import leading_effects, standardise
+from twinfer.kinds.logistic_model.risks import leading_effects, standardise, subgroup_effects
 from twinfer.kinds.logistic_model.settings import Settings
 from twinfer.regression.analysis import add_ratios, add_totals, analyse_model
 from twinfer.regression.families.binomial import Binomial
@@ -34,7 +34,8 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
     fits = fit_model(family_of, data, settings)
     family, fit, basis = fits.family, fits.own, fits.own.basis
     leading = None if settings.measure == "odds_ratio" else partial(leading_effects, settings)
-    results = analyse_model(fits.fit, fits.refit, settings, leading=leading)
+    rescaled = partial(subgroup_effects, settings.measure) if leading else None
+    results = analyse_model(fits.fit, fits.refit, settings, leading=leading, rescaled=rescaled)
     results |= standardise(fits.fit, results["contrasts"], settings)
     add_ratios(results, "odds_ratio")
     add_totals(results, data.frame, events=family.outcome)

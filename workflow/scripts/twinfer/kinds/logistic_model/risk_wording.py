@@ -38,7 +38,8 @@ def risks_part(model: Logistic) -> Part:
         f"Risks are averaged over the {view.subjects} analysed, given each level in turn with "
         f"their own {others}." * bool(others),
         f"Confidence limits and p are {model.adjustment}-adjusted." * (len(risks) > 2),
-        f"Risks have no meaning if the {view.subjects} were sampled by their outcome.",
+        f"Risks have no meaning if the {view.subjects} were sampled by their outcome."
+        * (not leads),
     ]
     title = f"Risk of {model.outcome} by {view.label(focus)}"
     shown = table(
@@ -53,8 +54,17 @@ def risks_part(model: Logistic) -> Part:
     rest = [named_quote(own.estimates(e)[0], p=False) for own in views[1:] for e in effects]
     sentence = f"The standardised risk was {fmt.listing(each)}" if others else ""
     if len(risks) == 2:
+        rest = [
+            text.replace("odds ratio", "conditional " * bool(others) + "odds ratio")
+            for text in rest
+        ]
         sentence = f"{sentence or 'The other measures were'}: {'; '.join(rest)}"
-    sentences = [f"{sentence}."] * bool(sentence and effects and len(risks) <= _MOST_QUOTED)
+    # Where a level has no events, or only events, the delta method's limits claim too much.
+    totals = model.results.rows("means", factor=focus)
+    sound = ((totals["events"] > 0) & (totals["events"] < totals["n"])).all()
+    sentences = [f"{sentence}."] * bool(
+        sentence and effects and sound and len(risks) <= _MOST_QUOTED
+    )
     convention = (
         "Risks from a logistic model were standardised over those analysed, and their differences "
         "and ratios have delta-method limits, a ratio's on the log scale."

@@ -34,9 +34,7 @@ def standardise(fit: Fitted, contrasts: pd.DataFrame, settings: Settings) -> Res
     pairs = contrasts.loc[contrasts["factor"] == focus, _KEYS].reset_index(drop=True)
     if pairs.empty or (len(levels) > _MOST_LEVELS and settings.measure == "odds_ratio"):
         return Results()
-    coefficients = np.zeros(design.width)
-    coefficients[basis.kept] = basis.functionals @ fit.point[: basis.rank]
-    weights = basis.counts / basis.n
+    coefficients, weights = _coefficients(fit), basis.counts / basis.n
     risks, slopes = _average(_rows(design, basis.patterns, focus), weights, coefficients, fit)
     odds = _delta(fit, logit(risks), slopes / (risks * (1 - risks))[:, None])
     tables = {"risks": pd.DataFrame({"group": levels, **expit(odds[_LIMITS])})}
@@ -67,6 +65,31 @@ def leading_effects(settings: Settings, fit: Fitted, effects: list[Effect]) -> p
     if settings.measure == "risk_ratio":
         table[_LIMITS] = np.log(table[_LIMITS])
     return table.rename(columns={"contrast": "effect"})[["effect", *NUMBERS]]
+
+
+def subgroup_effects(
+    measure: str, fit: Fitted, effects: list[Effect]
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """Each standardised over its own subgroup's rows, a ratio as a logarithm; and the gradients."""
+    basis, values, gradients = fit.basis, [], []
+    for effect in effects:
+        [(by, level)] = effect.within.items()
+        own, levels = (basis.patterns[by] == level).to_numpy(), basis.design.levels[effect.column]
+        matrices = _rows(basis.design, basis.patterns[own], effect.column)
+        weights = basis.counts[own] / basis.counts[own].sum()
+        risks, slopes = _average(matrices, weights, _coefficients(fit), fit)
+        if measure == "risk_ratio":
+            risks, slopes = np.log(risks), slopes / risks[:, None]
+        later, earlier = map(levels.index, effect.levels or ())
+        values.append(risks[later] - risks[earlier])
+        gradients.append(slopes[later] - slopes[earlier])
+    return _delta(fit, np.array(values), np.array(gradients)), np.array(gradients)
+
+
+def _coefficients(fit: Fitted) -> np.ndarray:
+    coefficients = np.zeros(fit.basis.design.width)
+    coefficients[fit.basis.kept] = fit.basis.functionals @ fit.point[: fit.basis.rank]
+    return coefficients
 
 
 def _rows(design: Design, frame: pd.DataFrame, focus: str) -> Iterator[np.ndarray]:
@@ -110,6 +133,7 @@ def _delta(fit: Fitted, values: np.ndarray, gradients: np.ndarray) -> pd.DataFra
 def _as_reported(table: pd.DataFrame) -> pd.DataFrame:
     ratios, limits = table["measure"] == "risk_ratio", table.filter(regex="estimate|lower|upper")
     table.loc[ratios, limits.columns] = np.exp(limits[ratios].clip(upper=700))
+    table.loc[~ratios, limits.columns] = limits[~ratios].clip(-1, 1)
     return table
 
 

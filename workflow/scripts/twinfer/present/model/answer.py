@@ -8,7 +8,7 @@ from twinfer.present import posterior as bayes
 from twinfer.present.levels import named
 from twinfer.present.model.view import ModelView
 from twinfer.present.sentences import comparison, named_quote, p_of, posterior_sentence, quote
-from twinfer.regression.facts import Effect
+from twinfer.regression.facts import VOID_P, Effect
 
 # Beyond these, a sentence points to the table.
 _MOST_EFFECTS = 6
@@ -29,6 +29,7 @@ def answer(model: ModelView) -> list[str]:
     clauses = [
         _counts(model, first) if model.focus else "",
         _adjustment(model) + _clause(model.leading, first),
+        _crude(model, first),
     ]
     others = [column for column in others if model.shown(column) or column in model.design.levels]
     clauses += [_clause(model, column, brief=True) for column in others[: _MOST_PREDICTORS - 1]]
@@ -64,6 +65,18 @@ def _adjustment(model: ModelView) -> str:
     return f"with {' and '.join(['each predictor adjusted for the others', *strata])}, "
 
 
+def _crude(model: ModelView, column: str) -> str:
+    """Where adjustment removes or reverses an association, the reader must know."""
+    if len(effects := model.shown(column)) != 1:
+        return ""
+    adjusted, *others = model.estimates(*effects)
+    for crude in (found for found in others if found.method == "Crude"):
+        if crude.direction not in (0, adjusted.direction):
+            turned = ", in the opposite direction" * bool(adjusted.direction)
+            return f"the crude {model.measure.name} was {quote(crude, p=False)}{turned}"
+    return ""
+
+
 def _clause(model: ModelView, column: str, *, brief: bool = False) -> str:
     effects, overall = model.shown(column), _overall(model, column)
     label, measure = model.view.label(column), model.measure.name if brief else model.effect_of
@@ -92,8 +105,8 @@ def pooled_over(model: ModelView, column: str) -> str:
 def _single(model: ModelView, effect: Effect) -> str:
     """With its direction in words."""
     found, where = model.estimates(effect)[0], f" {model.condition(effect.within)}".rstrip()
-    if effect.levels:
-        level, reference = (named(model.view, effect.column, own) for own in effect.levels)
+    if effect.pair:
+        level, reference = (named(model.view, effect.column, own) for own in effect.pair)
         return comparison(model.quantity, level, reference + where, found)
     if effect.ends:
         return _listed(model, [effect], model.effect_of)
@@ -125,7 +138,11 @@ def _overall(model: ModelView, column: str) -> str:
     own = model.formula.reading(column)
     test = model.tests[own[0].name]
     several = len(own) == 1 and len(own[0].variables) == 1 and test.df > 1
-    whole = "the whole curve" if own[0].variables[0].spline else "all its levels together"
+    whole = (
+        "the whole curve"
+        if own[0].variables[0].spline
+        else f"{model.view.label(column)} as a whole"
+    )
     return f"; {p_of(test)} for {whole}" * bool(several and p_of(test) and model.formula.intercept)
 
 
@@ -140,14 +157,17 @@ def _remaining(model: ModelView, columns: list[str]) -> Iterator[str]:
 
 def _interactions(model: ModelView) -> Iterator[str]:
     terms = model.formula.reading(model.focus) if model.focus else model.formula.terms
-    tests = [
-        f"{p_of(model.tests[term.name])} for {model.term_label(term)}"
+    found = {
+        model.term_label(term): model.tests[term.name]
         for term in terms
-        if len(term.variables) > 1
-        and model.formula.is_interaction(term)
-        and p_of(model.tests[term.name])
-    ]
-    if tests:
+        if len(term.variables) > 1 and model.formula.is_interaction(term)
+    }
+    void = [name for name, test in found.items() if model.separation and test.p_value > VOID_P]
+    if void:
+        yield f"the interaction {fmt.listing(void, most=6)} could not be tested"
+    if tests := [
+        f"{p_of(t)} for {name}" for name, t in found.items() if p_of(t) and name not in void
+    ]:
         yield f"the test{'s' * (len(tests) > 1)} of interaction gave {fmt.listing(tests, most=6)}"
 
 
@@ -176,6 +196,7 @@ def bayesian(model: ModelView) -> str:
         sentences.append("Unlike the confidence limits, these are for each comparison alone.")
     table = model.results["firth" if model.separation else "coefficients"]
     classical = {row["term"]: row for _, row in table.iterrows()}
-    return " ".join(
-        [*sentences, bayes.classical_agreement(model.results, classical, model.in_words, 0)]
-    ).strip()
+    agreement = bayes.classical_agreement(model.results, classical, model.in_words, 0)
+    if any(effect.simultaneous for effect in effects):
+        agreement = agreement.replace("The", "Before adjustment for multiplicity, the", 1)
+    return " ".join([*sentences, agreement]).strip()

@@ -107,8 +107,8 @@ def events_check(model: ModelView, events: float, what: str) -> Check | None:
         return None
     each = events / model.fit["df"]
     text = (
-        f"There are {fmt.count(events)} {what} for {fmt.count(model.fit['df'], 'coefficient')}, "
-        f"or {fmt.number(each, digits=2)} each."
+        f"The number of {what} is {fmt.count(events)}, for "
+        f"{fmt.count(model.fit['df'], 'coefficient')}, or {fmt.number(each, digits=2)} each."
     )
     advice = (
         f" With under {_FEWEST_PER_COEFFICIENT}, the {model.measure.name}s tend to be too extreme. "

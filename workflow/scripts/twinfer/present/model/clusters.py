@@ -131,7 +131,7 @@ def bayesian_model(model: ModelView) -> str:
         )
     if model.imputed:
         return (
-            "The same model was fitted to each set by Bayesian methods, and equally many draws "
+            "The model was also fitted to each set by Bayesian methods, and equally many draws "
             "from each were pooled. Default priors are given as for the first set."
         )
-    return "The same model was fitted by Bayesian methods."
+    return "The model was also fitted by Bayesian methods."

@@ -68,8 +68,8 @@ def model_section(
             *methods,
             "Levels were compared with their reference by Dunnett's (1955) method.",
         ]
-    elif several:
-        conventions.append("Pairwise contrasts were adjusted by Tukey's method within each factor.")
+    elif any(effect.simultaneous for effect in model.effects):
+        methods = [*methods, "Pairwise contrasts were adjusted by Tukey's method."]
     if model.settings.sampled and model.base:
         conventions.append("A Bayesian ratio is the exponential of its logarithm's posterior mean.")
     subject = model.labels([model.focus] if model.focus else model.predictors, most=5)
@@ -91,7 +91,7 @@ def model_section(
         paragraphs=[bayesian(model), *added.paragraphs, *paragraphs],
         tables=[
             *added.tables[:leads],
-            shared.estimates(model),
+            *shared.estimates(model),
             *added.tables[leads:],
             tests if model.formula.terms else None,
             *shared.details(model),

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
+
 from twinfer import formatting as fmt
 from twinfer.estimates import Estimate
 from twinfer.plotting.chart import Chart
@@ -13,7 +15,7 @@ from twinfer.present.model.answer import pooled_over
 from twinfer.present.model.part import Part
 from twinfer.present.model.view import ModelView
 from twinfer.present.section import Table
-from twinfer.present.sentences import quote
+from twinfer.present.sentences import in_unit, quote
 from twinfer.present.tables import side_by_side, table
 from twinfer.regression.facts import Effect, Subgroups
 from twinfer.results import Losses
@@ -29,6 +31,7 @@ class SubgroupView:
     """Each level of the focus against its reference; the CSV file has any other pairs."""
 
     def __init__(self, model: ModelView) -> None:
+        self.tested, model = model.measure.name, model.leading
         self.model, self.view, self.facts = model, model.view, model.results.fact(Subgroups)
         self.levels = model.design.levels.get(self.facts.focus, ["all"])
         overall = {effect.name: effect for effect in model.structure.effects}
@@ -38,6 +41,7 @@ class SubgroupView:
             if name in overall and self._groups(overall[name])[-1] == self.levels[0]
         }
         saved = model.results["subgroups"]
+        saved = saved.assign(**model.results.tables.get("subgroup_effects", pd.DataFrame()))
         self.rows = saved[saved["contrast"].isin(self.effects)].to_dict("records")
         self.tests = {row["by"]: row for row in self.rows}
         self.totals = model.results["subgroup_totals"].set_index(["by", "level", "group"])
@@ -96,7 +100,8 @@ class SubgroupView:
         if pooled := pooled_over(model, self.facts.focus):
             own = model.labels(filter(self.tests.get, model.design.partners(self.facts.focus)))
             yield f"Estimates are{pooled}{f', except in the subgroups by {own}' * bool(own)}."
-        yield "Subgroups' limits are not adjusted for multiplicity: go by the test of interaction."
+        yield "Limits in subgroups are not adjusted for multiplicity."
+        yield f"Interactions are tested on the {self.tested}." * (self.tested != model.measure.name)
         yield "Bayesian estimates in subgroups are shrunk toward the overall effect." * self.shrinks
         if (model.results.fact(Losses).people or math.inf) < self.view.n:
             yield f"Counts are of observations, and not of {self.view.subjects}."
@@ -115,9 +120,11 @@ def subgroups_part(model: ModelView) -> Part:
         return Part()
     if not (s := SubgroupView(model)).rows:
         return Part(["These data give no overall effect to compare between subgroups."])
-    scales = sorted({row["prior_scale"] for row in s.rows if row["prior_scale"] > 0})
+    model = s.model
+    priors = (Estimate("", row["prior_scale"], measure=model.measure) for row in s.rows)
+    scales = sorted({round(in_unit(own).estimate, 12) for own in priors if own.estimate > 0})
     scale = " to ".join(dict.fromkeys(map(fmt.exact, scales[:1] + scales[-1:])))
-    scale = fmt.with_unit(scale, model.measure.unit)
+    scale = fmt.with_unit(scale, in_unit(Estimate("", 0, measure=model.measure)).measure.unit)
     methods = [
         f"Subgroups by {model.labels(s.tests)} were compared by adding "
         f"{'each in turn' if len(s.tests) > 1 else 'it'}, and its interaction with "
@@ -148,11 +155,12 @@ def _answer(s: SubgroupView) -> Iterator[str]:
             for row in rows
             if len(s.effects) == 1 and len(rows) <= _MOST_QUOTED
         ]
-        where = f": it was {fmt.listing(each)}" * bool(each)
-        yield f"The {model.measure.name} {s.subject} varied with {p_of(by)}{where}."
+        it = "it" if s.tested == model.measure.name else f"the {model.measure.name}"
+        where = f": {it} was {fmt.listing(each)}" * bool(each)
+        yield f"The {s.tested} {s.subject} varied with {p_of(by)}{where}."
     if unclear := [p_of(by) for by in tests if by not in clear]:
         yield (
-            f"The data did not show that the {model.measure.name} varied with "
+            f"The data did not show that the {s.tested} varied with "
             f"{fmt.listing(unclear, 'or')}, which does not rule that out."
         )
     if untested := [by for by in s.tests if by not in tests]:
@@ -180,7 +188,7 @@ def _table(s: SubgroupView) -> Table:
 def subgroups_chart(model: ModelView) -> Chart | None:
     if not model.results.has(Subgroups) or not (s := SubgroupView(model)).rows:
         return None
-    found, grouped, counts = [], {}, {}
+    model, found, grouped, counts = s.model, [], {}, {}
     for effect in s.effects.values():
         own = [each for each in model.estimates(effect) if each.method != "Crude"][:2]
         found += [replace(each, method="", prior=each.prior and "default") for each in own]

@@ -11,6 +11,7 @@ from twinfer.present.model.view import ModelView
 from twinfer.present.section import Table
 from twinfer.present.tables import column, p_cell, side_by_side, table
 from twinfer.present.terms import coefficient_meanings, step_of
+from twinfer.regression.facts import Effect
 
 _UNADJUSTED = "Limits and p are not adjusted for multiple comparisons."
 
@@ -20,9 +21,20 @@ def _dashes(estimates: Iterable[Estimate]) -> str:
     return "A dash marks a value that these data cannot give; the checks say why." * missing
 
 
-def estimates(model: ModelView) -> Table:
-    """The manuscript's table: crude beside adjusted, beside the posterior."""
-    found = [each for effect in model.effects for each in model.estimates(effect)]
+def estimates(model: ModelView) -> Iterator[Table]:
+    """The manuscript's table, and apart from it whatever the focus is only adjusted for."""
+    if not (focus := model.focus) or not (own := model.shown(focus)):
+        yield _estimates(model, "estimates", model.effects)
+        return
+    yield _estimates(model, "estimates", own)
+    if others := [effect for effect in model.effects if effect.column != focus]:
+        yield _estimates(model, "covariates", others)
+
+
+def _estimates(model: ModelView, name: str, effects: list[Effect]) -> Table:
+    """Crude beside adjusted, beside the posterior."""
+    columns_of = list(dict.fromkeys(effect.column for effect in effects if effect.column))
+    found = [each for effect in effects for each in model.estimates(effect)]
     crude = [replace(each, p_value=math.nan) for each in found if each.method == "Crude"]
     columns = side_by_side(
         [*(each for each in found if each.method != "Crude"), *crude], "Comparison"
@@ -30,30 +42,28 @@ def estimates(model: ModelView) -> Table:
     # The crude column comes first, and the rows keep the order of the adjusted one.
     order = sorted(columns, key=lambda name: (name != "Comparison", not name.startswith("Crude")))
     if "events" in model.results["means"]:
-        counts = {model.estimates(e)[0].term: " vs ".join(model.tallies(e)) for e in model.effects}
+        counts = {model.estimates(e)[0].term: " vs ".join(model.tallies(e)) for e in effects}
         if any(counts.values()):
             order.insert(1, fmt.capital(model.tallied(model.results["means"])))
             columns[order[1]] = list(counts.values())
-    joint = any(effect.simultaneous for effect in model.effects)
+    joint = any(effect.simultaneous for effect in effects)
+    partnered = any(map(model.design.partners, columns_of))
     notes = [
-        "Adjusted estimates are from one model with all these predictors, and crude ones from the "
-        "same rows with the predictor alone, or with those that it interacts with." * bool(crude),
-        f"The confidence limits and p for {model.labels(model.predictors[:1])} are "
-        f"{model.adjustment}-adjusted, and no others are."
-        if joint
-        else "",
+        f"Adjusted estimates are from one model with {model.labels(model.predictors, most=12)}, "
+        "and crude ones from the same observations with the predictor alone"
+        f"{', or with those that it interacts with' * partnered}." * bool(crude),
+        f"Confidence limits and p are {model.adjustment}-adjusted"
+        f"{', and credible limits are not' * model.settings.sampled}." * joint,
         "Estimates are Firth's, with penalised profile limits." * bool(model.separation),
         "CI: confidence interval.",
         "CrI: credible interval." * model.settings.sampled,
     ]
     title = (
-        f"{model.effect_of} by {model.labels(model.predictors, most=4)}"
+        f"{model.effect_of} by {model.labels(columns_of or model.predictors, most=4)}"
         if model.predictors
         else model.outcome
     )
-    return replace(
-        table("estimates", title, {name: columns[name] for name in order}, notes), folded=False
-    )
+    return replace(table(name, title, {key: columns[key] for key in order}, notes), folded=False)
 
 
 def likelihood_ratio_tests(model: ModelView) -> Table:

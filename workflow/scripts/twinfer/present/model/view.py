@@ -221,8 +221,8 @@ class ModelView:
 
     def comparison(self, effect: Effect) -> str:
         """`for Gentoo vs Adelie`, `per 1 mm increase in bill length`."""
-        if effect.levels:
-            return terms.versus(self.view, effect.column, *effect.levels)
+        if effect.pair:
+            return terms.versus(self.view, effect.column, *effect.pair)
         if effect.step:
             return terms.step_of(self.design.variable(effect.column), self.view, effect.step)
         return f"for {self.view.label(effect.column)} {self._ends(effect)}"
@@ -255,8 +255,8 @@ class ModelView:
         if not effect.column:
             return self.outcome, ""
         variable, heading = self.design.variable(effect.column), self.view.label(effect.column)
-        what = " vs ".join(effect.levels) if effect.levels else self._ends(effect)
-        if effect.step:
+        what = " vs ".join(effect.pair) if effect.pair else self._ends(effect)
+        if effect.step and not effect.pair:
             what = terms.short_step(variable, self.view, effect.step)
             if not (variable.transform or "").startswith("log"):
                 heading = terms.variable_label(variable, self.view)
