@@ -258,7 +258,7 @@ TESTED = {"truth": "x", "tests": "y"}
         ("precision", xy(1, NOISE[0]), {"outcome": "y", "claim": {"totl": 1}}, 'mean "total"'),
         ("diagnostic_accuracy", xy(1, NOISE[0]), TESTED, "two classes"),
         ("diagnostic_accuracy", xy(["a", "b"] * 12, NOISE[0]), TESTED, "Say which"),
-        ("diagnostic_accuracy", xy([0, 1] * 12, NOISE[0]), TESTED | {"cutoff": 0.5}, "outside"),
+        ("diagnostic_accuracy", xy([0, 1] * 12, NOISE[0]), TESTED | {"cutoff": 0.5}, "one side"),
         ("dose_response", xy(DOSES, NOISE[0]), CURVE, "flat"),
         ("dose_response", xy(DOSES - 9, NOISE[0]), CURVE, "logarithms"),
         ("dose_response", xy(DOSES, NOISE[0])[:9], CURVE, "needs 4 different doses"),
@@ -291,7 +291,8 @@ def test_a_reference_interval_is_partitioned_by_several_columns():
         ("troponin", "diagnostic_accuracy"),
     ],
 )
-def test_a_draft_offers_the_experiment_that_the_sheet_holds(tmp_path, name, kind):
+def test_a_draft_offers_the_experiment_that_the_sheet_holds(tmp_path, monkeypatch, name, kind):
+    monkeypatch.setattr("twinfer.draft.schema_text", str)  # It takes seconds.
     create_study(tmp_path, ROOT / f"examples/laboratory/data/raw/{name}.csv")
     text = (tmp_path / "config/config.yaml").read_text(encoding="utf-8")
     assert f"kind: {kind}" in text

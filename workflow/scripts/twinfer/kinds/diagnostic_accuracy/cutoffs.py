@@ -19,8 +19,9 @@ def youden(cases: np.ndarray, controls: np.ndarray) -> int:
 def roundest(below: float, at: float) -> float:
     """The shortest number above `below` and up to `at`, as any of them divides the data alike."""
     for digits in range(-math.ceil(math.log10(max(abs(below), abs(at)))), 330):
-        if below < (found := round((below + at) / 2, digits)) <= at:
-            return found + 0.0
+        for found in (round((below + at) / 2, digits), round(at, digits)):
+            if below < found <= at:
+                return found + 0.0
     return at
 
 

@@ -68,9 +68,12 @@ def check(data: Data, settings: Settings) -> None:
                 "negative and positive, or give `cutoff` as a block for the other tests.",
                 "cutoff",
             )
-        if not values.min() <= cutoff <= values.max():
+        positive = (
+            values >= cutoff if settings.of("positive", test) == "higher" else values <= cutoff
+        )
+        if positive.all() or not positive.any():
             raise UserError(
-                f'The cut-off {exact(cutoff)} lies outside the values of "{test}". Give it in the '
+                f'The cut-off {exact(cutoff)} has all of "{test}" on one side. Give it in the '
                 f"test's unit; each test may have its own, as in `cutoff: {{{test}: 5}}`.",
                 "cutoff",
             )

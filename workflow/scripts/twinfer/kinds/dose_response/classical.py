@@ -71,7 +71,8 @@ def _fit(doses: np.ndarray, y: np.ndarray, settings: Settings) -> tuple[_Fit, Ro
     found, free, n = curve.Doses.of(doses, y), settings.free, len(y)
     point = curve.least_squares(found, settings)
     misfit, df = found.misfit(point), n - len(free)
-    variance = (found.scatter + misfit) / df
+    # Made-up points that lie exactly on a curve would otherwise be quoted to 15 digits.
+    variance, rough = max((found.scatter + misfit) / df, 1e-10 * y.var()), found.pooled()
     slopes = np.sqrt(found.sizes)[:, None] * curve.gradient(point, found.logs)[:, free]
     lengths = np.linalg.norm(slopes, axis=0).clip(1e-150)
     _, values, axes = np.linalg.svd(slopes / lengths, full_matrices=False)
@@ -87,7 +88,9 @@ def _fit(doses: np.ndarray, y: np.ndarray, settings: Settings) -> tuple[_Fit, Ro
         """Noise can mimic a plateau that was never reached, and then Wald's limits mislead."""
         if plateau not in free or not dose:
             return False
-        worse = found.misfit(curve.least_squares(found, settings, np.log(dose))) - misfit
+        worse = rough.misfit(curve.least_squares(rough, settings, np.log(dose))) - rough.misfit(
+            point
+        )
         return worse < variance * special.stdtrit(df, 0.95) ** 2
 
     rises = int(point[3] > 0)

@@ -68,7 +68,7 @@ def least_squares(doses: Doses, settings: Settings, held: float | None = None) -
     origin, unit = doses.means.mean(), np.ptp(doses.means) or 1.0
     # In these units the fit is the same whatever those of the data.
     scaled = Doses(doses.logs, (doses.means - origin) / unit, doses.sizes, 0.0)
-    rough, fixed, root = scaled.pooled(), settings.fixed, np.sqrt(doses.sizes)
+    rough, fixed = scaled.pooled(), settings.fixed
     given = rough.logs[rough.logs > _NO_DOSE / 2]
     sizes = np.array([2, 6, 20]) / np.ptp(given)
     slopes = [fixed.slope] if fixed.slope else np.r_[sizes, -sizes]
@@ -78,16 +78,18 @@ def least_squares(doses: Doses, settings: Settings, held: float | None = None) -
     grid = np.array([[[bottom, top, middle, slope] for middle in middles] for slope in slopes])
     starts = np.array([own[rough.misfit(own).argmin()] for own in grid])
 
-    def descend(start: np.ndarray) -> np.ndarray:
+    def descend(start: np.ndarray, on: Doses) -> np.ndarray:
+        root = np.sqrt(on.sizes)
+
         def whole(values: np.ndarray) -> np.ndarray:
             point = start.copy()
             point[free] = values
             return point
 
         found = optimize.least_squares(
-            lambda values: root * (response(whole(values), doses.logs) - scaled.means),
+            lambda values: root * (response(whole(values), on.logs) - on.means),
             start[free],
-            lambda values: root[:, None] * gradient(whole(values), doses.logs)[:, free],
+            lambda values: root[:, None] * gradient(whole(values), on.logs)[:, free],
             method="lm",
             xtol=1e-12,
             ftol=1e-13,
@@ -95,8 +97,9 @@ def least_squares(doses: Doses, settings: Settings, held: float | None = None) -
         )
         return whole(found.x)
 
-    ends = np.array([descend(start) for start in starts[rough.misfit(starts).argsort()[:3]]])
-    bottom, top, middle, slope = ends[np.nanargmin(scaled.misfit(ends))]
+    ends = np.array([descend(start, rough) for start in starts[rough.misfit(starts).argsort()[:3]]])
+    best = ends[np.nanargmin(rough.misfit(ends))]
+    bottom, top, middle, slope = best if rough is scaled else descend(best, scaled)
     if top < bottom and {0, 1, 3} <= set(free):
         bottom, top, slope = top, bottom, -slope
     return np.array([origin + unit * bottom, origin + unit * top, middle, slope])

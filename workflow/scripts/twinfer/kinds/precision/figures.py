@@ -38,7 +38,7 @@ def _profile(c: Components) -> Chart:
     for index, source in enumerate(c.headline):
         found = [c.cv(group, source) for group in groups]
         estimate, lower, upper = np.array([e.span for e in found]).T
-        shift, ink = 0.04 * (index - (len(c.headline) - 1) / 2), style.colour(index)
+        shift, ink = 0.025 * (index - (len(c.headline) - 1) / 2), style.colour(index)
         x = means * (means[-1] / means[0]) ** shift if log else means + shift * np.ptp(means)
         axes.vlines(x, lower, upper, color=ink, linewidth=1)
         look: dict[str, Any] = {"color": ink, "marker": style.marker(index)}

@@ -89,9 +89,9 @@ def _verdicts(c: Components) -> Iterator[str]:
     if exceeded := those("exceeded"):
         yield f"Imprecision exceeded {exceeded} by more than sampling error."
     else:
-        yield "The imprecision verified every claim."
+        yield "Every claim was verified."
     if near := those("consistent"):
-        yield f"It was above {near}, but within sampling error."
+        yield f"Imprecision was above {near}, but within sampling error."
 
 
 def _summary(c: Components) -> Table:
