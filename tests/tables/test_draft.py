@@ -241,6 +241,18 @@ def test_a_table_of_counts_is_counted(drafted):
     assert study.analyses["odds"].formula == "ill ~ smoker"
 
 
+@pytest.mark.parametrize(("event", "other"), [("improved", "not improved"), ("Dead", "Alive")])
+def test_a_cross_table_is_stacked_and_counted(drafted, event, other):
+    study = drafted({"arm": ["drug", "placebo"], event: [30, 12], other: [20, 38]})
+    assert study.datasets["t_long"].count == "n"
+    assert (study.analyses["risks"].event, study.analyses["risks"].group) == (event, "arm")
+
+
+def test_times_cut_short_get_only_survival(drafted):
+    columns = {"arm": ["A", "B"] * 20, "time": noise(40, 1), "status": [0, 1, 1, 0] * 10}
+    assert offers(drafted(columns)) == {"survival"}
+
+
 def test_a_count_that_was_measured_is_an_outcome(drafted):
     counts = np.random.default_rng(1).poisson(6, 40)
     study = drafted({"spray": ["a", "b"] * 20, "count": counts})
@@ -264,9 +276,10 @@ def test_visits_in_rows_are_never_pooled(drafted):
     assert study.analyses["comparison"].where == {"week": ["12"]}
 
 
-def test_replicates_are_averaged(drafted):
+@pytest.mark.parametrize("numbered", [{}, {"replicate": [1, 2, 3] * 8}])
+def test_replicates_are_averaged(drafted, numbered):
     rows = {"mouse": np.repeat(range(1, 9), 3), "genotype": np.repeat(["KO", "WT"], 12)}
-    study = drafted(rows | {"il6": noise(24, 1)})
+    study = drafted(rows | numbered | {"il6": noise(24, 1)})
     assert study.datasets["t_means"].average.by == ["mouse"]
     assert study.analyses["comparison"].data == "t_means"
 
@@ -281,7 +294,6 @@ def test_mice_numbered_within_each_genotype_are_not_paired(drafted):
 @pytest.mark.parametrize(
     "columns",
     [
-        {"arm": ["A", "B"] * 20, "time": noise(40, 1), "status": [0, 1, 1, 0] * 10},
         {"group": ["A", "B"] * 20, "mean": noise(40, 1), "SD": noise(40, 2)},
         {"alpha": noise(40, 1), "beta": noise(40, 2)},
     ],

@@ -1,5 +1,7 @@
 """Identifiers stay out of results, and one person's rows are not taken for several people."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -54,6 +56,7 @@ PRIVATE = [
     ("PESEL", 50020112345 + 1013 * np.arange(3)),
     ("x", ["SW1A 1AA", "M1 1AE", "B33 8TH"]),
     ("x", ["10.1.2.3", "10.44.2.31", "172.16.4.9"]),
+    ("Patient", INVENTED[:5]),
     ("x", FULL),
     ("x", ["Anna", "John", "Maria", "Zqason"]),
     ("x", ["김민수", "이서연", "박지훈"]),
@@ -111,6 +114,16 @@ def test_variables_with_such_headings_stay_variables(name, values):
 def test_a_few_remarks_are_not_listed_unasked():
     frame = visits(Comments=["wife Zqa rang", "seen at home", *[None] * 10])
     assert "Comments" in data_of(frame, "describe").identifiers
+
+
+def test_a_label_says_what_a_column_holds():
+    table = replace(table_of(visits(v1=INVENTED)), labels={"v1": "Surname of patient"})
+    assert identifier(table, table.columns["v1"]).private
+
+
+def test_two_donors_are_subjects_too():
+    with pytest.raises(UserError, match="id: none"):
+        data_of(visits(donor=["D1", "D2"]), "linear_model", formula="y ~ visit")
 
 
 def test_the_user_has_the_last_word():

@@ -58,6 +58,8 @@ def outline(name: str, found: Survey) -> Outline:
         plan.roles = Roles(
             long.frame, {"data": name + "_long" * bool(stack)}, experiment=experiment
         )
+    elif counts := shapes.cross_table(found):
+        _counts_in_columns(plan, found, counts)
     elif groups := shapes.side_by_side(found):
         _groups_in_columns(plan, found, groups)
     else:
@@ -155,6 +157,18 @@ def _groups_in_columns(plan: Outline, found: Survey, stack: shapes.Stacking) -> 
         )
 
 
+def _counts_in_columns(plan: Outline, found: Survey, stack: shapes.Stacking) -> None:
+    long = _stacked(plan, found, stack)
+    plan.datasets[long.rows["data"]]["count"] = stack.value
+    group = found.frame.columns[0]
+    frame = long.frame.assign(**{group: pd.concat([found.frame[group]] * 2, ignore_index=True)})
+    frame = frame.loc[frame.index.repeat(frame[stack.value].astype(int))]
+    event = [*stack.levels][-1]
+    plan.roles = Roles(frame, long.rows, group, True, binary=stack.factor, event=event)
+    plan.summary = long.rows | {"group": group, "columns": [stack.factor]}
+    plan.notes.append(f'"{event}" and the column beside it are taken for counts of subjects.')
+
+
 def _visits_in_columns(plan: Outline, found: Survey, stack: shapes.Stacking, wide: Roles) -> None:
     long = _stacked(plan, found, stack)
     first, *later = stack.levels
@@ -219,7 +233,7 @@ def _repeated_rows(plan: Outline, found: Survey, people: pd.Series) -> None:
 def _once_each(values: pd.Series, people: pd.Series, heading: str) -> bool:
     """Whether the column holds the visits or conditions that most subjects have one row at."""
     few = values.dtype != float and values.nunique() <= _MOST_CONDITIONS
-    if not (few or words.is_visit(heading)):
+    if not (words.is_visit(heading) or (few and not words.is_replicate(heading))):
         return False
     pairs = pd.DataFrame({"person": people, "value": values}).dropna()
     shared = (values.value_counts() >= people.nunique() / 2).sum() > 1

@@ -4,6 +4,7 @@ import math
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -54,6 +55,25 @@ def count_column(found: Survey) -> tuple[str, bool] | None:
             grid = cells and rest.shape[1] > 1 and math.prod(rest.nunique().tolist()) == len(rest)
             if frequency or grid:
                 return name, False
+    return None
+
+
+def cross_table(found: Survey) -> Stacking | None:
+    """A row for each group, with the numbers who had an outcome and who had not."""
+    frame = found.frame
+    if frame.shape[1] != 3 or not 2 <= len(frame) <= _MOST_GROUPS or found.id:
+        return None
+    groups, counts = frame.iloc[:, 0], frame.iloc[:, 1:].apply(pd.to_numeric, errors="coerce")
+    whole = ((counts >= 0) & (counts % 1 == 0)).all(axis=None)
+    if groups.dtype == float or not (groups.is_unique and whole):
+        return None
+    for event, other in permutations(counts):
+        yes, no = words_of(event), words_of(other)
+        opposed = re.fullmatch(f"(no|not|non|un|without) ?{re.escape(yes)}", no)
+        paired = opposed or (words.is_event(yes) and words.is_non_event(no))
+        if paired and counts.sum().sum() <= _MOST_COUNTED:
+            levels = {other: other, event: event}
+            return Stacking(levels, _unused("outcome", found), _unused("n", found), paired=False)
     return None
 
 

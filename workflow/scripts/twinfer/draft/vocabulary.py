@@ -20,7 +20,8 @@ def _exactly(pattern: str) -> Callable[[str], bool]:
 
 # Levels
 is_control = _exactly(
-    r"(.*\b)?(placebo|control|ctrl|ctl|vehicle|sham|untreated|saline|pbs|healthy|dmso|mock|"
+    r"(.*\b)?(placebo|controle?|controllo|ctrl|ctl|vehicle|vehikel|vehicul[eo]|"
+    r"sham|untreated|saline|pbs|healthy|dmso|mock|"
     r"wt|wild type|usual care|standard( care)?|tau|kontrolle?|temoin|対照|对照|대조|контроль)"
     r"( group|群|组|군)?|cont|con|obs|observation|no treatment"
 )
@@ -28,6 +29,7 @@ is_event = _exactly(
     r"(\d )?(1|yes|y|true|dead|died|death|case|positive|pos|present|event|cured|improved|"
     "responder|success|good|admitted|ja|oui|si|да|有|是|예)"
 )
+is_non_event = _exactly("no|alive|survived|negative|neg|absent|failure|nein|non|нет|無|否")
 SCALES = [
     "none absent no normal trace slight some mild moderate marked severe verysevere extreme",
     "verylow low lo medium med mid middle intermediate moderate high hi veryhigh",

@@ -11,7 +11,7 @@ from twinfer.tables.match import find_column
 
 Heading = Literal[
     "record", "subject_id", "subject", "row_id", "sample_id", "name", "any_name", "birth_date",
-    "birth", "phone", "address", "remark", "other_id",
+    "birth", "phone", "address", "remark", "other_person", "other_id",
 ]  # fmt: skip
 
 # Patterns match `words_of` a heading, in which a space stands for any separator or none.
@@ -55,16 +55,17 @@ _PATTERNS: dict[Heading, str] = {
     "sample_id": "(sample|specimen) id",
     "name": (
         rf"(.*\b)?({_HUMAN}|first|last|middle|full|given|maiden|fore|sur|nick|{_KIN}|pt)"
-        rf"( s)? ({_NAME})|({_NAME}) {_OF}({_HUMAN})|initials|"
+        rf"( s)? ({_NAME})|(sur|first |last |full )?({_NAME}) {_OF}({_HUMAN})|initials|"
         "(vor|nach|familien)name|(for|etter|efter)na[vm]n|prenom|cognome|apellidos?|[fl] name|"
         "(voor|achter)naam|sobrenome|(imie i )?nazwisko|imie|prijmeni|(etu|suku)nimi|"
         "(ad[iı]? )?soyad[iı]?|ho (va )?ten|(ονοματ)?επωνυμο|прізвище|піб|"
         "氏名|姓名|フリガナ|ふりがな|성명|фио|ф и о|фамилия|отчество"
     ),
     "any_name": (
-        f"names?|family name|na[vm]n|naam|nama|nimi|nev|jmeno|nom|nome|nombre|{_KIN}|"
+        "names?|family name|na[vm]n|naam|nama|nimi|nev|jmeno|nom|nome|nombre|"
         "名前|이름|имя|ονομα|الاسم"
     ),
+    "other_person": _KIN,
     "birth_date": (
         r"(.*\b)?(dob|d o b|birth (date|day)|date (of )?birth|brthdtc?|geb(urts)? dat(um)?|"
         "fødselsdato|fodelsedatum|(date|fecha|data) (de |di )?(naissance|nacimiento|nascita|"

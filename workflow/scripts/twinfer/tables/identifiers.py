@@ -117,7 +117,8 @@ def identifier(
         return None
     heading = heading_of(column.name)
     declared = table.id is not None and find_column(table.id, table.names) == column.name
-    if detail := _personal(cells, heading):
+    # SPSS and Stata files often say in a label what `v1` is.
+    if detail := _personal(cells, heading or heading_of(table.labels.get(column.name, ""))):
         of_people = declared or _one_to_a_person(cells, heading)
         return Identifier(f"it holds {detail}", private=True, of_people=of_people)
     if column.identifier:
@@ -166,7 +167,7 @@ def _personal(cells: _Cells, heading: Heading | None) -> str:
             return "addresses"
         case "name" if not cells.numeric:
             return "people's names"
-        case "any_name" if not cells.numeric and _could_be_people(cells):
+        case "any_name" | "other_person" if not cells.numeric and _could_be_people(cells):
             return "names"
     if cells.numeric:
         return ""
@@ -197,14 +198,15 @@ def _could_be_people(cells: _Cells) -> bool:
     texts = cells.texts
     if _like_people(texts):
         return True
-    several = cells.distinct >= (5 if cells.distinct == cells.present else 8)
-    return several and share(texts, lambda text: could_be_name(text.title())) > 0.7
+    return cells.at_least(5) and share(texts, lambda text: could_be_name(text.title())) > 0.7
 
 
 def _labels_people(cells: _Cells, heading: Heading | None) -> bool:
     if heading not in (*_CODES, "record", "subject") or cells.fractional:
         return False
     if not cells.at_least(3):
+        if not cells.numeric and share(cells.texts, re.compile(r"\D{1,9}\d+").fullmatch) == 1:
+            return True
         return heading != "subject" and not (cells.numeric and 0 in cells.numbers)
     if heading != "subject":
         return True

@@ -19,7 +19,7 @@ _NO_ANSWER = re.compile(
     r"|prefer not to (?:say|answer)|keine angaben?|k a|fehlend|verweigert|manquante?"
     r"|sans r.ponse|non renseign.e?|no contesta|sin (?:datos?|respuesta)|perdido|mancante"
     r"|ontbrekend|geen antwoord|saknas|ubesvart|uoplyst"
-    r"|無回答|欠損値?|무응답|결측값?|缺失值?|未回答"
+    r"|無回答|欠損値?|무응답|결측값?|缺失值?|未回答|нет (?:ответа|данных)|отказ от ответа"
 )
 # Among quantities these are no value either, but in a factor they are answers.
 _NO_VALUE = re.compile(
@@ -27,8 +27,9 @@ _NO_VALUE = re.compile(
     r"|not applicable|inapplicable|iap|not (?:done|measured|tested|assessed)|skip(?:ped)?"
     r"|wei(?:ß|ss) nicht|unbekannt|trifft nicht zu|ne sait pas|nsp|inconnue?|no sabe|ns nc"
     r"|desconocido|onbekend|vet (?:ikke|ej)|ok.nd|ukjent|不明|非該当|わからない|모름|不知道"
+    r"|не знаю|неизвестно"
 )
-_LIKE_A_CODE = re.compile(r"-\d+|9+[6-9]|88+|77+")
+_LIKE_A_CODE = re.compile(r"-\d+|9+[6-9]|88+|77+|[89]")
 
 
 @dataclass
