@@ -45,7 +45,7 @@ def draw(listing: Listing) -> Chart:
         # Each panel names its own rows.
         made = panels(figure, len(outcomes), most=2 if any(terms) else 3, rows=terms)
         for axes, outcome in zip(made, outcomes, strict=True):
-            _own_scale(axes, listing, [row for row in rows if row.outcome == outcome])
+            _own_scale(axes, [row for row in rows if row.outcome == outcome])
         if len(outcomes) < listing.size:
             note(axes, f"The first {len(outcomes)} of {listing.size:,} outcomes are shown.")
     level = fmt.level_percent(listing.settings.confidence)
@@ -119,7 +119,7 @@ def _axis(listing: Listing, measure: Measure) -> str:
     return f"{text} ({measure.unit})" if measure.unit else text
 
 
-def _own_scale(axes: Axes, listing: Listing, rows: list[Row]) -> None:
+def _own_scale(axes: Axes, rows: list[Row]) -> None:
     intervals = [
         _interval(found, row.lead.shown.term)
         for row in rows

@@ -17,9 +17,9 @@ from twinfer.prepare.declare import declared, with_counts
 from twinfer.prepare.derive import derived
 from twinfer.prepare.join import joined
 from twinfer.prepare.stack import stacked
+from twinfer.tables.conditions import rows_meeting
 from twinfer.tables.moves import taken
 from twinfer.tables.read import read_table
-from twinfer.tables.select import rows_meeting
 from twinfer.tables.table import TypedTable
 from twinfer.tables.typed import refuse_strays
 

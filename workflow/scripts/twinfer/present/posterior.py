@@ -38,17 +38,13 @@ def under(prior: str) -> str:
 
 
 def is_ratio(results: Results, term: str) -> bool:
-    if results.has(Ratios):
-        return term in results.fact(Ratios).terms
-    return term in results.facts.get("ratio_terms", ())
+    return results.has(Ratios) and term in results.fact(Ratios).terms
 
 
-def credible(row: pd.Series, confidence: float, unit: str = "", *, ratio: bool = False) -> str:
-    """`1.9 ms (95% CrI −3.9 to 7.6)`, from a row of the posterior table."""
+def credible(row: pd.Series, confidence: float, *, ratio: bool = False) -> str:
+    """`1.9 (95% CrI −3.9 to 7.6)`, from a row of the posterior table."""
     limits = row["lower"], row["upper"]
-    return fmt.estimate(
-        row["estimate"], *limits, unit=unit, level=confidence, kind="CrI", ratio=ratio
-    )
+    return fmt.estimate(row["estimate"], *limits, level=confidence, kind="CrI", ratio=ratio)
 
 
 def posterior_table(
@@ -123,10 +119,6 @@ def priors_used(results: Results, labels: Mapping[str, str] | None = None) -> st
             "sampling, which also counts excursions too rare for the chains."
         )
     return " ".join(sentences)
-
-
-def methods(results: Results) -> str:
-    return f"{priors_used(results)} {SAMPLER} {SUMMARIES}"
 
 
 def _errors(row: pd.Series) -> dict[str, float]:

@@ -11,6 +11,7 @@ from scipy import linalg, special
 
 from twinfer.estimates import NUMBERS
 from twinfer.regression.basis import Basis
+from twinfer.stats.student import critical_value, two_sided_p
 from twinfer.stats.tails import chi_square_test, f_log10_p, t_log10_p
 
 TEST = ("statistic", "df", "df_residual", "p_value", "log10_p_value")
@@ -117,8 +118,8 @@ def wald(
 ) -> pd.DataFrame:
     """Limits and tests by Student's t, or by the normal where `df` is infinite."""
     errors = np.where(np.isnan(values), np.nan, errors)
-    reach, statistic = special.stdtrit(df, (1 + confidence) / 2) * errors, values / errors
+    reach, statistic = critical_value(confidence, df) * errors, values / errors
     freedom = np.where(np.isnan(statistic) | np.isinf(df), np.nan, df)
-    p = 2 * special.stdtr(df, -np.abs(statistic))
+    p = two_sided_p(statistic, df)
     columns = values, errors, values - reach, values + reach, statistic, freedom, p
     return pd.DataFrame(np.c_[*columns, t_log10_p(statistic, df)], columns=NUMBERS)

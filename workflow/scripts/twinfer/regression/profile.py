@@ -12,9 +12,9 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy.linalg import null_space
-from scipy.special import ndtri
 
 from twinfer.regression.likelihood import Likelihood, Maximum, maximise
+from twinfer.stats.student import critical_value
 
 # In standard errors.
 _TOLERANCE = 1e-6
@@ -31,7 +31,7 @@ def limits(
     directions = functionals / np.abs(functionals).max(axis=1, keepdims=True) @ whiten
     directions /= np.linalg.norm(directions, axis=1, keepdims=True)
     directions = np.vstack([-directions, directions])
-    drop = ndtri((1 + confidence) / 2) ** 2 / 2
+    drop = critical_value(confidence) ** 2 / 2
     shifts, solved = _solve_together(likelihood, maximum, directions, drop)
     for index in np.flatnonzero(~solved):
         shifts[index] = _solve_alone(likelihood, maximum, directions[index], drop)

@@ -4,19 +4,20 @@ import math
 from collections.abc import Iterable
 from dataclasses import replace
 
-from scipy.special import stdtr, stdtrit
+from scipy.special import stdtr
 
 from twinfer.estimates import Estimate
+from twinfer.stats.student import critical_value, two_sided_p
 
 
 def t_tested(found: Estimate) -> Estimate:
     """Add limits and a two-sided test of 0, from `std_error` and `df`. No `df` means normal."""
-    reach = float(stdtrit(_df(found), (1 + found.level) / 2)) * found.std_error
+    reach = float(critical_value(found.level, _df(found))) * found.std_error
     limited = replace(found, lower=found.estimate - reach, upper=found.estimate + reach)
     if not found.std_error:
         return limited
     statistic = found.estimate / found.std_error
-    p_value = 2 * float(stdtr(_df(found), -abs(statistic)))
+    p_value = float(two_sided_p(statistic, _df(found)))
     return replace(limited, statistic=statistic, p_value=p_value, log10_p_value=math.nan)
 
 

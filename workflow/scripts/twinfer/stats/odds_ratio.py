@@ -6,7 +6,8 @@ SciPy's agrees, but sums over every possible table, and takes seconds at 100,000
 import math
 
 import numpy as np
-from scipy.special import ndtri
+
+from twinfer.stats.student import critical_value
 
 
 def conditional_odds_ratio(counts: np.ndarray, confidence: float) -> tuple[float, float, float]:
@@ -23,7 +24,7 @@ def conditional_odds_ratio(counts: np.ndarray, confidence: float) -> tuple[float
     steps = np.log((b - before) * (c - before) / ((a + before + 1) * (d + before + 1)))
     log_weights = np.concatenate([[0.0], steps.cumsum()])
     start = math.log((a + 0.5) * (d + 0.5) / ((b + 0.5) * (c + 0.5)))
-    margin, tail = ndtri((1 + confidence) / 2) * error, (1 - confidence) / 2
+    margin, tail = critical_value(confidence) * error, (1 - confidence) / 2
     lower = _lower_limit(shifts, log_weights, start - margin, tail)
     upper = -_lower_limit(-shifts[::-1], log_weights[::-1], -start - margin, tail)
     if math.isinf(lower) or math.isinf(upper):

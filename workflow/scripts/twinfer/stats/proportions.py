@@ -1,8 +1,9 @@
 """Score intervals for proportions, and for their difference and ratio, over whole arrays."""
 
 import numpy as np
-from scipy.special import ndtri
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
+
+from twinfer.stats.student import critical_value
 
 Limits = tuple[np.ndarray, np.ndarray, np.ndarray]
 
@@ -31,7 +32,7 @@ def risk_ratio(events: np.ndarray, n: np.ndarray, confidence: float) -> Limits:
     """
     risks = events / n
     estimate = np.divide(risks[1], risks[0], out=np.full(len(n[0]), np.inf), where=events[0] > 0)
-    targets = ndtri((1 + confidence) / 2) * np.array([[1], [-1]])
+    targets = critical_value(confidence) * np.array([[1], [-1]])
     # The score falls as the ratio rises, so each pass narrows both limits to one of eight parts.
     logs, step = np.full((2, len(estimate)), -32.0), 8.0
     while step > 1e-13:

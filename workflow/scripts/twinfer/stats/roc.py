@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit, ndtri
+from scipy.special import expit, logit
+
+from twinfer.stats.student import critical_value
 
 _ROC_POINTS = 500
 
@@ -43,7 +45,7 @@ def area_under_curve(found: Scores, confidence: float) -> tuple[float, float, fl
         return area, np.nan, np.nan
     variance = found.events @ (others_below - area) ** 2 / (events * (events - 1))
     variance += found.others @ (events_above - area) ** 2 / (others * (others - 1))
-    reach = ndtri((1 + confidence) / 2) * np.sqrt(variance) / (area * (1 - area))
+    reach = critical_value(confidence) * np.sqrt(variance) / (area * (1 - area))
     return area, expit(logit(area) - reach), expit(logit(area) + reach)
 
 

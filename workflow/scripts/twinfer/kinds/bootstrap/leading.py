@@ -12,6 +12,7 @@ from twinfer.kinds.bootstrap.sample import Replicates, Sample
 from twinfer.kinds.bootstrap.settings import WIDEST_STUDENTIZED, Settings
 from twinfer.resampling.intervals import Bounds
 from twinfer.stats import order_statistics
+from twinfer.stats.student import critical_value
 
 _FEWEST = 10
 _SMALL_STRATUM = 5
@@ -76,7 +77,7 @@ def _by_ranks(sample: Sample, settings: Settings) -> Bounds:
 
 
 def _t(df: float, settings: Settings) -> float:
-    return special.stdtrit(df, (1 + settings.confidence) / 2)
+    return critical_value(settings.confidence, df)
 
 
 def _of_mean(sample: Sample, drawn: Replicates, settings: Settings) -> np.ndarray:

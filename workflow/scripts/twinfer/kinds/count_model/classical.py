@@ -15,6 +15,7 @@ from twinfer.regression.families.count import Count, CountModel
 from twinfer.regression.families.mixed_intercept import InterceptFit, RandomIntercept
 from twinfer.regression.fitting import fit_model, model_step
 from twinfer.results import Results
+from twinfer.stats.student import two_sided_p
 
 _MOST_BINS = 25
 # Expected frequencies are sums over rows, for which this many stand well enough.
@@ -63,7 +64,7 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
         "variance_p": 2 * min(special.chdtr(df, pearson), special.chdtrc(df, pearson)),
         "zeros": int(np.sum(y == 0)),
         "zeros_expected": zeros.sum(),
-        "zeros_p": 2 * special.ndtr(-abs(zeros_z)),
+        "zeros_p": two_sided_p(zeros_z),
     }
     tables = {"fit": pd.DataFrame([summary]), "frequencies": _frequencies(y, expected, alpha)}
     return results | Results(tables)

@@ -21,6 +21,7 @@ from twinfer.stats.multiplicity import adjusted
 from twinfer.stats.proportions import risk_ratio, wilson
 from twinfer.stats.roc import Scores, area_under_curve, placements, roc_curve
 from twinfer.stats.seeds import named_stream
+from twinfer.stats.student import critical_value, two_sided_p
 
 Row = dict[str, Any]
 
@@ -104,9 +105,9 @@ def _areas_compared(placed: dict[str, Any], confidence: float) -> Iterator[Row]:
     for first, second in combinations(placed, 2):
         cases, controls = map(np.subtract, placed[first], placed[second])
         estimate, error = cases.mean(), _error(cases, controls) or np.nan
-        reach, z = special.ndtri((1 + confidence) / 2) * error, estimate / error
+        reach, z = critical_value(confidence) * error, estimate / error
         limits = {"std_error": error, "lower": estimate - reach, "upper": estimate + reach}
-        test = {"statistic": z, "p_value": 2 * special.ndtr(-abs(z))}
+        test = {"statistic": z, "p_value": two_sided_p(z)}
         yield {"first": first, "second": second, "estimate": estimate} | limits | test
 
 

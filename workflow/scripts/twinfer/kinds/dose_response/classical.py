@@ -16,6 +16,7 @@ from twinfer.kinds.dose_response.refusals import groups
 from twinfer.kinds.dose_response.settings import TERMS, Settings
 from twinfer.results import Results
 from twinfer.stats.multiplicity import adjusted
+from twinfer.stats.student import critical_value, two_sided_p
 
 Row = dict[str, Any]
 
@@ -78,7 +79,7 @@ def _fit(doses: np.ndarray, y: np.ndarray, settings: Settings) -> tuple[_Fit, Ro
     _, values, axes = np.linalg.svd(slopes / lengths, full_matrices=False)
     root, covariance = axes / lengths / values.clip(1e-150)[:, None], np.zeros((4, 4))
     covariance[np.ix_(free, free)] = variance * root.T @ root
-    reach = special.stdtrit(df, (1 + settings.confidence) / 2)
+    reach = critical_value(settings.confidence, df)
 
     shape = max(len(free) - 1, 1)
     p_response = special.fdtrc(shape, df, max(n * y.var() / variance - df, 0) / shape)
@@ -151,8 +152,8 @@ def _ratios(fits: dict[str, _Fit], confidence: float) -> list[Row]:
         gaps, parts = known * (fit.point - first.point), np.square([first.errors, fit.errors])
         errors = np.sqrt(parts.sum(axis=0))
         df = known * errors**4 / ([1 / first.df, 1 / fit.df] @ parts**2)
-        p = 2 * special.stdtr(df, -abs(gaps / errors))
-        reach = special.stdtrit(df[2], (1 + confidence) / 2) * errors[2]
+        p = two_sided_p(gaps / errors, df)
+        reach = critical_value(confidence, df[2]) * errors[2]
         estimate, lower, upper = np.exp(gaps[2] + np.array([0, -reach, reach]))
         numbers = {"estimate": estimate, "lower": lower, "upper": upper, "df": df[2]}
         tests = {"p_value": p[2], "p_slopes": p[3]}

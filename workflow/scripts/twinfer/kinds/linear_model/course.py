@@ -13,6 +13,7 @@ from twinfer.regression.grid import Grid
 from twinfer.regression.grouping import MOST_VISITS, codes_of, nested
 from twinfer.regression.margins import margin_table
 from twinfer.results import Results, as_facts
+from twinfer.stats.student import two_sided_p
 
 _MOST_LINES = 6
 _CURVE_POINTS = 41
@@ -103,7 +104,7 @@ def diagnose_mixed(fit: Restricted, effects: np.ndarray) -> Results:
     found = MixedResiduals(
         *shape(standardised),
         spread_ratio=high.mean() / low.mean(),
-        spread_p=2 * special.ndtr(-abs(high.mean() - low.mean()) / error),
+        spread_p=two_sided_p((high.mean() - low.mean()) / error),
         line=int(fit.basis.frame.index[farthest]),
         largest=standardised[farthest],
         widening=fit.widening(effects),

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pandas as pd
-from scipy import special
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.oneway import anova_generic
 
 from twinfer.regression.fitted import TEST, chi_square
+from twinfer.stats.student import two_sided_p
 from twinfer.stats.tails import f_log10_p
 
 
@@ -35,7 +35,7 @@ def one_factor_tests(
     later, earlier = (group.categories.get_indexer(contrasts[c]) for c in ("level", "reference"))
     difference = mean_ranks[later] - mean_ranks[earlier]
     z = difference / np.sqrt(spread * (1 / n[later] + 1 / n[earlier]))
-    p = 2 * special.ndtr(-np.abs(z))
+    p = two_sided_p(z)
     dunn = contrasts[["contrast", "level", "reference"]].assign(
         estimate=difference,
         statistic=z,

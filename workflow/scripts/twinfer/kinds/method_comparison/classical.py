@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy import special, stats
+from scipy import stats
 
 from twinfer.data import Data
 from twinfer.kinds.method_comparison import diagnostics, lines, ratings
@@ -14,6 +14,7 @@ from twinfer.kinds.method_comparison.facts import MOST_RESAMPLED
 from twinfer.kinds.method_comparison.refusals import are_ratings
 from twinfer.kinds.method_comparison.settings import Settings
 from twinfer.results import Results, as_facts
+from twinfer.stats.student import critical_value
 
 _DEMINGS = {"deming": lines.deming, "weighted_deming": lines.weighted_deming}
 _BATCH = 250
@@ -35,7 +36,7 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
         refits[method] = partial(_in_batches, partial(_DEMINGS[method], x[some], y[some], ratio))
         line = _DEMINGS[method](x, y, ratio, np.ones(n))
         error = shrink * math.sqrt(m - 1) * refits[method](1 - np.eye(m)).std(axis=0)
-        reach = special.stdtrit(n - 2, (1 + settings.confidence) / 2) * error
+        reach = critical_value(settings.confidence, n - 2) * error
         fits[method] = np.array([line, line - reach, line + reach, error])
     refits["passing_bablok"] = partial(lines.resampled_passing_bablok, x[some], y[some])
 

@@ -7,9 +7,10 @@ resample, with how often it holds each pair.
 import math
 
 import numpy as np
-from scipy import optimize, sparse, special, stats
+from scipy import optimize, sparse, stats
 
 from twinfer.kinds.method_comparison.facts import MOST_RESAMPLED
+from twinfer.stats.student import critical_value
 
 
 def moments(x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -51,7 +52,7 @@ def passing_bablok(x: np.ndarray, y: np.ndarray, confidence: float) -> np.ndarra
     Their shifted median of the slopes is the plain median once the plane is turned by 45°.
     """
     n = len(x)
-    reach = round(special.ndtri((1 + confidence) / 2) * math.sqrt(n * (n - 1) * (2 * n + 5) / 18))
+    reach = round(critical_value(confidence) * math.sqrt(n * (n - 1) * (2 * n + 5) / 18))
     if n > MOST_RESAMPLED:
         angles = _angles_by_counting(*_turned(x, y), [0, reach, -reach])
     else:

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
 from twinfer.data import Data
 from twinfer.formula.binary_outcome import positive_level
@@ -12,6 +11,7 @@ from twinfer.kinds.method_comparison.settings import Settings
 from twinfer.names import fold, natural_order
 from twinfer.results import Results, as_facts
 from twinfer.stats.proportions import wilson
+from twinfer.stats.student import critical_value
 
 
 def analyse(data: Data, settings: Settings) -> Results:
@@ -24,7 +24,7 @@ def analyse(data: Data, settings: Settings) -> Results:
             rows.append({"term": term} | row)
     for term, weights in kappa_weights(found).items():
         estimate, error = _kappa_with_error(counts, weights)
-        reach = ndtri((1 + settings.confidence) / 2) * error
+        reach = critical_value(settings.confidence) * error
         limits = {"lower": max(estimate - reach, -1.0), "upper": min(estimate + reach, 1.0)}
         rows.append({"term": term, "estimate": estimate, "std_error": error} | limits)
     pairs = pd.MultiIndex.from_product([found.levels] * 2, names=["reference", "candidate"])

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, ndtri
+from scipy.special import expit
 
 from twinfer.bayes.modes import Mode, climb
 from twinfer.data import Data
@@ -25,6 +25,7 @@ from twinfer.kinds.mixture.ties import Distinct
 from twinfer.results import Results, as_facts
 from twinfer.stats.order_statistics import at_position, bounding_ranks
 from twinfer.stats.seeds import named_stream
+from twinfer.stats.student import critical_value
 
 # A component on one or two rows can make the likelihood as large as it likes.
 _FEWEST_ROWS = 2.9
@@ -141,7 +142,7 @@ def _estimates(mode: Mode, nodes: Nodes, confidence: float) -> list[tuple]:
     size, weights = len(fit.means), np.exp(fit.log_weights[:, 0])
     errors = np.sqrt(np.diag(mode.covariance))
     errors[size] *= nodes.tail_factor if size == 1 else 1
-    steps = ndtri((1 + confidence) / 2) * np.array([0, -1, 1])
+    steps = critical_value(confidence) * np.array([0, -1, 1])
     rows = []
     for index in range(size):
         mean = nodes.origin + nodes.unit * (mode.centre[index] + steps * errors[index])

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import optimize, special
+from scipy import optimize
 
 from twinfer.kinds.reference_interval.tally import Tally
 from twinfer.resampling.totals import totals
+from twinfer.stats.student import critical_value
 
 # Far beyond the bend of any analyte: at 0.5 the scale already ends 2 SDs from the centre.
 _MOST_BEND = 5.0
@@ -89,7 +90,7 @@ class Fit:
         So the power's uncertainty counts. The cut-off uses t, as in nonlinear regression.
         """
         df = self.n - 3
-        allowed = np.log1p(special.stdtrit(df, (1 + confidence) / 2) ** 2 / df) / 2
+        allowed = np.log1p(critical_value(confidence, df) ** 2 / df) / 2
 
         def spare(bend: float) -> float:
             return allowed - (self._cost(bend) - self._least_cost)

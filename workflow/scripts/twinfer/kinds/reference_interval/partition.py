@@ -9,6 +9,7 @@ from scipy import special
 from twinfer.kinds.reference_interval.settings import SMALLEST_SAMPLE
 from twinfer.kinds.reference_interval.tally import Tally
 from twinfer.stats.normality import skewness
+from twinfer.stats.student import two_sided_p
 
 SD_RATIO = 1.5
 _COLUMNS = ["first", "second", "scale", "statistic", "critical", "sd_ratio", "advice"]
@@ -58,7 +59,7 @@ def _harris_boyd(
     squared_error = var1 / n1 + var2 / n2
     z, ratio = abs(mean1 - mean2) / np.sqrt(squared_error), np.sqrt(var1 / var2)
     df = squared_error**2 / ((var1 / n1) ** 2 / (n1 - 1) + (var2 / n2) ** 2 / (n2 - 1))
-    p_means, p_spreads = 2 * special.stdtr(df, -z), 2 * special.fdtrc(n1 - 1, n2 - 1, ratio**2)
+    p_means, p_spreads = two_sided_p(z, df), 2 * special.fdtrc(n1 - 1, n2 - 1, ratio**2)
     met = [p for p, meets in ((p_means, z > critical), (p_spreads, ratio > SD_RATIO)) if meets]
     if met and min(met) * pairs < 0.05:
         return z, critical, ratio, "separate"

@@ -14,8 +14,6 @@ from twinfer.errors import UserError
 from twinfer.formula.binary_outcome import outcome_column
 from twinfer.formula.terms import parse_formula
 
-SCHEMES = ("bootstrap", "subsample")
-
 
 class Outliers(Block):
     """Rows to drop inside each resample, in one pass before selection."""

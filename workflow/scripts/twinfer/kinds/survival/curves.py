@@ -5,7 +5,8 @@ Without competing events, the incidence here is one minus Kaplan–Meier and its
 """
 
 import numpy as np
-from scipy.special import ndtri
+
+from twinfer.stats.student import critical_value
 
 _ROUNDING = 1.5e-8
 _MOST_CELLS = 2e7
@@ -83,5 +84,5 @@ class Curve:
 def log_log_limits(shares: np.ndarray, errors: np.ndarray, confidence: float) -> np.ndarray:
     """Lower and upper. A share of 0 or 1 has none."""
     shares = np.where((shares > 1e-12) & (shares < 1 - 1e-12), shares, np.nan)
-    power = np.exp(-ndtri((1 + confidence) / 2) * errors / (shares * np.log(shares)))
+    power = np.exp(-critical_value(confidence) * errors / (shares * np.log(shares)))
     return np.array([shares**power, shares ** (1 / power)])

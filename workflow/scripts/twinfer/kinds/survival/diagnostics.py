@@ -7,11 +7,12 @@ Grambsch and Therneau (1994), Biometrika 81, 515-526.
 
 import numpy as np
 import pandas as pd
-from scipy import linalg, special
+from scipy import linalg
 from scipy.interpolate import CubicSpline
 
 from twinfer.regression.families.cox import CoxFit
 from twinfer.results import Results
+from twinfer.stats.student import critical_value
 from twinfer.stats.tails import chi_square_test
 
 _KNOTS = 4
@@ -56,7 +57,7 @@ def proportionality(fit: CoxFit, effects: np.ndarray) -> Results:
         middle = scaled + (directions @ fit.point)[:, None]
         errors = np.linalg.norm(directions @ fit.root, axis=1)[:, None]
         reach = errors * np.sqrt(len(clock) * (smoother * along).sum(axis=1))
-        reach *= special.ndtri((1 + fit.confidence) / 2)
+        reach *= critical_value(fit.confidence)
         results.arrays["drift"] = np.stack([middle, middle - reach, middle + reach], axis=1)
         results.arrays["drift_times"] = times[ranks[shown]]
     return results

@@ -20,6 +20,10 @@ from twinfer.present.view import View
 
 _MOST_GROUPS_QUOTED = 4
 _MOST_TIMES_QUOTED = 2
+_CURVES = (
+    "Confidence intervals of survival curves and cumulative incidences are pointwise, on the "
+    "log–log scale, and give those of medians; median follow-up is by reverse Kaplan–Meier."
+)
 _KAPLAN_MEIER = (
     "Kaplan EL, Meier P (1958). Nonparametric estimation from incomplete observations. Journal of "
     "the American Statistical Association 53, 457–481."
@@ -52,7 +56,7 @@ def write(view: View[Settings]) -> Section:
             finding=f"{course.event} occurred in {fmt.count(total['events'])}",
             further=sentences,
             methods=_methods(course),
-            conventions=_conventions(course),
+            conventions=[_CURVES],
             tables=tables.of_curves(course),
             checks=checks.of_curves(course),
             references=[source],
@@ -74,7 +78,7 @@ def write(view: View[Settings]) -> Section:
             *_methods(course),
         ],
         conventions=[
-            *_conventions(course),
+            _CURVES,
             "Cox models (Cox 1972) used Efron's method for ties, with Wald confidence intervals; "
             "proportional hazards were tested by score tests against Kaplan–Meier time (Grambsch "
             "and Therneau 1994).",
@@ -180,10 +184,3 @@ def _methods(course: Course) -> Iterator[str]:
         yield f"Times were censored where {status} was {values}."
     chosen = ", which a tenth of each group reached" * (not view.settings.horizon)
     yield f"Restricted means ran to {course.time(course.horizon)}{chosen}."
-
-
-def _conventions(course: Course) -> list[str]:
-    return [
-        "Confidence intervals of survival curves and cumulative incidences are pointwise, on the "
-        "log–log scale, and give those of medians; median follow-up is by reverse Kaplan–Meier."
-    ]

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import special
 
 from twinfer.kinds.two_groups.samples import Samples
+from twinfer.stats.student import critical_value
 
 
 def standardised_differences(samples: Samples, difference: float, level: float) -> pd.DataFrame:
@@ -26,7 +27,7 @@ def standardised_differences(samples: Samples, difference: float, level: float) 
         noise_of_sd = (relative**2 / df).sum() / 8
         noise_of_difference = (relative / df).sum()
     std_error = np.sqrt(d**2 * noise_of_sd + noise_of_difference)
-    reach = special.ndtri((1 + level) / 2) * std_error
+    reach = critical_value(level) * std_error
     half_df = 1 / (4 * noise_of_sd)
     unbiasing = special.poch(half_df - 0.5, 0.5) / np.sqrt(half_df) if half_df > 0.5 else np.nan
     return pd.DataFrame(

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from twinfer import formatting as fmt
 from twinfer.data import Data
@@ -15,6 +14,7 @@ from twinfer.kinds.two_groups.samples import group_rows
 from twinfer.kinds.two_groups.settings import Settings
 from twinfer.present.lead import Lead
 from twinfer.present.view import View
+from twinfer.stats.student import critical_value, two_sided_p
 
 
 def leading(view: View[Settings]) -> list[Lead]:
@@ -60,7 +60,7 @@ def screen(data: Data, settings: Settings, columns: list[str]) -> pd.DataFrame |
             variance, df = _moments(other - reference)[2] / n[0], n[0] - 1
         error = np.sqrt(variance)
         usable &= (n.min(axis=0) > 1) & (error > 1e-6 * size) & (size > 1e-90) & (size < 1e90)
-        reach = special.stdtrit(df, (1 + settings.confidence) / 2) * error
+        reach = critical_value(settings.confidence, df) * error
         restore = np.exp if settings.on_ratio_scale else np.asarray
         found = {
             "outcome": columns,
@@ -71,7 +71,7 @@ def screen(data: Data, settings: Settings, columns: list[str]) -> pd.DataFrame |
             "std_error": error,
             "lower": restore(estimate - reach),
             "upper": restore(estimate + reach),
-            "p_value": 2 * special.stdtr(df, -np.abs(estimate / error)),
+            "p_value": two_sided_p(estimate / error, df),
             "sd": np.nan if settings.on_ratio_scale else np.sqrt(variances.mean(axis=0)),
         }
     return pd.DataFrame(found)[usable]

@@ -42,7 +42,8 @@ class Cox(LikelihoodFamily):
     def ranks(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The distinct times, and where each row's entry and exit come among them."""
         n, delayed = len(self.stop), self.start is not None
-        times, ranks = np.unique(np.append(self.stop, self.start if delayed else []), False, True)
+        every = self.stop if self.start is None else np.append(self.stop, self.start)
+        times, ranks = np.unique(every, return_inverse=True)
         is_new = np.diff(times, prepend=-np.inf) > _SAME_TIME * np.abs(times).mean()
         ranks = (np.cumsum(is_new) - 1)[ranks]
         entry = np.minimum(ranks[n:], ranks[:n] - 1) if delayed else np.full(n, -1)
