@@ -83,8 +83,13 @@ def _draws(kind: str, formula: str, table: pd.DataFrame, name: str) -> Compariso
 
 def _memory() -> Iterator[Comparison]:
     table = _table(100_000, 5)
-    for name, given in {"MMRM": VISITS, "random slopes": {"formula": SLOPES}}.items():
-        with study(table, {"model": {"kind": "linear_model", **given}}) as folder:
+    planned = table.assign(time=table["time"].round())
+    for name, own, given in (
+        ("MMRM and its posterior", table, VISITS),
+        ("random slopes and their posterior, at shared times", planned, {"formula": SLOPES}),
+        ("random slopes, at each subject's own times", table, {"formula": SLOPES, "bayes": False}),
+    ):
+        with study(own, {"model": {"kind": "linear_model", **given}}) as folder:
             done = from_nothing(["twinfer", "run", folder, "tables"], folder)
-        work = f"From CSV to posterior: {name}, 100,000 subjects by 5 visits"
+        work = f"From CSV to {name}, 100,000 subjects by 5 visits"
         yield Comparison(work, "", done.seconds, None, peak_mb=done.peak_mb)

@@ -24,7 +24,7 @@ def test_a_guessed_kind_is_named(guess, kind):
     assert kind in kind_advice(guess, {*kinds.names(), kind})
 
 
-@pytest.mark.parametrize("guess", ["friedman", "lmer"])
+@pytest.mark.parametrize("guess", ["friedman", "spearman"])
 def test_what_does_not_exist_is_not_promised(guess):
     assert kind_advice(guess, ["two_groups", "linear_model"]).startswith("twinfer has none for")
 

@@ -12,6 +12,7 @@ from scipy import integrate, special, stats
 import twinfer
 from twinfer import kinds
 from twinfer.config.mixed import Repeated
+from twinfer.draft import create_study
 from twinfer.errors import UserError
 from twinfer.formula.design import build_design
 from twinfer.plotting.layout import lay_out
@@ -365,3 +366,14 @@ def test_unevenly_spaced_visits_stand_over_their_ticks():
     assert [label.get_text() for label in axes.get_xticklabels()] == ["1", "3", "6", "12"]
     close(axes.get_xticks(), axes.lines[0].get_xdata())
     close(np.diff(axes.get_xticks()) * 11 / 3, [2, 3, 6])
+
+
+def test_a_draft_offers_an_mmrm_for_a_trial_with_visits(tmp_path):
+    arms = TABLE["arm"].map({"a1": "placebo", "a2": "active", "a3": "active"})
+    TABLE[["id", "visit"]].assign(treatment=arms, score=TABLE["y"]).to_csv(
+        tmp_path / "t.csv", index=False
+    )
+    create_study(tmp_path / "study", tmp_path / "t.csv")
+    text = (tmp_path / "study/config/config.yaml").read_text()
+    assert "score ~ treatment * visit" in text
+    assert "repeated: {visit: visit, subject: id}" in text

@@ -24,10 +24,14 @@ _KINDS = [
     ("consort|strobe|flow(chart|diagram)|attrition", "flow", ""),
     ("noninferiority|equivalence|tost", "two_groups", "with `margin` or `equivalence`"),
     (
-        "rmanova|repeated(measures?)?(anova)?",
+        "rmanova|repeated(measures?)?(anova)?|(linear)?mixed(effects?)?(model)?|lme[r4]?|lmm|"
+        "multilevel",
         "linear_model",
-        "with the subject in the formula, for factors that vary within subjects",
+        "with a random term, as in `y ~ arm * visit + (1 | id)`",
     ),
+    ("mmrm", "linear_model", "with `repeated: {visit: COLUMN, subject: COLUMN}`"),
+    ("glmer|glmm", "logistic_model", "or `count_model`, with `+ (1 | id)` in the formula"),
+    ("gee", "logistic_model", "or any other model, with `cluster`"),
     (
         "((one|two|three)way|factorial)?an(c)?ova|aov|lm|ols|tukey(hsd)?|posthoc|"
         "(multiple|simple)?(linear)?regression|linear",
@@ -68,12 +72,6 @@ _KINDS = [
 # A guess; the kind that would do it; what it is; and what comes nearest.
 _SOUGHT = [
     ("friedman", "", "Friedman's test", "`linear_model` compares means within subjects."),
-    (
-        "(linear)?mixed(effects?)?(model)?|g?lme[r4]?|g?lmm|mmrm|gee|multilevel",
-        "",
-        "mixed models",
-        "Average each subject's rows, or put the subject in a `linear_model`'s formula.",
-    ),
     ("spearman|kendall", "", "rank correlations", "`bootstrap` gives Pearson's."),
 ]
 
@@ -85,6 +83,8 @@ _KEYS = {
         "missing",
     ),
     "cluster(s|ed|ing)?(by)?|gee|sandwich": ("cluster",),
+    "mmrm|visits?|repeatedmeasures?|within": ("repeated",),
+    "random(effects?)?": ("formula",),
     "id|subject|patient": ("pair_by", "cluster", "id"),
     "covariates?|adjust(ed|ment)?(for|by)?|confounders?|controls?": ("adjust_for", "formula"),
     "predictors?|x|independent|factors?|terms|model": ("formula", "features", "group"),
@@ -114,7 +114,7 @@ _KEYS = {
 }
 _HOW = {
     "pair_by": "Name the column that a pair's two rows share, as in `pair_by: patient`.",
-    "formula": "Columns and transforms go in `formula`, as in `log(y) ~ group + age + subject`.",
+    "formula": "Columns and transforms go in `formula`, as in `log(y) ~ group + age + (1 | id)`.",
     "confidence": "Give the level of the intervals, as in `confidence: 0.95`.",
     "levels": "List the `levels` with the reference first, as in `levels: [placebo, active]`.",
 }

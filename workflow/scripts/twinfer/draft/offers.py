@@ -1,6 +1,7 @@
 """Trying each kind's suggestion on the data, so that nothing is drafted only to be refused."""
 
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -32,10 +33,10 @@ def workable_offers(folder: Path, reading: Reading, plan: Outline) -> Offered:
         datasets = {each: DatasetSettings.model_validate(own) for each, own in raw.items()}
         return prepared_table(folder, datasets, name)
 
-    offered = []
+    offered, roles = [], replace(plan.roles, subject=plan.settings.get("id"), made=plan.datasets)
     for suggestion in SUGGESTIONS:
-        if suggestion.kind in kinds.names() and (own := suggestion.settings(plan.roles)):
-            raw = plan.roles.rows | own
+        if suggestion.kind in kinds.names() and (own := suggestion.settings(roles)):
+            raw = {key: value for key, value in (roles.rows | own).items() if value is not None}
             if settings := validate_analysis({"kind": suggestion.kind, **raw}, "", 0.95, []):
                 if has_outcomes(settings):
                     settings = settings.for_outcome(raw["outcomes"][0])

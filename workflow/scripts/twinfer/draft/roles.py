@@ -47,6 +47,10 @@ class Roles:
     """Those of them that an experiment's design has set."""
     baseline: str | None = None
     """The covariate that is `measurement` before treatment."""
+    subject: str | None = None
+    """The dataset's `id`."""
+    made: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """The datasets that the draft makes from this one."""
     factors: list[str] = field(default_factory=list)
     numbers: list[str] = field(default_factory=list)
     headings: dict[str, str] = field(default_factory=dict)

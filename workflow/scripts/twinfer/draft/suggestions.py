@@ -259,6 +259,27 @@ def _model(outcome: str, predictors: list[Any], joint: str = "+") -> Offer:
     return {"formula": f"{first} ~ {f' {joint} '.join(rest)}"} if rest else None
 
 
+@_offers("over_time", "linear_model", "how does a measurement change over visits? (mixed model)")
+def _mixed_model(r: Roles) -> Offer:
+    """The other offers for a trial with several visits take only its last."""
+    if not (r.measurement and r.group and r.subject):
+        return None
+    outcome, group, subject = map(_name, (r.measurement, r.group, r.subject))
+    if r.within and r.levels(r.group) > 2:
+        slope = f" + {group}" * (r.frame[r.group].dtype == float)
+        return {"formula": f"{outcome} ~ {group} + (1{slope} | {subject})"}
+    visit, rows = "", dict[str, Any]()
+    if isinstance(last := r.rows.get("where"), dict):
+        visit, rows = next(iter(last)), {"where": None}
+    for name, made in r.made.items():
+        if r.baseline in (stack := made.get("stack", {})).get("columns", ()):
+            visit, outcome, rows = stack["as"], _name(stack["value"]), {"data": name}
+    if not (visit and r.assigned) or r.within:
+        return None
+    repeated = {"visit": visit, "subject": r.subject}
+    return rows | {"formula": f"{outcome} ~ {group} * {_name(visit)}", "repeated": repeated}
+
+
 @_offers("flow", "flow", "who was left out, and from which arm? (CONSORT diagram)")
 def _flow(r: Roles) -> Offer:
     outcome = r.measurement or r.binary or r.tally or r.grade
