@@ -245,7 +245,7 @@ def test_an_unsuited_outcome_is_refused_naming_the_kind_that_suits(kind, setting
 
 @pytest.mark.parametrize(
     ("kind", "y"),
-    [("linear", "time"), ("logistic", "event"), ("count", "count"), ("ordinal", "grade")],
+    [("linear", "sqrt(count)"), ("logistic", "event"), ("count", "count"), ("ordinal", "grade")],
 )
 def test_every_model_answers_what_was_asked(kind, y):
     focused = section(kind, formula=f"{y} ~ x + a + b", focus="b")

@@ -112,7 +112,8 @@ def _quoted(course: Course, found: list[Estimate]) -> str:
 def _curves(course: Course) -> Iterator[str]:
     total, test = course.results["follow_up"].iloc[-1], course.log_rank()
     if course.competes:
-        yield f"{course.rivals}, a competing event, came first in {fmt.count(total['competing'])}"
+        rivals = fmt.count(total["competing"], "competing event")
+        yield f"follow-up also ended in {rivals} ({course.rivals})"
     if len(course.groups) <= _MOST_GROUPS_QUOTED and _quotable(course):
         first, *others = _readings(course)
         lead = "without adjustment, " * bool(course.formula.predictors[1:])
@@ -182,5 +183,5 @@ def _methods(course: Course) -> Iterator[str]:
         status = view.label(course.formula.status or "")
         values = fmt.listing([f"“{level}”" for level in statuses.censored], "or")
         yield f"Times were censored where {status} was {values}."
-    chosen = ", which a tenth of each group reached" * (not view.settings.horizon)
+    chosen = ", which at least a tenth of each group reached" * (not view.settings.horizon)
     yield f"Restricted means ran to {course.time(course.horizon)}{chosen}."
