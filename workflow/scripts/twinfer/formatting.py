@@ -11,7 +11,7 @@ ABSENT = "–"
 _PLAIN_WORD = re.compile(r"(a |[a-z][a-zà-ÿ]+\b)")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 PLURAL_UNIT = re.compile(r"(year|month|week|day|hour|minute|second|point|unit)s")
-_SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SMALLEST_P = ContextVar("smallest_p", default=0.001)
 _HALF_UP = Context(prec=700, rounding=ROUND_HALF_UP)
 
@@ -23,7 +23,7 @@ def _rounded(value: float, decimals: int) -> float:
 
 
 def _power_of_ten(mantissa: str, exponent: int) -> str:
-    return f"{mantissa} × 10{str(exponent).translate(_SUPERSCRIPT)}"
+    return f"{mantissa} × 10{str(exponent).translate(RAISED)}"
 
 
 def _magnitude(value: float) -> int:
@@ -77,6 +77,11 @@ def with_unit(text: str, unit: str) -> str:
     if text in ("1", "−1") and (plural := PLURAL_UNIT.fullmatch(unit)):
         unit = plural[1]
     return f"{text}{'' if unit[:1] in ('', '%') else ' '}{unit}"
+
+
+def heading(label: str, unit: str) -> str:
+    """`weight (kg)`, for an axis or a column."""
+    return f"{label} ({unit})" if unit else label
 
 
 def _precision(lower: float, upper: float, signed: bool = True) -> float | None:

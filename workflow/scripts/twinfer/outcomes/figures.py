@@ -116,7 +116,7 @@ def _axis(listing: Listing, measure: Measure) -> str:
     """`Risk difference, active vs placebo (percentage points)`."""
     terms = {row.lead.shown.term for row in listing.rows}
     text = ", ".join(filter(None, [measure.name, terms.pop() if len(terms) == 1 else ""]))
-    return f"{text} ({measure.unit})" if measure.unit else text
+    return fmt.heading(text, measure.unit)
 
 
 def _own_scale(axes: Axes, rows: list[Row]) -> None:
@@ -128,7 +128,7 @@ def _own_scale(axes: Axes, rows: list[Row]) -> None:
     measure = in_unit(rows[0].lead.shown).measure
     axes.tick_params(labelleft=True)
     draw_intervals(axes, intervals, null=measure.null, log=measure.scale == "ratio", values=False)
-    label_axes(axes, title=f"{rows[0].label} ({measure.unit})" if measure.unit else rows[0].label)
+    label_axes(axes, title=fmt.heading(rows[0].label, measure.unit))
 
 
 def _volcano(axes: Axes, listing: Listing) -> None:

@@ -19,12 +19,12 @@ from matplotlib.ticker import (
     ScalarFormatter,
 )
 
+from twinfer.formatting import RAISED
 from twinfer.plotting.canvas import columns, full_width
 from twinfer.plotting.text import LEADING, small, text_height, text_width, widest_word, wrap
 
 _ROUND_STEPS = [1, 2, 5, 10]
 _SMALLEST_TEXT = 6
-_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def _choices(axis: Axis, locator: Locator, length: float) -> Iterator[np.ndarray]:
@@ -62,7 +62,9 @@ def _numbers(values: np.ndarray, log: bool) -> list[str]:
 def _scientific(value: float) -> str:
     mantissa, exponent = f"{value:.3e}".split("e")
     mantissa = f"{float(mantissa):g}"
-    text = f"{mantissa} × 10{str(int(exponent)).translate(_RAISED)}" if int(exponent) else mantissa
+    text = (
+        f"{mantissa} × 10{str(int(exponent)).translate(RAISED)}" if int(exponent) else mantissa
+    )
     return text.removeprefix("1 × ").replace("-", "−")
 
 

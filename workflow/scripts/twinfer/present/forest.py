@@ -54,7 +54,7 @@ def forest(
         axes, intervals, null=measure.null, log=log, key=compared, header=header, columns=columns
     )
     axis = axis or measure.name
-    label_axes(axes, f"{axis} ({measure.unit})" if measure.unit else axis)
+    label_axes(axes, fmt.heading(axis, measure.unit))
     kinds = dict.fromkeys("credible" if e.prior or credible else "confidence" for e in shown)
     note(axes, f"Points are estimates, and bars are {level} {' and '.join(kinds)} intervals.")
     sentences = [

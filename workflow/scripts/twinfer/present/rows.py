@@ -31,7 +31,7 @@ def among(view: View, counted: str = "") -> str:
     """
     rows = _counts(view)
     used, eligible = rows["analysed"], rows["analysed"] + rows["missing"]
-    chosen = _chosen(view, *view.population, view.settings.where)
+    chosen = meeting(view, *view.population, view.settings.where)
     if not counted and _repeated(view):
         people = view.results.fact(Losses).people or 0
         counted = fmt.count(people) + (
@@ -65,7 +65,7 @@ def rows_sentence(view: View) -> str:
 
 
 def _rows_analysed(view: View) -> str:
-    rows, whom = _counts(view), f"{row_noun(view)} {_chosen(view, *view.population)}".strip()
+    rows, whom = _counts(view), f"{row_noun(view)} {meeting(view, *view.population)}".strip()
     partial = _partial(view, rows["analysed"])
     if rows["analysed"] == rows["read"]:
         return partial or f"All {fmt.count(rows['read'])} {whom} were analysed."
@@ -73,7 +73,7 @@ def _rows_analysed(view: View) -> str:
     if rows["filtered"]:
         uses = view.settings.uses([])
         chosen: Where = {use.column: list(use.levels) for use in uses if use.levels}
-        conditions = _chosen(view, view.settings.where, chosen)
+        conditions = meeting(view, view.settings.where, chosen)
         only = f"only the {fmt.count(rows['read'] - rows['filtered'])} {conditions} were"
         analysed = (
             f"{only} eligible, of which {analysed}" if rows["missing"] else f"{only} analysed"
@@ -138,7 +138,7 @@ def _gaps(view: View, missing: int) -> str:
     return f"a missing value ({fmt.listing(each)}{overlap})"
 
 
-def _chosen(view: View, *wheres: Where) -> str:
+def meeting(view: View, *wheres: Where) -> str:
     """`with diabetes`, `with species Gentoo and age 20 to 60 years`."""
     tree = where_tree(*wheres)
     return condition_words(tree, view.label, view.unit) if tree else ""

@@ -34,6 +34,7 @@ class Check:
     """What was found and, on failure, what it means for the answer and what to do."""
 
     def __post_init__(self) -> None:
+        # A comparison of arrays gives NumPy's True, which `is True` would miss.
         if self.passed is not None:
             object.__setattr__(self, "passed", bool(self.passed))
 

@@ -11,7 +11,7 @@ from twinfer.config.analysis import AnalysisSettings
 from twinfer.config.where import Where
 from twinfer.data import Data, LoadData
 from twinfer.estimates import Estimate, Measure
-from twinfer.formatting import capital, count
+from twinfer.formatting import capital, count, heading
 from twinfer.names import fold
 from twinfer.results import Results
 
@@ -74,4 +74,4 @@ class View(Generic[Settings]):
 
     def axis_label(self, column: str) -> str:
         label, unit = capital(self.label(column)), self.unit(column)
-        return f"{label} ({unit})" if unit else label
+        return heading(label, unit)

@@ -40,7 +40,10 @@ class Fitted(ABC):
         """At least `coefficients` and `anova`."""
 
     def directions(self, rows: np.ndarray) -> np.ndarray:
-        directions = self.basis.directions(rows)
+        return self.padded(self.basis.directions(rows))
+
+    def padded(self, directions: np.ndarray) -> np.ndarray:
+        """From directions on the basis, with zeros for the further parameters."""
         return np.pad(directions, [(0, 0), (0, len(self.point) - self.basis.rank)])
 
     def errors(self, units: np.ndarray) -> np.ndarray:
@@ -86,9 +89,7 @@ class Fitted(ABC):
         statistic = values @ np.linalg.solve(spread @ spread.T, values)
         if math.isinf(df := float(np.min(self.freedom(units)))):
             return chi_square(statistic, size)
-        f = statistic / size
-        found = f, size, df, special.fdtrc(size, df, f), f_log10_p(f, size, df)[0]
-        return dict(zip(TEST, found, strict=True))
+        return f_test(statistic / size, size, df)
 
 
 class Family(Protocol):
@@ -111,6 +112,11 @@ def subset(family: Any, keep: np.ndarray) -> Any:
 def chi_square(statistic: float, df: int) -> dict[str, float]:
     test = chi_square_test(np.array([statistic]).clip(0), np.array([df]))
     return {name: values[0] for name, values in test.items()}
+
+
+def f_test(statistic: float, df: int, df_residual: float) -> dict[str, float]:
+    p, log10_p = special.fdtrc(df, df_residual, statistic), f_log10_p(statistic, df, df_residual)
+    return dict(zip(TEST, (statistic, df, df_residual, p, log10_p[0]), strict=True))
 
 
 def wald(

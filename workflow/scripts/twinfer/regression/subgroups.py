@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from twinfer.errors import UserError
 from twinfer.formula.design import Design
@@ -20,6 +19,7 @@ from twinfer.regression.grid import Grid
 from twinfer.regression.refusals import subgroup_factor
 from twinfer.results import Results, as_facts
 from twinfer.stats.shrinkage import shrunk
+from twinfer.stats.student import critical_value
 
 SHRUNK = ["shrunk", "shrunk_lower", "shrunk_upper"]
 # The prior's scale for the SD between subgroups, as a share of the standard error that one row
@@ -127,7 +127,7 @@ def _with_shrunk(fit: Fitted, rows: np.ndarray, table: pd.DataFrame) -> pd.DataF
     for _, own in table[table["std_error"] > 0].groupby("contrast"):
         if len(at := own.index.to_numpy()) > 1:
             # From the limits, which allow for few degrees of freedom.
-            errors = (own["upper"] - own["lower"]) / (2 * special.ndtri((1 + fit.confidence) / 2))
+            errors = (own["upper"] - own["lower"]) / (2 * critical_value(fit.confidence))
             covariance = fit.correlation(rows[at]) * np.outer(errors, errors)
             scale = _PRIOR_SHARE * math.sqrt(fit.basis.n / np.linalg.inv(covariance).sum())
             table.loc[at, "prior_scale"] = scale = float(f"{scale:.2g}")

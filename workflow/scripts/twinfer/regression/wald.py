@@ -7,13 +7,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from twinfer.formula.terms import INTERCEPT
 from twinfer.regression.families.gaussian_anova import hypotheses
-from twinfer.regression.fitted import TEST, Fitted, chi_square, wald
+from twinfer.regression.fitted import TEST, Fitted, chi_square, f_test, wald
 from twinfer.regression.maximum_likelihood import LikelihoodFit
-from twinfer.stats.tails import f_log10_p
 
 
 class Wald(Fitted):
@@ -49,15 +47,11 @@ class Wald(Fitted):
         f, df = self.squares(units)
         if math.isinf(df):
             return chi_square(f * size, size) | {"df_residual": math.nan}
-        found = f, size, df, special.fdtrc(size, df, f), f_log10_p(f, size, df)[0]
-        return dict(zip(TEST, found, strict=True))
-
-    def _padded(self, directions: np.ndarray) -> np.ndarray:
-        return np.pad(directions, [(0, 0), (0, len(self.point) - self.basis.rank)])
+        return f_test(f, size, df)
 
     def overall(self) -> dict[str, float]:
         """The test of all the terms together."""
-        return self._joint(self._padded(self.basis.lost_without(self.basis.design.formula.terms)))
+        return self._joint(self.padded(self.basis.lost_without(self.basis.design.formula.terms)))
 
     def _tests(self, types: set[int]) -> Iterator[dict[str, object]]:
         """A term is estimated as the model would estimate it without the terms to be ignored.
@@ -66,7 +60,7 @@ class Wald(Fitted):
         """
         for kind, term, own, ignored in hypotheses(self.basis):
             if kind in types:
-                tested, others = self._padded(own), self._padded(ignored)
+                tested, others = self.padded(own), self.padded(ignored)
                 if len(tested) and len(others):
                     shares = tested @ self.plain.root @ np.linalg.pinv(others @ self.plain.root)
                     tested = np.linalg.qr((tested - shares @ others).T)[0].T
@@ -74,7 +68,7 @@ class Wald(Fitted):
 
     def reported(self) -> tuple[list[str], np.ndarray, np.ndarray]:
         """The terms that are not aliased, their directions and their estimates."""
-        names, directions = self.basis.names, self._padded(self.basis.functionals)
+        names, directions = self.basis.names, self.padded(self.basis.functionals)
         if isinstance(self.plain, LikelihoodFit):
             model = self.plain.model
             names, directions = model.names, model.reported(self.basis.functionals)

@@ -31,7 +31,7 @@ def draw(view: View[Settings]) -> Iterator[Chart]:
     drawn = [found for found in intervals if not found.upper - found.lower > widest]
     rows = [Interval(fmt.capital(found.term), *found.span) for found in drawn]
     draw_intervals(below, rows, null=None, values=False)
-    label_axes(below, f"{axis} ({lead.measure.unit})" if lead.measure.unit else axis)
+    label_axes(below, fmt.heading(axis, lead.measure.unit))
     caption = (
         f"Above, its value in each of {len(replicates):,} resamples; the line is the sample's own. "
         f"Below, the {interval_name(lead)} by each method."

@@ -7,9 +7,10 @@ import pandas as pd
 
 from twinfer.data import Data
 from twinfer.errors import UserError
-from twinfer.formatting import count, exact, listing
+from twinfer.formatting import count, exact
 from twinfer.kinds.bootstrap.sample import arrange
 from twinfer.kinds.bootstrap.settings import Settings
+from twinfer.refusals import groups_found
 
 FEWEST_UNITS = 3
 MOST_STRATA = 1000
@@ -46,12 +47,11 @@ def _require_two_groups(column: pd.Series) -> None:
     sizes = column.value_counts(sort=False)
     if len(sizes) == 2:
         return
-    found = listing([f'"{level}" ({count(n, "row")})' for level, n in sizes.head(50).items()])
     largest = ", ".join(sizes.nlargest(2).index)
     advice = f"Choose two, for example `levels: [{largest}]`." if len(sizes) > 2 else ""
     raise UserError(
-        f'A difference needs two groups, but among the usable rows column "{column.name}" has '
-        f"{len(sizes):,}: {found}. {advice or 'Check `where`, or remove `group`.'}",
+        f"A difference needs two groups, but {groups_found(column)}. "
+        f"{advice or 'Check `where`, or remove `group`.'}",
         "group",
     )
 

@@ -3,11 +3,10 @@
 import re
 
 from twinfer import formatting as fmt
-from twinfer.config.where import Where, where_tree
-from twinfer.formula.words import condition_words
 from twinfer.kinds.flow.phrases import Flow
 from twinfer.kinds.flow.settings import EVERYONE, Settings, Step
 from twinfer.present.levels import named
+from twinfer.present.rows import meeting
 from twinfer.present.section import Check, Section, Table
 from twinfer.present.tables import table
 from twinfer.present.view import View
@@ -28,7 +27,7 @@ def write(view: View[Settings]) -> Section:
     flow = Flow(view)
     first, *later = flow.steps
     conditions = [*view.population, view.settings.where]
-    whom = f"{fmt.count(flow.at(first).n)} {view.subjects} {_meeting(view, *conditions)}".strip()
+    whom = f"{fmt.count(flow.at(first).n)} {view.subjects} {meeting(view, *conditions)}".strip()
     who = "that" if view.subjects == "observations" else "who"
     remaining = [
         f"{fmt.count(flow.at(step).n)} {_said(flow, at, step)}" for at, step in enumerate(later, 1)
@@ -60,11 +59,6 @@ def write(view: View[Settings]) -> Section:
         ]
         * bool(several),
     )
-
-
-def _meeting(view: View, *wheres: Where) -> str:
-    tree = where_tree(*wheres)
-    return condition_words(tree, view.label, view.unit) if tree else ""
 
 
 def _verb(label: str, n: int) -> str:
@@ -117,7 +111,7 @@ def _table(flow: Flow) -> Table:
         heading = "All" if group == EVERYONE else flow.group_name(group)
         columns[heading] = [fmt.count(own[group]) if group in own else "" for _, own in rows]
     notes = [
-        f"{fmt.capital(step.label)}: those {_meeting(flow.view, step.where)}."
+        f"{fmt.capital(step.label)}: those {meeting(flow.view, step.where)}."
         for step in flow.view.settings.steps
         if step.where
     ]

@@ -21,7 +21,7 @@ from twinfer.present.view import View
 def draw(view: View[Settings]) -> Iterator[Chart]:
     model = Linear(view)
     values = model.natural(model.design.response(view.data.frame))
-    label = f"{model.outcome} ({model.unit})" if model.unit else model.outcome
+    label = fmt.heading(model.outcome, model.unit)
     charts = fitted_charts(model, values, label, log=bool(model.base))
     charts += [estimates_chart(model, "coefficients")]
     if view.settings.mixed:

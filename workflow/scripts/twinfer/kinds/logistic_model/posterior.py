@@ -2,30 +2,16 @@
 
 import numpy as np
 
-from twinfer.data import Data, LoadData
+from twinfer.data import LoadData
 from twinfer.kinds.logistic_model.classical import family_of
 from twinfer.kinds.logistic_model.risks import sample_risks
 from twinfer.kinds.logistic_model.settings import Settings
-from twinfer.regression.analysis import basis_of
-from twinfer.regression.families.mixed_intercept import RandomIntercept
-from twinfer.regression.families.mixed_posterior import mixed_targets
-from twinfer.regression.fitting import sample_model
-from twinfer.regression.likelihood_posterior import likelihood_targets
-from twinfer.regression.posterior import Sampled
+from twinfer.regression.sampling import sample_family
 from twinfer.results import Results
-
-
-def targets(
-    data: Data, settings: Settings, seed: np.random.SeedSequence, classical: Results
-) -> dict[str, Sampled]:
-    family, basis = family_of(data, settings), basis_of(data, settings)
-    if isinstance(family, RandomIntercept):
-        return mixed_targets(family.fit(basis, settings.confidence, brief=True), settings)
-    return likelihood_targets(family.model(basis), settings, seed, classical)
 
 
 def sample(
     load: LoadData, settings: Settings, seed: np.random.SeedSequence, classical: Results
 ) -> Results:
-    sampled = sample_model(targets, family_of, load, settings, seed, classical)
+    sampled = sample_family(family_of, load, settings, seed, classical)
     return sample_risks(sampled, settings, classical)

@@ -59,7 +59,7 @@ def _pairs(view: View[Settings]) -> np.ndarray:
 
 
 def _named(text: str, unit: str) -> str:
-    return f"{text} ({unit})" if unit else text
+    return fmt.heading(text, unit)
 
 
 def _regression(axes: Axes, c: Comparison) -> None:

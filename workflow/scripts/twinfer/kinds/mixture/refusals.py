@@ -7,7 +7,7 @@ from twinfer.errors import UserError
 from twinfer.formatting import count
 from twinfer.kinds.mixture.settings import Settings
 from twinfer.kinds.mixture.ties import Distinct, distinct_values
-from twinfer.stats.logarithms import require_positive
+from twinfer.refusals import require_positive
 
 ROWS_PER_COMPONENT = 5
 # In typical distances from the median. Further out, the other values' squares lose their digits.

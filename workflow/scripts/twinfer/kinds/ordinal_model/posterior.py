@@ -2,23 +2,7 @@
 
 from functools import partial
 
-import numpy as np
-
-from twinfer.data import Data
 from twinfer.kinds.ordinal_model.classical import family_of
-from twinfer.kinds.ordinal_model.settings import Settings
-from twinfer.regression.analysis import basis_of
-from twinfer.regression.fitting import sample_model
-from twinfer.regression.likelihood_posterior import likelihood_targets
-from twinfer.regression.posterior import Sampled
-from twinfer.results import Results
+from twinfer.regression.sampling import sample_family
 
-
-def targets(
-    data: Data, settings: Settings, seed: np.random.SeedSequence, classical: Results
-) -> dict[str, Sampled]:
-    model = family_of(data, settings).model(basis_of(data, settings))
-    return likelihood_targets(model, settings, seed, classical)
-
-
-sample = partial(sample_model, targets, family_of)
+sample = partial(sample_family, family_of)

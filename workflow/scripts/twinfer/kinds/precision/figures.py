@@ -54,7 +54,7 @@ def _profile(c: Components) -> Chart:
     axes.margins(x=0.08)
     axes.set_ylim(0, None)
     measure = found[0].measure
-    y = f"{measure.name} ({measure.unit})" if measure.unit else measure.name
+    y = fmt.heading(measure.name, measure.unit)
     label_axes(axes, c.view.axis_label(c.settings.outcome), y)
     level = fmt.level_percent(c.settings.confidence)
     caption = f"Each sample's {measure.name} with its {level} confidence interval, beside its mean."

@@ -9,9 +9,9 @@ import pandas as pd
 from twinfer.data import Data
 from twinfer.errors import UserError
 from twinfer.formula.aliasing import triangular_factor
-from twinfer.formula.basis import Centred
 from twinfer.formula.binary_outcome import evident_event, named_event, outcome_column
 from twinfer.formula.design import Design, build_design
+from twinfer.kinds.stability.basis import Centred
 from twinfer.kinds.stability.cross_products import CrossProducts
 from twinfer.kinds.stability.settings import Settings
 

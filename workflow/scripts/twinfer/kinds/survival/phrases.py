@@ -44,7 +44,7 @@ class Course:
         label = view.label(time.columns[0])
         if label == time.columns[0]:
             label = "age" if "age" in re.split("[^a-z]", fold(label)) else "time"
-        self.time_axis = f"{label} ({self.unit})" if self.unit else label
+        self.time_axis = fmt.heading(label, self.unit)
         self.median, self.mean = f"median time to {self.event}", f"time free of {self.event}"
         self.height = f"share free of {self.event}"
         if self.competes:

@@ -10,7 +10,7 @@ from scipy.special import ndtri
 from twinfer import formatting as fmt
 from twinfer.kinds.two_groups.binary import figures as binary
 from twinfer.kinds.two_groups.facts import Events
-from twinfer.kinds.two_groups.phrases import Comparison
+from twinfer.kinds.two_groups.phrases import Comparison, equivalence_tests
 from twinfer.kinds.two_groups.samples import split
 from twinfer.kinds.two_groups.settings import Settings
 from twinfer.plotting.canvas import label_axes, legend, new_figure, panels
@@ -22,7 +22,7 @@ from twinfer.present import posterior as bayes
 from twinfer.present import posterior_figures
 from twinfer.present.forest import forest
 from twinfer.present.margins import mark_margins
-from twinfer.present.sentences import interval_name, named_quote
+from twinfer.present.sentences import named_quote
 from twinfer.present.view import View
 
 _REPLICATES = 400
@@ -39,11 +39,7 @@ def draw(view: View[Settings]) -> Iterator[Chart]:
     yield _groups(c, result)
     # A bare point would look the most precise of all.
     estimates = [found for found in c.by_method if found.lower < found.upper]
-    estimates += [
-        replace(verdict.test, term=f"equivalence test ({interval_name(verdict.test)})")
-        for verdict in c.verdicts
-        if verdict.is_equivalence
-    ]
+    estimates += equivalence_tests(c.verdicts)
     title = f"{c.outcome}: {c.other} against {c.reference}, by every method"
     yield forest("difference", title, result, estimates, axis=c.contrast, mark=margins)
     if view.settings.sampled:

@@ -10,6 +10,7 @@ from twinfer.kinds.two_groups.settings import Settings
 from twinfer.present.levels import named
 from twinfer.present.margins import Verdict
 from twinfer.present.posterior import under
+from twinfer.present.sentences import interval_name
 from twinfer.present.tables import series_name
 from twinfer.present.view import View
 
@@ -83,6 +84,12 @@ class Comparison:
         for term, word in (("mean", "mean"), ("sd", "SD")):
             labels |= {f"{term}[{level}]": f"{word}, {names[level]}{scale}" for level in names}
         return labels
+
+
+def equivalence_tests(verdicts: list[Verdict]) -> list[Estimate]:
+    """Named for a forest plot, since their intervals are narrower than the others."""
+    tests = [verdict.test for verdict in verdicts if verdict.is_equivalence]
+    return [replace(test, term=f"equivalence test ({interval_name(test)})") for test in tests]
 
 
 def claim_chances(view: View, quantity: str, group: str, *, lower: bool = False) -> Iterator[str]:

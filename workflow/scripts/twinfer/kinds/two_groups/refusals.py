@@ -4,11 +4,11 @@ import numpy as np
 
 from twinfer.data import Data
 from twinfer.errors import UserError
-from twinfer.formatting import count, listing
+from twinfer.formatting import count
 from twinfer.kinds.two_groups.binary import counts
 from twinfer.kinds.two_groups.samples import Samples, is_binary, is_constant, split
 from twinfer.kinds.two_groups.settings import Priors, Settings
-from twinfer.stats.logarithms import require_positive
+from twinfer.refusals import groups_found, require_positive
 
 
 def check(data: Data, settings: Settings) -> None:
@@ -41,11 +41,7 @@ def _require_two_groups(data: Data, settings: Settings) -> None:
     sizes = column.value_counts(sort=False)
     if len(sizes) == 2:
         return
-    found = listing([f'"{level}" ({count(n, "row")})' for level, n in sizes.head(50).items()])
-    message = (
-        f'two_groups compares two groups, but among the usable rows column "{settings.group}" '
-        f"has {len(sizes):,}: {found}.\n"
-    )
+    message = f"two_groups compares two groups, but {groups_found(column)}.\n"
     if len(sizes) < 2:
         raise UserError(message + "Check `where`, and the outcome's missing values.", "group")
     if sizes.min() <= 2:

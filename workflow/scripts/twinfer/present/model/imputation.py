@@ -303,8 +303,8 @@ def tipping_charts(model: ModelView) -> Iterator[Chart]:
         measure = bound.measure
         label_axes(
             axes,
-            f"{label} ({unit})" if unit else label,
-            f"{measure.name} ({measure.unit})" if measure.unit else measure.name,
+            fmt.heading(label, unit),
+            fmt.heading(measure.name, measure.unit),
         )
         if measure.scale == "ratio":
             axes.set_yscale("log")

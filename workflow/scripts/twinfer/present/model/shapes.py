@@ -79,7 +79,7 @@ def spline_charts(model: ModelView) -> Iterator[Chart]:
         if model.base:
             axes.set_yscale("log")
         name, unit = model.measure.name, model.measure.unit
-        label_axes(axes, view.axis_label(column), f"{name} ({unit})" if unit else name)
+        label_axes(axes, view.axis_label(column), fmt.heading(name, unit))
         median = fmt.with_unit(
             fmt.exact(float(f"{rows['reference'].iloc[0]:.6g}")), view.unit(column)
         )

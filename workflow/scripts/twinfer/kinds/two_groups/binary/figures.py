@@ -7,12 +7,13 @@ from functools import partial
 
 from twinfer import formatting as fmt
 from twinfer.kinds.two_groups.binary.phrases import Risks
+from twinfer.kinds.two_groups.phrases import equivalence_tests
 from twinfer.kinds.two_groups.settings import Settings
 from twinfer.plotting.chart import Chart
 from twinfer.present import posterior_figures
 from twinfer.present.forest import forest
 from twinfer.present.margins import mark_margins
-from twinfer.present.sentences import interval_name, named_quote
+from twinfer.present.sentences import named_quote
 from twinfer.present.tables import series_name
 from twinfer.present.view import View
 
@@ -33,11 +34,7 @@ def draw(view: View[Settings]) -> Iterator[Chart]:
         return
     estimates = [replace(r.leading, term="classical")]
     estimates += [replace(found, term=series_name(found)) for found in r.posteriors]
-    estimates += [
-        replace(verdict.test, term=f"equivalence test ({interval_name(verdict.test)})")
-        for verdict in r.verdicts
-        if verdict.is_equivalence
-    ]
+    estimates += equivalence_tests(r.verdicts)
     margins = partial(mark_margins, claims=r.settings.claims, measure=r.measure)
     title = f"{r.outcome}: {r.other} against {r.reference}"
     yield forest("difference", title, result, estimates, axis=r.contrast, mark=margins)
