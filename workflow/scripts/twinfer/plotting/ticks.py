@@ -62,9 +62,7 @@ def _numbers(values: np.ndarray, log: bool) -> list[str]:
 def _scientific(value: float) -> str:
     mantissa, exponent = f"{value:.3e}".split("e")
     mantissa = f"{float(mantissa):g}"
-    text = (
-        f"{mantissa} × 10{str(int(exponent)).translate(RAISED)}" if int(exponent) else mantissa
-    )
+    text = f"{mantissa} × 10{str(int(exponent)).translate(RAISED)}" if int(exponent) else mantissa
     return text.removeprefix("1 × ").replace("-", "−")
 
 

@@ -14,7 +14,6 @@ from twinfer.tables.cells import (
     compact,
     encoded,
     is_text,
-    per_row,
     values_of,
     with_values,
 )
@@ -26,7 +25,7 @@ from twinfer.tables.grades import dash_problem, signed_grades
 from twinfer.tables.levels import match_levels, spelling_problem
 from twinfer.tables.marks import Marks
 from twinfer.tables.match import find_column
-from twinfer.tables.numbers import as_text, to_floats
+from twinfer.tables.numbers import as_text, floats_by_row, to_floats
 from twinfer.tables.quantities import MANY_VALUES, read_quantities, typed_by_hand, unit_of
 from twinfer.tables.table import Column, Problem, RawTable, Source, TypedTable
 
@@ -156,7 +155,7 @@ def _unit_problem(source: Source, name: str, cells: pa.DictionaryArray) -> Probl
 def _counts(source: Source, column: Column) -> np.ndarray:
     if column.problem:
         raise UserError(column.problem.message, "count")
-    counts = per_row(column.cells, to_floats(values_of(column.cells)), np.nan)
+    counts = floats_by_row(column.cells)
     valid = (counts >= 0) & (counts <= MOST_COUNT) & (counts == np.floor(counts))
     if not valid.all():
         row = int(valid.argmin())

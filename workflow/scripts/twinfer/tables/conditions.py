@@ -8,11 +8,9 @@ from twinfer.errors import UserError, quoted
 from twinfer.formatting import exact
 from twinfer.formula.expression import parse_expression
 from twinfer.tables.cells import (
-    per_row,
     present,
-    values_of,
 )
-from twinfer.tables.numbers import to_float, to_floats
+from twinfer.tables.numbers import floats_by_row, to_float
 from twinfer.tables.operands import column_named, computed
 from twinfer.tables.problems import problem_in
 from twinfer.tables.table import Column, Source, TypedTable
@@ -75,7 +73,7 @@ def _condition(source: Source, column: Column, wanted: Range | list[str], key: s
 
 
 def _in_range(source: Source, column: Column, bounds: Range, key: str) -> Variable:
-    numbers = per_row(column.cells, to_floats(values_of(column.cells)), np.nan)
+    numbers = floats_by_row(column.cells)
     if column.type == "factor" and np.isnan(numbers).sum() > column.cells.null_count:
         raise UserError(
             f'`min` and `max` need numbers, but column "{column.name}" of {source.path} is a '
@@ -90,7 +88,7 @@ def _in_range(source: Source, column: Column, bounds: Range, key: str) -> Variab
 def _equal_to(source: Source, column: Column, wanted: list[str], key: str) -> Variable:
     """Rows with the given numbers, unless the column writes one of them in a way left out."""
     variable = factor_of(source, column, Use(key, column.name, "factor", tuple(wanted)))
-    numbers = per_row(column.cells, to_floats(values_of(column.cells)), np.nan)
+    numbers = floats_by_row(column.cells)
     doubtful = np.isin(numbers, [to_float(each) for each in wanted]) & (variable.values < 0)
     if doubtful.any():
         row = int(doubtful.argmax())

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from twinfer.tables.cells import blanked, holds, is_ascii, matching
+from twinfer.tables.cells import blanked, holds, is_ascii, matching, per_row, values_of
 
 PLAIN = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 BELOW_LIMIT = r"(?:<=?|≤) *"
@@ -81,3 +81,8 @@ def as_text(values: pa.Array) -> pa.Array:
     whole = pc.and_(pc.equal(pc.floor(values), values), pc.less(pc.abs(values), 2.0**53))
     integers = pc.if_else(whole, values, None).cast(pa.int64()).cast(pa.string())
     return pc.coalesce(integers, values.cast(pa.string()))
+
+
+def floats_by_row(cells: pa.Array) -> np.ndarray:
+    """NaN where a row has no number."""
+    return per_row(cells, to_floats(values_of(cells)), np.nan)

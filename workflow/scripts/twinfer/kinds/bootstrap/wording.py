@@ -7,7 +7,7 @@ from typing import Any
 
 from twinfer import formatting as fmt
 from twinfer.estimates import Estimate, Measure
-from twinfer.kinds.bootstrap.diagnostics import checks
+from twinfer.kinds.bootstrap.checks import checks
 from twinfer.kinds.bootstrap.facts import Resampling
 from twinfer.kinds.bootstrap.settings import Settings
 from twinfer.present.compose import compose

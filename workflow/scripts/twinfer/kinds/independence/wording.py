@@ -7,7 +7,7 @@ import pandas as pd
 
 from twinfer import formatting as fmt
 from twinfer.estimates import RISK_DIFFERENCE
-from twinfer.kinds.independence.diagnostics import checks, disagreement
+from twinfer.kinds.independence.checks import checks, disagreement
 from twinfer.kinds.independence.facts import SIMULATIONS, RatePriors
 from twinfer.kinds.independence.phrases import Screen, p_text
 from twinfer.kinds.independence.settings import Settings

@@ -7,7 +7,7 @@ import numpy as np
 
 from twinfer import formatting as fmt
 from twinfer.estimates import Estimate
-from twinfer.kinds.mixture import choice, diagnostics
+from twinfer.kinds.mixture import checks, choice
 from twinfer.kinds.mixture.chosen import Chosen, chosen_in
 from twinfer.kinds.mixture.facts import SURE, Assignment, Emptiness, Values
 from twinfer.kinds.mixture.settings import Settings
@@ -36,7 +36,7 @@ def write(view: View[Settings]) -> Section:
         conventions=_conventions(fit),
         paragraphs=[" ".join(_clarity(fit)), " ".join(_membership(fit)), _agreement(fit)],
         tables=[_parameters(fit), _comparison(fit)],
-        checks=diagnostics.checks(fit),
+        checks=checks.checks(fit),
         references=[_MIXTURES, _LOO * sampled],
         posterior=fit.terms,
     )
@@ -44,11 +44,11 @@ def write(view: View[Settings]) -> Section:
 
 def fitted(fit: Chosen) -> str:
     """The chosen model, whose components are called populations only if nothing casts doubt."""
-    return fit.describe(fit.model, "component" if diagnostics.doubt(fit) else "population")
+    return fit.describe(fit.model, "component" if checks.doubt(fit) else "population")
 
 
 def _finding(fit: Chosen) -> str:
-    if doubt := diagnostics.doubt(fit):
+    if doubt := checks.doubt(fit):
         return f"{fit.outcome} was fitted with {fitted(fit)}, {doubt}"
     verb = "was best described" if len(fit.settings.components) > 1 else "was fitted"
     lead = f"{fit.outcome} {verb} as {fitted(fit)}"
@@ -72,7 +72,7 @@ def _components(fit: Chosen) -> Iterator[str]:
     for part in ("mean", "weight"):
         found = fit.parameters(part)
         yield f"Their {found[0].measure.name}s were {fmt.listing([*map(quote, found)])}."
-    if (shape := diagnostics.close_shape(fit)) and not diagnostics.doubt(fit):
+    if (shape := checks.close_shape(fit)) and not checks.doubt(fit):
         yield f"However, {fit.describe(shape)} was not ruled out."
 
 
@@ -84,7 +84,7 @@ def _clarity(fit: Chosen) -> Iterator[str]:
     for which, own in (fewer, rivals[~richer]), ("richer model", rivals[richer]):
         if len(own):
             row = own.loc[model := str(own["lead"].idxmax())]
-            strong = 3 * row["difference_std_error"] if sampled else diagnostics.STRONG_BIC
+            strong = 3 * row["difference_std_error"] if sampled else checks.STRONG_BIC
             judged = "better" if row["lead"] > 0 else "worse"
             if not row["clear"]:
                 slight = abs(row["lead"]) < choice.CLEAR_ELPD
@@ -95,7 +95,7 @@ def _clarity(fit: Chosen) -> Iterator[str]:
                 judged = f"clearly {judged}"
             yield (
                 f"The best {which}, {fit.describe(model, 'component')}, fitted {judged} "
-                f"({diagnostics.margin(fit, model)})."
+                f"({checks.margin(fit, model)})."
             )
     other = choice.choose_by_bic(fit.results["comparison"], fit.settings)
     if sampled and other and len(fit.settings.components) > 1:

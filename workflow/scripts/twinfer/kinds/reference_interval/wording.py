@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from twinfer import formatting as fmt
-from twinfer.kinds.reference_interval import diagnostics, phrases, ranks
+from twinfer.kinds.reference_interval import checks, phrases, ranks
 from twinfer.kinds.reference_interval.facts import Recording
 from twinfer.kinds.reference_interval.phrases import MOST_NAMED
 from twinfer.kinds.reference_interval.routine import wording as indirect
@@ -62,7 +62,7 @@ def write(view: View[Settings]) -> Section:
     if settings.verify:
         question = f"Does the existing reference interval of {label} fit these values?"
         finding, paragraphs = phrases.verified(view, _judged), [f"Locally, {finding}.", *paragraphs]
-        further += [f"It may be too wide: {wide}."] if (wide := diagnostics.too_wide(view)) else []
+        further += [f"It may be too wide: {wide}."] if (wide := checks.too_wide(view)) else []
     headline = phrases.headline_groups(view)
     removed = sum(g.outliers for g in (headline if len(headline) <= MOST_NAMED else groups[:1]))
     if removed and settings.outliers == "remove":
@@ -78,7 +78,7 @@ def write(view: View[Settings]) -> Section:
         conventions=_conventions(view),
         paragraphs=paragraphs,
         tables=tables(view),
-        checks=diagnostics.checks(view),
+        checks=checks.checks(view),
         references=[text for topic, text in _REFERENCES.items() if topic in topics],
     )
 
@@ -91,7 +91,7 @@ def _established(view: View[Settings]) -> str:
 
 def _assumption(view: View[Settings]) -> str:
     text = "This assumes that all were healthy"
-    if diagnostics.mixed(view):
+    if checks.mixed(view):
         return f"{text}, but the values look like a mixture of healthy and ill people."
     return f"{text}."
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from twinfer import formatting as fmt
-from twinfer.kinds.stability.diagnostics import troubles
+from twinfer.kinds.stability.checks import troubles
 from twinfer.kinds.stability.facts import Rivals
 from twinfer.kinds.stability.phrases import Selections
 from twinfer.kinds.stability.settings import Settings

@@ -7,7 +7,7 @@ from twinfer import formatting as fmt
 from twinfer.estimates import Measure
 from twinfer.kinds.two_groups import tables
 from twinfer.kinds.two_groups.binary import wording as binary
-from twinfer.kinds.two_groups.diagnostics import checks
+from twinfer.kinds.two_groups.checks import checks
 from twinfer.kinds.two_groups.facts import Events, Exactness
 from twinfer.kinds.two_groups.phrases import METHODS, Comparison, claim_chances
 from twinfer.kinds.two_groups.settings import Settings
