@@ -52,6 +52,7 @@ def test_covariates_stay_out_of_the_focus_table_and_methods(trial):
     section = linear_section(trial, "y ~ arm + site", focus="arm")
     first, second, *_ = section.tables
     assert [row[0] for row in first.rows] == ["Arm: active vs placebo"]
+    assert first.rows[0][1] == "120 vs 120"
     assert "site" in first.note
     assert (second.name, len(second.rows)) == ("covariates", 2)
     assert "Tukey" not in " ".join([section.methods, *section.conventions])
@@ -73,6 +74,14 @@ def test_an_arm_without_events_leaves_no_interaction_to_test(trial):
     ):
         assert "could not be tested" in section.answer
         assert "p > 0.99" not in section.answer
+
+
+def test_no_events_in_a_small_group_show_no_lower_risk():
+    # Fisher's p is 0.19.
+    frame = pd.DataFrame({"site": ["North"] * 100 + ["South"] * 7, "event": [1] * 30 + [0] * 77})
+    answer = logistic_section(frame, "event ~ site", measure="risk_difference").answer
+    assert "not clearly higher or lower" in answer
+    assert "unreliable" in answer
 
 
 @pytest.mark.parametrize("measure", ["risk_ratio", "risk_difference"])

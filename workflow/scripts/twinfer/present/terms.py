@@ -31,7 +31,8 @@ def variable_label(variable: Variable, view: View) -> str:
     is_power = node.operators == ("^",) and node.operands[0].kind == "column"
     if is_power and node.operands[1].text in _POWERS:
         return f"{label} {_POWERS[node.operands[1].text]}"
-    return str(node.respelt({name: view.label(name) for name in node.columns})).replace("`", "")
+    text = str(node.respelt({name: view.label(name) for name in node.columns}))
+    return text.replace("`", "").replace(" * ", " × ").replace(" - ", " − ")
 
 
 def term_label(term: Term, view: View, formula: Formula | None = None) -> str:

@@ -13,7 +13,7 @@ from twinfer.report.document import Document
 
 # Not after an abbreviation such as "St.", nor before a word that leans on the last sentence.
 _SENTENCE_END = re.compile(
-    r"(?<=\.)(?<!\b[A-Z][a-z]\.)(?<!\bvs\.)(?<!\bal\.) "
+    r"(?<=\.)(?<!\b[A-Z][a-z]\.)(?<!\bvs\.)(?<!\bal\.)(?<!Bayesian methods\.) "
     r"(?![a-z(]|(?:Its?|The(?:y|ir|se)|This|In each|The numbers lost)\b)"
 )
 _ROW_COUNT = re.compile(r"(All|Of) \d")

@@ -46,6 +46,16 @@ class Logistic(ModelView):
         chosen = self.settings.measure
         return Standardised(self.view, chosen) if chosen in RISK_MEASURES else self
 
+    @property
+    def all_or_none(self) -> bool:
+        """Whether a level of the focus has one outcome only. Delta-method limits then fail."""
+        own = self.results.rows("means", factor=next(iter(self.predictors), ""))
+        return bool(((own["events"] == 0) | (own["events"] == own["n"])).any())
+
+    @property
+    def quoted(self) -> "Logistic":
+        return self if self.all_or_none and not self.settings.claims else self.leading
+
     @np.errstate(invalid="ignore")
     def natural(self, values: np.ndarray) -> np.ndarray:
         return np.exp(-np.logaddexp(0, -values))

@@ -34,7 +34,12 @@ def risks_part(model: Logistic) -> Part:
     ]
     counts = {"Events/n": tallies + [""] * (len(first[1]) - len(tallies))}
     others = model.labels(model.predictors[1:], most=8)
+    caution = (
+        f"At one level of {view.label(focus)} all had the same outcome, so the limits of risk "
+        "ratios and differences are unreliable."
+    )
     notes = [
+        caution * model.all_or_none,
         f"Risks are averaged over the {view.subjects} analysed, given each level in turn with "
         f"their own {others}." * bool(others),
         f"Confidence limits and p are {model.adjustment}-adjusted." * (len(risks) > 2),
@@ -59,12 +64,9 @@ def risks_part(model: Logistic) -> Part:
             for text in rest
         ]
         sentence = f"{sentence or 'The other measures were'}: {'; '.join(rest)}"
-    # Where a level has no events, or only events, the delta method's limits claim too much.
-    totals = model.results.rows("means", factor=focus)
-    sound = ((totals["events"] > 0) & (totals["events"] < totals["n"])).all()
-    sentences = [f"{sentence}."] * bool(
-        sentence and effects and sound and len(risks) <= _MOST_QUOTED
-    )
+    sentences = [f"{sentence}."] * bool(sentence and effects and len(risks) <= _MOST_QUOTED)
+    if model.all_or_none:
+        sentences = [caution] * leads
     convention = (
         "Risks from a logistic model were standardised over those analysed, and their differences "
         "and ratios have delta-method limits, a ratio's on the log scale."

@@ -28,7 +28,7 @@ def answer(model: ModelView) -> list[str]:
     first, *others = [model.focus] if model.focus else model.predictors
     clauses = [
         _counts(model, first) if model.focus else "",
-        _adjustment(model) + _clause(model.leading, first),
+        _adjustment(model) + _clause(model.quoted, first),
         _crude(model, first),
     ]
     others = [column for column in others if model.shown(column) or column in model.design.levels]
@@ -175,7 +175,7 @@ def bayesian(model: ModelView) -> str:
     """The posterior of the first predictor's effects, and whether all agree with the classical."""
     if not model.settings.sampled:
         return ""
-    lead = model.leading
+    lead = model.quoted
     effects, sentences = lead.shown(next(iter(model.predictors), "")), []
     for effect in effects if len(effects) <= 2 else ():
         posteriors = [found for found in lead.estimates(effect) if found.prior]

@@ -73,7 +73,7 @@ def model_section(
     if model.settings.sampled and model.base:
         conventions.append("A Bayesian ratio is the exponential of its logarithm's posterior mean.")
     subject = model.labels([model.focus] if model.focus else model.predictors, most=5)
-    leads = model.leading is not model
+    leads = model.quoted is not model
     return compose(
         model.view,
         question=f"How does {model.modelled} vary with {subject}?"

@@ -41,7 +41,7 @@ def _estimates(model: ModelView, name: str, effects: list[Effect]) -> Table:
     )
     # The crude column comes first, and the rows keep the order of the adjusted one.
     order = sorted(columns, key=lambda name: (name != "Comparison", not name.startswith("Crude")))
-    if "events" in model.results["means"]:
+    if "events" in model.results["means"] or columns_of == [model.focus]:
         counts = {model.estimates(e)[0].term: " vs ".join(model.tallies(e)) for e in effects}
         if any(counts.values()):
             order.insert(1, fmt.capital(model.tallied(model.results["means"])))

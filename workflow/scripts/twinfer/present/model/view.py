@@ -112,6 +112,11 @@ class ModelView:
         """The view whose measure the answer leads with, and any margin is on."""
         return self
 
+    @property
+    def quoted(self) -> "ModelView":
+        """The same, unless these data give that measure no limits to rely on."""
+        return self.leading
+
     def simultaneous(self, row: Mapping[Any, Any]) -> Estimate:
         """From a row that also has limits and p for all of a factor's contrasts at once."""
         joint = {own: row[name] for own, name in SIMULTANEOUS.items()}
