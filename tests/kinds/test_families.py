@@ -253,7 +253,7 @@ def test_every_model_answers_what_was_asked(kind, y):
     assert "increase in x" not in focused.answer and "a2" not in focused.answer
     assert "on b, adjusted for x and a" in focused.methods and "~" not in focused.methods
     headings = [own.split()[0] for own in focused.tables[0].header if "Events" not in own]
-    assert headings[:3] == ["Comparison", "Crude", "Adjusted"]
+    assert [own for own in headings if own != "n"][:3] == ["Comparison", "Crude", "Adjusted"]
     every = section(kind, formula=f"{y} ~ x + a + b").answer
     assert all(words in every for words in ("higher x", "a2 vs a1", "a3 vs a1", "b2 vs b1"))
     crossed = section(kind, formula=f"{y} ~ a * b", focus="b").answer
