@@ -17,4 +17,5 @@ def leading(view: View[Settings]) -> Iterator[Lead]:
             group,
             n=fit["n"],
             text="Undetermined" * (group not in c.determined),
+            remark="The data left an EC50 undetermined for {}." * (group not in c.determined),
         )

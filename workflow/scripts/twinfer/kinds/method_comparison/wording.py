@@ -164,9 +164,9 @@ def _checks(c: Comparison) -> Iterator[Check]:
     text = f"{shown}, so the limits of agreement are only a rough guide" * bool(shown)
     steady = "show no clear trend, change of spread or departure from normality"
     yield Check("Limits of agreement", not shown, f"The differences {scale} {text or steady}.")
-    text = f"{fmt.count(found.outliers, 'pair lies', 'pairs lie')} far from the line. None was "
+    text = f"{fmt.count(found.outliers, 'pair lies', 'pairs lie')} far from the line. Nothing was "
     text += "removed: look for a clerical error or an interference."
-    yield Check("Outliers", not found.outliers, text if found.outliers else "None was found.")
+    yield Check("Outliers", not found.outliers, text if found.outliers else "No outlier was found.")
     low, high = found.span
     if outside := [c.level(at) for at in _leading(c)["level"] if not low <= at <= high]:
         text = (

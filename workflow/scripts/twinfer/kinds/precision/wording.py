@@ -145,10 +145,10 @@ def _checks(c: Components, labels: dict[str, str]) -> Iterator[Check | None]:
     odd = results["samples"].query("outliers > 0")
     text = (
         f"{fmt.count(odd['outliers'].sum(), 'result lies', 'results lie')} far from the rest, for "
-        f"{fmt.listing([c.sample(group) for group in odd['group']])}. None was removed, and one "
+        f"{fmt.listing([c.sample(group) for group in odd['group']])}. Nothing was removed, and one "
         "such result can inflate an SD: look for its cause."
     )
-    yield Check("Outliers", odd.empty, "None was found." if odd.empty else text)
+    yield Check("Outliers", odd.empty, "No outlier was found." if odd.empty else text)
     sampled = set(results["posterior"]["term"]) if "posterior" in results.tables else set()
     if c.settings.sampled and not sampled >= labels.keys():
         yield Check("Posterior", False, "Some posteriors could not be resolved, and are left out.")
