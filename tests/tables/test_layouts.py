@@ -125,9 +125,11 @@ def test_a_person_is_not_taken_for_the_header(read, text):
         read(lines(text))
 
 
-def test_days_may_be_headings(read):
+def test_days_and_doses_may_be_headings(read):
     text = "mouse,7,14 / a,9,12 / b,6,15 / c,8,13 / d,7,11"
     assert read(lines(text)).names == ["mouse", "7", "14"]
+    text = "line,1,0.3,0.1 / a,.9,.4,.2 / b,1.1,.5,.1 / c,.8,.2,.3 / d,.7,.6,.4"
+    assert read(lines(text)).names == ["line", "1", "0.3", "0.1"]
 
 
 def test_questions_above_answers_in_words(read):

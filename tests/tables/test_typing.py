@@ -209,6 +209,13 @@ def test_values_within_reach_are_not_codes(read, values, cells):
     assert values(read(column(*cells)), "y") == cells
 
 
+def test_nine_beyond_a_scale_is_a_code_but_not_among_counts(read, values):
+    with pytest.raises(UserError, match=r"`missing: \[9]`"):
+        values(read(column(*[1, 3, 9, 2, 4, 4, 1] * 3)), "y")
+    counts = [9, 9, 5, *[0, 1, 0, 2, 3, 0, 1] * 3]
+    assert values(read(column(*counts)), "y") == counts
+
+
 def test_dash_among_signed_grades_is_the_lowest_grade(read):
     table = read(column("+2", "-", "+1", "±", "+1", "+3", ""))
     assert table.columns["y"].levels == ["-", "±", "+1", "+2", "+3"]

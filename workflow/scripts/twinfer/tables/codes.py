@@ -24,29 +24,30 @@ _SAMPLE = 2000
 def far_codes(cells: pa.Array, numbers: np.ndarray, real: Sequence[float] = ()) -> list[float]:
     """The usual codes among a column's values, `numbers`, that lie far beyond all others."""
     ends = [pick.reduce(numbers, initial=np.nan) for pick in (np.fmin, np.fmax)]
-    if ends[1] == 9 and 9 not in real and _ends_a_scale(per_row(cells, numbers, np.nan)):
-        return [9.0]
+    scale = ends[1] == 9 and 9 not in real and _ends_a_scale(per_row(cells, numbers, np.nan))
+    nine = [9.0] * bool(scale)
     ends = [end for end in ends if end in _CODES]
     # Most ends that equal a code have neighbours, which a sample shows as well as all would.
     sample = numbers[:: 1 + len(numbers) // _SAMPLE]
     sample = sample[~np.isin(sample, _CODES) & ~np.isnan(sample)] if ends else sample[:0]
     if not any(not len(sample) or end < 0 or _is_far(end, 2, sample) for end in ends):
-        return []
+        return nine
     rows = per_row(cells, numbers, np.nan)
     usual = np.isin(rows, _CODES)
     others = rows[~usual & ~np.isnan(rows)]
     if len(others) < _FEWEST_OTHERS or not np.ptp(others):
         return []
     found = zip(*np.unique(rows[usual], return_counts=True), strict=True)
-    return [float(code) for code, n in found if code not in real and _is_far(code, n, others)]
+    far = [float(code) for code, n in found if code not in real and _is_far(code, n, others)]
+    return far + nine
 
 
 def _ends_a_scale(rows: np.ndarray) -> bool:
     """Whether 9 recurs beyond a few whole numbers that do not thin out, as counts would."""
-    others = rows[rows < 9]
+    others = rows[(rows >= 0) & (rows < 9)]
     if len(others) < 15 or np.count_nonzero(rows == 9) < 2 or (others % 1).any():
         return False
-    return bool(0 <= others.min() < others.max() <= 5 and np.mean(others == others.max()) >= 0.1)
+    return bool(others.min() < others.max() <= 5 and np.mean(others == others.max()) >= 0.1)
 
 
 def _is_far(code: float, times: int, others: np.ndarray) -> bool:

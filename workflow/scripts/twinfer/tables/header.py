@@ -91,9 +91,9 @@ class Top:
         cells = pc.replace_substring(pa.array(texts.ravel(), pa.string()), ",", ".")
         numbers = to_floats(cells).reshape(texts.shape)
         first, (low, high) = numbers[0], (f.reduce(numbers[1:]) for f in (np.fmin, np.fmax))
-        rising = len(first) > 1 and (np.diff(first) > 0).all() and not (first % 0.5).any()
+        ordered = len({*np.sign(np.diff(first))}) == 1 and (len(first) > 2 or not any(first % 0.5))
         # Days or doses stand over one measurement, whose columns are alike.
-        series = rising and (low[1:] <= 1.5 * high[:-1]).all()
+        series = ordered and (low[1:] <= 1.5 * high[:-1]).all()
         return not series and bool((np.abs(2 * first - low - high) <= 2 * (high - low)).all())
 
     def header(self, after_gap: np.ndarray) -> int:
