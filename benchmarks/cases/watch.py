@@ -29,7 +29,7 @@ def compare() -> Iterator[Comparison]:
         ):
             assert old in text
             versions = [text.replace(old, new.format(at + 1), 1) for at in range(EDITS)]
-            cost = _cost(folder, "all", lambda at, v=versions: config.write_text(v[at], "utf-8"))
+            cost = _cost(folder, "all", lambda at, v=versions: _save(config, v[at]))
             text = versions[-1]
             yield Comparison(f"`--watch`: the example's {what} to its report", "", cost, None)
 
@@ -41,11 +41,16 @@ def _tables(name: str, peer: str) -> Comparison:
     ) as folder:
         path = folder / "data/raw/table.csv"
         texts = [table.to_csv(index=False) for table in tables]
-        ours = _cost(folder, "tables", lambda at: path.write_text(texts[at]))
+        ours = _cost(folder, "tables", lambda at: _save(path, texts[at]))
         draws = str(PERMUTATIONS if name == "two_groups" else RESAMPLES)
         theirs = run(["Rscript", PEER_SCRIPTS / "scaling.R", name, path, draws, draws], peer=True)
     work = f"`--watch`: new data to the tables of `{name}`, {ROWS} rows"
     return Comparison(work, f"Rscript: {peer}", ours, theirs.cpu_seconds, floor=1, goal=3)
+
+
+def _save(path: Path, text: str) -> None:
+    (draft := path.with_suffix(".new")).write_text(text, "utf-8")
+    draft.replace(path)
 
 
 def _cost(folder: Path, target: str, edit: Callable[[int], object]) -> float:

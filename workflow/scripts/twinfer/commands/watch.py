@@ -125,9 +125,13 @@ class Watcher:
             recursive=False,
             ignore_permission_denied=True,
         )
+        changes = None
         with contextlib.closing(wakings):
             while not self._is_due():
-                next(wakings)
+                changes = next(wakings)
+        if not changes:
+            # Only word of a change comes after the writing has stopped.
+            time.sleep(_QUIET_MS / 1000)
 
 
 def _say(text: str) -> None:
