@@ -1,5 +1,7 @@
 """Rank-normalised R-hat, effective sample sizes and the Monte Carlo error of a mean.
 
+ArviZ has the same, but is slow to import, and these are computed while sampling goes on.
+
 References
 ----------
 Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021), Bayesian Analysis 16, 667-718.

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from twinfer.errors import UserError, quoted, suggestion
-from twinfer.formula.outcomes import suited_kind
+from twinfer.formula.suited_kind import suited_kind
 from twinfer.formula.terms import Formula
 from twinfer.names import fold
 

@@ -48,9 +48,7 @@ def named_quote(found: Estimate, *, p: bool | str = True) -> str:
     return f"{found.measure.name} {quote(found, p=p)}"
 
 
-def comparison(
-    quantity: str, group: str, reference: str, found: Estimate, *, p: bool | str = True
-) -> str:
+def comparison(quantity: str, group: str, reference: str, found: Estimate) -> str:
     """`mean pain was lower for A than for B: difference −1.2 (95% CI …)`.
 
     It claims a direction only if the whole interval shows one. `quantity` ends in its verb.
@@ -61,7 +59,7 @@ def comparison(
         claim = f"{quantity} compared for {group} vs {reference}, with no interval"
     else:
         claim = f"{quantity} not clearly higher or lower for {group} than for {reference}"
-    return f"{claim}: {named_quote(found, p=p)}"
+    return f"{claim}: {named_quote(found, p=True)}"
 
 
 def posterior_sentence(subject: str, posteriors: Sequence[Estimate]) -> str:

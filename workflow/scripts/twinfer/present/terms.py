@@ -1,7 +1,5 @@
 """What each coefficient of a regression compares, in words."""
 
-import math
-
 from twinfer.formatting import PLURAL_UNIT, capital, listing, number, with_unit
 from twinfer.formula.design import Coefficient, Design
 from twinfer.formula.terms import INTERCEPT, Formula, Term, Variable
@@ -65,10 +63,8 @@ def spread_label(group: str, effect: str, view: View, other: str = "") -> str:
     return f"SD {between}" if effect == INTERCEPT else f"SD of the effect of {first} {between}"
 
 
-def coefficient_label(
-    coefficient: Coefficient, design: Design, view: View, width: float = math.inf
-) -> str:
-    """`sex: male vs female`, `age × stage: II`. The reference is left out to fit a `width`."""
+def coefficient_label(coefficient: Coefficient, design: Design, view: View) -> str:
+    """`sex: male vs female`, `age × stage: II`."""
     term = coefficient.term
     if term is None:
         return coefficient.name
@@ -78,8 +74,8 @@ def coefficient_label(
         if factor in coefficient.levels:
             level = coefficient.levels[factor]
             against = f" vs {design.levels[factor][0]}"
-            fits = len(term.variables) == 1 and len(f"{label}: {level}{against}") <= width
-            label += f": {level}{against * (fits and factor in design.contrasted[term])}"
+            alone = len(term.variables) == 1
+            label += f": {level}{against * (alone and factor in design.contrasted[term])}"
         if variable.spline:
             label += f": spline term {coefficient.levels[variable.name]}"
         parts.append(label)

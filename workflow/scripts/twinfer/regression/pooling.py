@@ -1,5 +1,7 @@
 """One fit from the fits to several imputed sets, by Rubin's rules.
 
+statsmodels pools only within its own MICE, and without these degrees of freedom.
+
 References
 ----------
 Barnard and Rubin (1999), Biometrika 86, 948-955; Li, Raghunathan and Rubin (1991), JASA 86,

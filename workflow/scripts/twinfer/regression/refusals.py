@@ -8,7 +8,7 @@ from twinfer.data import Data
 from twinfer.errors import UserError, quoted
 from twinfer.formatting import count, exact
 from twinfer.formula.design import Design, build_design
-from twinfer.formula.outcomes import numbers_of, suited_kind
+from twinfer.formula.suited_kind import numbers_of, suited_kind
 from twinfer.regression.priors import require_known_terms
 
 MOST_LIKELIHOOD_COEFFICIENTS = 300

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from twinfer.config.mixed import MixedSettings
 from twinfer.data import Data, LoadData
 from twinfer.regression.analysis import basis_of
 from twinfer.regression.fitting import Seed, Settings, sample_model
@@ -27,6 +28,7 @@ def sample_family(
             return likelihood_targets(family.model(basis), settings, seed, classical)
         from twinfer.regression.families.mixed_posterior import mixed_targets
 
+        assert isinstance(settings, MixedSettings)
         return mixed_targets(family.fit(basis, settings.confidence, brief=True), settings)
 
     return sample_model(targets, family_of, load, settings, seed, classical)

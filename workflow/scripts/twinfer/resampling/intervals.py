@@ -1,4 +1,7 @@
-"""Intervals from the resampled values of a statistic (Davison and Hinkley 1997, chapter 5)."""
+"""Intervals from the resampled values of a statistic (Davison and Hinkley 1997, chapter 5).
+
+SciPy's `bootstrap` takes no counts, and for BCa it recomputes the statistic without each row.
+"""
 
 import math
 from dataclasses import dataclass

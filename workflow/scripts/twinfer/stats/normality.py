@@ -29,6 +29,7 @@ def anderson_darling(ordered: np.ndarray) -> float:
 
 
 def skewness(values: np.ndarray) -> float:
+    """0 for a constant, where SciPy's warns and gives NaN."""
     centred = values - values.mean()
     z = centred / (centred.std() or 1.0)
     return float((z * z * z).mean())

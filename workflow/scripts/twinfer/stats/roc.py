@@ -1,4 +1,7 @@
-"""How well a score ranks the rows with an event above the others."""
+"""How well a score ranks the rows with an event above the others.
+
+Neither SciPy nor statsmodels has ROC curves or DeLong's variance.
+"""
 
 from dataclasses import dataclass
 

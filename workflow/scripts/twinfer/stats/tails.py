@@ -53,7 +53,10 @@ def t_log10_p(statistic: np.ndarray, df: ArrayLike) -> np.ndarray:
 
 
 def benjamini_hochberg(log10_p: np.ndarray) -> np.ndarray:
-    """log₁₀ of the adjusted p-values. NaN stays NaN, and does not count as a test."""
+    """log₁₀ of the adjusted p-values. NaN stays NaN, and does not count as a test.
+
+    The libraries' take the p-values themselves, which may have underflowed.
+    """
     tests = int(np.isfinite(log10_p).sum())
     order = np.argsort(log10_p)[:tests]
     scaled = log10_p[order] + np.log10(tests / np.arange(1, tests + 1))

@@ -5,7 +5,7 @@ import pandas as pd
 from twinfer.data import Data
 from twinfer.errors import UserError
 from twinfer.formatting import exact
-from twinfer.formula.outcomes import suited_kind
+from twinfer.formula.suited_kind import suited_kind
 from twinfer.kinds.count_model.settings import Settings
 from twinfer.regression.grouping import check_random
 from twinfer.regression.refusals import checked_design, numeric_outcome

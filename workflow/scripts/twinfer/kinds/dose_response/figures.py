@@ -22,8 +22,7 @@ def draw(view: View[Settings]) -> Iterator[Chart]:
     c = Curves(view)
     yield _curves(c)
     if len(c.determined) > 1:
-        found = [e for g in c.determined for e in (c.estimate(g, "ec50"), *c.posteriors(g, "ec50"))]
-        yield forest("ec50", f"EC50 of {c.dose} for {c.outcome}", view.sizes, found)
+        yield forest("ec50", f"EC50 of {c.dose} for {c.outcome}", view.sizes, c.ec50s)
 
 
 def _curves(c: Curves) -> Chart:

@@ -39,6 +39,15 @@ class Curves:
         found = self.view.estimates("posterior", self.measures.get(term, RATIO))
         return [replace(e, term=group) for e in found if e.term == f"{term}[{group}]"]
 
+    @property
+    def ec50s(self) -> list[Estimate]:
+        """Of each curve that is determined: the classical estimate, then the Bayesian ones."""
+        return [
+            found
+            for group in self.determined
+            for found in (self.estimate(group, "ec50"), *self.posteriors(group, "ec50"))
+        ]
+
     def ec50(self, group: str) -> str:
         """Its estimate, or why there is none."""
         fit, unit = self.fits[group], self.measures["ec50"].unit

@@ -42,7 +42,7 @@ def write(view: View[Settings]) -> Section:
             f"The curve {'rose' if slope.estimate > 0 else 'fell'} from {ends[0]} to "
             f"{fmt.with_unit(ends[1], top.measure.unit)}, with a Hill slope of {quote(slope)}."
         )
-    ec50s = [e for g in c.determined for e in (c.estimate(g, "ec50"), *c.posteriors(g, "ec50"))]
+    ec50s = c.ec50s
     ratios += [e for group in others for e in c.posteriors(group, "ratio")]
     return compose(
         view,

@@ -1,4 +1,7 @@
-"""Large-sample tests and the strength of association in a table with no empty row or column."""
+"""Large-sample tests and the strength of association in a table with no empty row or column.
+
+SciPy's `chi2_contingency` takes about ten times as long, and a screen has thousands of tables.
+"""
 
 import math
 from dataclasses import dataclass

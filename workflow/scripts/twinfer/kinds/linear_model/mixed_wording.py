@@ -7,7 +7,7 @@ from dataclasses import replace
 from twinfer import formatting as fmt
 from twinfer.kinds.linear_model.checks import CLEAR_P, normality
 from twinfer.kinds.linear_model.facts import Course, MixedResiduals
-from twinfer.kinds.linear_model.phrases import Linear
+from twinfer.kinds.linear_model.phrases import ON_LOG_SCALE, Linear
 from twinfer.present.levels import named
 from twinfer.present.model.mixed import mixed_section
 from twinfer.present.section import Check, Section, Table
@@ -31,7 +31,7 @@ def write_mixed(model: Linear) -> Section:
             "Every complete observation was used, which assumes that the others were missing at "
             "random, given the predictors and the outcomes that were observed."
             * bool((rows["missing"] or model.settings.repeated) and not model.imputed),
-            "Effects on the log scale are given as ratios of geometric means." * bool(model.base),
+            ON_LOG_SCALE * bool(model.base),
         ],
         conventions=[
             "Linear mixed models were fitted by restricted maximum likelihood, with "

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pandas as pd
-from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.oneway import anova_generic
 
 from twinfer.regression.fitted import TEST, chi_square
+from twinfer.stats.multiplicity import adjusted
 from twinfer.stats.student import two_sided_p
 from twinfer.stats.tails import f_log10_p
 
@@ -40,6 +40,6 @@ def one_factor_tests(
         estimate=difference,
         statistic=z,
         p_value=p,
-        p_adjusted=multipletests(p, method="holm")[1] if len(p) else p,
+        p_adjusted=adjusted(p, "holm"),
     )
     return {"tests": pd.DataFrame(rows, columns=["test", *TEST]), "dunn": dunn}

@@ -10,6 +10,8 @@ from twinfer.present.model.view import ModelView
 from twinfer.present.terms import variable_label
 from twinfer.present.view import View
 
+ON_LOG_SCALE = "Effects on the log scale are given as ratios of geometric means."
+
 
 class Linear(ModelView):
     """Effects on the log of an outcome are read as ratios of its geometric means."""

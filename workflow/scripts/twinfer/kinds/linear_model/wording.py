@@ -8,7 +8,7 @@ from twinfer.formula.terms import RESIDUALS
 from twinfer.kinds.linear_model.checks import checks
 from twinfer.kinds.linear_model.mixed_wording import write_mixed
 from twinfer.kinds.linear_model.one_factor_wording import one_factor_part
-from twinfer.kinds.linear_model.phrases import Linear
+from twinfer.kinds.linear_model.phrases import ON_LOG_SCALE, Linear
 from twinfer.kinds.linear_model.settings import Settings
 from twinfer.present.model.section import model_section
 from twinfer.present.references import STATSMODELS
@@ -40,7 +40,7 @@ def write(view: View[Settings]) -> Section:
             f"Terms were tested by F tests with {_ANOVA_TYPES[model.anova_type]}." * squares,
             "Standard errors and tests were robust to unequal variances (HC3; MacKinnon and White "
             "1985)." * model.robust,
-            "Effects on the log scale are given as ratios of geometric means." * bool(model.base),
+            ON_LOG_SCALE * bool(model.base),
         ],
         conventions=[
             "Linear models were fitted by least squares in statsmodels (Seabold and Perktold 2010)."

@@ -1,4 +1,7 @@
-"""Local maxima of a mixture's likelihood, by EM from many starts at once."""
+"""Local maxima of a mixture's likelihood, by EM from many starts at once.
+
+SciPy and statsmodels have no normal mixture, and this one must allow for counts and rounding.
+"""
 
 import numpy as np
 

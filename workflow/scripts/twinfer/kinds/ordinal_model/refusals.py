@@ -2,7 +2,7 @@
 
 from twinfer.data import Data
 from twinfer.errors import UserError, quoted
-from twinfer.formula.outcomes import MOST_ORDERED_LEVELS, numbers_of, suited_kind
+from twinfer.formula.suited_kind import MOST_ORDERED_LEVELS, numbers_of, suited_kind
 from twinfer.kinds.ordinal_model.settings import Settings
 from twinfer.regression.refusals import checked_design
 

@@ -15,7 +15,7 @@ from twinfer.present.view import View
 _MANY_REMOVED = 0.05
 _FEWEST_FOR_FENCES = 5
 _ADVICE = {
-    "rejected": "Review the method and the population, and consider setting local limits.",
+    "rejected": phrases.IF_REJECTED,
     "repeat": "Test another 20 people, and verify those alone with `second_set: true`.",
     "too_few": f"Verification needs at least {SMALLEST_SAMPLE} values.",
     "undetermined": "The verdict depends on values below the detection limit.",

@@ -10,7 +10,7 @@ from twinfer.data import Data
 from twinfer.kinds.reference_interval import partition, ranks, verification
 from twinfer.kinds.reference_interval.facts import Mixing, Recording
 from twinfer.kinds.reference_interval.group import Group, establish
-from twinfer.kinds.reference_interval.routine import limits as indirect
+from twinfer.kinds.reference_interval.routine import classical as indirect
 from twinfer.kinds.reference_interval.routine.mixing import looks_mixed
 from twinfer.kinds.reference_interval.settings import EVERYONE, SMALLEST_SAMPLE, Settings
 from twinfer.kinds.reference_interval.tally import POOLED_ABOVE, Tally, members

@@ -13,7 +13,7 @@ from scipy import special
 from twinfer import formatting as fmt
 from twinfer.estimates import Estimate, Measure
 from twinfer.kinds.reference_interval import phrases
-from twinfer.kinds.reference_interval.routine import figure as indirect
+from twinfer.kinds.reference_interval.routine import figures as indirect
 from twinfer.kinds.reference_interval.settings import EVERYONE, Settings
 from twinfer.kinds.reference_interval.tally import members
 from twinfer.plotting.canvas import Key, label_axes, legend, new_figure, note, panels

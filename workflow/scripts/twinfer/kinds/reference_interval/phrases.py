@@ -21,6 +21,7 @@ METHODS = {
     "robust": "robust",
     "indirect": "indirect",
 }
+IF_REJECTED = "Review the method and the population, and consider setting local limits."
 
 
 @dataclass(frozen=True)
@@ -207,3 +208,7 @@ def established(view: View[Settings]) -> str:
         )
     each = [_with_bounds(view, group, f"n = {group.n:,}") for group in headline]
     return f"the {subject(view)} was {fmt.listing(each)}"
+
+
+def verification_title(view: View[Settings]) -> str:
+    return f"Verification of {existing(view)} for {view.label(view.settings.outcome)}"

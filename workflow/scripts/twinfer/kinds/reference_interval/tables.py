@@ -132,5 +132,5 @@ def _verification(view: View[Settings]) -> Table:
         notes.append(f"{fmt.count(unknown, 'value')} below the detection limit may be either side.")
     if rows["outside_first_set"].notna().any():
         notes.append("Where the first 20 of 40 values called for a second set, that set is shown.")
-    title = f"Verification of {phrases.existing(view)} for {view.label(view.settings.outcome)}"
+    title = phrases.verification_title(view)
     return table("verification", title, columns, notes, words=2)

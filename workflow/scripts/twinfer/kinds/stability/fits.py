@@ -1,4 +1,8 @@
-"""What selection needs from a batch of fitted models, whatever their family."""
+"""What selection needs from a batch of fitted models, whatever their family.
+
+statsmodels fits one model at a time, and selection refits each of thousands of resamples many
+times. So the families here work on a whole batch, and update a fit when a term leaves it.
+"""
 
 from collections.abc import Callable
 from typing import Protocol, Self

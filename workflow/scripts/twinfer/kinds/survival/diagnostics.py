@@ -1,5 +1,7 @@
 """Whether the hazard ratios hold steady over time, as R's `cox.zph` asks it.
 
+statsmodels has the residuals, but not this test.
+
 References
 ----------
 Grambsch and Therneau (1994), Biometrika 81, 515-526.

@@ -155,7 +155,7 @@ def _checks(view: View[Settings], headline: list[Any], fitted: list[Any]) -> Ite
         verdicts = set(phrases.verdicts(view)["verdict"])
         text = "The existing limits agree with the local ones."
         if "rejected" in verdicts:
-            text = "Review the method and the population, and consider setting local limits."
+            text = phrases.IF_REJECTED
         elif "undetermined" in verdicts:
             text = "The local limits are not known well enough to judge the existing ones."
         yield Check("Verification", verdicts == {"verified"}, text)
@@ -186,7 +186,7 @@ def _verification(view: View[Settings]) -> Table | None:
         "n": [*map(fmt.count, rows["n"])],
         **_gap_columns(view, "verification"),
     }
-    title = f"Verification of {phrases.existing(view)} for {view.label(view.settings.outcome)}"
+    title = phrases.verification_title(view)
     note = "The existing limit minus the local one, in SDs of the transformed healthy results."
     return table("verification", title, columns, [note], words=2)
 

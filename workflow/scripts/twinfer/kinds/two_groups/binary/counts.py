@@ -8,7 +8,7 @@ import pandas as pd
 from twinfer.data import Data
 from twinfer.errors import UserError, quoted
 from twinfer.formula.binary_outcome import evident_event, named_event
-from twinfer.formula.outcomes import suited_kind
+from twinfer.formula.suited_kind import suited_kind
 from twinfer.kinds.two_groups.samples import group_rows
 from twinfer.kinds.two_groups.settings import Settings
 from twinfer.names import fold
