@@ -18,6 +18,7 @@ from twinfer.regression.fitted import Family, Fitted, subset
 from twinfer.regression.grid import Grid
 from twinfer.regression.refusals import subgroup_factor
 from twinfer.results import Results, as_facts
+from twinfer.stats import multiplicity
 from twinfer.stats.shrinkage import shrunk
 from twinfer.stats.student import critical_value
 
@@ -40,8 +41,6 @@ def analyse_subgroups(
     rescaled: Rescaled | None = None,
 ) -> Results:
     """Each model has the rows that have its column, so that no other analysis loses any."""
-    from statsmodels.stats.multitest import multipletests
-
     parts, effects, penalised, whole = [], dict[str, str](), [], fit.basis.frame
     leading = []
     for by in columns:
@@ -69,9 +68,7 @@ def analyse_subgroups(
             table = table.where(parts[-1]["estimate"].notna(), axis=0)
             leading.append(_with_shrunk(wider, gradients, pd.concat([keys, table], axis=1)))
         penalised += [by] * wider.penalised
-    p = np.array([part["p_interaction"].max() for part in parts])
-    if (tested := ~np.isnan(p)).any():
-        p[tested] = multipletests(p[tested], method="holm")[1]
+    p = multiplicity.adjusted(np.array([part["p_interaction"].max() for part in parts]), "holm")
     parts = [part.assign(p_interaction_adjusted=own) for part, own in zip(parts, p, strict=True)]
     missing = {by: int(whole[by].isna().sum()) for by in columns}
     facts = Subgroups(focus, effects, missing, penalised)

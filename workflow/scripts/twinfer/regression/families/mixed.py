@@ -23,10 +23,9 @@ from twinfer.regression.families.mixed_covariance import (
     cholesky,
     log_determinant,
 )
-from twinfer.regression.fitted import TEST, Fitted
+from twinfer.regression.fitted import TEST, Fitted, f_test
 from twinfer.regression.grouping import RESIDUAL, Grouping, Varying, codes_of, visit_names
 from twinfer.results import Results, as_facts
-from twinfer.stats.tails import f_log10_p
 
 SINGULAR = 2e-3
 """An SD this small, beside the error in a group's mean, is 0."""
@@ -56,8 +55,7 @@ class MixedFit(Fitted):
         own = (axes[:, kept] / errors[kept]).T @ directions
         statistic, df = np.mean(np.square(own @ self.point)), len(own)
         error = self.joint_freedom(own / np.linalg.norm(own, axis=1, keepdims=True))
-        p, [log10] = special.fdtrc(df, error, statistic), f_log10_p(statistic, df, error)
-        return dict(zip(TEST, (statistic, df, error, p, log10), strict=True))
+        return f_test(float(statistic), df, error)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """The hypotheses are those of least squares, as in lmerTest."""
