@@ -49,6 +49,7 @@ class Comparison:
     peak_mb: float | None = None
     growth: float | None = None
     """The factor by which our cost rose for each tenfold rise in rows."""
+    memory_growth: float | None = None
     stopped: bool = False
     """Whether we ran out of time, so that our true cost is more than `ours`."""
 
@@ -62,7 +63,7 @@ class Comparison:
             "unfinished": self.stopped,
             "below the floor": self.floor and (self.ratio or 0) < self.floor,
             "too much memory": (self.peak_mb or 0) > MOST_MB,
-            "grows too fast": (self.growth or 0) > MOST_GROWTH,
+            "grows too fast": max(self.growth or 0, self.memory_growth or 0) > MOST_GROWTH,
         }
         return [fault for fault, found in broken.items() if found]
 
@@ -139,12 +140,15 @@ class _Watcher(threading.Thread):
     def run(self) -> None:
         while not self.ended.wait(0.1):
             with suppress(psutil.NoSuchProcess, FileNotFoundError, ProcessLookupError):
-                family = [self.process, *self.process.children(recursive=True)]
-                self.peak_mb = max(self.peak_mb, sum(map(_peak_mb, family)))
+                self.peak_mb = max(self.peak_mb, family_peak_mb(self.process))
                 if time.monotonic() > self.deadline:
                     self.timed_out = True
-                    for process in family:
+                    for process in [*self.process.children(recursive=True), self.process]:
                         process.kill()
+
+
+def family_peak_mb(leader: psutil.Process) -> float:
+    return sum(map(_peak_mb, [leader, *leader.children(recursive=True)]))
 
 
 def _peak_mb(process: psutil.Process) -> float:
@@ -152,9 +156,24 @@ def _peak_mb(process: psutil.Process) -> float:
     return int(found[1]) / 1024 if found else 0
 
 
+def own_peak_mb() -> float:
+    """The peak resident memory of this process since the last call."""
+    peak = _peak_mb(psutil.Process())
+    Path("/proc/self/clear_refs").write_text("5")
+    return peak
+
+
 def forget_runs(folder: Path) -> None:
     for made in ("results", ".snakemake"):
         shutil.rmtree(folder / made, ignore_errors=True)
+
+
+@contextmanager
+def edited_config(folder: Path) -> Iterator[dict[str, Any]]:
+    """Every value is text, so that `no` stays a level's name."""
+    path = folder / "config/config.yaml"
+    yield (config := yaml.load(path.read_bytes(), yaml.BaseLoader))
+    path.write_text(yaml.safe_dump(config, sort_keys=False), encoding="utf-8")
 
 
 def from_nothing(command: Sequence[str | Path], folder: Path) -> Finished:
@@ -176,9 +195,15 @@ def run_r(script: str, *arguments: object, timeout: float | None = None) -> dict
     return whole | json.loads(finished.output.strip().splitlines()[-1])
 
 
-def write_config(folder: Path, analyses: dict[str, dict[str, Any]]) -> None:
+def write_config(
+    folder: Path, analyses: dict[str, dict[str, Any]], **datasets: dict[str, Any]
+) -> None:
+    """Each dataset is read from the CSV file of its name. The analyses are of `table`."""
     config = {
-        "datasets": {"table": {"path": "data/raw/table.csv"}},
+        "datasets": {
+            name: {"path": f"data/raw/{name}.csv", **settings}
+            for name, settings in ({"table": {}} | datasets).items()
+        },
         "analyses": {key: {"data": "table", **value} for key, value in analyses.items()},
     }
     (folder / "config/config.yaml").write_text(yaml.safe_dump(config), encoding="utf-8")
@@ -197,9 +222,9 @@ def study(table: pd.DataFrame, analyses: dict[str, dict[str, Any]]) -> Iterator[
 
 
 @contextmanager
-def example_study() -> Iterator[Path]:
-    """A temporary copy of the example study, with no results."""
+def example_study(source: Path = ROOT) -> Iterator[Path]:
+    """A temporary copy of an example study, with no results."""
     with tempfile.TemporaryDirectory() as name:
         for part in ("config", "data"):
-            shutil.copytree(ROOT / part, Path(name) / part)
+            shutil.copytree(source / part, Path(name) / part)
         yield Path(name)

@@ -14,12 +14,13 @@ import subprocess
 import sys
 import time
 import traceback
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
 import psutil
 
-from harness import CORES, MOST_GROWTH, MOST_MB, PEERS, ROOT, SEED, Comparison
+from harness import CORES, MOST_GROWTH, MOST_MB, PEERS, ROOT, SEED, Comparison, own_peak_mb
 
 CASES = sorted(path.stem for path in (ROOT / "benchmarks/cases").glob("*.py"))
 ONE_THREAD = dict.fromkeys(["OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS"], "1")
@@ -27,9 +28,9 @@ LIBRARIES = ("twinfer", "snakemake", "numpy", "scipy", "pandas", "matplotlib")
 PEER_NAMES = {"r-base": "R", "cmdstan": "CmdStan", "jags": "JAGS", "r-targets": "targets"}
 LEGEND = f"""\
 The ratio is the peer's cost over twinfer's, so the peer wins below 1×. Both use one BLAS thread.
-Growth is the rise in time for ten times the rows (at most {MOST_GROWTH}×). A command's memory (at
-most {MOST_MB:,} MB) adds up the resident peaks of its processes, workers included, read ten times a
-second."""
+Growth is the rise in time, then in memory, for ten times the rows (at most {MOST_GROWTH}×). Memory
+(at most {MOST_MB:,} MB) is the resident peak. A command's adds up its processes, read ten times a
+second; that of a call in Python includes the libraries and the input."""
 
 
 def main() -> int:
@@ -92,7 +93,8 @@ def run_case(name: str) -> None:
         print(f"{case.__doc__.strip()}\n", flush=True)
         for comparison in case.compare():
             print(f"  {comparison.work}: {duration(comparison.ours)}", file=sys.stderr)
-            found.append(comparison)
+            own = own_peak_mb()
+            found.append(replace(comparison, peak_mb=comparison.peak_mb or own))
     except Exception as error:
         traceback.print_exc()
         failure = (
@@ -104,6 +106,7 @@ def run_case(name: str) -> None:
 
 def cells(row: Comparison) -> dict[str, str]:
     holds = "yes" if row.floor or row.growth else ""
+    growths = filter(None, (row.growth, row.memory_growth))
     return {
         "Work": row.work,
         "Beside": row.peer,
@@ -112,7 +115,7 @@ def cells(row: Comparison) -> dict[str, str]:
         "Ratio": "" if row.stopped else times(row.ratio),
         "Floor": times(row.floor),
         "Goal": times(row.goal),
-        "Growth": "" if row.stopped else times(row.growth),
+        "Growth": "" if row.stopped else ", ".join(map(times, growths)),
         "Memory": f"{row.peak_mb:,.0f} MB" if row.peak_mb else "",
         "Holds": f"**no: {', '.join(row.faults)}**" if row.faults else holds,
     }

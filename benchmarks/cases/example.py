@@ -1,7 +1,8 @@
 """The example's analyses that the R script repeats, from nothing, in wall time on all cores.
 
 The peer's plots are simpler than twinfer's, its report is bare tables and figures, and it samples
-only the mixture that BIC chooses.
+only the mixture that BIC chooses. It draws a tenth of stability's resamples, and stops its chains
+at a fixed length. Its time for restyling is that of drawing alone, with R started and plots made.
 """
 
 from collections.abc import Iterator
@@ -11,11 +12,19 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import yaml
 
 import stan
-from harness import CORES, SNAKEMAKE, Comparison, example_study, from_nothing, median_run, run_r
-from twinfer.config.problems import CONFIG_PATH
+from harness import (
+    CORES,
+    SNAKEMAKE,
+    Comparison,
+    edited_config,
+    example_study,
+    from_nothing,
+    median_run,
+    run,
+    run_r,
+)
 
 FEWER_RESAMPLES = 1000
 CLASSICAL = {
@@ -44,7 +53,7 @@ def compare() -> Iterator[Comparison]:
     # CmdStan builds its own libraries with its first model, which is a cost of installing it.
     stan.compiled("two_groups.stan")
     with example_study() as folder:
-        _keep_what_the_peer_does(folder / CONFIG_PATH)
+        _keep_what_the_peer_does(folder)
         commands = {"twinfer run": ["twinfer", "run"], "snakemake": SNAKEMAKE}
         ours = {
             label: median_run(partial(from_nothing, command, folder), 3)
@@ -54,27 +63,25 @@ def compare() -> Iterator[Comparison]:
         _require_agreement(folder / "results", theirs["answers"])
         figures = len(list(folder.glob("results/*/figures/*.png")))
         plots = len(list(folder.glob("peer/*.png")))
+        with edited_config(folder) as config:
+            config["figures"] = {"font_size": 8}
+        restyled = run(["twinfer", "run"], folder)
     work = f"The example: {len(theirs['answers'])} analyses, {figures} figures and the report"
-    peer = (
-        f"R, CmdStan and JAGS, with {plots} ggplot2 figures ({theirs['compiling']:.0f} s is "
-        f"compilation; {theirs['unspent']:.0f} s is scaled, up to an ESS of 10,000 and from "
-        f"{FEWER_RESAMPLES:,} of stability's resamples)"
-    )
-    seconds = theirs["process_seconds"] + theirs["unspent"]
+    peer = f"R, CmdStan and JAGS ({theirs['compiling']:.0f} s is compilation)"
+    seconds = theirs["process_seconds"]
     for label, done in ours.items():
         yield Comparison(f"{work}: `{label}`", peer, done.seconds, seconds, 5, 10, done.peak_mb)
-    unscaled = "only what the peer ran, with nothing scaled"
-    yield Comparison(
-        f"{work}: `twinfer run`", unscaled, ours["twinfer run"].seconds, theirs["process_seconds"]
-    )
+    work, peer = f"Restyling its {figures} figures, to the report", f"ggplot2, {plots} figures"
+    yield Comparison(work, peer, restyled.seconds, theirs["drawing"], 2, 4, restyled.peak_mb)
 
 
-def _keep_what_the_peer_does(path: Path) -> None:
-    config = yaml.load(path.read_bytes(), yaml.BaseLoader)
+def _keep_what_the_peer_does(folder: Path) -> None:
     shared = {*CLASSICAL, *POSTERIOR, "testosterone_predictors"}
-    config["analyses"] = {name: own for name, own in config["analyses"].items() if name in shared}
-    config["order"] = [name for name in config["order"] if name in shared]
-    path.write_text(yaml.safe_dump(config, sort_keys=False), encoding="utf-8")
+    with edited_config(folder) as config:
+        config["analyses"] = {
+            name: own for name, own in config["analyses"].items() if name in shared
+        }
+        config["order"] = [name for name in config["order"] if name in shared]
 
 
 def _require_agreement(results: Path, answers: dict[str, dict[str, Any]]) -> None:

@@ -30,4 +30,4 @@ def compare() -> Iterator[Comparison]:
     np.testing.assert_array_less(abs(found["estimate"] - peer["estimate"]), found["std_error"] / 2)
     np.testing.assert_allclose(found["std_error"], peer["std_error"], rtol=0.2)
     work = f"{SETS} imputations of {ROWS:,} rows by {table.shape[1]}, fitted and pooled"
-    yield Comparison(work, "R: mice", seconds, peer["seconds"], floor=5)
+    yield Comparison(work, "R: mice", seconds, peer["seconds"], floor=5, goal=20)

@@ -52,7 +52,7 @@ def _random_slopes() -> Comparison:
     peer = _peer("lmerTest", table, SLOPES)
     np.testing.assert_allclose(found["coefficients"][NUMBERS], peer["numbers"], 0.01, 1e-4)
     work = "Random slopes with Satterthwaite's tests, 20,000 rows"
-    return Comparison(work, "R: lmerTest", seconds, peer["seconds"], floor=2)
+    return Comparison(work, "R: lmerTest", seconds, peer["seconds"], floor=2, goal=5)
 
 
 def _repeated() -> Comparison:
@@ -64,7 +64,7 @@ def _repeated() -> Comparison:
     differences = found.rows("contrasts_within", factor="arm")[NUMBERS]
     np.testing.assert_allclose(differences, peer["numbers"], 0.01, 1e-4)
     work = "MMRM with the difference at each visit, 1,000 subjects by 6 visits"
-    return Comparison(work, "R: mmrm, emmeans", seconds, peer["seconds"], floor=2)
+    return Comparison(work, "R: mmrm, emmeans", seconds, peer["seconds"], floor=2, goal=5)
 
 
 def _draws(kind: str, formula: str, table: pd.DataFrame, name: str) -> Comparison:
@@ -77,7 +77,12 @@ def _draws(kind: str, formula: str, table: pd.DataFrame, name: str) -> Compariso
     np.testing.assert_array_less(abs(ours["estimate"][: len(means)] - means), 0.3 * sds)
     work = f"Effective draws: {name}, {table['id'].nunique()} subjects, {len(table)} rows"
     return Comparison(
-        work, "R: rstanarm", seconds / ours["ess_bulk"].min(), peer["seconds"] / ess[0], floor=100
+        work,
+        "R: rstanarm",
+        seconds / ours["ess_bulk"].min(),
+        peer["seconds"] / ess[0],
+        floor=100,
+        goal=1000,
     )
 
 

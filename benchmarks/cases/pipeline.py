@@ -62,7 +62,12 @@ def _idle(name: str, folder: Path, target: str, most: float) -> Iterator[Compari
         if _write_times(folder) != written:
             raise AssertionError(f"`{label}` rewrote results that were current")
         row = partial(Comparison, f"Nothing to do, {name}: `{label}`", ours=idle.seconds)
-        yield row(f"`snakemake --version` (at most {most}× it)", theirs=version, floor=1 / most)
+        yield row(
+            f"`snakemake --version` (at most {most}× it)",
+            theirs=version,
+            peak_mb=idle.peak_mb,
+            floor=1 / most,
+        )
         peer = f"R: `tar_make()` on {len(steps)} steps"
         yield row(peer, theirs=in_targets, floor=1.2, goal=2, peak_mb=idle.peak_mb)
 

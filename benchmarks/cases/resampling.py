@@ -1,7 +1,6 @@
 """Reference limits and bootstrap intervals beside R's boot."""
 
 import tempfile
-import tracemalloc
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,8 +12,6 @@ import twinfer
 from harness import Comparison, cpu_seconds, fresh_rng, run_r
 
 RESAMPLES = 10_000
-LARGE = 100_000
-LARGE_RESAMPLES = 200
 
 
 def compare() -> Iterator[Comparison]:
@@ -25,13 +22,12 @@ def compare() -> Iterator[Comparison]:
     yield _limits(table, "all", "four methods'")
     table = pd.DataFrame({"y": rng.lognormal(3, 0.4, 1000)})
     yield from (_statistic(table, name) for name in ("mean", "median"))
-    yield _large(pd.DataFrame({"y": rng.lognormal(3, 0.4, LARGE)}))
 
 
-def _boot(table: pd.DataFrame, task: str, resamples: int = RESAMPLES) -> dict[str, Any]:
+def _boot(table: pd.DataFrame, task: str) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
         table.to_csv(path := Path(folder) / "table.csv", index=False)
-        return run_r("bootstrap.R", path, task, resamples)
+        return run_r("bootstrap.R", path, task, RESAMPLES)
 
 
 def _require_agreement(
@@ -68,23 +64,3 @@ def _statistic(table: pd.DataFrame, name: str) -> Comparison:
     _require_agreement(results["intervals"], peer["bounds"], 0.05 if name == "mean" else 0.2)
     work = f"Bootstrap intervals of a {name}, BCa included, {len(table):,} rows"
     return Comparison(work, "`boot` and `boot.ci`", seconds, peer["seconds"])
-
-
-def _large(table: pd.DataFrame) -> Comparison:
-    def work() -> pd.DataFrame:
-        return twinfer.analyse(table, "bootstrap", outcome="y")["intervals"]
-
-    seconds, _ = cpu_seconds(work)
-    tracemalloc.start()
-    intervals = work()
-    peak_mb = tracemalloc.get_traced_memory()[1] / 2**20
-    tracemalloc.stop()
-    peer = _boot(table, "large", LARGE_RESAMPLES)
-    _require_agreement(intervals, peer["bounds"], 0.2)
-    return Comparison(
-        f"Bootstrap intervals of a mean, BCa included, {LARGE:,} rows",
-        f"`boot` without BCa, scaled from {LARGE_RESAMPLES} resamples",
-        seconds,
-        peer["seconds"] * RESAMPLES / LARGE_RESAMPLES,
-        peak_mb=peak_mb,
-    )

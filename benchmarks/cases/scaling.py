@@ -1,14 +1,17 @@
 """Every kind at 100, 10,000 and a million rows, beside the same classical work in R.
 
 Rows in Python give CPU time once libraries and data are loaded; commands give wall time from a CSV
-file. R has no part in the rows that add the posterior, figures and report.
+file. R has no part in the rows that add the posterior, figures and report, nor at sizes that would
+take it minutes.
 """
 
 import json
 import math
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +35,6 @@ SIZES = (100, 10_000, 1_000_000)
 TIMEOUT = 60
 RESAMPLES = 1000
 PERMUTATIONS = 9999
-PEER_ROWS_DRAWN = 3_000_000
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,13 @@ class Kind:
     tolerance: float = 1e-6
     peer_omits: str = ""
     """What R leaves out at a million rows, where it would take minutes."""
+    peer_rows: int = SIZES[-1]
+    """The most rows at which R is run."""
+    dataset: dict[str, Any] = field(default_factory=dict)
+
+
+def _estimates(table: pd.DataFrame) -> pd.Series:
+    return table["estimate"]
 
 
 KINDS = {
@@ -93,6 +102,7 @@ KINDS = {
         "boot with lm",
         "full_model",
         lambda model: model["estimate"],
+        peer_rows=SIZES[1],
     ),
     "reference_interval": Kind(
         "level",
@@ -100,6 +110,7 @@ KINDS = {
         "boot, percentile only",
         "limits",
         lambda limits: limits.query("interval == 'percentile'")["estimate"][:4],
+        peer_rows=SIZES[1],
     ),
     "bootstrap": Kind(
         "level",
@@ -107,6 +118,7 @@ KINDS = {
         "boot, boot.ci",
         "intervals",
         lambda intervals: intervals["estimate"][:1],
+        peer_rows=SIZES[1],
     ),
     "describe": Kind(
         "y level site arm",
@@ -115,24 +127,169 @@ KINDS = {
         "summary",
         lambda summary: summary["sd"].dropna(),
     ),
+    "two_risks": Kind(
+        "event arm",
+        {"kind": "two_groups", "outcome": "event", "event": 1, "group": "arm"},
+        "prop.test, fisher.test",
+        "risks",
+        lambda risks: risks["lower"],
+    ),
+    "outcomes": Kind(
+        "y x level mixed arm",
+        {"kind": "two_groups", "outcomes": ["y", "x", "level", "mixed"], "group": "arm"},
+        "t.test, p.adjust",
+        "outcomes",
+        lambda outcomes: outcomes["p_adjusted"],
+    ),
+    "count_model": Kind(
+        "count arm x",
+        {"formula": "count ~ arm + x"},
+        "glm.nb, confint, drop1",
+        "coefficients",
+        _estimates,
+        tolerance=1e-4,
+        peer_omits="profile limits",
+    ),
+    "ordinal_model": Kind(
+        "grade arm x",
+        {"formula": "grade ~ arm + x"},
+        "polr, confint, drop1",
+        "anova",
+        lambda anova: anova["statistic"],
+        tolerance=1e-3,
+        peer_rows=SIZES[1],
+    ),
+    "survival": Kind(
+        "days event arm x",
+        {"formula": "Surv(days, event) ~ arm + x"},
+        "coxph, cox.zph, survfit, survdiff",
+        "coefficients",
+        _estimates,
+        tolerance=1e-4,
+    ),
+    "random_intercept": Kind(
+        "score arm x person",
+        {"kind": "linear_model", "formula": "score ~ arm + x + (1 | person)"},
+        "lmerTest",
+        "coefficients",
+        _estimates,
+        tolerance=1e-3,
+    ),
+    "repeated": Kind(
+        "score arm site person",
+        {
+            "kind": "linear_model",
+            "formula": "score ~ arm * site",
+            "repeated": {"visit": "site", "subject": "person"},
+        },
+        "mmrm, emmeans",
+        "coefficients",
+        lambda coefficients: coefficients["estimate"][:2],
+        tolerance=1e-3,
+        peer_rows=SIZES[1],
+    ),
+    "cluster": Kind(
+        "score arm x person",
+        {"kind": "linear_model", "formula": "score ~ arm + x", "cluster": "person"},
+        "lm, sandwich",
+        "coefficients",
+        _estimates,
+        peer_rows=SIZES[0],
+    ),
+    "impute": Kind(
+        "y arm x gappy",
+        {"kind": "linear_model", "formula": "y ~ arm + x + gappy", "impute": 5},
+        "mice, 5 sets",
+        "coefficients",
+        lambda coefficients: coefficients["estimate"][:1],
+        tolerance=0.2,
+        peer_rows=SIZES[1],
+    ),
+    "flow": Kind(
+        "event arm x",
+        {
+            "group": "arm",
+            "steps": [{"label": "seen"}, {"label": "eligible", "where": "x > -1 & event == 0"}],
+        },
+        "table",
+        "flow",
+        lambda flow: flow.query("group == 'all'")["n"],
+    ),
+    "routine": Kind(
+        "level",
+        {"kind": "reference_interval", "outcome": "level", "population": "routine"},
+        "",
+        "limits",
+        _estimates,
+        peer_rows=0,
+    ),
+    "method_comparison": Kind(
+        "level again",
+        {"reference": "level", "candidate": "again", "resamples": RESAMPLES},
+        "mcr",
+        "regression",
+        lambda lines: lines.query("method == 'deming'")["estimate"],
+        tolerance=1e-4,
+        peer_rows=SIZES[0],
+    ),
+    "precision": Kind(
+        "score person",
+        {"outcome": "score", "nested": ["person"]},
+        "mean squares by ave",
+        "components",
+        lambda components: components.query("source == 'repeatability'")["estimate"],
+    ),
+    "diagnostic_accuracy": Kind(
+        "event x y",
+        {"truth": "event", "tests": ["x", "y"]},
+        "pROC",
+        "auc",
+        _estimates,
+    ),
+    "dose_response": Kind(
+        "dose response",
+        {"dose": "dose", "outcome": "response"},
+        "nls",
+        "parameters",
+        lambda parameters: parameters.query("term == 'ec50'")["estimate"],
+        tolerance=1e-3,
+    ),
 }
-SAMPLED = {"two_groups", "linear_model", "logistic_model", "independence", "mixture"}
+PREPARATION = Kind(
+    "y x level person",
+    {"kind": "describe", "columns": ["scaled"]},
+    "data.table",
+    "summary",
+    lambda summary: summary["sd"].dropna(),
+    dataset={
+        "join": {"with": "people", "by": "person"},
+        "stack": {"columns": ["y", "level"], "as": "assay", "value": "value"},
+        "derive": {"scaled": "value / weight"},
+        "where": "x > -1",
+        "average": {"by": ["person", "assay"]},
+    },
+)
+ALL = KINDS | {"preparation": PREPARATION}
 
 
-def compare(kinds: tuple[str, ...] = tuple(KINDS)) -> Iterator[Comparison]:
+def compare(kinds: tuple[str, ...] = tuple(ALL)) -> Iterator[Comparison]:
     for name in kinds:
-        by_size = [_measure(name, rows) for rows in SIZES]
-        for route in zip(*by_size, strict=True):
+        # The indirect method refuses a hundred results.
+        sizes = SIZES[name == "routine" :]
+        for route in zip(*(_measure(name, rows) for rows in sizes), strict=True):
             yield route[0]
-            for step in range(1, len(SIZES)):
-                tenfolds = math.log10(SIZES[step] / SIZES[step - 1])
-                growth = (route[step].ours / route[step - 1].ours) ** (1 / tenfolds)
-                yield replace(route[step], growth=growth)
+            for small, large in pairwise(route):
+                # Each size is two tenfolds above the last.
+                memory = math.sqrt(large.peak_mb / small.peak_mb) if large.peak_mb else None
+                yield replace(
+                    large, growth=math.sqrt(large.ours / small.ours), memory_growth=memory
+                )
 
 
 def simulated(name: str, rows: int) -> pd.DataFrame:
     rng = fresh_rng()
-    arm, site = np.divmod(rng.permutation(rows) % 10, 5)
+    person, site = np.divmod(rng.permutation(rows), 5)
+    arm, dose = person % 2, 10 ** (rng.permutation(rows) % 10 / 3)
     x = rng.normal(size=rows)
     table = pd.DataFrame(
         {
@@ -145,18 +302,38 @@ def simulated(name: str, rows: int) -> pd.DataFrame:
             "event": (0.5 * arm + 0.8 * x - 0.5 > rng.logistic(size=rows)).astype(int),
         }
     )
-    return table[KINDS[name].columns.split()].round(5)
+    table = table.assign(
+        person=person,
+        score=table["y"] + rng.normal(0, 8, rows // 5)[person],
+        count=rng.poisson(np.exp(1 + 0.3 * arm + 0.3 * x) * rng.gamma(2, 0.5, rows)),
+        grade=np.digitize(0.5 * arm + x + rng.logistic(size=rows), [-1, 0.3, 1.5]),
+        days=rng.exponential(300 * np.exp(-0.3 * arm)).round() + 1,
+        gappy=np.where(rng.random(rows) < 0.1, np.nan, rng.normal(0.5 * x)),
+        again=table["level"] * rng.normal(1.05, 0.04, rows),
+        dose=dose,
+        response=rng.normal(100 / (1 + dose / 30), 5),
+    )
+    return table[ALL[name].columns.split()].round(5)
+
+
+def _people(table: pd.DataFrame) -> pd.DataFrame:
+    """The table that `preparation` joins."""
+    person = np.arange(len(table) // 5)
+    return pd.DataFrame({"person": person, "weight": 50 + person % 41})
 
 
 def _classical_settings(name: str) -> dict[str, Any]:
-    return {"kind": name, **KINDS[name].settings} | ({"bayes": False} if name in SAMPLED else {})
+    return {"kind": name, "bayes": False, **ALL[name].settings}
 
 
 def _measure(name: str, rows: int) -> list[Comparison]:
-    kind, table = KINDS[name], simulated(name, rows)
+    kind, table = ALL[name], simulated(name, rows)
     resampled = f", {RESAMPLES:,} resamples" if "resamples" in kind.settings else ""
     work = f"`{name}`, {rows:,} rows{resampled}"
-    with study(table, {"timed": _classical_settings(name)}) as folder:
+    datasets = {"table": kind.dataset, "people": {}} if kind.dataset else {}
+    with study(table, {}) as folder:
+        write_config(folder, {"timed": _classical_settings(name)}, **datasets)
+        _people(table).to_csv(folder / "data/raw/people.csv", index=False)
         peer, found = _in_r(name, rows, folder / "data/raw/table.csv")
         table.to_parquet(folder / "table.parquet")
         script = ["python", "-m", "cases.scaling", name, folder / "table.parquet"]
@@ -170,15 +347,15 @@ def _measure(name: str, rows: int) -> list[Comparison]:
         if not tables.stopped:
             answers.append(kind.answer(pd.read_csv(folder / f"results/timed/{kind.table}.csv")))
         forget_runs(folder)
-        write_config(folder, {"timed": {"kind": name, **kind.settings}})
+        write_config(folder, {"timed": {"kind": name, **kind.settings}}, **datasets)
         whole, _ = _cell(f"{work}: everything, command", ["twinfer", "run", folder])
     if not found:
-        return [replace(python, peer=peer), replace(tables, peer=peer), whole]
+        return [python, tables, whole]
     for answer in answers:
         np.testing.assert_allclose(answer, found["answer"], kind.tolerance, 1e-6, err_msg=work)
     return [
-        replace(python, peer=peer, theirs=found["seconds"] + found["unspent"]),
-        replace(tables, peer=peer, theirs=found["process_seconds"] + found["unspent"]),
+        replace(python, peer=peer, theirs=found["seconds"]),
+        replace(tables, peer=peer, theirs=found["process_seconds"]),
         whole,
     ]
 
@@ -192,24 +369,24 @@ def _cell(work: str, command: list[str | Path]) -> tuple[Comparison, str]:
 
 
 def _in_r(name: str, rows: int, path: Path) -> tuple[str, dict[str, Any]]:
-    kind = KINDS[name]
+    kind = ALL[name]
+    if rows > kind.peer_rows:
+        return "", {}
     resamples = PERMUTATIONS if name == "two_groups" else RESAMPLES
-    fewer = min(resamples, PEER_ROWS_DRAWN // rows)
     peer = f"R: {kind.peer}"
     if kind.peer_omits and rows == SIZES[-1]:
         peer += f" (here without {kind.peer_omits})"
-    try:
-        found = run_r("scaling.R", name, path, resamples, fewer, timeout=TIMEOUT)
-    except TimeoutError:
-        return f"{peer} (stopped after {TIMEOUT} s)", {}
-    return peer + (f" (scaled from {fewer} resamples)" if found["unspent"] else ""), found
+    return peer, run_r("scaling.R", name, path, resamples)
 
 
 def _time_in_python(name: str, path: str) -> None:
-    table, settings, kind = pd.read_parquet(path), _classical_settings(name), KINDS[name]
-    twinfer.analyse(table.head(SIZES[0]), **settings)
-    repeats = 1 if len(table) == SIZES[-1] else 3
-    seconds, results = cpu_seconds(lambda: twinfer.analyse(table, **settings), repeats)
+    table, kind = pd.read_parquet(path), ALL[name]
+    analyse = partial(twinfer.analyse, **_classical_settings(name))
+    if kind.dataset:
+        join = kind.dataset["join"] | {"with": _people(table)}
+        analyse = partial(analyse, dataset=kind.dataset | {"join": join})
+    analyse(simulated(name, SIZES[name == "routine"]))
+    seconds, results = cpu_seconds(partial(analyse, table), 1 if len(table) == SIZES[-1] else 3)
     print(json.dumps({"seconds": seconds, "answer": list(kind.answer(results[kind.table]))}))
 
 

@@ -11,11 +11,11 @@ import twinfer
 from harness import Comparison, cpu_seconds, fresh_rng, run_r
 from twinfer.results import Results
 
-ROWS, RESAMPLES = 300, 10_000
+ROWS = 300
 SLOPES = np.array([0.5, 0.25, 0.15, 0.1, 0.1, 0, 0])
 PROCEDURES = {
-    "outliers": ("outlier removal", "lm", 1000, {"outliers": {"threshold": 3}}),
-    "backward": ("backward selection", "step", 250, {"selection": "backward_aic"}),
+    "outliers": ("outlier removal", "lm", 10_000, {"outliers": {"threshold": 3}}),
+    "backward": ("backward selection", "step", 1000, {"selection": "backward_aic"}),
 }
 
 
@@ -25,18 +25,18 @@ def compare() -> Iterator[Comparison]:
     table = pd.DataFrame(x).add_prefix("x")
     formula = f"y ~ {' + '.join(table)}"
     table["y"] = x @ SLOPES + rng.standard_t(8, ROWS)
-    for procedure, (work, function, fewer, settings) in PROCEDURES.items():
+    for procedure, (work, function, resamples, settings) in PROCEDURES.items():
         analyse = partial(twinfer.analyse, table, "stability", formula=formula, **settings)
-        seconds, results = cpu_seconds(partial(analyse, resamples=RESAMPLES), repeats=7)
+        seconds, results = cpu_seconds(partial(analyse, resamples=resamples), repeats=7)
         with tempfile.NamedTemporaryFile(suffix=".csv") as file:
             table.to_csv(file.name, index=False)
-            peer = run_r("stability.R", file.name, procedure, fewer)
-        _require_agreement(results, peer, fewer)
+            peer = run_r("stability.R", file.name, procedure, resamples)
+        _require_agreement(results, peer, resamples)
         yield Comparison(
-            f"Bagging with {work}: 2 × {RESAMPLES:,} resamples, {ROWS} rows, 7 predictors",
-            f"R: boot with {function} (2 × {fewer:,} resamples, scaled)",
+            f"Bagging with {work}: 2 × {resamples:,} resamples, {ROWS} rows, 7 predictors",
+            f"R: boot with {function}",
             seconds,
-            peer["seconds"] * RESAMPLES / fewer,
+            peer["seconds"],
             floor=200,
             goal=500,
         )

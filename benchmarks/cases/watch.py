@@ -12,14 +12,13 @@ from pathlib import Path
 import psutil
 
 from cases.scaling import KINDS, PERMUTATIONS, RESAMPLES, simulated
-from harness import PEER_SCRIPTS, TOOLS, Comparison, example_study, run, study
+from harness import PEER_SCRIPTS, TOOLS, Comparison, example_study, family_peak_mb, run, study
 
 ROWS, EDITS = 100, 3
 
 
 def compare() -> Iterator[Comparison]:
-    for name, kind in KINDS.items():
-        yield _tables(name, kind.peer)
+    yield from (_tables(name, kind.peer) for name, kind in KINDS.items() if kind.peer)
     with example_study() as folder:
         config = folder / "config/config.yaml"
         text = config.read_text("utf-8")
@@ -29,9 +28,11 @@ def compare() -> Iterator[Comparison]:
         ):
             assert old in text
             versions = [text.replace(old, new.format(at + 1), 1) for at in range(EDITS)]
-            cost = _cost(folder, "all", lambda at, v=versions: _save(config, v[at]))
+            cost, peak_mb = _cost(folder, "all", lambda at, v=versions: _save(config, v[at]))
             text = versions[-1]
-            yield Comparison(f"`--watch`: the example's {what} to its report", "", cost, None)
+            yield Comparison(
+                f"`--watch`: the example's {what} to its report", "", cost, None, peak_mb=peak_mb
+            )
 
 
 def _tables(name: str, peer: str) -> Comparison:
@@ -41,11 +42,11 @@ def _tables(name: str, peer: str) -> Comparison:
     ) as folder:
         path = folder / "data/raw/table.csv"
         texts = [table.to_csv(index=False) for table in tables]
-        ours = _cost(folder, "tables", lambda at: _save(path, texts[at]))
+        ours, peak_mb = _cost(folder, "tables", lambda at: _save(path, texts[at]))
         draws = str(PERMUTATIONS if name == "two_groups" else RESAMPLES)
-        theirs = run(["Rscript", PEER_SCRIPTS / "scaling.R", name, path, draws, draws], peer=True)
+        theirs = run(["Rscript", PEER_SCRIPTS / "scaling.R", name, path, draws], peer=True)
     work = f"`--watch`: new data to the tables of `{name}`, {ROWS} rows"
-    return Comparison(work, f"Rscript: {peer}", ours, theirs.cpu_seconds, floor=1, goal=3)
+    return Comparison(work, f"Rscript: {peer}", ours, theirs.cpu_seconds, 1, 3, peak_mb)
 
 
 def _save(path: Path, text: str) -> None:
@@ -53,7 +54,7 @@ def _save(path: Path, text: str) -> None:
     draft.replace(path)
 
 
-def _cost(folder: Path, target: str, edit: Callable[[int], object]) -> float:
+def _cost(folder: Path, target: str, edit: Callable[[int], object]) -> tuple[float, float]:
     command = [TOOLS / "twinfer", "run", folder, target, "--watch"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as watching:
         try:
@@ -61,9 +62,12 @@ def _cost(folder: Path, target: str, edit: Callable[[int], object]) -> float:
             for at in range(EDITS):
                 edit(at)
                 totals.append(_cpu_after_round(watching))
+            peak_mb = family_peak_mb(psutil.Process(watching.pid))
         finally:
             watching.terminate()
-    return statistics.median(after - before for before, after in itertools.pairwise(totals))
+    return statistics.median(
+        after - before for before, after in itertools.pairwise(totals)
+    ), peak_mb
 
 
 def _cpu_after_round(watching: subprocess.Popen[str]) -> float:

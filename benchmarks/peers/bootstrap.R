@@ -23,8 +23,7 @@ time <- system.time(bounds <- switch(task,
   robust = limit_intervals(robust),
   all = limit_intervals(all_limits),
   mean = statistic_intervals(function(d) c(mean(d), var(d) / length(d)), "all"),
-  median = statistic_intervals(median, c("norm", "basic", "perc", "bca")),
-  large = statistic_intervals(mean, "norm")
+  median = statistic_intervals(median, c("norm", "basic", "perc", "bca"))
 ))
 answer <- list(seconds = time[["user.self"]] + time[["sys.self"]], bounds = as.vector(bounds))
 cat(jsonlite::toJSON(answer, auto_unbox = TRUE, digits = NA), "\n")

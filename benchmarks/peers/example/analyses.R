@@ -150,11 +150,10 @@ stability <- function(formula, data, fewer) {
     c(terms %in% labels(model), coef(model)[coefficients])
   }
   half <- function(rows, unused) rows[sample(nrow(rows), nrow(rows) %/% 2), ]
-  seconds <- elapsed(runs <- list(
+  runs <- list(
     bootstrap = boot(data, function(rows, i) select(rows[i, ]), fewer)$t,
     subsample = boot(data, select, fewer, sim = "parametric", ran.gen = half)$t
-  ))
-  unspent <<- unspent + seconds * (10000 / fewer - 1)
+  )
   chosen <- lapply(runs, function(run) `colnames<-`(run[, seq_along(terms)], terms))
   share <- unlist(lapply(chosen, colMeans), use.names = FALSE)
   error <- 2 * sqrt(share * (1 - share) / fewer)
@@ -199,12 +198,12 @@ mixture <- function(y, draws = 5000) {
   k <- best$G
   data <- list(y = y, k = k, centre = mean(range(y)), range = diff(range(y)))
   start <- list(mu = best$parameters$mean, sigma = sqrt(best$parameters$variance$sigmasq))
-  seconds <- elapsed(chains <- mclapply(1:4, function(chain) {
+  chains <- mclapply(1:4, function(chain) {
     seeded <- c(start, .RNG.name = "base::Mersenne-Twister", .RNG.seed = chain)
     model <- jags.model(file.path(here, "mixture.jags"), data, seeded, quiet = TRUE)
     as.matrix(coda.samples(model, c("mu", "sigma", "weight"), draws, progress.bar = "none"))
-  }))
-  sampled <- converged(chains, seconds * draws / (draws + 1000))
+  })
+  sampled <- diagnosed(chains)
   traces(sampled)
   parameters <- sampled[seq_len(3 * k)]
   limits <- sapply(parameters, quantile, c(0.025, 0.975))

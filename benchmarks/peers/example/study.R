@@ -39,6 +39,6 @@ answers <- list(
   mass_variability = bootstrap_cv(subset(weighed, species == "Gentoo")$body_mass_g),
   metabolisers = mixture(read("enzyme")$activity)
 )
-write_report()
-found <- list(answers = answers, unspent = unspent, compiling = compiling)
+drawing <- elapsed(write_report())
+found <- list(answers = answers, drawing = drawing, compiling = compiling)
 cat(jsonlite::toJSON(found, auto_unbox = TRUE, digits = NA), "\n")

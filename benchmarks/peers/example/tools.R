@@ -13,8 +13,6 @@ options(mc.cores = cores, boot.parallel = "multicore", boot.ncpus = cores)
 theme_set(theme_classic(9))
 dir.create("peer")
 
-# The time that the draws and resamples which were left out would have taken.
-unspent <- 0
 page <- character()
 elapsed <- function(work) system.time(work, gcFirst = FALSE)[["elapsed"]]
 
@@ -25,25 +23,22 @@ compile <- function(models) {
   stopifnot(system2("make", c(flags, file.path(getwd(), "peer", models)), stdout = FALSE) == 0)
 }
 
-# Diagnoses the chains, and charges for the draws that would bring the bulk ESS to 10,000.
-converged <- function(chains, sampling_seconds) {
+diagnosed <- function(chains) {
   draws <- as_draws_df(as_draws_list(lapply(chains, as.data.frame)))
-  summary <- summarise_draws(draws)
-  unspent <<- unspent + sampling_seconds * max(0, 10000 / min(summary$ess_bulk) - 1)
-  tabulate_as("posterior", summary)
+  tabulate_as("posterior", summarise_draws(draws))
   as.data.frame(draws)
 }
 
 stan <- function(model, data, draws = 3000) {
   jsonlite::write_json(data, "peer/data.json", auto_unbox = TRUE, digits = NA)
-  seconds <- elapsed(outputs <- mclapply(1:4, function(chain) {
+  outputs <- mclapply(1:4, function(chain) {
     output <- sprintf("peer/chain%d.csv", chain)
     flags <- sprintf("sample num_samples=%d id=%d data file=peer/data.json", draws, chain)
     system2(file.path("peer", model), c(flags, paste0("output file=", output)), FALSE, FALSE)
     output
-  }))
+  })
   chains <- lapply(outputs, function(output) read.csv(output, comment.char = "#")[-(1:7)])
-  converged(chains, seconds * draws / (draws + 1000))
+  diagnosed(chains)
 }
 
 tabulate_as <- function(name, table) {
