@@ -1,5 +1,6 @@
 """The settings of one dataset: how its file is read, and how it is prepared."""
 
+from collections import Counter
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, field_validator, model_validator
@@ -86,7 +87,7 @@ class ColumnSettings(Block):
     @model_validator(mode="after")
     def _check_levels(self) -> Self:
         levels = self.codes
-        if repeated := sorted({level for level in levels if levels.count(level) > 1}):
+        if repeated := sorted(level for level, times in Counter(levels).items() if times > 1):
             raise UserError(f"{quoted(repeated)} is listed twice. List each level once.", "levels")
         if levels and self.type == "number":
             raise UserError("A column of numbers has no levels. Remove one of the two.", "type")

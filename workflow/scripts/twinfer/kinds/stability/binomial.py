@@ -71,14 +71,21 @@ class BinomialFits:
         quadratic = np.zeros_like(self.sweeps.matrix)
         quadratic[:-1, :-1] = -self.solution.inverse
         quadratic[:-1, -1] = quadratic[-1, :-1] = self.coefficients
-        return Sweeps(quadratic, self.sweeps.swept & ~self.separated, self.sweeps.aliased)
+        curved = self.solution.inverse.diagonal().T > 0
+        return Sweeps(quadratic, self.sweeps.swept & curved, self.sweeps.aliased)
 
-    def hold(self, columns: np.ndarray) -> None:
+    def hold(self, columns: np.ndarray, *, only_loss: bool = False) -> None:
+        """A separated fit starts afresh, since far out a finite maximum can pass for separation.
+
+        Its loss is the same either way, and is found from far out in a fifth of the steps.
+        """
         guess, before = self._quadratic(), self.sweeps.swept.copy()
         guess.hold(columns & guess.swept)
         self.sweeps.hold(columns)
-        start = np.where(self.separated, 2 * self.sweeps.coefficients, guess.coefficients)
-        held, worst = self.sweeps.swept, self.solution.worst * ~self.separated
+        held, near = self.sweeps.swept, guess.matrix[:-1, -1]
+        afresh = ~np.isfinite(near).all(axis=0) if only_loss else self.separated
+        start = np.where(afresh, 2 * self.sweeps.coefficients, near * held)
+        worst = self.solution.worst * ~self.separated
         if len(at := np.flatnonzero((held != before).any(axis=0))):
             found = climb(self.model, self.counts[at], held[:, at], start[:, at], worst[at])
             self.solution.put(at, found)
@@ -91,7 +98,7 @@ class BinomialFits:
             reduced = self.take(at)
             staying = reduced.sweeps.swept | reduced.sweeps.aliased
             staying[columns] = False
-            reduced.hold(staying)
+            reduced.hold(staying, only_loss=True)
             loss[at] = reduced.loss
         return loss, rank
 

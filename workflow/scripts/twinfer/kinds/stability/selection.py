@@ -5,6 +5,9 @@ import numpy as np
 from twinfer.kinds.stability.fits import Fits, Needed
 from twinfer.kinds.stability.settings import Settings
 
+# More than the error in a loss.
+_SLACK = 1e-5
+
 
 def select(fits: Fits, settings: Settings) -> np.ndarray:
     """The terms kept, as a mask of shape (terms, resamples). The fits are left as they are."""
@@ -43,20 +46,27 @@ def _backward(fits: Fits, settings: Settings) -> np.ndarray:
     model = fits.model
     selected = np.ones((len(model.contains), len(fits.n)), dtype=bool)
     live = np.arange(len(fits.n))
+    least_losses = np.zeros(selected.shape)
     while True:
         held = selected[:, live]
-        urges = _urges_to_drop(fits, held & ~model.needed(held), settings)
+        urges = _urges_to_drop(fits, held & ~model.needed(held), least_losses, settings)
         going = np.flatnonzero(urges.max(axis=0) > 0)
         if not len(going):
             return selected
-        live = live[going]
+        live, least_losses = live[going], least_losses[:, going]
         selected[urges.argmax(axis=0)[going], live] = False
         fits = fits.take(going)
         fits.hold(model.column_mask(selected[:, live]))
 
 
-def _urges_to_drop(fits: Fits, droppable: np.ndarray, settings: Settings) -> np.ndarray:
-    """For each term, a number that is positive if the model is better without it."""
+def _urges_to_drop(
+    fits: Fits, droppable: np.ndarray, least_losses: np.ndarray, settings: Settings
+) -> np.ndarray:
+    """For each term, a number that is positive if the model is better without it.
+
+    Only the largest is exact. The loss without a term cannot fall as others leave, so
+    `least_losses`, which this updates, spares most refits.
+    """
     misfit, rank = fits.misfit(fits.loss), fits.sweeps.rank
     penalty = np.log(fits.n) if settings.selection == "backward_bic" else 2
 
@@ -67,7 +77,14 @@ def _urges_to_drop(fits: Fits, droppable: np.ndarray, settings: Settings) -> np.
 
     def urge_to_drop(term: int) -> np.ndarray:
         columns, may = np.flatnonzero(fits.model.owner == term), droppable[term]
-        loss, reduced_rank = fits.without(columns, lambda least, _, df: may & (urge(least, df) > 0))
+
+        def may_lead(least: np.ndarray, _: np.ndarray, df: np.ndarray) -> np.ndarray:
+            rise = np.maximum(least, least_losses[term] - fits.loss)
+            return may & (urge(rise, df) >= urges.max(axis=0))
+
+        loss, reduced_rank = fits.without(columns, may_lead)
+        loss = np.maximum(loss, least_losses[term])
+        least_losses[term] = loss - _SLACK
         df = rank - reduced_rank
         # As in R, terms that add nothing go first, and the last of them first.
         return np.where(df > 0, urge(loss - fits.loss, df), 1e9 + term) * may
