@@ -266,6 +266,7 @@ PREPARATION = Kind(
         "stack": {"columns": ["y", "level"], "as": "assay", "value": "value"},
         "derive": {"scaled": "value / weight"},
         "where": "x > -1",
+        "id": "none",
         "average": {"by": ["person", "assay"]},
     },
 )

@@ -155,7 +155,7 @@ word <- read_docx()
 for (name in c("flow", "baseline", "primary", "adjusted", "imputed", "symptoms", "hazard_ratios", "lung_function", "secondary")) {
   word <- body_add_par(word, name, "heading 1")
   if (name %in% names(tables)) word <- body_add_flextable(word, colformat_double(flextable(tables[[name]]), digits = 2))
-  if (name %in% names(figures)) word <- body_add_img(word, sprintf("peer/%s.png", name), 6.7, 3.6)
+  if (name %in% names(figures)) word <- body_add_img(word, sprintf("peer/%s.png", name), width = 6.7, height = 3.6)
 }
 print(word, "peer/report.docx")
 cat(jsonlite::toJSON(lapply(answers, unname), digits = NA), "\n")
