@@ -210,3 +210,14 @@ def test_a_predictor_that_one_value_dwarfs_is_refused_by_its_line():
     frame = normal_table(60)
     with pytest.raises(UserError, match="row 1, is so far from the rest"):
         run(frame.assign(a=[987_654_321, *frame["a"][1:]]), "y ~ a + b")
+
+
+def test_a_separated_refit_reaches_the_loss_of_a_fresh_one():
+    rng = np.random.default_rng(3)
+    table = pd.DataFrame(rng.normal(size=(120, 2)), columns=["a", "b"])
+    table["g"] = ["rare"] * 3 + ["u", "v", "w"] * 39
+    table["y"] = ((table["a"] > rng.logistic(size=120)) | (table["g"] == "rare")).astype(int)
+    formula = "y ~ a + b + g"
+    found = twinfer.analyse(table, "stability", formula=formula, family="binomial", resamples=100)
+    fresh = twinfer.analyse(table, "logistic_model", formula=formula, bayes=False)
+    np.testing.assert_allclose(found["original"]["p_value"], fresh["anova"]["p_value"], rtol=1e-5)

@@ -15,6 +15,8 @@ from twinfer.resampling.totals import sample_sizes, totals
 from twinfer.stats.logistic import log_sigmoid
 from twinfer.stats.tails import chi_square_log10_p
 
+_IDLE = 1e-2
+
 
 @dataclass
 class BinomialFits:
@@ -83,7 +85,8 @@ class BinomialFits:
         guess.hold(columns & guess.swept)
         self.sweeps.hold(columns)
         held, near = self.sweeps.swept, guess.matrix[:-1, -1]
-        afresh = ~np.isfinite(near).all(axis=0) if only_loss else self.separated
+        warm = only_loss & (self.loss > _IDLE) & np.isfinite(near).all(axis=0)
+        afresh = self.separated & ~warm
         start = np.where(afresh, 2 * self.sweeps.coefficients, near * held)
         worst = self.solution.worst * ~self.separated
         if len(at := np.flatnonzero((held != before).any(axis=0))):
@@ -94,12 +97,18 @@ class BinomialFits:
         rank, (least, most) = self.sweeps.without(columns)[1], self._rise_between(columns)
         wanted = needed(least, most, self.sweeps.rank - rank) if needed else np.ones_like(rank)
         loss = self.loss + least
-        if len(at := np.flatnonzero(wanted)):
+        at = np.flatnonzero(wanted)
+        for only_loss in (True, False):
+            if not len(at):
+                break
             reduced = self.take(at)
             staying = reduced.sweeps.swept | reduced.sweeps.aliased
             staying[columns] = False
-            reduced.hold(staying, only_loss=True)
+            reduced.hold(staying, only_loss=only_loss)
             loss[at] = reduced.loss
+            # Terms that separation makes idle tie, and the start must not decide which one leaves.
+            idle = ~(loss - self.loss > _IDLE)
+            at = at[(idle & self.separated & (self.loss > _IDLE))[at]]
         return loss, rank
 
     def _rise_between(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

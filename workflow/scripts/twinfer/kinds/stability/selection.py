@@ -5,8 +5,8 @@ import numpy as np
 from twinfer.kinds.stability.fits import Fits, Needed
 from twinfer.kinds.stability.settings import Settings
 
-# More than the error in a loss.
-_SLACK = 1e-5
+# More than the error in a loss, even under separation.
+_SLACK = 1e-2
 
 
 def select(fits: Fits, settings: Settings) -> np.ndarray:
@@ -79,7 +79,7 @@ def _urges_to_drop(
         columns, may = np.flatnonzero(fits.model.owner == term), droppable[term]
 
         def may_lead(least: np.ndarray, _: np.ndarray, df: np.ndarray) -> np.ndarray:
-            rise = np.maximum(least, least_losses[term] - fits.loss)
+            rise = np.maximum(least - _SLACK, least_losses[term] - fits.loss)
             return may & (urge(rise, df) >= urges.max(axis=0))
 
         loss, reduced_rank = fits.without(columns, may_lead)
