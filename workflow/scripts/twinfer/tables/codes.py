@@ -15,7 +15,7 @@ _HIGH = [
     for digit, endings in [("9", ["9", "8", "7", "9.9", "9.99"]), ("8", ["8"]), ("7", ["7"])]
     for ending in endings
     for repeats in range(1, 10)
-]
+] + [666.0, 6666.0]
 _CODES = np.array([*_HIGH, *np.negative(_HIGH), -9, -8, -7, -1])
 _FEWEST_OTHERS = 3
 _SAMPLE = 2000

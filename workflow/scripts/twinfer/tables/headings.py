@@ -11,7 +11,7 @@ from twinfer.tables.match import find_column
 
 Heading = Literal[
     "record", "subject_id", "subject", "row_id", "sample_id", "name", "any_name", "birth_date",
-    "birth", "phone", "address", "remark", "other_person", "other_id",
+    "birth", "phone", "address", "remark", "other_name", "other_person", "other_id",
 ]  # fmt: skip
 
 # Patterns match `words_of` a heading, in which a space stands for any separator or none.
@@ -47,14 +47,16 @@ _PATTERNS: dict[Heading, str] = {
         ".*(カルテ番号|病历号|病案号|住院号|门诊号|身份证号?码?|등록 번호|차트 번호|병록 번호)"
     ),
     "subject_id": (
-        rf"(.*\b)?({_SUBJECT})s? ({_ID})|({_BEFORE_ID}) ({_ID})|u?subjid|seqn|"
+        rf"(.*\b)?({_SUBJECT})s? ({_ID})|({_BEFORE_ID}) ({_ID})|u?subjid|seqn|eid|rid|"
         rf"(id|code|no|nr|numero|номер|код) {_OF}({_SUBJECT})"
     ),
     "subject": _SUBJECT,
     "row_id": f"id|nr|id ({_ID})|identifier|identifiant|record id",
     "sample_id": "(sample|specimen) id",
+    # A surgeon's name is private too, but its repeats are not one person's rows.
+    "other_name": rf"(.*\b)?({_KIN})( s)? ({_NAME})",
     "name": (
-        rf"(.*\b)?({_HUMAN}|first|last|middle|full|given|maiden|fore|sur|nick|{_KIN}|pt)"
+        rf"(.*\b)?({_HUMAN}|first|last|middle|full|given|maiden|fore|sur|nick|pt)"
         rf"( s)? ({_NAME})|(sur|first |last |full )?({_NAME}) {_OF}({_HUMAN})|initials|"
         "(vor|nach|familien)name|(for|etter|efter)na[vm]n|prenom|cognome|apellidos?|[fl] name|"
         "(voor|achter)naam|sobrenome|(imie i )?nazwisko|imie|prijmeni|(etu|suku)nimi|"

@@ -165,7 +165,7 @@ def _personal(cells: _Cells, heading: Heading | None) -> str:
             return "telephone numbers"
         case "address" if digits >= 4 or not (answers or cells.numeric):
             return "addresses"
-        case "name" if not cells.numeric:
+        case "name" | "other_name" if not cells.numeric:
             return "people's names"
         case "any_name" | "other_person" if not cells.numeric and _could_be_people(cells):
             return "names"
