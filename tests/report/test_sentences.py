@@ -81,7 +81,17 @@ def test_no_events_in_a_small_group_show_no_lower_risk():
     frame = pd.DataFrame({"site": ["North"] * 100 + ["South"] * 7, "event": [1] * 30 + [0] * 77})
     answer = logistic_section(frame, "event ~ site", measure="risk_difference").answer
     assert "not clearly higher or lower" in answer
-    assert "unreliable" in answer
+    assert "no confidence limits" in answer
+
+
+def test_no_events_in_a_small_group_pass_no_margin():
+    # Newcombe's upper limit is 7 points; the delta method's would be 1.
+    arm = pd.Categorical(["control"] * 100 + ["new"] * 20, ["control", "new"])
+    frame = pd.DataFrame({"arm": arm, "event": [1] * 10 + [0] * 110})
+    margin = {"measure": "risk_difference", "margin": 0.05, "better": "lower"}
+    answer = logistic_section(frame, "event ~ arm", **margin).answer
+    assert "no margin could be tested" in answer
+    assert "was shown" not in answer
 
 
 @pytest.mark.parametrize("measure", ["risk_ratio", "risk_difference"])

@@ -36,9 +36,9 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
     leading = None if settings.measure == "odds_ratio" else partial(leading_effects, settings)
     rescaled = partial(subgroup_effects, settings.measure) if leading else None
     results = analyse_model(fits.fit, fits.refit, settings, leading=leading, rescaled=rescaled)
-    results |= standardise(fits.fit, results["contrasts"], settings)
-    add_ratios(results, "odds_ratio")
     add_totals(results, data.frame, events=family.outcome)
+    results |= standardise(fits.fit, results["contrasts"], settings, results["means"])
+    add_ratios(results, "odds_ratio")
     results |= Results(facts=as_facts(Event(find_event(data, settings)[0])))
     predictors = basis.design.formula.predictors
     if predictors and basis.kept.all() and not fit.penalised:

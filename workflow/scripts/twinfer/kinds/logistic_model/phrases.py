@@ -10,6 +10,7 @@ import numpy as np
 from twinfer import formatting as fmt
 from twinfer.estimates import ODDS_RATIO, RISK, RISK_DIFFERENCE, RISK_RATIO, Estimate, Measure
 from twinfer.kinds.logistic_model.facts import Event
+from twinfer.kinds.logistic_model.risks import uniform_levels
 from twinfer.kinds.logistic_model.settings import Settings
 from twinfer.present.model.view import ModelView
 from twinfer.present.terms import event_name
@@ -49,12 +50,11 @@ class Logistic(ModelView):
     @property
     def all_or_none(self) -> bool:
         """Whether a level of the focus has one outcome only. Delta-method limits then fail."""
-        own = self.results.rows("means", factor=next(iter(self.predictors), ""))
-        return bool(((own["events"] == 0) | (own["events"] == own["n"])).any())
+        return bool(uniform_levels(self.results["means"], next(iter(self.predictors), "")))
 
     @property
     def quoted(self) -> "Logistic":
-        return self if self.all_or_none and not self.settings.claims else self.leading
+        return self if self.all_or_none else self.leading
 
     @np.errstate(invalid="ignore")
     def natural(self, values: np.ndarray) -> np.ndarray:

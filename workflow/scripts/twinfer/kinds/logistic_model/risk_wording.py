@@ -35,8 +35,8 @@ def risks_part(model: Logistic) -> Part:
     counts = {"Events/n": tallies + [""] * (len(first[1]) - len(tallies))}
     others = model.labels(model.predictors[1:], most=8)
     caution = (
-        f"At one level of {view.label(focus)} all had the same outcome, so the limits of risk "
-        "ratios and differences are unreliable."
+        f"At one level of {view.label(focus)} all had the same outcome, so risk ratios and "
+        "differences with that level have no confidence limits."
     )
     notes = [
         caution * model.all_or_none,

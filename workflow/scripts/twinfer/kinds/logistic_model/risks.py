@@ -26,12 +26,19 @@ _LIMITS = ["estimate", "lower", "upper"]
 _KEYS = ["contrast", "level", "reference"]
 
 
-def standardise(fit: Fitted, contrasts: pd.DataFrame, settings: Settings) -> Results:
-    """Every row is given each level of the focus in turn. Limits are by the delta method."""
+def standardise(
+    fit: Fitted, contrasts: pd.DataFrame, settings: Settings, totals: pd.DataFrame | None = None
+) -> Results:
+    """Every row is given each level of the focus in turn. Limits are by the delta method.
+
+    That fails at a level whose `totals` show one outcome only. Its contrasts get no limits, and
+    take their p from the odds ratio, which tests the same hypothesis.
+    """
     basis, design = fit.basis, fit.basis.design
     focus = next(iter(settings.focus_first(design.formula.predictors)), "")
     levels = pd.Index(design.levels.get(focus, []))
-    pairs = contrasts.loc[contrasts["factor"] == focus, _KEYS].reset_index(drop=True)
+    contrasts = contrasts[contrasts["factor"] == focus].reset_index(drop=True)
+    pairs = contrasts[_KEYS]
     if pairs.empty or (len(levels) > _MOST_LEVELS and settings.measure == "odds_ratio"):
         return Results()
     coefficients, weights = _coefficients(fit), basis.counts / basis.n
@@ -43,16 +50,26 @@ def standardise(fit: Fitted, contrasts: pd.DataFrame, settings: Settings) -> Res
         "risk_difference": (risks, slopes),
         "risk_ratio": (np.log(risks), slopes / risks[:, None]),
     }
-    parts = []
+    uniform = [] if totals is None else uniform_levels(totals, focus)
+    parts, unsound = [], pairs[_KEYS[1:]].isin(uniform).any(axis=1)
     for measure, (values, gradients) in scales.items():
         rows = gradients[later] - gradients[earlier]
         table = pairs.assign(measure=measure, **_delta(fit, values[later] - values[earlier], rows))
+        table.loc[unsound, table.columns.difference([*_KEYS, "measure", "estimate"])] = np.nan
         largest = largest_of(fit, rows, len(levels), control=settings.contrasts == "control")
         if settings.claims and measure == settings.measure:
             tables["margins"] = margin_table(table, largest, settings.claims, fit.confidence)
-        parts.append(_as_reported(with_simultaneous(table, largest, fit.confidence)))
+        table = with_simultaneous(table, largest, fit.confidence)
+        table.loc[unsound, "p_adjusted"] = contrasts["p_value"]
+        parts.append(_as_reported(table))
     tables["effects"] = pd.concat(parts, ignore_index=True)
     return Results(tables, arrays=_for_posterior(fit, focus, coefficients, risks, slopes))
+
+
+def uniform_levels(totals: pd.DataFrame, factor: str) -> list[str]:
+    """Those with no events, or only events."""
+    uniform = (totals["events"] == 0) | (totals["events"] == totals["n"])
+    return totals.loc[uniform & (totals["factor"] == factor), "level"].tolist()
 
 
 def leading_effects(settings: Settings, fit: Fitted, effects: list[Effect]) -> pd.DataFrame:

@@ -53,6 +53,8 @@ def margins_part(model: ModelView) -> Part:
             f"{fmt.listing([f'{p} for {claim}' for p, claim in zip(own, what, strict=True)])}."
             for prior, own in chances.items()
         ]
+    if len(rows) < len(model.results["margins"]):
+        answer.append("The other contrasts have no interval, so their margins could not be tested.")
     if pooled := pooled_over(model, model.predictors[0]):
         answer.append(f"The margin is on the {model.measure.name}{pooled}.")
     joint = f"The margins' limits and p were {model.adjustment}-adjusted." * several
