@@ -191,7 +191,7 @@ def run_r(script: str, *arguments: object, timeout: float | None = None) -> dict
     """Run a script in `peers/`, whose last line of output is JSON: its timings and answers."""
     command = ["Rscript", PEER_SCRIPTS / script, *map(str, arguments)]
     finished = run(command, peer=True, timeout=timeout)
-    whole = {"process_seconds": finished.seconds, "peak_mb": finished.peak_mb}
+    whole = {"process_seconds": finished.seconds, "process_cpu_seconds": finished.cpu_seconds}
     return whole | json.loads(finished.output.strip().splitlines()[-1])
 
 
