@@ -192,6 +192,9 @@ def _leader(screen: Screen) -> str:
     if effects := screen.effects(test.feature):
         each = [named_quote(effects[name]) for name in ("risk_difference", "risk_ratio")]
         text += f". For {effects['risk_ratio'].term}: {', '.join(each)}"
+        difference = effects["risk_difference"]
+        if test.p_exact > screen.alpha and difference.lower * difference.upper > 0:
+            text += ". These limits are approximate: the exact test does not show a difference"
     return f"{text}."
 
 
