@@ -193,3 +193,14 @@ def test_what_a_csv_writer_wrote_comes_back_exactly(read, values, rows, separato
     table = read(text.getvalue(), decimal=".", keep=keep, columns={"note": {"type": "factor"}})
     assert table.columns["note"].cells.to_pylist() == [f"a{note}z" for note, _ in rows]
     assert values(table, "y") == [number for _, number in rows]
+
+
+@pytest.mark.parametrize(
+    ("above", "lines"), [("Total,39.6\n", [2]), ("Mean,6.6\nSD,1.862\n", [2, 3])]
+)
+def test_summaries_above_the_data_are_asked_about(read, values, above, lines):
+    rows = "a,4.1\nb,7.3\nc,5.2\nd,9.4\ne,6.2\nf,7.4\n"
+    with pytest.raises(UserError) as refusal:
+        read(f"sample,y\n{above}{rows}")
+    assert f"skip: {lines}" in str(refusal.value)
+    assert len(values(read(f"sample,y\n{above}{rows}", skip=lines), "y")) == 6

@@ -18,6 +18,7 @@ from twinfer.tables.table import Column, Doubt, RawTable, Source, TypedTable
 
 _LONG = 10_000
 _MOST_LISTED = 1000
+_MOST_AT_HEAD = 6
 
 
 def refuse_totals(raw: RawTable, table: TypedTable, settings: DatasetSettings) -> None:
@@ -28,7 +29,9 @@ def refuse_totals(raw: RawTable, table: TypedTable, settings: DatasetSettings) -
     for places in sheet.places():
         if places.marked or not sheet.found.any():
             sheet.found[summaries(sheet, places)] = True
-    found = sorted({*rows[sheet.found], *_foot(raw, table, rows[sheet.found])})
+    found = sorted(
+        {*_head(raw, table, sheet), *rows[sheet.found], *_foot(raw, table, rows[sheet.found])}
+    )
     if found := [row for row in found if source.lines[row] not in keep][:_MOST_LISTED]:
         lines, cells = source.lines[found].tolist(), _cells(raw, found[0])
         what = "a note" if len(cells) == 1 < len(raw.columns) else "a row of totals or a summary"
@@ -77,6 +80,19 @@ def _refuse_staggered(sheet: Sheet, source: Source) -> None:
 def _cells(raw: RawTable, row: int) -> dict[str, str]:
     cells = {name: (column[row].as_py() or "").strip() for name, column in raw.columns.items()}
     return {name: cell for name, cell in cells.items() if cell}
+
+
+def _head(raw: RawTable, table: TypedTable, sheet: Sheet) -> range:
+    """A first row that is called a total, and the statistics that follow it."""
+    n = len(sheet.kept)
+    name, text = next(iter(_cells(raw, 0).items() if n > 3 else ()), ("", ""))
+    if not re.fullmatch(CALLED, fold(text)) or _is_level(raw, table.columns.get(name), name, text):
+        return range(0)
+    for end in range(min(_MOST_AT_HEAD, n - 3), 1, -1):
+        scores = (evidence(sheet.numbers.values(), np.arange(end, n), row) for row in range(end))
+        if all(each is not None and each.max() > 0 for each in scores):
+            return range(end)
+    return range(1)
 
 
 def _foot(raw: RawTable, table: TypedTable, summaries: np.ndarray) -> range:
