@@ -12,7 +12,7 @@ from twinfer.data import Data
 from twinfer.kinds.linear_model import classical, posterior
 from twinfer.kinds.linear_model.settings import Settings
 from twinfer.regression.analysis import basis_of
-from twinfer.regression.families.gaussian import Gaussian
+from twinfer.regression.families.gaussian.fit import Gaussian
 
 PRIORS = {"intercept": "normal(0, 10)", "coefficients": "normal(0, 10)", "sigma": "half_cauchy(5)"}
 STAN_MODELS = {

@@ -12,8 +12,8 @@ from twinfer.formula.design import build_design
 from twinfer.regression.basis import Basis
 from twinfer.regression.families.binomial import Binomial
 from twinfer.regression.families.count import Count
-from twinfer.regression.families.mixed import Mixed
-from twinfer.regression.families.mixed_intercept import RandomIntercept
+from twinfer.regression.families.mixed.intercept import RandomIntercept
+from twinfer.regression.families.mixed.normal import Mixed
 
 SAMPLES = 500
 SITES = np.repeat(range(8), [12, 40, 20, 30, 60, 15, 25, 35])

@@ -5,7 +5,7 @@ from scipy import linalg, special, stats
 
 import twinfer
 from twinfer.errors import UserError
-from twinfer.regression.families.gaussian_density import StudentPriors
+from twinfer.regression.families.gaussian.density import StudentPriors
 
 pytestmark = pytest.mark.filterwarnings("error")
 FLAT = {"intercept": "flat", "coefficients": "flat", "sigma": "flat"}

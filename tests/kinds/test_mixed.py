@@ -18,10 +18,10 @@ from twinfer.formula.design import build_design
 from twinfer.plotting.layout import lay_out
 from twinfer.plotting.style import house_style
 from twinfer.regression.basis import Basis
-from twinfer.regression.families import mixed_covariance
 from twinfer.regression.families.count import Count
-from twinfer.regression.families.mixed import Mixed
-from twinfer.regression.families.mixed_intercept import Quadrature
+from twinfer.regression.families.mixed import covariance as mixed_covariance
+from twinfer.regression.families.mixed.intercept import Quadrature
+from twinfer.regression.families.mixed.normal import Mixed
 from views import view_of
 
 FOLDER = Path(__file__).parent / "mixed_r"

@@ -15,7 +15,7 @@ from twinfer.config.dataset import DatasetSettings
 from twinfer.config.problems import ConfigError
 from twinfer.errors import UserError
 from twinfer.regression.fitting import fit_model
-from twinfer.regression.missing import impute
+from twinfer.regression.missing.sets import impute
 from twinfer.tables.frames import from_frame
 from twinfer.tables.select import analysis_data
 from views import view_of

@@ -16,7 +16,7 @@ from twinfer.draft import create_study
 from twinfer.errors import UserError
 from twinfer.plotting.layout import lay_out
 from twinfer.plotting.style import house_style
-from twinfer.regression.families import cox
+from twinfer.regression.families.cox import fit as cox
 from views import view_of
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -5,11 +5,11 @@ import pytest
 from scipy import optimize, special, stats
 from statsmodels.discrete.discrete_model import Logit
 
-from twinfer.regression import profile
-from twinfer.regression.likelihood import Likelihood, Part, maximise
-from twinfer.regression.losses import Logit as LogitLoss
-from twinfer.regression.separation import separated_rows
-from twinfer.regression.subsampling import subsampled
+from twinfer.regression.likelihood import profile
+from twinfer.regression.likelihood.function import Likelihood, Part, maximise
+from twinfer.regression.likelihood.losses import Logit as LogitLoss
+from twinfer.regression.likelihood.separation import separated_rows
+from twinfer.regression.likelihood.subsampling import subsampled
 
 
 def likelihood_of(x, events, counts=None):

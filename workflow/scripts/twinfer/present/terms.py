@@ -6,7 +6,7 @@ from twinfer.formula.terms import INTERCEPT, Formula, Term, Variable
 from twinfer.names import fold
 from twinfer.present.levels import adds_nothing, named
 from twinfer.present.view import View
-from twinfer.regression.grouping import RESIDUAL
+from twinfer.regression.families.mixed.grouping import RESIDUAL
 
 _LOG_STEPS = {"log": "2.72-fold increase in", "log2": "doubling of", "log10": "tenfold increase in"}
 _TRANSFORMS = {"log": "log", "log2": "log₂", "log10": "log₁₀", "sqrt": "square root of"}

@@ -94,7 +94,7 @@ def analyse_model(
             fit, family, focus, columns, per, pairs=not control, rescaled=rescaled
         )
     if settings.cluster or settings.impute:
-        from twinfer.regression.missing import allowances
+        from twinfer.regression.missing.sets import allowances
 
         results |= allowances(fit, family, settings, results, ratios=ratios, leading=leading)
     return results

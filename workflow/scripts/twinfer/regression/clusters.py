@@ -21,10 +21,10 @@ from twinfer.regression.basis import NEGLIGIBLE, Basis
 from twinfer.regression.facts import Clusters
 from twinfer.regression.families.binomial import Binomial
 from twinfer.regression.families.count import Count
-from twinfer.regression.families.gaussian import Gaussian
+from twinfer.regression.families.gaussian.fit import Gaussian
 from twinfer.regression.families.ordinal import Ordinal
 from twinfer.regression.fitted import Family, Fitted, subset
-from twinfer.regression.losses import Gap, Logit
+from twinfer.regression.likelihood.losses import Gap, Logit
 from twinfer.regression.wald import Wald, root_of
 from twinfer.results import as_facts
 

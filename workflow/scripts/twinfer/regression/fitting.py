@@ -47,7 +47,7 @@ def fit_model(
     if not (settings.cluster or data.whole):
         return Fits(family, own, own, family)
     from twinfer.regression.clusters import Clustered, Jackknife
-    from twinfer.regression.pooling import Imputed
+    from twinfer.regression.missing.pooling import Imputed
 
     _require_finite(own, "impute" if data.whole else "cluster")
 
@@ -94,7 +94,7 @@ def model_step(
         def step(data: Data, settings: Settings, seed: Seed) -> Results:
             donors = {}
             if data.whole:
-                from twinfer.regression.missing import impute
+                from twinfer.regression.missing.sets import impute
 
                 whole = impute(data.whole, settings, lambda data: family_of(data, settings), seed)
                 data = _observed(whole, settings)
@@ -112,7 +112,7 @@ def model_step(
 
 def _observed(whole: Data, settings: ModelSettings) -> Data:
     """The rows to count and describe, with any other gaps filled as in the first set."""
-    from twinfer.regression.missing import counted_by
+    from twinfer.regression.missing.sets import counted_by
 
     seen = whole.frame[counted_by(whole, settings)].notna().all(axis=1)
     return next(whole.completed()).rows(seen.to_numpy())

@@ -20,8 +20,8 @@ from twinfer.bayes.summary import Model, require_convergence, summarise
 from twinfer.config.model import ModelPriors, ModelSettings
 from twinfer.formula.terms import INTERCEPT
 from twinfer.regression.clusters import Jackknife
-from twinfer.regression.families.gaussian_density import NormalPriors, StudentPriors
-from twinfer.regression.families.gaussian_posterior import coefficient_priors
+from twinfer.regression.families.gaussian.density import NormalPriors, StudentPriors
+from twinfer.regression.families.gaussian.posterior import coefficient_priors
 from twinfer.regression.posterior import Draws, Sampled
 from twinfer.regression.weak_priors import PriorSet
 from twinfer.results import Results

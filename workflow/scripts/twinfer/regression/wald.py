@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from twinfer.formula.terms import INTERCEPT
-from twinfer.regression.families.gaussian_anova import hypotheses
+from twinfer.regression.families.gaussian.anova import hypotheses
 from twinfer.regression.fitted import TEST, Fitted, chi_square, f_test, wald
-from twinfer.regression.maximum_likelihood import LikelihoodFit
+from twinfer.regression.likelihood.fit import LikelihoodFit
 
 
 class Wald(Fitted):

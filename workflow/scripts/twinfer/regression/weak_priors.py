@@ -11,7 +11,7 @@ from twinfer.errors import UserError, quoted
 from twinfer.formula.design import Design, evaluate
 from twinfer.formula.terms import Term
 from twinfer.regression.basis import Basis
-from twinfer.regression.model import Model
+from twinfer.regression.likelihood.model import Model
 from twinfer.regression.priors import described, given_priors
 from twinfer.regression.steps import typical_spread
 

@@ -12,7 +12,7 @@ from twinfer.formula.terms import parse_formula
 from twinfer.kinds.count_model.settings import Settings
 from twinfer.regression.analysis import add_ratios, add_totals, analyse_model
 from twinfer.regression.families.count import Count, CountModel
-from twinfer.regression.families.mixed_intercept import InterceptFit, RandomIntercept
+from twinfer.regression.families.mixed.intercept import InterceptFit, RandomIntercept
 from twinfer.regression.fitting import fit_model, model_step
 from twinfer.results import Results
 from twinfer.stats.student import two_sided_p

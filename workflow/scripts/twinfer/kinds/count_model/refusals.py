@@ -7,7 +7,7 @@ from twinfer.errors import UserError
 from twinfer.formatting import exact
 from twinfer.formula.suited_kind import suited_kind
 from twinfer.kinds.count_model.settings import Settings
-from twinfer.regression.grouping import check_random
+from twinfer.regression.families.mixed.grouping import check_random
 from twinfer.regression.refusals import checked_design, numeric_outcome
 
 _LARGEST = 1e9

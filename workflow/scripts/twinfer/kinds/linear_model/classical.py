@@ -4,13 +4,13 @@ import numpy as np
 
 from twinfer.data import Data
 from twinfer.formula.design import evaluate
-from twinfer.kinds.linear_model.course import course, diagnose_mixed
 from twinfer.kinds.linear_model.diagnostics import diagnose
+from twinfer.kinds.linear_model.mixed.course import course, diagnose_mixed
 from twinfer.kinds.linear_model.one_factor import one_factor_tests
 from twinfer.kinds.linear_model.settings import Settings
 from twinfer.regression.analysis import add_totals, analyse_model
-from twinfer.regression.families.gaussian import Gaussian
-from twinfer.regression.families.mixed import Mixed
+from twinfer.regression.families.gaussian.fit import Gaussian
+from twinfer.regression.families.mixed.normal import Mixed
 from twinfer.regression.fitting import fit_model, model_step
 from twinfer.results import Results
 

@@ -6,7 +6,7 @@ from scipy import special, stats
 
 from twinfer.kinds.linear_model.facts import Residuals, Unreplicated
 from twinfer.regression.basis import NEGLIGIBLE
-from twinfer.regression.families.gaussian import LeastSquares
+from twinfer.regression.families.gaussian.fit import LeastSquares
 from twinfer.regression.grid import Grid
 from twinfer.results import Results, as_facts
 

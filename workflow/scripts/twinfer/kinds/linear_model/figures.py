@@ -6,7 +6,7 @@ import numpy as np
 
 from twinfer import formatting as fmt
 from twinfer.kinds.linear_model.facts import Residuals
-from twinfer.kinds.linear_model.mixed_figures import mixed_charts
+from twinfer.kinds.linear_model.mixed.figures import mixed_charts
 from twinfer.kinds.linear_model.phrases import Linear
 from twinfer.kinds.linear_model.settings import Settings
 from twinfer.plotting.canvas import label_axes, new_figure, panels

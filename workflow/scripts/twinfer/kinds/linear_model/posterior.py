@@ -5,7 +5,7 @@ import numpy as np
 from twinfer.data import Data, LoadData
 from twinfer.kinds.linear_model.settings import Settings
 from twinfer.regression.analysis import basis_of
-from twinfer.regression.families.gaussian_posterior import Sufficient, gaussian_targets
+from twinfer.regression.families.gaussian.posterior import Sufficient, gaussian_targets
 from twinfer.regression.fitted import Family
 from twinfer.regression.fitting import sample_model
 from twinfer.regression.posterior import Sampled, sample_sets
@@ -24,7 +24,7 @@ def targets(
 ) -> dict[str, Sampled]:
     fit = _family_of(data, settings).fit(basis_of(data, settings), settings.confidence, brief=True)
     if settings.mixed:
-        from twinfer.regression.families.mixed_posterior import mixed_targets
+        from twinfer.regression.families.mixed.posterior import mixed_targets
 
         return mixed_targets(fit, settings)
     return gaussian_targets(Sufficient.of_fit(fit), settings)

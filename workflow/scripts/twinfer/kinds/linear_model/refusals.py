@@ -5,7 +5,7 @@ from itertools import compress
 from twinfer.data import Data
 from twinfer.formula.aliasing import independent_columns
 from twinfer.kinds.linear_model.settings import Settings
-from twinfer.regression.grouping import check_random, check_visits
+from twinfer.regression.families.mixed.grouping import check_random, check_visits
 from twinfer.regression.priors import require_proper
 from twinfer.regression.refusals import checked_design, numeric_outcome
 

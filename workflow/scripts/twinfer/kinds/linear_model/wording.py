@@ -6,7 +6,7 @@ from twinfer import formatting as fmt
 from twinfer.estimates import Estimate
 from twinfer.formula.terms import RESIDUALS
 from twinfer.kinds.linear_model.checks import checks
-from twinfer.kinds.linear_model.mixed_wording import write_mixed
+from twinfer.kinds.linear_model.mixed.wording import write_mixed
 from twinfer.kinds.linear_model.one_factor_wording import one_factor_part
 from twinfer.kinds.linear_model.phrases import ON_LOG_SCALE, Linear
 from twinfer.kinds.linear_model.settings import Settings

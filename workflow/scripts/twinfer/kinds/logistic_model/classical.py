@@ -17,9 +17,9 @@ from twinfer.kinds.logistic_model.risks import leading_effects, standardise, sub
 from twinfer.kinds.logistic_model.settings import Settings
 from twinfer.regression.analysis import add_ratios, add_totals, analyse_model
 from twinfer.regression.families.binomial import Binomial
-from twinfer.regression.families.mixed_intercept import RandomIntercept
+from twinfer.regression.families.mixed.intercept import RandomIntercept
 from twinfer.regression.fitting import fit_model, model_step
-from twinfer.regression.maximum_likelihood import LikelihoodFit
+from twinfer.regression.likelihood.fit import LikelihoodFit
 from twinfer.results import Results, as_facts
 from twinfer.stats.roc import Scores, area_under_curve, roc_curve
 

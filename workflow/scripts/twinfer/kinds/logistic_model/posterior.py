@@ -6,7 +6,7 @@ from twinfer.data import LoadData
 from twinfer.kinds.logistic_model.classical import family_of
 from twinfer.kinds.logistic_model.risks import sample_risks
 from twinfer.kinds.logistic_model.settings import Settings
-from twinfer.regression.sampling import sample_family
+from twinfer.regression.likelihood.sampling import sample_family
 from twinfer.results import Results
 
 

@@ -7,7 +7,7 @@ from twinfer.errors import UserError
 from twinfer.formula.binary_outcome import evident_event, named_event
 from twinfer.formula.terms import parse_formula
 from twinfer.kinds.logistic_model.settings import Settings
-from twinfer.regression.grouping import check_random
+from twinfer.regression.families.mixed.grouping import check_random
 from twinfer.regression.refusals import checked_design, require_factor
 
 

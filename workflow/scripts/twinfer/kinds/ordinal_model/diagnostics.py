@@ -14,7 +14,7 @@ from scipy.special import expit
 from twinfer.regression.basis import Basis
 from twinfer.regression.families.binomial import Binomial
 from twinfer.regression.families.ordinal import Ordinal
-from twinfer.regression.likelihood import maximise
+from twinfer.regression.likelihood.function import maximise
 from twinfer.stats.tails import chi_square_test
 
 # With fewer on one side for each coefficient, a cut's Wald statistic is far from χ².

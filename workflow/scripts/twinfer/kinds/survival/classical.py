@@ -13,7 +13,7 @@ from twinfer.kinds.survival.follow_up import groups_of, status_of, times_of
 from twinfer.kinds.survival.settings import Settings
 from twinfer.kinds.survival.summaries import Groups
 from twinfer.regression.analysis import add_ratios, add_totals, analyse_model
-from twinfer.regression.families.cox import Cox
+from twinfer.regression.families.cox.fit import Cox
 from twinfer.regression.fitting import Fits, fit_model, model_step
 from twinfer.results import Results, as_facts
 

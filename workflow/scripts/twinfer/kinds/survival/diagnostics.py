@@ -12,7 +12,7 @@ import pandas as pd
 from scipy import linalg
 from scipy.interpolate import CubicSpline
 
-from twinfer.regression.families.cox import CoxFit
+from twinfer.regression.families.cox.fit import CoxFit
 from twinfer.results import Results
 from twinfer.stats.student import critical_value
 from twinfer.stats.tails import chi_square_test

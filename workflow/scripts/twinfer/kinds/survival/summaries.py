@@ -9,8 +9,8 @@ from scipy import linalg
 
 from twinfer.kinds.survival.curves import Curve, log_log_limits
 from twinfer.kinds.survival.settings import Settings
-from twinfer.regression.families.cox import Cox
-from twinfer.regression.families.cox_risk_sets import Risks
+from twinfer.regression.families.cox.fit import Cox
+from twinfer.regression.families.cox.risk_sets import Risks
 from twinfer.regression.fitted import wald
 from twinfer.stats.tails import chi_square_test
 

@@ -14,7 +14,7 @@ from twinfer.present.section import Check, Section, Table
 from twinfer.present.sentences import quote
 from twinfer.present.tables import column, p_cell, table
 from twinfer.present.terms import group_label, short_step, spread_label
-from twinfer.regression.grouping import RESIDUAL, Varying
+from twinfer.regression.families.mixed.grouping import RESIDUAL, Varying
 
 AT_ZERO = "Fitted values are for a random intercept of 0, and not the population's average."
 _FEW_GROUPS = 5

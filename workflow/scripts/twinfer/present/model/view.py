@@ -24,7 +24,7 @@ from twinfer.regression.facts import (
     Separation,
     Structure,
 )
-from twinfer.regression.grouping import spread_name
+from twinfer.regression.families.mixed.grouping import spread_name
 
 
 class ModelView:

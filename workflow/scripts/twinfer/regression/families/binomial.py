@@ -6,10 +6,10 @@ import numpy as np
 from scipy.special import logit
 
 from twinfer.regression.basis import Basis
-from twinfer.regression.likelihood import Likelihood, Part
-from twinfer.regression.losses import Logit
-from twinfer.regression.maximum_likelihood import LikelihoodFamily
-from twinfer.regression.model import Model, glm
+from twinfer.regression.likelihood.fit import LikelihoodFamily
+from twinfer.regression.likelihood.function import Likelihood, Part
+from twinfer.regression.likelihood.losses import Logit
+from twinfer.regression.likelihood.model import Model, glm
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,11 @@ from scipy import optimize, special
 
 from twinfer.bayes.modes import LogDensity
 from twinfer.regression.basis import Basis
-from twinfer.regression.likelihood import Likelihood, Part
-from twinfer.regression.losses import Exponential, Logit, Loss
-from twinfer.regression.maximum_likelihood import LikelihoodFamily
-from twinfer.regression.model import Model, glm
-from twinfer.regression.subsampling import subsampled
+from twinfer.regression.likelihood.fit import LikelihoodFamily
+from twinfer.regression.likelihood.function import Likelihood, Part
+from twinfer.regression.likelihood.losses import Exponential, Logit, Loss
+from twinfer.regression.likelihood.model import Model, glm
+from twinfer.regression.likelihood.subsampling import subsampled
 
 # Below this, α adds nothing to the variance that any table of counts could show.
 _LEAST_DISPERSION = 1e-9

@@ -11,10 +11,10 @@ import numpy as np
 from scipy import linalg, special
 
 from twinfer.regression.basis import Basis
-from twinfer.regression.likelihood import Likelihood, Part
-from twinfer.regression.losses import Gap, Logit
-from twinfer.regression.maximum_likelihood import LikelihoodFamily
-from twinfer.regression.model import Model
+from twinfer.regression.likelihood.fit import LikelihoodFamily
+from twinfer.regression.likelihood.function import Likelihood, Part
+from twinfer.regression.likelihood.losses import Gap, Logit
+from twinfer.regression.likelihood.model import Model
 
 
 @dataclass(frozen=True)

@@ -15,13 +15,13 @@ import pandas as pd
 from twinfer.bayes.modes import LogDensity
 from twinfer.errors import UserError
 from twinfer.regression.basis import Basis
-from twinfer.regression.families.cox_approximation import approximated
-from twinfer.regression.families.cox_risk_sets import PartialLikelihood, Risks, RiskSets
+from twinfer.regression.families.cox.approximation import approximated
+from twinfer.regression.families.cox.risk_sets import PartialLikelihood, Risks, RiskSets
 from twinfer.regression.fitted import Fitted, wald
-from twinfer.regression.likelihood import Firth, Likelihood, Part, maximise
-from twinfer.regression.losses import Bell, Loss
-from twinfer.regression.maximum_likelihood import LikelihoodFamily, LikelihoodFit
-from twinfer.regression.model import Model
+from twinfer.regression.likelihood.fit import LikelihoodFamily, LikelihoodFit
+from twinfer.regression.likelihood.function import Firth, Likelihood, Part, maximise
+from twinfer.regression.likelihood.losses import Bell, Loss
+from twinfer.regression.likelihood.model import Model
 
 # Times this close, beside their mean, differ by rounding alone. It is R's tolerance.
 _SAME_TIME = 1.5e-8

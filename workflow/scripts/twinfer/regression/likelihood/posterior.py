@@ -16,9 +16,9 @@ from twinfer.bayes.sampler import Target
 from twinfer.config.model import ModelPriors, ModelSettings
 from twinfer.errors import UserError
 from twinfer.regression.facts import Separation
-from twinfer.regression.likelihood import Likelihood, Maximum, Part, maximise
-from twinfer.regression.losses import Bell
-from twinfer.regression.model import Model
+from twinfer.regression.likelihood.function import Likelihood, Maximum, Part, maximise
+from twinfer.regression.likelihood.losses import Bell
+from twinfer.regression.likelihood.model import Model
 from twinfer.regression.posterior import Draws, Sampled
 from twinfer.regression.weak_priors import PriorSet
 from twinfer.results import Results

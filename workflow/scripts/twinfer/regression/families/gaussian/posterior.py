@@ -14,7 +14,7 @@ from twinfer.bayes.summary import Model
 from twinfer.config.model import ModelPriors, ModelSettings, NormalModelPriors
 from twinfer.errors import UserError
 from twinfer.formula.terms import INTERCEPT
-from twinfer.regression.families.gaussian_density import NormalPriors, StudentPriors
+from twinfer.regression.families.gaussian.density import NormalPriors, StudentPriors
 from twinfer.regression.fitted import Fitted
 from twinfer.regression.posterior import Sampled
 from twinfer.regression.priors import described, given_priors, require_proper

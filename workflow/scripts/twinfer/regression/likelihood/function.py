@@ -11,7 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from twinfer.regression.losses import Logit, Loss
+from twinfer.regression.likelihood.losses import Logit, Loss
 
 _BLOCK_CELLS = 2**16
 _POINTS_AT_ONCE = 128

@@ -18,16 +18,16 @@ from scipy import sparse, special
 from twinfer.errors import UserError, quoted
 from twinfer.formula.terms import INTERCEPT, Random
 from twinfer.regression.basis import NEGLIGIBLE, Basis
-from twinfer.regression.curvature import minimise
 from twinfer.regression.families.binomial import Binomial
 from twinfer.regression.families.count import Count
-from twinfer.regression.families.mixed import (
+from twinfer.regression.families.mixed.curvature import minimise
+from twinfer.regression.families.mixed.grouping import Grouping, Varying
+from twinfer.regression.families.mixed.normal import (
     SINGULAR,
     MixedFit,
     interval_table,
     require_separable,
 )
-from twinfer.regression.grouping import Grouping, Varying
 
 NODES = 25
 # With so little dispersion, a negative binomial is a Poisson to every digit that matters.

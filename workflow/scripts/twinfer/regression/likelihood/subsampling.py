@@ -13,7 +13,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from twinfer.regression.likelihood import Likelihood, Part
+from twinfer.regression.likelihood.function import Likelihood, Part
 
 # Of the estimate's logarithm. It costs the chains a few per cent of their moves.
 _VARIANCE = 0.003

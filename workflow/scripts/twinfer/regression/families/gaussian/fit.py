@@ -10,7 +10,7 @@ from statsmodels.regression.linear_model import OLS
 from twinfer.errors import UserError
 from twinfer.formatting import count
 from twinfer.regression.basis import NEGLIGIBLE, ROUNDING, Basis
-from twinfer.regression.families.gaussian_anova import anova_table
+from twinfer.regression.families.gaussian.anova import anova_table
 from twinfer.regression.fitted import Fitted
 from twinfer.stats.tails import f_log10_p
 

@@ -7,8 +7,8 @@ from twinfer.config.mixed import MixedSettings
 from twinfer.data import Data, LoadData
 from twinfer.regression.analysis import basis_of
 from twinfer.regression.fitting import Seed, Settings, sample_model
-from twinfer.regression.likelihood_posterior import likelihood_targets
-from twinfer.regression.maximum_likelihood import LikelihoodFamily
+from twinfer.regression.likelihood.fit import LikelihoodFamily
+from twinfer.regression.likelihood.posterior import likelihood_targets
 from twinfer.regression.posterior import Sampled
 from twinfer.results import Results
 
@@ -26,7 +26,7 @@ def sample_family(
         family, basis = family_of(data, settings), basis_of(data, settings)
         if isinstance(family, LikelihoodFamily):
             return likelihood_targets(family.model(basis), settings, seed, classical)
-        from twinfer.regression.families.mixed_posterior import mixed_targets
+        from twinfer.regression.families.mixed.posterior import mixed_targets
 
         assert isinstance(settings, MixedSettings)
         return mixed_targets(family.fit(basis, settings.confidence, brief=True), settings)

@@ -10,9 +10,9 @@ import numpy as np
 
 from twinfer.bayes.modes import LogDensity
 from twinfer.regression.basis import Basis
-from twinfer.regression.likelihood import Likelihood, Maximum, maximise
-from twinfer.regression.separation import separated_rows
-from twinfer.regression.subsampling import subsampled
+from twinfer.regression.likelihood.function import Likelihood, Maximum, maximise
+from twinfer.regression.likelihood.separation import separated_rows
+from twinfer.regression.likelihood.subsampling import subsampled
 
 
 def glm(

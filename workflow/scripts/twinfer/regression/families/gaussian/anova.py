@@ -14,7 +14,7 @@ from twinfer.formula.terms import RESIDUALS, Term
 from twinfer.regression.basis import Basis
 
 if TYPE_CHECKING:
-    from twinfer.regression.families.gaussian import LeastSquares
+    from twinfer.regression.families.gaussian.fit import LeastSquares
 
 _COLUMNS = [
     *("type", "term", "sum_sq", "df", "mean_sq", "statistic", "p_value", "log10_p_value"),

@@ -10,12 +10,12 @@ import pandas as pd
 from twinfer.errors import UserError
 from twinfer.formula.aliasing import triangular_factor
 from twinfer.formula.terms import INTERCEPT, Term
-from twinfer.regression import profile
 from twinfer.regression.basis import Basis
 from twinfer.regression.fitted import Fitted, chi_square, wald
-from twinfer.regression.likelihood import Firth, Likelihood, Maximum, maximise
-from twinfer.regression.model import Model
-from twinfer.regression.separation import separated_rows
+from twinfer.regression.likelihood import profile
+from twinfer.regression.likelihood.function import Firth, Likelihood, Maximum, maximise
+from twinfer.regression.likelihood.model import Model
+from twinfer.regression.likelihood.separation import separated_rows
 from twinfer.stats.tails import chi_square_test
 
 # A predictor at which a probability is 0 or 1 to the last digit.

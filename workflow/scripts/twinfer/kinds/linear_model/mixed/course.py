@@ -7,10 +7,10 @@ from scipy import special
 from twinfer.kinds.linear_model.diagnostics import MOST_PLOTTED, normal_quantiles, shape, spaced
 from twinfer.kinds.linear_model.facts import Course, MixedResiduals
 from twinfer.kinds.linear_model.settings import Settings
-from twinfer.regression.families.mixed import Restricted
+from twinfer.regression.families.mixed.grouping import MOST_VISITS, codes_of, nested
+from twinfer.regression.families.mixed.normal import Restricted
 from twinfer.regression.fitted import Fitted
 from twinfer.regression.grid import Grid
-from twinfer.regression.grouping import MOST_VISITS, codes_of, nested
 from twinfer.regression.margins import margin_table
 from twinfer.results import Results, as_facts
 from twinfer.stats.student import two_sided_p

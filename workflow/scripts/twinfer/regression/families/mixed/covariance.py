@@ -16,7 +16,7 @@ from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
 from twinfer.errors import UserError
-from twinfer.regression.grouping import Grouping, nested
+from twinfer.regression.families.mixed.grouping import Grouping, nested
 
 MOST_CROSSED = 2000
 _MOST_SUMS = 2e7

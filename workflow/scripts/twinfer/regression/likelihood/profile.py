@@ -13,7 +13,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.linalg import null_space
 
-from twinfer.regression.likelihood import Likelihood, Maximum, maximise
+from twinfer.regression.likelihood.function import Likelihood, Maximum, maximise
 from twinfer.stats.student import critical_value
 
 # In standard errors.

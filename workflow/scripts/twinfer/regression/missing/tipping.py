@@ -19,7 +19,7 @@ from twinfer.data import Data
 from twinfer.formula.design import evaluate
 from twinfer.regression.facts import Effect, Shift, Tipping
 from twinfer.regression.fitted import Fitted
-from twinfer.regression.pooling import Imputed, Pooled
+from twinfer.regression.missing.pooling import Imputed, Pooled
 from twinfer.results import Results, as_facts
 
 _MOST_EFFECTS = 3

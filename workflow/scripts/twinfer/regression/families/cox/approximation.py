@@ -3,9 +3,9 @@
 import numpy as np
 
 from twinfer.bayes.modes import LogDensity
-from twinfer.regression.families.cox_risk_sets import PartialLikelihood, Risks
-from twinfer.regression.likelihood import Part
-from twinfer.regression.losses import Exponential
+from twinfer.regression.families.cox.risk_sets import PartialLikelihood, Risks
+from twinfer.regression.likelihood.function import Part
+from twinfer.regression.likelihood.losses import Exponential
 
 # The SD of the log likelihood's error. No posterior mean moves by more than about this many SDs.
 _LARGEST_ERROR = 0.02

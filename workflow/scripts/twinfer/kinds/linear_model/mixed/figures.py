@@ -17,7 +17,7 @@ from twinfer.plotting.text import small
 from twinfer.present.forest import forest
 from twinfer.present.levels import named
 from twinfer.present.model.mixed import sds
-from twinfer.regression.grouping import codes_of
+from twinfer.regression.families.mixed.grouping import codes_of
 
 _MOST_SUBJECTS = 200
 

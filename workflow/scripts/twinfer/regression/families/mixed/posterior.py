@@ -14,13 +14,13 @@ from twinfer.bayes.summary import Model
 from twinfer.config.mixed import MixedPriors, MixedSettings, NormalMixedPriors
 from twinfer.errors import UserError
 from twinfer.formula.terms import INTERCEPT
-from twinfer.regression.families.gaussian_posterior import Sufficient, coefficient_priors
-from twinfer.regression.families.mixed import AtVisits, Restricted, WithEffects
-from twinfer.regression.families.mixed_covariance import Roots, cholesky, log_determinant, triangles
-from twinfer.regression.families.mixed_intercept import NODES, InterceptFit
+from twinfer.regression.families.gaussian.posterior import Sufficient, coefficient_priors
+from twinfer.regression.families.mixed.covariance import Roots, cholesky, log_determinant, triangles
+from twinfer.regression.families.mixed.grouping import RESIDUAL, spread_name
+from twinfer.regression.families.mixed.intercept import NODES, InterceptFit
+from twinfer.regression.families.mixed.normal import AtVisits, Restricted, WithEffects
 from twinfer.regression.fitted import Fitted
-from twinfer.regression.grouping import RESIDUAL, spread_name
-from twinfer.regression.likelihood_posterior import SCALE_PRIOR
+from twinfer.regression.likelihood.posterior import SCALE_PRIOR
 from twinfer.regression.posterior import Draws, Sampled
 from twinfer.regression.priors import require_proper
 from twinfer.regression.weak_priors import PriorSet

@@ -13,18 +13,24 @@ from twinfer.config.mixed import Repeated
 from twinfer.errors import UserError
 from twinfer.formula.terms import Random
 from twinfer.regression.basis import NEGLIGIBLE, Basis
-from twinfer.regression.curvature import Batched, Minimum, jacobian, minimise
-from twinfer.regression.families.gaussian import Gaussian
-from twinfer.regression.families.gaussian_anova import hypotheses
-from twinfer.regression.families.mixed_covariance import (
+from twinfer.regression.families.gaussian.anova import hypotheses
+from twinfer.regression.families.gaussian.fit import Gaussian
+from twinfer.regression.families.mixed.covariance import (
     RandomEffects,
     Roots,
     Unstructured,
     cholesky,
     log_determinant,
 )
+from twinfer.regression.families.mixed.curvature import Batched, Minimum, jacobian, minimise
+from twinfer.regression.families.mixed.grouping import (
+    RESIDUAL,
+    Grouping,
+    Varying,
+    codes_of,
+    visit_names,
+)
 from twinfer.regression.fitted import TEST, Fitted, f_test
-from twinfer.regression.grouping import RESIDUAL, Grouping, Varying, codes_of, visit_names
 from twinfer.results import Results, as_facts
 
 SINGULAR = 2e-3

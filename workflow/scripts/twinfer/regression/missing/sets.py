@@ -17,9 +17,9 @@ from twinfer.regression.basis import Basis
 from twinfer.regression.effects import effect_table
 from twinfer.regression.facts import Effect, Imputations, Structure
 from twinfer.regression.fitted import Family, Fitted, subset
-from twinfer.regression.imputation import ROUNDS, Chains, Layout, bare
-from twinfer.regression.pooling import Imputed, Pooled
-from twinfer.regression.tipping import Measured, tipping_points
+from twinfer.regression.missing.imputation import ROUNDS, Chains, Layout, bare
+from twinfer.regression.missing.pooling import Imputed, Pooled
+from twinfer.regression.missing.tipping import Measured, tipping_points
 from twinfer.regression.wald import Wald
 from twinfer.results import Results, as_facts
 

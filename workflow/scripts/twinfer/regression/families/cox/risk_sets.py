@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from twinfer.regression.likelihood import Expansion, Part
+from twinfer.regression.likelihood.function import Expansion, Part
 
 _BLOCK_CELLS = 2**18
 

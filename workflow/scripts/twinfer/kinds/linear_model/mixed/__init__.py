@@ -1,0 +1,1 @@
+"""What a linear model adds when it has random terms or repeated visits."""

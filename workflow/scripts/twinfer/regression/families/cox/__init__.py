@@ -1,0 +1,1 @@
+"""Cox's model of the time to an event."""

@@ -1,0 +1,1 @@
+"""A normal outcome with independent rows."""

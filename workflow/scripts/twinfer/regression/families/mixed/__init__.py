@@ -1,0 +1,1 @@
+"""Families with random terms, or with visits repeated."""
