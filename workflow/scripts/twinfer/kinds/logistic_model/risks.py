@@ -60,7 +60,8 @@ def standardise(
         if settings.claims and measure == settings.measure:
             tables["margins"] = margin_table(table, largest, settings.claims, fit.confidence)
         table = with_simultaneous(table, largest, fit.confidence)
-        table.loc[unsound, "p_adjusted"] = contrasts["p_value"]
+        if unsound.any():
+            table.loc[unsound, "p_adjusted"] = contrasts["p_value"]
         parts.append(_as_reported(table))
     tables["effects"] = pd.concat(parts, ignore_index=True)
     return Results(tables, arrays=_for_posterior(fit, focus, coefficients, risks, slopes))
