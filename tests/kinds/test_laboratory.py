@@ -15,7 +15,7 @@ from studies import ROOT
 from twinfer import kinds
 from twinfer.draft import create_study
 from twinfer.errors import UserError
-from twinfer.kinds.method_comparison import lines
+from twinfer.kinds.method_comparison import diagnostics, lines
 from twinfer.plotting.layout import lay_out
 from twinfer.plotting.style import house_style
 from views import view_of
@@ -162,6 +162,50 @@ def test_a_bend_an_outlier_and_a_bias_beyond_its_limit_are_told():
     assert "Passing–Bablok regression" in write(slip).answer
 
 
+@pytest.mark.parametrize("floor", [0, 0.2])
+def test_outliers_are_judged_by_the_scatter_at_their_concentration(floor):
+    rng, settings, false, found = np.random.default_rng(11), example("methods").settings, [], []
+    for _ in range(40):
+        true = rng.lognormal(2, 1.5, 80)
+        x, y = true + np.hypot(0.04 * true, floor) * rng.normal(size=(2, 80))
+        slipped = np.where(true == np.sort(true)[50], 1.6 * y, y)
+        for counts, own in ((false, y), (found, slipped)):
+            line = lines.passing_bablok(x, own, 0.95)[0]
+            counts.append(diagnostics.scatter(x, own, line, settings).outliers > 0)
+    assert sum(false) <= 3
+    assert sum(found) >= 38
+
+
+def test_whole_numbers_over_a_narrow_range_are_compared_in_their_unit_and_look_straight():
+    rng, settings, found = np.random.default_rng(12), example("methods").settings, []
+    for _ in range(60):
+        x, y = (rng.normal(140, 4, 80) + rng.normal(0, 0.5, (2, 80))).round()
+        found.append(diagnostics.scatter(x, y, lines.passing_bablok(x, y, 0.95)[0], settings))
+    assert {own.scale for own in found} == {"difference"}
+    assert sum(own.linearity_p < 0.01 for own in found) <= 2
+
+
+def test_ratios_are_quoted_though_another_curve_is_flat():
+    x, ec50 = np.tile(DOSES, 4), np.repeat([10, 30, 60, 1e9], 24)
+    y = 100 / (1 + x / ec50) + np.random.default_rng(13).normal(0, 3, 96)
+    found = classical(xy(x, y, g=np.repeat([*"abcd"], 24)), "dose_response", group="g", **CURVE)
+    assert "the EC50 ratio was" in found.answer
+
+
+def test_an_interval_that_ties_leave_without_width_gives_no_verdict():
+    x = np.repeat(np.arange(134.0, 146), 10)
+    found = classical(
+        xy(x, x + np.tile([0] * 8 + [1, 1], 12)), "method_comparison", allowable=0.1, **PAIR
+    )
+    assert set(found.rows("bias", method="passing_bablok")["verdict"]) == {"inconclusive"}
+
+
+def test_a_chosen_cutoff_is_not_below_the_detection_limit():
+    frame = xy([0] * 5 + [1] * 5, ["<5"] * 5 + ["6", "7", "9", "12", "20"])
+    found = classical(frame, "diagnostic_accuracy", dataset={"below_limit": "half"}, **TESTED)
+    assert set(found["accuracy"]["cutoff"]) == {6}
+
+
 def test_true_claims_are_seldom_rejected_and_the_total_is_covered():
     rng, day = np.random.default_rng(5), np.tile(np.repeat(range(5), 5), 40)
     rejected, covered = [], []
@@ -260,6 +304,13 @@ TESTED = {"truth": "x", "tests": "y"}
         ("diagnostic_accuracy", xy(["a", "b"] * 12, NOISE[0]), TESTED, "Say which"),
         ("diagnostic_accuracy", xy([0, 1] * 12, NOISE[0]), TESTED | {"cutoff": 0.5}, "one side"),
         ("dose_response", xy(DOSES, NOISE[0]), CURVE, "flat"),
+        (
+            "dose_response",
+            xy(DOSES, 9 / (9 + DOSES)),
+            CURVE | {"fixed": {"slope": 1}},
+            "contradicts",
+        ),
+        ("precision", xy(1, NOISE[0]), {"outcome": "y", "claim": "20%"}, "one run"),
         ("dose_response", xy(DOSES - 9, NOISE[0]), CURVE, "logarithms"),
         ("dose_response", xy(DOSES, NOISE[0])[:9], CURVE, "needs 4 different doses"),
     ],

@@ -49,7 +49,9 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
         if chosen := isinstance(cutoff, str):
             best = cutoffs.youden(found.events, found.others)
             below, edge = found.values[best - 1 : best + 1].tolist()
-            cutoff = sign * (edge if levels else cutoffs.roundest(below, edge))
+            # A rounder number might lie below the detection limit, where it could not be applied.
+            undetected = best == 1 and data.substituted.get(test)
+            cutoff = sign * (edge if levels or undetected else cutoffs.roundest(below, edge))
             optimism = cutoffs.optimism(found, np.random.default_rng(named_stream(seed, test)))
         rules[test] = Rule(binary, chosen, levels[int(cutoff)] if levels else "")
         correct[test] = (sign * values >= sign * cutoff) == ill

@@ -35,6 +35,7 @@ class _Fit:
         return np.sqrt(np.diag(self.covariance))
 
 
+@np.errstate(all="ignore")
 def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Results:
     fits, summaries, parameters, arrays = {}, [], [], {}
     for group, frame in groups(data.frame, settings).items():
@@ -55,10 +56,13 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
         arrays[group] = np.array([grid, heights, heights - band, heights + band])
     tables = {"parameters": pd.DataFrame(parameters), "fit": pd.DataFrame(summaries)}
     if all(fit.status == "flat" for fit in fits.values()):
+        cause = " or contradicts `fixed`" * (len(settings.free) < len(TERMS))
+        advice = "each fixed value, and that a falling curve's slope is negative"
         raise UserError(
-            f'The response is flat: no curve of "{settings.outcome}" on "{settings.dose}" fits '
-            f"clearly better than a level line ({p_equals(tables['fit']['p_response'].min())}), so "
-            "there is no EC50. Check the columns and anything `fixed`, or test more doses.",
+            f'The response is flat{cause}: no curve of "{settings.outcome}" on '
+            f'"{settings.dose}" fits clearly better than a level line '
+            f"({p_equals(tables['fit']['p_response'].min())}), so there is no EC50. "
+            f"Check {advice if cause else 'the columns'}, or test more doses.",
             "outcome",
         )
     if len(fits) > 1:
@@ -67,7 +71,6 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
     return Results(tables, arrays=arrays)
 
 
-@np.errstate(all="ignore")
 def _fit(doses: np.ndarray, y: np.ndarray, settings: Settings) -> tuple[_Fit, Row]:
     found, free, n = curve.Doses.of(doses, y), settings.free, len(y)
     point = curve.least_squares(found, settings)
@@ -142,7 +145,6 @@ def _parameters(fit: _Fit, settings: Settings) -> Iterator[Row]:
         yield {"term": term, "estimate": estimate, "std_error": error} | limits
 
 
-@np.errstate(all="ignore")
 def _ratios(fits: dict[str, _Fit], confidence: float) -> list[Row]:
     """Each curve has its own residual variance, so the degrees of freedom are Welch's."""
     (reference, first), *others = fits.items()

@@ -56,7 +56,8 @@ class Curves:
             for end in ("lowest_dose", "highest_dose")
         )
         reasons = {
-            "flat": "no clear response",
+            "flat": "no clear response"
+            + " that suits the fixed values" * (len(self.settings.free) < 4),
             "above": f"not reached by the highest dose, {high}",
             "below": f"passed by the lowest dose, {low}",
             "unplaced": "the doses do not show enough of the curve",

@@ -30,7 +30,7 @@ def write(view: View[Settings]) -> Section:
         for term, measure in (c.measures | {"ratio": RATIO}).items()
     }
     further = []
-    if 0 < len(known) == len(ratios) < _MOST_QUOTED or len(known) == 1:
+    if 0 < len(known) < _MOST_QUOTED:
         each = [f"{quote(e, p=len(ratios) == 1)} for {c.name(e.term)}" for e in known]
         further.append(f"Relative to {c.name(first)}, the EC50 ratio was {fmt.listing(each)}.")
     elif not others and c.determined:
@@ -148,8 +148,8 @@ def _checks(c: Curves, labels: dict[str, str]) -> Iterator[Check | None]:
         g for g, fit in c.fits.items() if fit["status"] not in ("determined", "flat")
     ]:
         text = (
-            f"For {those(short)}, the doses leave much of the curve unseen, so the EC50 is "
-            "undetermined or rests on an extrapolated plateau. Add doses, or fix a known plateau."
+            f"For {those(short)}, the doses miss a plateau or the steep part of the curve, so the "
+            "EC50 is undetermined or rests on extrapolation. Add doses, or fix what is known."
         )
         yield Check("Range of doses", False, text)
     if uneven := [group for group, fit in fits.items() if fit["p_spread"] < _ALPHA]:

@@ -99,9 +99,11 @@ def _bias(method: str, levels: np.ndarray, bias: np.ndarray, settings: Settings)
     if settings.allowable:
         most = np.array([max(size.at(level) for size in settings.allowable) for level in levels])
         edge = most * (1 + 1e-9)
-        cases = [(-edge <= lower) & (upper <= edge), (lower > edge) | (upper < -edge)]
+        cases = np.array([(-edge <= lower) & (upper <= edge), (lower > edge) | (upper < -edge)])
         table["allowable"] = most
-        table["verdict"] = np.select(cases, ["within", "beyond"], "inconclusive")
+        # Ties can leave an interval with no width, which shows nothing.
+        wide = upper - lower > 1e-9 * most
+        table["verdict"] = np.select([*cases & wide], ["within", "beyond"], "inconclusive")
     return table
 
 

@@ -27,9 +27,13 @@ def scatter(x: np.ndarray, y: np.ndarray, line: np.ndarray, settings: Settings) 
     residuals = y - line[0] - line[1] * x
     residuals[abs(residuals) < 1e-9 * np.ptp(y)] = 0
     scaled = on_scales(residuals, x, y)
+    if "percent" in scaled:
+        scaled["percent"] = _relative(residuals, x + y)
     trends = {scale: _trend(x + y, abs(values)) for scale, values in scaled.items()}
-    scale = min(trends, key=lambda scale: abs(trends[scale][0]))
-    outliers = count_outliers(scaled[scale])
+    # Over a range as narrow as sodium's, chance would choose between the scales.
+    narrow = np.ptp(x + y) < (x + y).min() / 2
+    scale = "difference" if narrow else min(trends, key=lambda scale: abs(trends[scale][0]))
+    outliers = count_outliers(_evened(residuals, abs(x + y)))
     suited = "deming" if scale == "difference" else "weighted_deming"
     method = "passing_bablok" if outliers or trends[scale][1] < ALPHA else suited
     differences = on_scales(y - x, x, y)[scale]
@@ -47,6 +51,26 @@ def scatter(x: np.ndarray, y: np.ndarray, line: np.ndarray, settings: Settings) 
     )
 
 
+def _relative(residuals: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """With the intercept refitted, since its error would swamp the lowest samples' residuals."""
+    return (
+        residuals - np.quantile(residuals, 0.5, weights=1 / sizes, method="inverted_cdf")
+    ) / sizes
+
+
+def _evened(residuals: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Over an SD that is constant up to a knee and proportional above it, as most assays' is."""
+    some = slice(None, None, 1 + len(sizes) // _MOST_RANKED)
+
+    def trend(knee: float) -> float:
+        own = _relative(residuals[some], np.hypot(sizes[some], knee))
+        return abs(_trend(sizes[some], abs(own))[0])
+
+    given = sizes[sizes > 0]
+    knee = min(np.geomspace(given.min() / 4, given.max() * 4, 12), key=trend)
+    return _relative(residuals, np.hypot(sizes, knee))
+
+
 def _trend(along: np.ndarray, values: np.ndarray) -> tuple[float, float]:
     some = slice(None, None, 1 + len(along) // _MOST_RANKED)
     return tuple(stats.spearmanr(along[some], values[some])) if np.ptp(values[some]) else (0, 1)
@@ -59,4 +83,7 @@ def _cusum(signs: np.ndarray, along: np.ndarray) -> float | None:
         return None
     scores = (signs > 0) * math.sqrt(below / above) - (signs < 0) * math.sqrt(above / below)
     sums = np.cumsum(np.bincount(np.unique(along, return_inverse=True)[1], scores))
-    return float(special.kolmogorov(abs(sums).max() / math.sqrt((above + below) / 2 + 1)))
+    # A line that ties hold in place follows the other points less, so their sums stray further.
+    return float(
+        special.kolmogorov(abs(sums).max() / math.sqrt(min(len(signs) / 2 + 1, above + below)))
+    )

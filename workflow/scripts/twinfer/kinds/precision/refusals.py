@@ -44,6 +44,13 @@ def check(data: Data, settings: Settings) -> None:
     for name in {WITHIN, TOTAL}.intersection(settings.nested or ()):
         raise UserError(f'"{name}" is also a row of the results. Rename that column.', "nested")
     for group, frame in samples(data.frame, settings).items():
+        if settings.claim_for(group).total and not settings.nested:
+            raise UserError(
+                "Without `nested` the rows are one run, which cannot verify a claim of total "
+                "imprecision. Name the column of days in `nested`, or give the claim as "
+                "`{repeatability: ...}`.",
+                "claim",
+            )
         _check_sample(frame, settings, f'For {settings.by} "{group}", ' if settings.by else "Here ")
 
 
@@ -62,7 +69,8 @@ def _check_sample(frame: pd.DataFrame, settings: Settings, where: str) -> None:
     if found[-1].max() + 1 == len(frame):
         raise UserError(
             f'{where}each "{nested[-1]}" has one result, so there are no replicates. If they stand '
-            "in columns, `stack` them in the dataset; otherwise remove it from `nested`.",
+            "in columns, `stack` them in the dataset; otherwise remove it from `nested`, and "
+            "read the repeatability as including its variation.",
             "nested",
         )
     if frame[settings.outcome].groupby(found[-1]).nunique().max() == 1:
