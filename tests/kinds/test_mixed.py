@@ -237,6 +237,48 @@ def test_posterior_of_a_logistic_model_is_the_quadrature():
     agree(found, total, {"Intercept": mean, "sd[id]": sd})
 
 
+@pytest.mark.parametrize("family", ["poisson", "negative_binomial"])
+def test_posterior_of_a_count_model_is_the_quadrature(family):
+    rng, ids, time = np.random.default_rng(2), np.repeat(range(8), 4), np.tile([1.0, 2.0], 16)
+    y = rng.poisson(time * np.exp(rng.normal(0.5, 0.7, 8))[ids] * rng.gamma(4, 1 / 4, 32))
+    priors, alphas = {"intercept": "normal(0, 1)", "sd": "half_normal(1)"}, np.array([1e-7])
+    if family != "poisson":
+        priors["dispersion"], alphas = "half_normal(0.5)", np.arange(0.02, 1.7, 0.04)
+    table = pd.DataFrame({"id": ids, "time": time, "y": y})
+    given = {"family": family, "exposure": "time", "bayes": True, "priors": {"given": priors}}
+    found = analyse("y ~ 1 + (1 | id)", table, "count_model", **given)
+    means, sds, logs = np.linspace(-2, 3, 50), np.arange(0.03, 3, 0.06), np.arange(-6, 7, 0.02)
+    densities = stats.norm.pdf(logs, means[:, None, None], sds[:, None])
+    mean, sd, alpha = np.meshgrid(means, sds, alphas, indexing="ij")
+    total = -(mean**2 + sd**2 + (alpha / 0.5) ** 2) / 2
+    for _, own in table.groupby("id"):
+        counts, times = own[["y", "time"]].to_numpy().T[..., None, None]
+        chances = stats.nbinom.pmf(
+            counts, 1 / alphas, 1 / (1 + alphas * times * np.exp(logs)[:, None])
+        )
+        total += np.log(densities @ chances.prod(axis=0) + 1e-300)
+    values = {"Intercept": mean, "sd[id]": sd} | ({"dispersion": alpha} if alphas[1:].size else {})
+    agree(found, total.ravel(), {term: own.ravel() for term, own in values.items()})
+
+
+def test_a_visit_that_one_arm_lacks_is_named_and_its_margins_do_not_contradict():
+    def answer(*arms):
+        table = TABLE[TABLE["arm"].isin(arms)].query("arm != 'a1' or visit != 'v4'")
+        levels = {"columns": {"arm": {"levels": list(arms)}}}
+        return analyse(table=table, margin=9, better="lower", dataset=levels, **VISITS).answer
+
+    assert "There is no estimate at v4." in (two := answer("a1", "a2"))
+    assert "No contrast averaged over visit has an interval" in two
+    assert "non-inferiority of a3 to a1 was shown at v1, v2 and v3." in answer("a1", "a2", "a3")
+
+
+@pytest.mark.parametrize(("column", "words"), [("y", "mixed model allows"), ("base", "`impute")])
+def test_missing_outcomes_are_not_said_to_be_lost_to_a_mixed_model(column, words):
+    table = TABLE.assign(**{column: TABLE[column].mask(TABLE.index % 3 == 0)})
+    checks = {own.name: own.text for own in section(table=table, **VISITS).checks}
+    assert words in checks["Missing values"]
+
+
 EVENTS = {"formula": "event ~ arm + (1 | id)", "kind": "logistic_model"}
 SLOPE = "y ~ time + (1 + time | id)"
 

@@ -294,3 +294,12 @@ def test_refusals(formula, columns, settings, message):
 def test_repeated_rows_are_offered_a_cluster():
     with pytest.raises(UserError, match="Add `cluster: site`"):
         fit("y ~ x", dataset={"id": "site"})
+
+
+@pytest.mark.parametrize("measure", ["risk_difference", "risk_ratio"])
+def test_complete_cases_stand_beside_an_imputed_standardised_effect(measure):
+    frame = TABLE.assign(x=TABLE["x"].mask(TABLE.index % 5 == 0))
+    given = {"kind": "logistic_model", "focus": "a", "measure": measure}
+    found = fit("event ~ a + x", frame, impute=5, **given)["complete_case_effects"]["estimate"]
+    alone = fit("event ~ a + x", frame, **given).rows("effects", measure=measure)["estimate"]
+    np.testing.assert_allclose(np.exp(found) if measure == "risk_ratio" else found, alone, 1e-6)

@@ -316,3 +316,32 @@ def test_init_offers_it_unless_the_event_would_be_a_guess(tmp_path, codes, offer
     assert ("Surv(months, status) ~ arm" in text) == offered
     assert "`event`" in text
     assert "two_groups" not in text
+
+
+def test_an_arm_without_events_does_not_make_every_outcome_certain():
+    frame = TABLE.assign(status=TABLE["status"] * (TABLE["arm"] == TABLE["arm"].iloc[0]))
+    [check] = [own for own in section(frame).checks if own.name == "Separation"]
+    assert "some or all outcomes" in check.text
+
+
+def test_imputation_is_offered_only_for_what_it_can_fill():
+    for column, offered in (("x", True), ("stop", False)):
+        frame = TABLE.assign(**{column: TABLE[column].mask(TABLE.index % 3 == 0)})
+        checks = {own.name: own.text for own in section(frame, f"{SIMPLE} + x").checks}
+        assert ("`impute" in checks["Missing values"]) == offered
+
+
+def test_words_on_crossing_hazards_suit_the_predictor():
+    rng, x = np.random.default_rng(1), np.tile([0.0, 1.0], 150)
+    frame = pd.DataFrame({"stop": rng.weibull(0.7 + 2 * x), "status": 1})
+    frame = frame.assign(arm=np.where(x, "new", "old"), x=x + rng.normal(0, 0.1, 300))
+    assert "Compared with new, the restricted mean" in section(frame).answer
+    checks = {own.name: own.text for own in section(frame, "Surv(stop, status) ~ x").checks}
+    assert "into bands to compare curves" in checks["Proportional hazards"]
+
+
+def test_comparisons_with_the_reference_have_a_sentence_of_their_own():
+    frame = TABLE.assign(arm=np.resize(["a1", "a2", "a3", "a4"], len(TABLE)))
+    first, rest = section(frame).answer.split(" as a whole. Between the other levels, the hazard")
+    assert first.count(" vs ") == first.count(" vs a1") == 3
+    assert rest.count(" vs ") == 3

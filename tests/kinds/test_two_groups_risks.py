@@ -161,3 +161,8 @@ def test_numbers_stay_a_quantity_until_an_event_is_named():
 def test_settings_that_do_not_suit_the_outcome_are_refused(y, settings, message):
     with pytest.raises(UserError, match=message):
         compare(arms(0, 8, 0, 8).assign(y=y * (16 // len(y))), **settings)
+
+
+def test_the_prior_of_one_risk_is_called_a_beta():
+    found = twinfer.analyse(arms(5, 30, 9, 30), "two_groups", **ARMS)
+    assert "beta (0.5, 0.5) for each group's risk" in found.section.methods

@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from twinfer import formatting as fmt
+from twinfer.config.model import ModelSettings
 from twinfer.config.where import Where, where_tree
 from twinfer.formula.expression import parse_expression
 from twinfer.formula.words import condition_words, definition_words
@@ -108,12 +109,24 @@ def missing_check(view: View) -> Check | None:
     text = (
         f"{fmt.count(missing)} of {fmt.count(eligible)} {row_noun(view)} "
         f"({fmt.percent(missing / eligible)}) were left out for {_gaps(view, missing)}."
-        f"{_by_arm(view)} If they differ from the rest, the answer does not hold for them and "
-        "may be biased."
+        f"{_by_arm(view)} {_consequence(view)}"
     )
-    if "impute" in type(view.settings).model_fields and not view.settings.imputed:
-        text += " `impute: 50` would keep them."
     return Check("Missing values", False, text)
+
+
+def _consequence(view: View) -> str:
+    text = "If they differ from the rest, the answer does not hold for them and may be biased."
+    settings, gaps = view.settings, set(view.results.fact(Losses).by_column)
+    if not isinstance(settings, ModelSettings) or settings.impute:
+        return text
+    mixed = settings.parsed.random or getattr(settings, "repeated", None)
+    if mixed and gaps <= set(settings.parsed.response.columns):
+        return (
+            "The mixed model allows for that if the predictors and the outcomes observed explain "
+            "which are missing. If not, the answer may be biased, which no check can show."
+        )
+    fillable = gaps <= set(settings.model_copy(update={"impute": 50}).imputed)
+    return text + " `impute: 50` would keep them." * fillable
 
 
 def _by_arm(view: View) -> str:

@@ -42,11 +42,12 @@ def proportional(model: Hazards) -> Check:
         text = "No hazard ratio changed both clearly and materially with time"
         return Check(name, True, f"{text}: {p.iloc[-1]} for the whole model.")
     each = fmt.listing([f"{model.term_label(term)} ({p[term.name]})" for term in failed], most=6)
-    advice = (
-        "Report the curves and restricted means with it."
-        if set(failed) & set(model.formula.reading(model.predictors[0]))
-        else "What is only adjusted for can go in strata(), a number once it is cut into bands."
-    )
+    if not set(failed) & set(model.formula.reading(model.predictors[0])):
+        advice = "What is only adjusted for can go in strata(), a number once it is cut into bands."
+    elif model.course.column:
+        advice = "Report the curves and restricted means with it."
+    else:
+        advice = "Cut the predictor into bands to compare curves and restricted means."
     text = f"Hazards are not proportional for {each}, so such a ratio is an average over time."
     return Check(name, False, f"{text} {advice}")
 

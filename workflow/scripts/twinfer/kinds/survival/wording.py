@@ -155,8 +155,9 @@ def _not_proportional(model: Hazards, term: str) -> Iterator[str]:
     if course.column and gaps and _quotable(course):
         reference = named(course.view, course.column, course.groups[0])
         each = fmt.listing([f"{quote(gap)}{course.group(gap.term)}" for gap in gaps], most=4)
+        crude = ", and without adjustment" * bool(model.predictors[1:] or course.strata)
         yield (
-            f"Compared with {reference}, and without adjustment, the {course.mean} up to "
+            f"Compared with {reference}{crude}, the {course.mean} up to "
             f"{course.time(course.horizon)} differed by {each}."
         )
 

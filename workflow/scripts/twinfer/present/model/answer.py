@@ -85,11 +85,28 @@ def _clause(model: ModelView, column: str, *, brief: bool = False) -> str:
     if len(effects) > (_MOST_EFFECTS_IN_FOCUS if model.focus else _MOST_EFFECTS):
         compared = f"{len(effects)} comparisons of {model.outcome} by {label}"
         return f"the {compared} are in the table{overall}"
-    pooled = "" if effects[0].within else pooled_over(model, column)
-    text = (
-        _listed(model, effects, measure) if brief or len(effects) > 1 else _single(model, *effects)
+    single = len(effects) == 1 and not brief
+    if effects[0].within:
+        text = _single(model, *effects) if single else _listed(model, effects, measure)
+        return text + overall + _not_estimated(model, effects)
+    reference = effects[0].pair and effects[0].pair[1]
+    first = [e for e in effects if not e.pair or e.pair[1] == reference]
+    text = _single(model, *effects) if single else _listed(model, first, measure)
+    pooled = pooled_over(model, column)
+    text += f",{pooled}" * bool(pooled) + overall
+    if others := [e for e in effects if e not in first]:
+        text += f". Between the other levels, {_listed(model, others, model.measure.name)}"
+    return text
+
+
+def _not_estimated(model: ModelView, effects: list[Effect]) -> str:
+    """A visit that one arm lacks must not drop out of the answer unremarked."""
+    by, *more = effects[0].within
+    seen = [effect.within.get(by) for effect in effects]
+    lacking = [model.condition({by: x}) for x in model.design.levels.get(by, ()) if x not in seen]
+    return f". There is no estimate {fmt.listing(lacking, 'or', most=6)}" * bool(
+        lacking and not more
     )
-    return text + f",{pooled}" * bool(pooled) + overall
 
 
 def pooled_over(model: ModelView, column: str) -> str:
@@ -127,10 +144,10 @@ def _listed(model: ModelView, effects: list[Effect], measure: str) -> str:
         each = [f"{texts[0]} {what}" for what, texts in groups.items()]
         return f"the {measure} was {fmt.listing(each)}"
     parts = [
-        f"{what}{' it' * bool(at)} was {fmt.listing(texts)}"
+        f"{fmt.capital(what) + ' it' if at else what} was {fmt.listing(texts)}"
         for at, (what, texts) in enumerate(groups.items())
     ]
-    return f"the {measure} {'; '.join(parts)}"
+    return f"the {measure} {'. '.join(parts)}"
 
 
 def _overall(model: ModelView, column: str) -> str:

@@ -79,7 +79,7 @@ def _events_at_margin(model: ModelView) -> Check | None:
         return None
     own = model.results.rows("means", factor=model.focus)
     fewest = min(own["events"].min(), (own["n"] - own["events"]).min())
-    text = f"The rarer outcome occurred at least {fmt.count(fewest, 'time')} at each level."
+    text = f"The rarer outcome's lowest count at any level was {fmt.count(fewest)}."
     advice = (
         f" With under {_FEWEST_AT_MARGIN}, a margin on the risk difference is passed somewhat too "
         "easily. If the verdict is close, confirm it by `two_groups`, whose limits suit few events."
@@ -93,10 +93,10 @@ def separation_check(model: ModelView) -> Check:
         return Check("Separation", True, "No combination of terms predicts any outcome perfectly.")
     names = fmt.listing([model.coefficients[name] for name in model.separation.infinite], most=6)
     text = (
-        f"The terms predict {'every outcome' if model.separation.complete else 'some outcomes'} "
-        f"perfectly, as when a level has no events, so maximum likelihood has no finite estimate "
-        f"for {names}. Firth's estimate there rests on its penalty, and a posterior's on its "
-        "prior: go by the confidence interval, or merge sparse levels."
+        "The terms predict some or all outcomes perfectly, as when a level has no events, so "
+        f"maximum likelihood has no finite estimate for {names}. Firth's estimate there rests on "
+        "its penalty, and a posterior's on its prior: go by the confidence interval, or merge "
+        "sparse levels."
     )
     return Check("Separation", False, text)
 

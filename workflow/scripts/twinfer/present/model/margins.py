@@ -25,8 +25,10 @@ def margins_part(model: ModelView) -> Part:
         return Part()
     claims = {claim.test: claim for claim in model.settings.claims}
     rows = model.results["margins"].dropna(subset="p_value").to_dict("records")
+    pooled = pooled_over(model, model.predictors[0])
     if not rows:
-        return Part(["No contrast has an interval, so no margin could be tested."])
+        on = " on it" * bool(pooled)
+        return Part([f"No contrast{pooled} has an interval, so no margin could be tested{on}."])
     several, verdicts, labels = len(model.results["margins"]) > len(claims), [], []
     for row in rows:
         level, reference = (named(model.view, model.predictors[0], row[end]) for end in _ENDS)
@@ -55,7 +57,7 @@ def margins_part(model: ModelView) -> Part:
         ]
     if len(rows) < len(model.results["margins"]):
         answer.append("The other contrasts have no interval, so their margins could not be tested.")
-    if pooled := pooled_over(model, model.predictors[0]):
+    if pooled:
         answer.append(f"The margin is on the {model.measure.name}{pooled}.")
     joint = f"The margins' limits and p were {model.adjustment}-adjusted." * several
     tests = [verdict.test for verdict in verdicts]

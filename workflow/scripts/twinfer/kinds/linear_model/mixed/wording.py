@@ -98,9 +98,11 @@ def _margins_by_visit(model: Linear) -> Iterator[str]:
             for words, at in (("shown", met), ("not shown", ~met))
             if at.any()
         ]
+        reference, *others = model.design.levels[shown.by]
+        to = f" to {named(view, shown.by, reference)}" * (len(others) > 1)
         yield (
             f"Without adjustment for multiple comparisons, {str(test).replace('_', '-')} of "
-            f"{named(view, shown.by, str(level))} was {', and '.join(verdicts)}."
+            f"{named(view, shown.by, str(level))}{to} was {', and '.join(verdicts)}."
         )
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from twinfer.bayes.drawn import EXACT_SHAPE, summarise_drawn
-from twinfer.bayes.prior_spec import JEFFREYS
+from twinfer.bayes.prior_spec import JEFFREYS, Prior
 from twinfer.kinds.two_groups.binary.counts import totals
 from twinfer.kinds.two_groups.claims import probabilities
 from twinfer.kinds.two_groups.facts import Events
@@ -17,9 +17,14 @@ _RATIOS = ["risk_ratio", "odds_ratio"]
 def sample(settings: Settings, seed: np.random.SeedSequence, classical: Results) -> Results:
     cells, levels = np.array(classical.fact(Events).cells), classical["risks"]["group"]
     priors = {name: own.rate or JEFFREYS for name, own in settings.prior_sets(Priors()).items()}
-    draws = {}
+    draws, used = {}, dict[str, dict[str, Prior | str]]()
     for name, prior in priors.items():
         (concentration,) = prior.parameters or (1.0,)
+        used[name] = (
+            {"the chances of the four kinds of pair": prior}
+            if settings.pair_by
+            else {"each group's risk": f"beta ({concentration:g}, {concentration:g})"}
+        )
         rng = np.random.default_rng(named_stream(seed, name))
         weights = rng.gamma(cells[..., None, None] + concentration, size=(2, 2, *EXACT_SHAPE))
         # Under a prior near zero, an empty cell's weight can underflow.
@@ -33,7 +38,5 @@ def sample(settings: Settings, seed: np.random.SeedSequence, classical: Results)
             "odds_ratio": logs[0, 1] - logs[1, 0] if settings.pair_by else odds,
         }
     chances = probabilities(draws, settings.measure or "risk_difference", settings)
-    on = "the chances of the four kinds of pair" if settings.pair_by else "each group's risk"
-    used = {name: {on: prior} for name, prior in priors.items()}
     results = summarise_drawn(used, draws, settings.confidence, logs=_RATIOS, exact=True)
     return results | Results({"probabilities": chances})
