@@ -303,3 +303,10 @@ def test_complete_cases_stand_beside_an_imputed_standardised_effect(measure):
     found = fit("event ~ a + x", frame, impute=5, **given)["complete_case_effects"]["estimate"]
     alone = fit("event ~ a + x", frame, **given).rows("effects", measure=measure)["estimate"]
     np.testing.assert_allclose(np.exp(found) if measure == "risk_ratio" else found, alone, 1e-6)
+
+
+def test_the_overall_means_beside_imputed_subgroups_are_those_observed():
+    frame = TABLE.assign(y=TABLE["y"].mask(TABLE.index % 3 == 0))
+    means = fit("y ~ a + x", frame, impute=5, subgroups=["b"]).rows("means", factor="a")
+    observed = frame.groupby("a")["y"].mean()[means["level"]]
+    np.testing.assert_allclose(means["total"] / means["n"], observed)

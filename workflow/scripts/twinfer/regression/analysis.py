@@ -158,9 +158,8 @@ def add_totals(results: Results, frame: pd.DataFrame, **columns: np.ndarray) -> 
     if results.has(Subgroups):
         results.tables["subgroup_totals"] = subgroup_totals(frame, results.fact(Subgroups), columns)
     means = results["means"]
-    # Events are counted among the rows with an observed outcome, which may not be all.
-    counted = {"n": np.ones(len(frame))} if "events" in columns else {}
-    for name, values in (counted | columns).items():
+    # The sums are over the rows with an observed outcome, which may not be all.
+    for name, values in ({"n": np.ones(len(frame))} | columns).items():
         sums = (
             np.bincount(frame[f].array.codes, values, len(frame[f].cat.categories))
             for f in means["factor"].unique()
