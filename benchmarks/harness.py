@@ -164,7 +164,7 @@ def own_peak_mb() -> float:
 
 
 def forget_runs(folder: Path) -> None:
-    for made in ("results", ".snakemake"):
+    for made in ("results", ".snakemake", ".twinfer"):
         shutil.rmtree(folder / made, ignore_errors=True)
 
 

@@ -146,7 +146,9 @@ kinds <- list(
     sapply(curves, auc)
   },
   dose_response = function() {
-    exp(coef(summary(nls(response ~ SSfpl(log(dose), top, bottom, middle, scale), d)))["middle", 1])
+    start <- c(top = 100, bottom = 0, middle = 3, scale = 1)
+    model <- nls(response ~ SSfpl(log(dose), top, bottom, middle, scale), d, start)
+    exp(coef(summary(model))["middle", 1])
   },
   preparation = function() {
     people <- fread(file.path(dirname(arguments[2]), "people.csv"))
