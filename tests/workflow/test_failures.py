@@ -61,7 +61,12 @@ def test_a_malformed_config_stops_the_run_and_loses_nothing(study, small):
 def started(study, awaited):
     """A run from nothing, once a file matching `awaited` has appeared."""
     run = subprocess.Popen(
-        study.command(), stderr=subprocess.PIPE, text=True, start_new_session=True
+        study.command(),
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        # A background job ignores Ctrl-C, and the run would inherit that.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     while not list(study.folder.glob(awaited)):
         assert run.poll() is None, run.stderr.read()
