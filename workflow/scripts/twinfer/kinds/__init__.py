@@ -8,7 +8,9 @@ from typing import Literal
 
 from twinfer.config.analysis import AnalysisSettings
 
-Part = Literal["settings", "refusals", "classical", "posterior", "figures", "wording", "outcomes"]
+Part = Literal[
+    "settings", "refusals", "classical", "posterior", "phrases", "figures", "wording", "outcomes"
+]
 
 
 @cache

@@ -13,6 +13,7 @@ from twinfer.config.outcomes import OutcomesSettings
 from twinfer.data import Data
 from twinfer.errors import UserError
 from twinfer.outcomes.facts import Members, Unsampled
+from twinfer.outcomes.leads import leading
 from twinfer.present.view import View
 from twinfer.results import Results, as_facts
 from twinfer.stats.multiplicity import adjusted
@@ -123,7 +124,7 @@ class Family:
                 vars(lead.saved or lead.shown)
                 | {"contrast": lead.contrast, "measure": lead.shown.measure.name, "sd": lead.sd}
                 | {"n": lead.n or view.n}
-                for lead in kinds.load(own.kind, "outcomes").leading(view)
+                for lead in leading(view)
             ]
             if not rows:
                 raise UserError("These data give no estimate for it.", "outcomes")
@@ -134,7 +135,9 @@ class Family:
 
     def _screen(self) -> dict[str, pd.DataFrame]:
         """`outcomes` and `rows` for all that the kind can analyse at once."""
-        if not (screen := getattr(kinds.load(self.settings.kind, "outcomes"), "screen", None)):
+        kind = self.settings.kind
+        own = kinds.load(kind, "outcomes") if kinds.has(kind, "outcomes") else None
+        if not (screen := getattr(own, "screen", None)):
             return {}
         try:
             count_people(self.table, np.ones(len(self.table.source.lines), bool), self.settings)

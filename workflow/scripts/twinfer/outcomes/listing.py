@@ -7,10 +7,10 @@ from functools import partial
 import pandas as pd
 
 from twinfer import formatting as fmt
-from twinfer import kinds
 from twinfer.config.outcomes import OutcomesSettings
 from twinfer.data import Data
 from twinfer.outcomes.facts import Members
+from twinfer.outcomes.leads import leading
 from twinfer.present.lead import Lead
 from twinfer.present.view import View
 from twinfer.results import Gaps, Losses, Results, as_facts
@@ -50,8 +50,7 @@ class Listing:
 
     def _rows(self, outcome: str) -> list[Row]:
         view, saved = self.views[outcome], self.found[self.found["outcome"] == outcome]
-        leads = kinds.load(self.settings.kind, "outcomes").leading(view)
-        pairs = zip(leads, saved["p_adjusted"], strict=True)
+        pairs = zip(leading(view), saved["p_adjusted"], strict=True)
         return [Row(outcome, view.label(outcome), lead, lead.n or view.n, p) for lead, p in pairs]
 
     @property

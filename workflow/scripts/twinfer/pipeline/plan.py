@@ -228,7 +228,7 @@ def _step(
     parts = _STAGE_PARTS.get(slot.stage, ())
     kind = arguments["settings"].kind if parts else ""
     many = bool(parts) and has_outcomes(arguments["settings"])
-    parts = (*parts, "outcomes") if many else parts
+    parts = (*parts, "phrases", "outcomes") if many else parts
     own = [kinds.module_name(kind, part) for part in parts if kinds.has(kind, part)]
     modules = (f"twinfer.pipeline.stages.{'many.' * many}{slot.stage}", *own)
     if many:
