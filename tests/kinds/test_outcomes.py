@@ -8,6 +8,7 @@ from statsmodels.stats.multitest import multipletests
 
 import twinfer
 from twinfer import UserError, kinds
+from twinfer.config.model import ModelSettings
 from twinfer.outcomes import fit
 from twinfer.stats.multiplicity import adjusted
 
@@ -124,4 +125,6 @@ def test_a_formula_must_say_where_the_outcome_goes():
 
 @pytest.mark.parametrize("kind", kinds.names())
 def test_a_kind_that_takes_outcomes_says_what_leads(kind):
-    assert kinds.has(kind, "outcomes") == ("outcomes" in kinds.settings_class(kind).model_fields)
+    settings = kinds.settings_class(kind)
+    says = kinds.has(kind, "outcomes") or issubclass(settings, ModelSettings)
+    assert says == ("outcomes" in settings.model_fields)
