@@ -336,7 +336,7 @@ def test_a_level_called_all_and_tiny_groups_keep_their_own_rows():
     ("y", "settings", "message"),
     [
         ([1, 2], {}, "2 usable values"),
-        ([3] * 50, {}, "is 3 in every row"),
+        ([3] * 50, {}, 'is "3" in every row'),
         (MEN, {"groups": range(150)}, "150 levels"),
         (MEN, {"verify": {"lower": 5, "upper": 1}}, "must be below"),
     ],

@@ -159,7 +159,7 @@ def test_rows_without_a_partner_are_counted():
         (OLD, NEW, {"equivalence": [1, 2]}, "either side of 0"),
         (OLD, NEW, {"equivalence": [-1, 2], "levels": None}, "which group is the reference"),
         (OLD, NEW, {"scale": "log", "margin": 0.1, "better": "higher"}, "not a share"),
-        (OLD, NEW, {"pair_by": "arm"}, "already the group"),
+        (OLD, NEW, {"pair_by": "arm"}, "already in `group`"),
         (OLD, [5.0], {}, "one value"),
         ([1, 1], [2, 2], {}, "constant in both"),
         ([0.1, 0.2, 0.7], [0.4, 0.5, 1.0], {"pair_by": "pair"}, "differs equally"),

@@ -1,17 +1,18 @@
 """The settings that every kind of analysis shares, and what each kind must say about itself."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Generic, Literal, TypeVar
+from typing import ClassVar, Generic, Literal, Self, TypeVar
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from twinfer.config.base import Block, Confidence, Name
 from twinfer.config.figures import FigureSettings
 from twinfer.config.manuscript import ManuscriptSettings
 from twinfer.config.where import Where, where_columns
+from twinfer.errors import UserError
 from twinfer.formula.terms import parse_formula
-from twinfer.names import natural_order
+from twinfer.names import fold, natural_order
 from twinfer.tables.censoring import statuses_beside
 from twinfer.tables.headings import id_columns
 from twinfer.tables.match import find_column
@@ -50,6 +51,28 @@ class Use:
         return self.key in ("formula", "adjust_for")
 
 
+def refuse_repeats(uses: Iterable[Use], may_share: frozenset[str] = frozenset()) -> None:
+    """Refuse a column that is named twice, under one setting or two."""
+    named: dict[str, Use] = {}
+    for use in uses:
+        first = named.setdefault(fold(use.column), use)
+        if first is use or {first.key, use.key} <= may_share:
+            continue
+        if first.key == use.key:
+            raise UserError(f'"{use.column}" is listed twice. List it once.', use.key)
+        message = f'"{use.column}" is already in `{first.key}`. Name another column.'
+        raise UserError(message, use.key)
+
+
+def listed_or_rest(
+    key: str, listed: Sequence[str] | None, columns: Sequence[str], taken: Sequence[Use]
+) -> list[Use]:
+    """The listed columns, or else all but those `taken`. Each keeps its own gaps."""
+    used = {fold(use.column) for use in taken}
+    names = listed or [name for name in columns if fold(name) not in used]
+    return [Use(key, name, keep_missing=True, optional=not listed, listed=True) for name in names]
+
+
 class AnalysisSettings(Block):
     """Settings of every analysis."""
 
@@ -58,6 +81,8 @@ class AnalysisSettings(Block):
     display_only: ClassVar[frozenset[str]] = frozenset({"title", "figure", "manuscript"})
     posterior_only: ClassVar[frozenset[str]] = frozenset()
     follows_study_confidence: ClassVar[bool] = True
+    # Settings that may name the same column. Otherwise a column has one role.
+    may_share: ClassVar[frozenset[str]] = frozenset()
 
     kind: Name
     """The kind of analysis."""
@@ -74,6 +99,13 @@ class AnalysisSettings(Block):
     """The settings of `figures`, for this analysis alone."""
     manuscript: ManuscriptSettings = Field(default_factory=ManuscriptSettings)
     """Its tables and figures in `report.docx`."""
+
+    @model_validator(mode="after")
+    def _check_roles(self) -> Self:
+        # Beside a formula, a term may also be a cluster, a stratum or a subgroup.
+        if not hasattr(self, "formula"):
+            refuse_repeats(self.uses([]), self.may_share)
+        return self
 
     def uses(self, columns: Sequence[str]) -> list[Use]:
         """The columns read, apart from those in `where`, given all that the table offers."""

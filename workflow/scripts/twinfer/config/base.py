@@ -5,7 +5,9 @@ import inspect
 import itertools
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from twinfer.errors import UserError
 
 T = TypeVar("T")
 
@@ -48,8 +50,15 @@ def _as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
+def _different(levels: list[str]) -> list[str]:
+    if levels[0] == levels[1]:
+        raise UserError("Both levels are the same. Name two different groups.")
+    return levels
+
+
 Name = Annotated[str, Field(min_length=1)]
 Share = Annotated[float, Field(gt=0, lt=1)]
 Confidence = Annotated[float, Field(ge=0.5, le=0.9999)]
+TwoLevels = Annotated[list[Name], Field(min_length=2, max_length=2), AfterValidator(_different)]
 # `features: age` means `features: [age]`.
 OneOrMore = Annotated[list[T], Field(min_length=1), BeforeValidator(_as_list)]

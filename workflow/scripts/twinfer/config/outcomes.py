@@ -7,9 +7,8 @@ from typing import Any, Literal, Self, TypeGuard
 
 from pydantic import model_validator
 
-from twinfer.config.analysis import AnalysisSettings, Use
+from twinfer.config.analysis import AnalysisSettings, Use, refuse_repeats
 from twinfer.config.base import Name, OneOrMore
-from twinfer.config.column_lists import refuse_repeats
 from twinfer.errors import UserError, suggestion
 from twinfer.names import fold
 from twinfer.tables.censoring import statuses_beside
@@ -51,7 +50,7 @@ class OutcomesSettings(AnalysisSettings):
                 "`outcome ~ arm + age` or `log(outcome) ~ arm`.",
                 "formula",
             )
-        refuse_repeats({"outcomes": self.outcomes or []})
+        refuse_repeats(Use("outcomes", name) for name in self.outcomes or ())
         return self
 
     def for_outcome(self, column: str) -> Self:

@@ -10,7 +10,7 @@ from twinfer.errors import UserError
 from twinfer.formatting import count, exact
 from twinfer.kinds.bootstrap.sample import arrange
 from twinfer.kinds.bootstrap.settings import Settings
-from twinfer.refusals import groups_found
+from twinfer.refusals import refuse_values, require_two_groups, require_variation
 
 FEWEST_UNITS = 3
 MOST_STRATA = 1000
@@ -19,14 +19,19 @@ MOST_STRATA = 1000
 def check(data: Data, settings: Settings) -> None:
     parts = {"the data": data.frame}
     if settings.group:
-        _require_two_groups(data.frame[settings.group])
+        require_two_groups(data, settings.group)
         groups = data.frame.groupby(settings.group, observed=True)
         parts = {f'group "{level}"': rows for level, rows in groups}
     for place, rows in parts.items():
         _require_enough(rows, place, settings)
-        _require_spread(rows, place, settings)
+        for use in settings.uses([]):
+            if use.role == "number":
+                require_variation(rows[use.column], use.key, f"every row of {place}")
     if settings.statistic == "cv":
-        _require_positive(data, settings)
+        values = data.frame[settings.outcome].to_numpy()
+        rule = "a coefficient of variation needs a quantity that cannot be negative"
+        mend = "Correct it, or use `statistic: sd`."
+        refuse_values(data, f'"{settings.outcome}"', values, values < 0, rule, "statistic", mend)
     sample = arrange(data.frame, settings)
     strata, stratum = len(sample.stratum_sizes), sample.units.by_row(sample.units.stratum)
     if not np.diff(sample.values)[:, np.diff(stratum) == 0].any():
@@ -41,19 +46,6 @@ def check(data: Data, settings: Settings) -> None:
             f"{strata:,}. Use `scheme: ordinary`, or `cluster` if these are matched sets.",
             "strata",
         )
-
-
-def _require_two_groups(column: pd.Series) -> None:
-    sizes = column.value_counts(sort=False)
-    if len(sizes) == 2:
-        return
-    largest = ", ".join(sizes.nlargest(2).index)
-    advice = f"Choose two, for example `levels: [{largest}]`." if len(sizes) > 2 else ""
-    raise UserError(
-        f"A difference needs two groups, but {groups_found(column)}. "
-        f"{advice or 'Check `where`, or remove `group`.'}",
-        "group",
-    )
 
 
 def _require_enough(rows: pd.DataFrame, place: str, settings: Settings) -> None:
@@ -72,25 +64,4 @@ def _require_enough(rows: pd.DataFrame, place: str, settings: Settings) -> None:
             f"The {exact(settings.p)} quantile lies beyond the {len(rows):,} values in {place}: "
             f"it needs at least {needed:,}. Add data, or choose a `p` nearer 0.5.",
             "p",
-        )
-
-
-def _require_spread(rows: pd.DataFrame, place: str, settings: Settings) -> None:
-    for key, column in (("outcome", settings.outcome), ("second", settings.second)):
-        if column and np.ptp(values := rows[column].to_numpy()) <= 1e-15 * abs(values[0]):
-            raise UserError(
-                f'"{column}" is {exact(values[0])} throughout {place}, so resampling cannot show '
-                "its uncertainty. Check that this is the column you meant.",
-                key,
-            )
-
-
-def _require_positive(data: Data, settings: Settings) -> None:
-    values = data.frame[settings.outcome].to_numpy()
-    if values[first := int((values < 0).argmax())] < 0:
-        raise UserError(
-            "A coefficient of variation needs a quantity that cannot be negative, but "
-            f'"{settings.outcome}" is below 0 in {data.place(first)}. Correct it, or use '
-            "`statistic: sd`.",
-            "statistic",
         )

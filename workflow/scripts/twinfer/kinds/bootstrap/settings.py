@@ -1,16 +1,15 @@
 """What a bootstrap can be asked."""
 
 from collections.abc import Sequence
-from typing import Annotated, ClassVar, Literal, Self
+from typing import ClassVar, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from twinfer.config.analysis import Use
-from twinfer.config.base import Name, Share
+from twinfer.config.base import Name, Share, TwoLevels
 from twinfer.config.outcomes import OutcomesSettings
 from twinfer.config.resampling import Resamples, design_uses
 from twinfer.errors import UserError
-from twinfer.names import fold
 
 # In widths of the BCa interval.
 WIDEST_STUDENTIZED = 10
@@ -22,6 +21,7 @@ class Settings(OutcomesSettings):
     """Intervals for a statistic, or for its difference between two groups, by resampling."""
 
     rule: ClassVar[Literal["resample"]] = "resample"
+    may_share = frozenset({"group", "strata"})
 
     outcome: Name
     """The column of numbers."""
@@ -33,7 +33,7 @@ class Settings(OutcomesSettings):
     """The other column of a correlation."""
     group: Name | None = None
     """A column with two levels. The estimate is then a difference, other minus reference."""
-    levels: Annotated[list[Name], Field(min_length=2, max_length=2)] | None = None
+    levels: TwoLevels | None = None
     """The two groups, as `[reference, other]`."""
     resamples: Resamples = 10_000
     """How many resamples to draw."""
@@ -89,15 +89,8 @@ class Settings(OutcomesSettings):
 
     @model_validator(mode="after")
     def _check_design(self) -> Self:
-        named: dict[str, str] = {}
-        for use in self.uses([]):
-            first = named.setdefault(fold(use.column), use.key)
-            if first != use.key and (first, use.key) != ("group", "strata"):
-                raise UserError(f'"{use.column}" is already `{first}`. Name another.', use.key)
         if self.levels and not self.group:
             raise UserError("`levels` chooses two levels of `group`. Add `group`.", "levels")
-        if self.levels and self.levels[0] == self.levels[1]:
-            raise UserError("Both levels are the same. Name two different groups.", "levels")
         if self.cluster and self.draws_new_values:
             raise UserError(
                 f"The {self.scheme} scheme draws each row independently, which would undo the "

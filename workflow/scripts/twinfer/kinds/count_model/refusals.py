@@ -4,9 +4,9 @@ import pandas as pd
 
 from twinfer.data import Data
 from twinfer.errors import UserError
-from twinfer.formatting import exact
 from twinfer.formula.suited_kind import suited_kind
 from twinfer.kinds.count_model.settings import Settings
+from twinfer.refusals import refuse_values
 from twinfer.regression.families.mixed.grouping import check_random
 from twinfer.regression.refusals import checked_design, numeric_outcome
 
@@ -17,13 +17,16 @@ def check(data: Data, settings: Settings) -> None:
     design = checked_design(data, settings)
     name = design.formula.response.name
     counts = numeric_outcome(data, design)
-    if (bad := (counts < 0) | (counts % 1 != 0) | (counts > _LARGEST)).any():
-        raise UserError(
-            f'{data.place(bad.argmax())}: {name} is "{exact(counts[bad][0])}", and a count is a '
-            f"whole number from 0 to {_LARGEST:,.0f}. For a rate, give the count as the outcome "
-            "and its denominator as `exposure`. For a measured quantity, use `kind: linear_model`.",
-            "formula",
-        )
+    refuse_values(
+        data,
+        name,
+        counts,
+        (counts < 0) | (counts % 1 != 0) | (counts > _LARGEST),
+        f"a count is a whole number from 0 to {_LARGEST:,.0f}",
+        "formula",
+        "For a rate, give the count as the outcome and its denominator as `exposure`. For a "
+        "measured quantity, use `kind: linear_model`.",
+    )
     if settings.family != "poisson" and design.width >= len(counts):
         raise UserError(
             f"The model has {design.width:,} coefficients for {len(counts):,} counts, which leaves "
@@ -31,13 +34,8 @@ def check(data: Data, settings: Settings) -> None:
             "formula",
         )
     check_random(data, design.formula, counts)
-    if not settings.exposure:
-        if counts.max() == 1:
-            advice = suited_kind(pd.Series(counts))
-            raise UserError(f"{name} is only ever 0 or 1. {advice}", "formula")
-    elif (bad := (time := data.frame[settings.exposure].to_numpy()) <= 0).any():
-        raise UserError(
-            f'{data.place(bad.argmax())}: "{settings.exposure}" is "{exact(time[bad][0])}", and '
-            "time at risk must be above 0. Correct it, or leave such rows out with `where`.",
-            "exposure",
-        )
+    if settings.exposure:
+        time, rule = data.frame[settings.exposure].to_numpy(), "time at risk must be above 0"
+        refuse_values(data, f'"{settings.exposure}"', time, time <= 0, rule, "exposure")
+    elif counts.max() == 1:
+        raise UserError(f"{name} is only ever 0 or 1. {suited_kind(pd.Series(counts))}", "formula")

@@ -1,8 +1,9 @@
 """Data that `describe` cannot use."""
 
 from twinfer.data import Data
-from twinfer.errors import UserError, quoted
+from twinfer.errors import UserError
 from twinfer.kinds.describe.settings import Settings
+from twinfer.refusals import refuse_many_levels
 
 MAX_GROUPS = 200
 
@@ -14,17 +15,11 @@ def check(data: Data, settings: Settings) -> None:
             message = f"No column of {data.source} has values that can be summarised.{reasons}"
             raise UserError(message, "columns")
         return
-    levels = data.frame[settings.group].cat.categories
-    if not len(levels):
+    if not data.frame[settings.group].count():
         raise UserError(
             f'Column "{settings.group}" in {data.source} has no values in these rows. '
             "Choose another column, or leave `group` out.",
             "group",
         )
-    if len(levels) > MAX_GROUPS:
-        raise UserError(
-            f'Column "{settings.group}" in {data.source} has {len(levels):,} different values '
-            f"({quoted(levels, most=3)}), and the limit is {MAX_GROUPS} groups. Choose a column "
-            "that names groups, or keep some of them with `where`.",
-            "group",
-        )
+    advice = "Choose a column that names groups, or keep some of them with `where`."
+    refuse_many_levels(data.frame[settings.group], MAX_GROUPS, "group", advice)

@@ -1,13 +1,10 @@
 """Settings of `describe`."""
 
 from collections.abc import Sequence
-from typing import Literal, Self
+from typing import Literal
 
-from pydantic import model_validator
-
-from twinfer.config.analysis import AnalysisSettings, Use
+from twinfer.config.analysis import AnalysisSettings, Use, listed_or_rest
 from twinfer.config.base import Name, OneOrMore
-from twinfer.config.column_lists import listed_or_rest, refuse_repeats
 from twinfer.names import fold
 
 EVERYONE = "all"
@@ -27,11 +24,6 @@ class Settings(AnalysisSettings):
     summary: Style | dict[Name, Style] = "auto"
     """How the table gives numbers, for all or by column: `mean` with SD, `median` with quartiles,
     or `full` for both and the range. `auto` takes the median of a skewed column."""
-
-    @model_validator(mode="after")
-    def _check_columns(self) -> Self:
-        refuse_repeats({"columns": self.columns or []})
-        return self
 
     def uses(self, columns: Sequence[str]) -> list[Use]:
         # Rows with no group still count in the overall column.

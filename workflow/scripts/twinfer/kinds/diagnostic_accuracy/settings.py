@@ -7,7 +7,6 @@ from pydantic import Field, model_validator
 
 from twinfer.config.analysis import BayesianSettings, Use
 from twinfer.config.base import Block, Name, OneOrMore, Share
-from twinfer.config.distinct import distinct
 from twinfer.config.priors import WeightPrior
 from twinfer.errors import UserError, suggestion
 from twinfer.names import fold
@@ -42,7 +41,7 @@ class Settings(BayesianSettings[Priors]):
 
     def uses(self, columns: Sequence[str]) -> list[Use]:
         tests = (Use("tests", name) for name in self.tests)
-        return distinct(Use("truth", self.truth, "factor"), *tests)
+        return [Use("truth", self.truth, "factor"), *tests]
 
     def of(self, key: Literal["positive", "cutoff"], test: str) -> Any:
         if not isinstance(given := getattr(self, key), dict):

@@ -7,7 +7,6 @@ from pydantic import Field, model_validator
 
 from twinfer.config.analysis import BayesianSettings, Use
 from twinfer.config.base import Block, Name
-from twinfer.config.distinct import distinct
 from twinfer.config.outcomes import OutcomesSettings
 from twinfer.config.priors import LocationPrior, ScalePrior
 from twinfer.errors import UserError
@@ -63,9 +62,7 @@ class Settings(OutcomesSettings, BayesianSettings[Priors]):
 
     def uses(self, columns: Sequence[str]) -> list[Use]:
         group = [Use("group", self.group, "factor")] if self.group else []
-        return distinct(
-            Use("dose", self.dose, "number"), Use("outcome", self.outcome, "number"), *group
-        )
+        return [Use("dose", self.dose, "number"), Use("outcome", self.outcome, "number"), *group]
 
     @property
     def free(self) -> list[int]:

@@ -33,6 +33,8 @@ class Step(Block):
 class Settings(AnalysisSettings):
     """Count who remains at each step of a study, and draw its CONSORT or STROBE diagram."""
 
+    may_share = frozenset({"group", "steps.reasons"})
+
     steps: Annotated[list[Step], Field(min_length=1, max_length=20)]
     """The steps in order, each as `{label: analysed, where: "!is.na(score)"}`."""
     group: Name | None = None

@@ -6,6 +6,7 @@ from twinfer.data import Data
 from twinfer.errors import UserError, quoted
 from twinfer.formula.binary_outcome import named_event
 from twinfer.kinds.independence.settings import Settings
+from twinfer.refusals import refuse_many_levels
 
 MAX_OUTCOMES = 50
 
@@ -19,12 +20,8 @@ def check(data: Data, settings: Settings) -> None:
             "with it. Choose another outcome, or keep more rows.",
             "outcome",
         )
-    if len(levels) > MAX_OUTCOMES:
-        raise UserError(
-            f"{column} has {len(levels):,} different values ({quoted(levels, most=3)}), and an "
-            f"outcome may have {MAX_OUTCOMES} categories. For a quantity, use a `linear_model`.",
-            "outcome",
-        )
+    advice = "For a quantity, use a `linear_model`."
+    refuse_many_levels(data.frame[settings.outcome], MAX_OUTCOMES, "outcome", advice)
     event_of(data.frame[settings.outcome], settings)
 
 

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated, Self
+from typing import Annotated
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
-from twinfer.config.analysis import BayesianSettings, Use
+from twinfer.config.analysis import BayesianSettings, Use, listed_or_rest
 from twinfer.config.base import Block, Name, OneOrMore
-from twinfer.config.column_lists import listed_or_rest, refuse_repeats
 from twinfer.config.outcomes import OutcomesSettings
 from twinfer.config.priors import WeightPrior
 
@@ -36,12 +35,6 @@ class Settings(OutcomesSettings, BayesianSettings[Priors]):
     """Of an outcome's two levels, the one that rates count. The default is the second."""
     bins: Annotated[int, Field(ge=2, le=20)] = 4
     """How many groups of equal size a numeric feature is cut into."""
-
-    @model_validator(mode="after")
-    def _check_columns(self) -> Self:
-        strata, features = self.adjust_for or [], self.features or []
-        refuse_repeats({"outcome": [self.outcome], "adjust_for": strata, "features": features})
-        return self
 
     def uses(self, columns: Sequence[str]) -> list[Use]:
         strata = [Use("adjust_for", name, "factor") for name in self.adjust_for or []]

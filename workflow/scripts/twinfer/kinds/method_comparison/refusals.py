@@ -8,6 +8,7 @@ from twinfer.errors import UserError, quoted
 from twinfer.formatting import count, exact
 from twinfer.kinds.method_comparison.settings import Settings
 from twinfer.names import fold
+from twinfer.refusals import refuse_values, require_variation
 
 FEWEST_PAIRS = 10
 _MOST_GRADES = 7
@@ -41,9 +42,7 @@ def check(data: Data, settings: Settings) -> None:
         _check_ratings(frame, settings)
         return
     for use in settings.uses([]):
-        if not np.ptp(values := frame[use.column].to_numpy()):
-            message = f'"{use.column}" is "{exact(values[0])}" in every row. Check the column.'
-            raise UserError(message, use.key)
+        require_variation(frame[use.column], use.key)
     ranks = frame.iloc[:: 1 + len(frame) // 5000].rank()
     if not ranks.corr().iloc[0, 1] * np.sqrt(len(ranks) - 1) > 1.645:
         raise UserError(
@@ -58,11 +57,10 @@ def check(data: Data, settings: Settings) -> None:
             "no scatter to judge by. Check that one is not copied or computed from the other.",
             "candidate",
         )
-    if settings.method == "weighted_deming" and frame.min(axis=None) <= 0:
-        raise UserError(
-            f"{data.place(int(frame.min(axis=1).argmin()))} has a result of 0 or less, for which "
-            "weighted Deming regression has no weight. Choose another method.",
-            "method",
+    if settings.method == "weighted_deming":
+        lowest, rule = frame.to_numpy().min(axis=1), "weighted Deming needs results above 0"
+        refuse_values(
+            data, "a result", lowest, lowest <= 0, rule, "method", "Choose another method."
         )
 
 

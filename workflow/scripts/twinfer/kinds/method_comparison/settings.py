@@ -8,7 +8,6 @@ from pydantic import Field
 from twinfer.config.amounts import Amount
 from twinfer.config.analysis import BayesianSettings, Use
 from twinfer.config.base import Block, Name, OneOrMore
-from twinfer.config.distinct import distinct
 from twinfer.config.priors import LocationPrior, WeightPrior
 from twinfer.config.resampling import Resamples
 
@@ -45,4 +44,4 @@ class Settings(BayesianSettings[Priors]):
     """How many resamples the limits of the bias use."""
 
     def uses(self, columns: Sequence[str]) -> list[Use]:
-        return distinct(Use("reference", self.reference), Use("candidate", self.candidate))
+        return [Use("reference", self.reference), Use("candidate", self.candidate)]

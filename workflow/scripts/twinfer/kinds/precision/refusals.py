@@ -7,6 +7,7 @@ from twinfer.data import Data
 from twinfer.errors import UserError, suggestion
 from twinfer.kinds.precision.settings import EVERY, TOTAL, WITHIN, Settings
 from twinfer.names import fold
+from twinfer.refusals import refuse_many_levels
 
 _MOST_SAMPLES = 40
 
@@ -33,9 +34,9 @@ def cells(frame: pd.DataFrame, settings: Settings) -> list[np.ndarray]:
 
 def check(data: Data, settings: Settings) -> None:
     levels = list(data.frame[settings.by].cat.categories) if settings.by else []
-    if len(levels) > _MOST_SAMPLES:
-        message = f'"{settings.by}" has {len(levels):,} levels, and the limit is {_MOST_SAMPLES}.'
-        raise UserError(f"{message} Name the column of samples or control levels.", "by")
+    if settings.by:
+        advice = "Name the column of samples or control levels."
+        refuse_many_levels(data.frame[settings.by], _MOST_SAMPLES, "by", advice)
     known = [*levels, settings.outcome, EVERY, *(f"{settings.outcome}, {own}" for own in levels)]
     for name in settings.claim:
         if fold(name) not in map(fold, known):

@@ -8,7 +8,6 @@ from pydantic import BeforeValidator, Field
 from twinfer.config.amounts import Amount
 from twinfer.config.analysis import BayesianSettings, Use
 from twinfer.config.base import Block, Name, OneOrMore
-from twinfer.config.distinct import distinct
 from twinfer.config.outcomes import OutcomesSettings
 from twinfer.config.priors import ScalePrior
 from twinfer.names import fold
@@ -65,7 +64,7 @@ class Settings(OutcomesSettings, BayesianSettings[Priors]):
     def uses(self, columns: Sequence[str]) -> list[Use]:
         nested = [Use("nested", name, "factor", random=True) for name in self.nested or ()]
         by = [Use("by", self.by, "factor")] if self.by else []
-        return distinct(Use("outcome", self.outcome, "number"), *nested, *by)
+        return [Use("outcome", self.outcome, "number"), *nested, *by]
 
     def claim_for(self, group: str) -> Claim:
         claims = {fold(name): own for name, own in self.claim.items()}

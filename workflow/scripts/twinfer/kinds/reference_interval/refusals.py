@@ -1,11 +1,10 @@
 """Data from which no reference interval can be set."""
 
-import numpy as np
-
 from twinfer.data import Data
 from twinfer.errors import UserError
-from twinfer.formatting import count, exact
+from twinfer.formatting import count
 from twinfer.kinds.reference_interval.settings import Settings
+from twinfer.refusals import require_variation
 
 FEWEST_VALUES = 3
 MOST_GROUPS = 100
@@ -19,12 +18,8 @@ def check(data: Data, settings: Settings) -> None:
             f"with fewer than {FEWEST_VALUES}. Add data, or check `where`.",
             "outcome",
         )
-    if not np.ptp(values) and not data.below_limit[settings.outcome].any():
-        raise UserError(
-            f'"{settings.outcome}" is {exact(values[0])} in every row, so it has no interval. '
-            "Check that this is the column you meant.",
-            "outcome",
-        )
+    if not data.below_limit[settings.outcome].any():
+        require_variation(data.frame[settings.outcome], "outcome")
     if not settings.partition_by:
         return
     levels = data.frame.groupby(settings.partition_by, observed=True).ngroups

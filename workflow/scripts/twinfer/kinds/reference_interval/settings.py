@@ -7,11 +7,9 @@ from pydantic import Field, model_validator
 
 from twinfer.config.analysis import Use
 from twinfer.config.base import Block, Confidence, Name, OneOrMore
-from twinfer.config.column_lists import refuse_repeats
 from twinfer.config.outcomes import OutcomesSettings
 from twinfer.config.resampling import Resamples
 from twinfer.errors import UserError
-from twinfer.names import fold
 
 Method = Literal["nonparametric", "parametric", "box_cox", "robust"]
 METHODS: tuple[Method, ...] = ("nonparametric", "parametric", "box_cox", "robust")
@@ -103,12 +101,4 @@ class Settings(OutcomesSettings):
             if self.limits != "both" and getattr(given, self.limits) is None:
                 message = f"Give the existing `{self.limits}` limit, or change `limits`."
                 raise UserError(message, "verify")
-        return self
-
-    @model_validator(mode="after")
-    def _check_columns(self) -> Self:
-        refuse_repeats({"partition_by": self.partition_by or []})
-        if fold(self.outcome) in map(fold, self.partition_by or ()):
-            message = f'"{self.outcome}" is already the outcome. Name another column.'
-            raise UserError(message, "partition_by")
         return self

@@ -8,11 +8,11 @@ from twinfer.formatting import count
 from twinfer.kinds.two_groups.binary import counts
 from twinfer.kinds.two_groups.samples import Samples, is_binary, is_constant, split
 from twinfer.kinds.two_groups.settings import Priors, Settings
-from twinfer.refusals import groups_found, require_positive
+from twinfer.refusals import require_positive, require_two_groups
 
 
 def check(data: Data, settings: Settings) -> None:
-    _require_two_groups(data, settings)
+    require_two_groups(data, settings.group)
     _require_stated_reference(data, settings)
     if is_binary(data, settings):
         counts.check(data, settings)
@@ -34,25 +34,6 @@ def _refuse_settings_of_risks(settings: Settings) -> None:
             "numbers. If they are codes, name the one to count, as in `event: 1`.",
             keys[0],
         )
-
-
-def _require_two_groups(data: Data, settings: Settings) -> None:
-    column = data.frame[settings.group]
-    sizes = column.value_counts(sort=False)
-    if len(sizes) == 2:
-        return
-    message = f"two_groups compares two groups, but {groups_found(column)}.\n"
-    if len(sizes) < 2:
-        raise UserError(message + "Check `where`, and the outcome's missing values.", "group")
-    if sizes.min() <= 2:
-        place = data.place(int((column == sizes.idxmin()).argmax()))
-        message += f'If "{sizes.idxmin()}" is a typo, correct {place}.\n'
-    first, second = sizes.nlargest(2).index
-    raise UserError(
-        f"{message}Choose two, for example `levels: [{first}, {second}]`, or compare them all "
-        "with a linear_model.",
-        "group",
-    )
 
 
 def _require_stated_reference(data: Data, settings: Settings) -> None:

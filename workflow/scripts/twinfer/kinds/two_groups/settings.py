@@ -1,18 +1,14 @@
 """What a comparison of two groups can be asked."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal, Self
-
-from pydantic import Field, model_validator
+from typing import Literal
 
 from twinfer.config.analysis import BayesianSettings, Use
-from twinfer.config.base import Block, Name
+from twinfer.config.base import Block, Name, TwoLevels
 from twinfer.config.margins import MarginSettings
 from twinfer.config.outcomes import OutcomesSettings
 from twinfer.config.priors import LocationPrior, ScalePrior, WeightPrior
-from twinfer.errors import UserError
 from twinfer.estimates import ODDS_RATIO, RISK_DIFFERENCE, RISK_RATIO
-from twinfer.names import fold
 
 MEASURES = {"risk_difference": RISK_DIFFERENCE, "risk_ratio": RISK_RATIO, "odds_ratio": ODDS_RATIO}
 
@@ -35,7 +31,7 @@ class Settings(OutcomesSettings, MarginSettings, BayesianSettings[Priors]):
     """The column to compare: numbers, or a factor of two levels."""
     group: Name
     """The column that says which group a row is in."""
-    levels: Annotated[list[Name], Field(min_length=2, max_length=2)] | None = None
+    levels: TwoLevels | None = None
     """The two groups, as `[reference, other]`."""
     pair_by: Name | None = None
     """A column, such as a patient's number, that pairs one row of each group."""
@@ -58,13 +54,3 @@ class Settings(OutcomesSettings, MarginSettings, BayesianSettings[Priors]):
     @property
     def on_ratio_scale(self) -> bool:
         return self.scale == "log" or self.measure in ("risk_ratio", "odds_ratio")
-
-    @model_validator(mode="after")
-    def _check_columns(self) -> Self:
-        named: dict[str, str] = {}
-        for use in self.uses([]):
-            if (first := named.setdefault(fold(use.column), use.key)) != use.key:
-                raise UserError(f'"{use.column}" is already the {first}. Name another.', use.key)
-        if self.levels and self.levels[0] == self.levels[1]:
-            raise UserError("Both levels are the same. Name two different groups.", "levels")
-        return self
