@@ -342,8 +342,7 @@ def test_a_reference_interval_is_partitioned_by_several_columns():
         ("troponin", "diagnostic_accuracy"),
     ],
 )
-def test_a_draft_offers_the_experiment_that_the_sheet_holds(tmp_path, monkeypatch, name, kind):
-    monkeypatch.setattr("twinfer.draft.schema_text", str)  # It takes seconds.
+def test_a_draft_offers_the_experiment_that_the_sheet_holds(tmp_path, name, kind):
     create_study(tmp_path, ROOT / f"examples/laboratory/data/raw/{name}.csv")
     text = (tmp_path / "config/config.yaml").read_text(encoding="utf-8")
     assert f"kind: {kind}" in text

@@ -7,20 +7,23 @@ from pathlib import Path
 
 from twinfer.commands.bundled import BUNDLED
 from twinfer.config.problems import CONFIG_PATH
-from twinfer.config.schema import schema_text
-from twinfer.draft import create_study
 from twinfer.errors import UserError
 from twinfer.formatting import listing
 from twinfer.pipeline.system import WINDOWS
 
 _EXAMPLES = BUNDLED / "examples"
+_SCHEMA = "config/config.schema.json"
 
 
 def init(folder: Path, table: Path | None, example: str | None = None) -> None:
     if example is not None:
         _copy_example(folder, example)
-    elif notes := create_study(folder, table):
-        print(*notes, sep="\n", end="\n\n")
+    else:
+        # Imported here, because copying an example needs no pandas.
+        from twinfer.draft import create_study
+
+        if notes := create_study(folder, table, BUNDLED / _SCHEMA):
+            print(*notes, sep="\n", end="\n\n")
     print(f"Wrote {folder / CONFIG_PATH}. Choose your analyses there, or run it as it is:")
     quote = subprocess.list2cmdline if WINDOWS else shlex.join
     print(" ", quote(["twinfer", "run", str(folder)]))
@@ -44,5 +47,5 @@ def _copy_example(folder: Path, name: str) -> None:
     for copy, file in copies.items():
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(file, copy)
-    if not (schema := (folder / CONFIG_PATH).with_name("config.schema.json")).exists():
-        schema.write_text(schema_text(), "utf-8")
+    if not (folder / _SCHEMA).exists():
+        shutil.copyfile(BUNDLED / _SCHEMA, folder / _SCHEMA)

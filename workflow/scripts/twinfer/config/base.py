@@ -3,6 +3,7 @@
 import ast
 import inspect
 import itertools
+from functools import cache
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -26,15 +27,13 @@ class Block(BaseModel):
     @classmethod
     def meanings(cls) -> dict[str, str]:
         """Each field's docstring. Left to pydantic, reading them would slow every start."""
-        found = {}
-        for block in reversed(cls.__mro__[: cls.__mro__.index(Block)]):
-            if not block.__pydantic_generic_metadata__["origin"]:  # type: ignore[attr-defined]
-                [definition] = ast.parse(inspect.getsource(block)).body
-                for pair in itertools.pairwise(ast.iter_child_nodes(definition)):
-                    match pair:
-                        case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
-                            found[name] = " ".join(text.split())
-        return found
+        blocks = reversed(cls.__mro__[: cls.__mro__.index(Block)])
+        return {name: text for block in blocks for name, text in _docstrings(block).items()}
+
+    @classmethod
+    def model_rebuild(cls, **options: Any) -> bool | None:  # type: ignore[override]
+        """Pydantic would build a generic base as it is subscripted, though none is validated."""
+        return None if getattr(cls, "__parameters__", ()) else super().model_rebuild(**options)
 
     @model_validator(mode="before")
     @classmethod
@@ -44,6 +43,18 @@ class Block(BaseModel):
             return {} if raw == "" else raw
         blocks = {key for key, field in cls.model_fields.items() if field.default == {}}
         return {key: value for key, value in raw.items() if key not in blocks or value != ""}
+
+
+@cache
+def _docstrings(block: Any) -> dict[str, str]:
+    found = {}
+    if not block.__pydantic_generic_metadata__["origin"]:
+        [definition] = ast.parse(inspect.getsource(block)).body
+        for pair in itertools.pairwise(ast.iter_child_nodes(definition)):
+            match pair:
+                case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                    found[name] = " ".join(text.split())
+    return found
 
 
 def _as_list(value: Any) -> Any:

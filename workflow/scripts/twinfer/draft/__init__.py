@@ -7,7 +7,6 @@ import shutil
 from pathlib import Path, PurePosixPath
 
 from twinfer.config.problems import CONFIG_PATH
-from twinfer.config.schema import schema_text
 from twinfer.draft.config_text import config_text
 from twinfer.draft.example import EXAMPLE_NAME, example_csv
 from twinfer.draft.offers import workable_offers
@@ -20,10 +19,10 @@ from twinfer.formatting import listing
 _RAW = "data/raw"
 
 
-def create_study(folder: Path, table: Path | None) -> list[str]:
+def create_study(folder: Path, table: Path | None, schema: Path | None = None) -> list[str]:
     """Write a study of `table`, or of simulated data. Nothing is ever overwritten.
 
-    Returns the guesses that the user should check.
+    `schema` is copied beside the config. Returns the guesses that the user should check.
     If the table cannot be read as it is, the study is written before `UserError` says why.
     """
     config = folder / CONFIG_PATH
@@ -43,8 +42,8 @@ def create_study(folder: Path, table: Path | None) -> list[str]:
         reading = read_by_guessing(folder, files)
         text, notes = _draft(folder, reading, simulated=not table)
         config.write_text(text, "utf-8")
-        if not (schema := config.with_name("config.schema.json")).exists():
-            schema.write_text(schema_text(), "utf-8")
+        if schema and not (copy := config.with_name(schema.name)).exists():
+            shutil.copyfile(schema, copy)
     except OSError as error:
         raise UserError(
             f"{error.filename} cannot be used: {error.strerror}. Check the path, and that you may "
