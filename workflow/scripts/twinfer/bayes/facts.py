@@ -26,3 +26,10 @@ class Reweighted:
 @dataclass(frozen=True)
 class Exact:
     """The posterior is conjugate, so its draws are independent and there is no sampler."""
+
+
+@dataclass(frozen=True)
+class Unresolved:
+    """The groups whose posteriors did not converge under some set of priors, and are left out."""
+
+    parts: list[str]

@@ -40,6 +40,11 @@ class Prior:
         return self.family != "flat"
 
     @property
+    def concentration(self) -> float:
+        """Of a prior on shares: what it adds to each count. A flat one adds 1."""
+        return self.parameters[0] if self.proper else 1.0
+
+    @property
     def tail_power(self) -> float:
         """Far out, the density falls as x to the minus this. Infinite for lighter tails."""
         if self.family == "student_t":

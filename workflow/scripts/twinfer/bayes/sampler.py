@@ -8,15 +8,15 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-import emcee
 import numpy as np
-from emcee.model import Model
 
 from twinfer.bayes.adaptation import Batch, improve
 from twinfer.bayes.convergence import Diagnostics, diagnose
 from twinfer.bayes.modes import LogDensity, Mode
 from twinfer.bayes.proposal import Proposal
 from twinfer.errors import UserError
+
+Terms = dict[str, np.ndarray]
 
 _BLOCK_POINTS = 8192
 # Below this, rounding error in a log density would move acceptance rates.
@@ -43,7 +43,7 @@ class Target:
     """Up to a constant, with Jacobians. NaN counts as impossible, and overflow is silenced."""
     modes: Sequence[Mode]
     """A rough normal approximation at every mode that matters, as from `find_modes`."""
-    terms: Callable[[np.ndarray, np.random.Generator], dict[str, np.ndarray]]
+    terms: Callable[[np.ndarray, np.random.Generator], Terms]
     """The reported terms at each point. Any that were integrated out are drawn here."""
     budget: int = 4_000_000
     """The most points at which to evaluate the density."""
@@ -51,12 +51,18 @@ class Target:
 
 @dataclass(frozen=True)
 class Posterior:
-    draws: dict[str, np.ndarray]
+    draws: Terms
     """By term, of shape (chains, draws)."""
     diagnostics: dict[str, Diagnostics]
-    goal: Goal
-    log_mass: float
+    goal: Goal = REPORTED
+    log_mass: float = math.nan
     """The log of the density's integral, by importance sampling."""
+    left_out: Sequence[str] = ()
+    """Independent parts that did not converge."""
+
+    @classmethod
+    def of(cls, draws: Terms, goal: Goal = REPORTED, log_mass: float = math.nan) -> "Posterior":
+        return cls(draws, {term: diagnose(own) for term, own in draws.items()}, goal, log_mass)
 
     @property
     def ess(self) -> float:
@@ -160,12 +166,14 @@ class _Chains:
     """
 
     def __init__(self, run: _Run, walkers: int, thin: int) -> None:
+        import emcee  # It brings in scipy.stats and h5py, which a classical run does not need.
+
         self.run, self.walkers, self.thin = run, walkers, thin
         self.proposal = run.proposal.guarded()
         self.hardest = trial = run.batches[-1]
         self.points = 0
         self.log_masses: list[float] = []
-        self.draws: dict[str, np.ndarray] = {}
+        self.draws: Terms = {}
         # Resampling by weight starts the walkers close to equilibrium.
         chosen = run.rng.choice(len(trial.log_target), walkers, p=trial.weights())
         start = trial.points.T[chosen]
@@ -174,7 +182,7 @@ class _Chains:
         self.state = emcee.State(start, log_prob=self.offer[1], copy=True)
         self.move = emcee.moves.MHMove(self._propose)
         random = np.random.RandomState(run.rng.bit_generator)
-        self.model = Model(None, lambda _: (self.offer[1], None), map, random)
+        self.model = emcee.model.Model(None, lambda _: (self.offer[1], None), map, random)
 
     def _candidates(self, steps: int) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         blocks = math.ceil(steps * self.walkers / _BLOCK_POINTS)
@@ -218,6 +226,5 @@ class _Chains:
         for term, values in self.run.target.terms(kept, self.run.rng).items():
             earlier = self.draws.get(term, np.empty((self.walkers, 0)))
             self.draws[term] = np.hstack([earlier, values.reshape(self.walkers, length)])
-        diagnostics = {term: diagnose(values) for term, values in self.draws.items()}
         log_mass = np.logaddexp.reduce(self.log_masses) - math.log(len(self.log_masses))
-        return Posterior(dict(self.draws), diagnostics, self.run.goal, log_mass)
+        return Posterior.of(dict(self.draws), self.run.goal, log_mass)

@@ -1,8 +1,8 @@
 """The settings that every kind of analysis shares, and what each kind must say about itself."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Generic, Literal, Self, TypeVar
+from typing import ClassVar, Generic, Literal, Self, TypeVar, get_args
 
 from pydantic import Field, model_validator
 
@@ -18,6 +18,7 @@ from twinfer.tables.headings import id_columns
 from twinfer.tables.match import find_column
 
 Priors = TypeVar("Priors", bound=Block)
+Built = TypeVar("Built")
 
 
 @dataclass(frozen=True)
@@ -162,7 +163,12 @@ class BayesianSettings(AnalysisSettings, Generic[Priors]):
     def sampled(self) -> bool:
         return self.bayes
 
-    def prior_sets(self, default: Priors) -> dict[str, Priors]:
+    def prior_sets(self, default: Priors | None = None) -> dict[str, Priors]:
         """The sets to sample under, by name, so that their order in the config moves nothing."""
+        _, own_priors = get_args(type(self).model_fields["priors"].annotation)
         names = sorted(self.priors, key=lambda name: (name != "default", natural_order(name)))
-        return {name: self.priors[name] for name in names} or {"default": default}
+        return {name: self.priors[name] for name in names} or {"default": default or own_priors()}
+
+    def under_priors(self, build: Callable[[Priors], Built]) -> dict[str, Built]:
+        """What `build` makes of each set, such as a model."""
+        return {name: build(priors) for name, priors in self.prior_sets().items()}

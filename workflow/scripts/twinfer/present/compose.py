@@ -24,16 +24,22 @@ def compose(
     checks: Iterable[Check | None] = (),
     references: Iterable[str] = (),
     posterior: Mapping[str, str] | None = None,
+    leading: Mapping[str, str] | None = None,
+    null: float | None = None,
 ) -> Section:
     """The answer is "Among WHOM, `finding`." and any `further` sentences. Empty parts drop out.
 
     `posterior` labels the sampled terms. Their table, the priors, the sampler and its check and
     references are added here, so the kind's `methods` end by giving the Bayesian model.
+    So is the check that the priors do not sway them, or only the `leading` terms, named as in a
+    sentence; `null` is those terms' value of no effect.
     """
     results, level = view.results, view.settings.confidence
     methods, conventions, references = list(methods), list(conventions), list(references)
     tables, checks = list(tables), [missing_check(view), limit_check(view), *checks]
+    checks.append(bayes.unresolved_check(results))
     if results.has(Sampling):
+        checks.append(bayes.prior_sensitivity(results, leading or posterior or {}, null))
         labels = {term: fmt.capital(label) for term, label in (posterior or {}).items()}
         methods.append(bayes.priors_used(results, posterior))
         tables.append(bayes.posterior_table(results, level, labels))

@@ -7,7 +7,7 @@ from itertools import combinations
 import pandas as pd
 
 from twinfer import formatting as fmt
-from twinfer.bayes.facts import Ratios, Reweighted, Sampling
+from twinfer.bayes.facts import Ratios, Reweighted, Sampling, Unresolved
 from twinfer.bayes.prior_spec import PARAMETERS, Prior
 from twinfer.present.references import EMCEE, R_HAT
 from twinfer.present.section import Check, Table
@@ -89,6 +89,14 @@ def _convergence(results: Results) -> str:
 def convergence_check(results: Results) -> Check:
     """It always passes, because a posterior that has not converged is never saved."""
     return Check("Convergence", True, f"Over all terms, {_convergence(results)}.")
+
+
+def unresolved_check(results: Results) -> Check | None:
+    if not results.has(Unresolved):
+        return None
+    parts = fmt.listing(results.fact(Unresolved).parts, most=5)
+    whose = f" for {parts}" * results.has(Sampling)
+    return Check("Posterior", False, f"The posterior{whose} is unresolved, and is left out.")
 
 
 def prior_words(prior: Prior | str) -> str:
@@ -193,10 +201,11 @@ def prior_sensitivity(
 
     `null` is the value of no effect, if the terms have one.
     """
-    if len(prior_names(results)) < 2:
+    rows = _by_term(results) if len(prior_names(results)) > 1 else {}
+    sampled = [term for term in terms if term in rows]
+    pairs = [(terms[term], *pair) for term in sampled for pair in combinations(rows[term], 2)]
+    if not pairs:
         return None
-    rows = _by_term(results)
-    pairs = [(name, *pair) for term, name in terms.items() for pair in combinations(rows[term], 2)]
     agree, text = _judge(pairs, "The answers under the different priors", null)
     advice = "" if agree else " The choice of priors matters here, so report each answer."
     return Check("Sensitivity to the priors", agree, text + advice)

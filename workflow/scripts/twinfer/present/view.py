@@ -1,7 +1,7 @@
 """What figures and wording are given."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
@@ -65,6 +65,13 @@ class View(Generic[Settings]):
         shared = {"measure": measure, "level": self.settings.confidence, "method": method}
         rows = self.results.rows(table, **keys).to_dict("records")
         return [Estimate.of(row, name(row), **shared) for row in rows]
+
+    def posteriors(self, term: str, measure: Measure, label: str | None = None) -> list[Estimate]:
+        """A sampled term under each set of priors, or nothing if it has no posterior."""
+        if "posterior" not in self.results.tables:
+            return []
+        found = self.estimates("posterior", measure)
+        return [replace(own, term=label or term) for own in found if own.term == term]
 
     def label(self, column: str) -> str:
         return self.labels.get(fold(column), column)

@@ -6,7 +6,6 @@ from twinfer import formatting as fmt
 from twinfer.estimates import DIFFERENCE, RISK_DIFFERENCE, Estimate
 from twinfer.kinds.diagnostic_accuracy.phrases import MEASURES, Accuracy
 from twinfer.kinds.diagnostic_accuracy.settings import Settings
-from twinfer.present import posterior as bayes
 from twinfer.present.compose import compose
 from twinfer.present.references import DELONG, KOOPMAN
 from twinfer.present.section import Check, Section, Table
@@ -33,8 +32,6 @@ def write(view: View[Settings]) -> Section:
     labels = {
         f"{m}[{t}]": f"{name}, {view.label(t)}" for t in tests for m, name in MEASURES.items()
     }
-    shares = {term: label for term, label in labels.items() if term.startswith("s")}
-    priors = bayes.prior_sensitivity(view.results, shares) if a.settings.sampled else None
     return compose(
         view,
         question=f"How well do{'' if tests[1:] else 'es'} "
@@ -47,9 +44,10 @@ def write(view: View[Settings]) -> Section:
             "Shares had Wilson's intervals, and likelihood ratios Koopman's.",
         ],
         tables=[_summary(a), _compared(a), *(_detail(a, test) for test in tests)],
-        checks=[*_checks(a), priors],
+        checks=_checks(a),
         references=[DELONG * bool(a.graded), KOOPMAN],
         posterior=labels,
+        leading={term: label for term, label in labels.items() if term.startswith("s")},
     )
 
 

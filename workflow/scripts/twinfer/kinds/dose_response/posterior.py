@@ -5,17 +5,16 @@ import math
 import numpy as np
 import pandas as pd
 
-from twinfer.bayes.drawn import sample_parts, summarise_drawn
 from twinfer.bayes.modes import find_modes
 from twinfer.bayes.prior_spec import Prior
 from twinfer.bayes.priors import log_prior, log_scale_prior
-from twinfer.bayes.sampler import Target
+from twinfer.bayes.sampler import Target, Terms
+from twinfer.bayes.summary import Parts, as_ratios, sample_models
 from twinfer.data import LoadData
 from twinfer.kinds.dose_response.curve import Doses
 from twinfer.kinds.dose_response.refusals import groups
 from twinfer.kinds.dose_response.settings import TERMS, Priors, Settings
 from twinfer.results import Results
-from twinfer.stats.seeds import named_stream
 
 _NAMES = ("the bottom", "the top", "log₁₀ EC50", "the slope's size")
 
@@ -27,24 +26,29 @@ def sample(
     y, frames = frame[settings.outcome].to_numpy(), groups(frame, settings)
     low, high = math.log10(fit["lowest_dose"].min()), math.log10(fit["highest_dose"].max())
     determined = fit[fit["status"] == "determined"]["group"]
-    used, draws = {}, {}
-    for name, own in settings.prior_sets(Priors()).items():
+
+    def log_ratios(drawn: Terms) -> Terms:
+        reference, *others = frames
+        return {
+            f"ratio[{group}]": drawn[f"ec50[{group}]"] - drawn[f"ec50[{reference}]"]
+            for group in others
+            if {f"ec50[{group}]", f"ec50[{reference}]"} <= drawn.keys()
+        }
+
+    def model(own: Priors) -> Parts:
         priors = [
             own.bottom or Prior("normal", (float(f"{y.min():.3g}"), float(f"{np.ptp(y):.2g}"))),
             own.top or Prior("normal", (float(f"{y.max():.3g}"), float(f"{np.ptp(y):.2g}"))),
             own.log10_ec50 or Prior("normal", ((low + high) / 2, high - low)),
             own.slope or Prior("half_normal", (max(5, 10 / (high - low)),)),
         ]
-        used[name] = {_NAMES[at]: priors[at] for at in settings.free}
-        used[name]["the logarithm of the residual SD"] = Prior("flat")
+        used = {_NAMES[at]: priors[at] for at in settings.free}
+        used["the logarithm of the residual SD"] = Prior("flat")
         targets = {g: _target(g, frames[g], settings, classical, priors) for g in determined}
-        found = draws[name] = sample_parts(targets, named_stream(seed, name))
-        reference, *others = frames
-        for group in others:
-            if {f"ec50[{group}]", f"ec50[{reference}]"} <= found.keys():
-                found[f"ratio[{group}]"] = found[f"ec50[{group}]"] - found[f"ec50[{reference}]"]
-    ratios = [f"{term}[{group}]" for term in ("ec50", "ratio") for group in frames]
-    return summarise_drawn(used, draws, settings.confidence, logs=ratios)
+        return Parts(targets, used, log_ratios)
+
+    results = sample_models(settings.under_priors(model), seed, settings.confidence)
+    return as_ratios(results, [f"{term}[{g}]" for term in ("ec50", "ratio") for g in frames])
 
 
 def _target(

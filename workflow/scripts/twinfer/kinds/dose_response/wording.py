@@ -7,7 +7,6 @@ from twinfer import formatting as fmt
 from twinfer.estimates import Estimate
 from twinfer.kinds.dose_response.phrases import RATIO, Curves
 from twinfer.kinds.dose_response.settings import Settings
-from twinfer.present import posterior as bayes
 from twinfer.present.compose import compose
 from twinfer.present.section import Check, Section, Table
 from twinfer.present.sentences import posterior_sentence, quote
@@ -63,8 +62,9 @@ def write(view: View[Settings]) -> Section:
             if sampled and others
             else None,
         ],
-        checks=_checks(c, labels),
+        checks=_checks(c),
         posterior=labels,
+        leading={term: label for term, label in labels.items() if term.startswith("ec50")},
     )
 
 
@@ -125,7 +125,7 @@ def _methods(c: Curves, sampled: bool) -> Iterator[str]:
         yield ("The Bayesian model had normal errors, and its EC50 was a geometric mean.")
 
 
-def _checks(c: Curves, labels: dict[str, str]) -> Iterator[Check | None]:
+def _checks(c: Curves) -> Iterator[Check | None]:
     def those(groups: list[str]) -> str:
         return fmt.listing([c.name(group) for group in groups], most=6)
 
@@ -161,8 +161,3 @@ def _checks(c: Curves, labels: dict[str, str]) -> Iterator[Check | None]:
     if ratios is not None and (crossing := list(ratios["group"][ratios["p_slopes"] < _ALPHA])):
         text = f"For {those(crossing)}, the slope differs from the reference's (p < 0.01), so the "
         yield Check("Parallel curves", False, text + "ratio holds only at half the response.")
-    terms = {f"ec50[{group}]": labels[f"ec50[{group}]"] for group in fits}
-    if c.settings.sampled and (lost := [g for g in fits if not c.posteriors(g, "ec50")]):
-        yield Check("Posterior", False, f"For {those(lost)} it is unresolved, and is left out.")
-    elif c.settings.sampled and fits:
-        yield bayes.prior_sensitivity(results, terms)

@@ -1,28 +1,28 @@
 """Deming's model with normal true values, or the shares of a table of ratings."""
 
 import math
+from functools import partial
 
 import numpy as np
 
-from twinfer.bayes.drawn import EXACT_SHAPE, summarise_drawn
 from twinfer.bayes.modes import find_modes
 from twinfer.bayes.prior_spec import Prior
 from twinfer.bayes.priors import log_prior
-from twinfer.bayes.sampler import Target
-from twinfer.bayes.summary import Model, sample_models
+from twinfer.bayes.sampler import Target, Terms
+from twinfer.bayes.summary import EXACT_SHAPE, Conjugate, Model, Streams, sample_models
 from twinfer.data import LoadData
 from twinfer.kinds.method_comparison import lines, ratings
 from twinfer.kinds.method_comparison.facts import Ratings, Scatter
 from twinfer.kinds.method_comparison.settings import Priors, Settings
 from twinfer.results import Results
-from twinfer.stats.seeds import named_stream
 
 
 def sample(
     load: LoadData, settings: Settings, seed: np.random.SeedSequence, classical: Results
 ) -> Results:
     if classical.has(Ratings):
-        return _ratings(classical.fact(Ratings), settings, seed)
+        models = settings.under_priors(partial(_ratings, classical.fact(Ratings)))
+        return sample_models(models, seed, settings.confidence)
     x, y = load().frame[[settings.reference, settings.candidate]].to_numpy().T
     method, n, ratio = classical.fact(Scatter).sampled, len(x), settings.error_ratio
     line = classical.rows("regression", method=method)["estimate"].to_numpy()
@@ -65,18 +65,17 @@ def sample(
         used = {"the intercept": on_intercept, "the slope": on_slope, flat: Prior("flat")}
         return Model(Target(log_density, find_modes(log_density, np.zeros(5)), terms), used)
 
-    models = {name: model(own) for name, own in settings.prior_sets(Priors()).items()}
-    return sample_models(models, seed, settings.confidence)
+    return sample_models(settings.under_priors(model), seed, settings.confidence)
 
 
-def _ratings(found: Ratings, settings: Settings, seed: np.random.SeedSequence) -> Results:
-    counts, priors, draws = np.array(found.counts), {}, {}
-    for name, own in settings.prior_sets(Priors()).items():
-        prior = own.rate or Prior("dirichlet", (2 / counts.size,))
-        priors[name] = {"the shares of the pairs of ratings": prior}
-        rng = np.random.default_rng(named_stream(seed, name))
-        cells = rng.gamma(counts + (prior.parameters or [1])[0], size=EXACT_SHAPE + counts.shape)
-        draws[name] = {term: k / n for term, (k, n) in ratings.shares(cells, found).items()}
-        for term, weights in ratings.kappa_weights(found).items():
-            draws[name][term] = ratings.kappa(cells, weights)
-    return summarise_drawn(priors, draws, settings.confidence, exact=True)
+def _ratings(found: Ratings, priors: Priors) -> Conjugate:
+    counts = np.array(found.counts)
+    prior = priors.rate or Prior("dirichlet", (2 / counts.size,))
+
+    def terms(streams: Streams) -> Terms:
+        cells = streams().gamma(counts + prior.concentration, size=EXACT_SHAPE + counts.shape)
+        shares = {term: k / n for term, (k, n) in ratings.shares(cells, found).items()}
+        weights = ratings.kappa_weights(found)
+        return shares | {term: ratings.kappa(cells, own) for term, own in weights.items()}
+
+    return Conjugate(terms, {"the shares of the pairs of ratings": prior})

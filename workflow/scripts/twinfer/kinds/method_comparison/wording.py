@@ -8,7 +8,6 @@ from twinfer.estimates import Measure
 from twinfer.kinds.method_comparison.facts import ALPHA, MOST_RESAMPLED, Ratings
 from twinfer.kinds.method_comparison.phrases import METHODS, RATED, Comparison, rated
 from twinfer.kinds.method_comparison.settings import Settings
-from twinfer.present import posterior as bayes
 from twinfer.present.compose import compose
 from twinfer.present.section import Check, Section, Table
 from twinfer.present.sentences import posterior_sentence, quote
@@ -75,7 +74,7 @@ def write(view: View[Settings]) -> Section:
             table("regression", "Regressions compared", side_by_side(every + posteriors, "Term")),
             table("agreement", f"Agreement: {c.candidate} minus {c.reference}", agreement),
         ],
-        checks=[*_checks(c), bayes.prior_sensitivity(view.results, labels) if sampled else None],
+        checks=_checks(c),
         references=_REFERENCES,
         posterior=labels,
     )

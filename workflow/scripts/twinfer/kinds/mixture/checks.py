@@ -7,7 +7,6 @@ from twinfer.kinds.mixture.choice import SHORT_TAILED, SKEWED
 from twinfer.kinds.mixture.chosen import Chosen
 from twinfer.kinds.mixture.facts import Assignment, Values
 from twinfer.kinds.mixture.settings import MOST_COMPONENTS
-from twinfer.present import posterior as bayes
 from twinfer.present.section import Check
 
 # Kass and Raftery's "very strong" evidence.
@@ -24,7 +23,6 @@ def checks(fit: Chosen) -> Iterator[Check | None]:
     yield from _ties(fit)
     if fit.settings.sampled:
         yield _influence(fit)
-        yield bayes.prior_sensitivity(fit.results, fit.terms)
 
 
 def margin(fit: Chosen, model: str) -> str:

@@ -28,7 +28,7 @@ _MATERIAL = 3e-3
 _EMPTY_DRAWS = 20_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class RarelyEmpty(Posterior):
     """Draws that leave out empty components, which are too rare to move a limit."""
 

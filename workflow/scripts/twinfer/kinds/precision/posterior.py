@@ -2,33 +2,33 @@
 
 import numpy as np
 
-from twinfer.bayes.drawn import sample_parts, summarise_drawn
 from twinfer.bayes.modes import find_modes
 from twinfer.bayes.prior_spec import Prior
 from twinfer.bayes.priors import default_sd_prior, log_scale_prior
 from twinfer.bayes.sampler import Target
+from twinfer.bayes.summary import Parts, sample_models
 from twinfer.data import LoadData
 from twinfer.kinds.precision.settings import TOTAL, Priors, Settings
 from twinfer.results import Results
-from twinfer.stats.seeds import named_stream
 
 
 def sample(
     load: LoadData, settings: Settings, seed: np.random.SeedSequence, classical: Results
 ) -> Results:
     totals = classical.rows("components", source=TOTAL).set_index("group")["estimate"]
-    used, draws = {}, {}
-    for name, own in settings.prior_sets(Priors()).items():
+
+    def model(own: Priors) -> Parts:
         targets = {}
         for group, total in totals.items():
             priors = [own.sd or Prior("half_normal", (2 * total,))] * len(settings.nested or ())
             priors.append(own.repeatability or default_sd_prior(total))
             targets[str(group)] = _target(classical, str(group), priors)
-        draws[name] = sample_parts(targets, named_stream(seed, name))
         nested = own.sd or "half-normal (scale twice the sample's total SD)"
-        used[name] = {"each nested SD": nested} if settings.nested else {}
-        used[name]["the repeatability SD"] = own.repeatability or "nearly flat on the log scale"
-    return summarise_drawn(used, draws, settings.confidence)
+        used = {"each nested SD": nested} if settings.nested else {}
+        used["the repeatability SD"] = own.repeatability or "nearly flat on the log scale"
+        return Parts(targets, used)
+
+    return sample_models(settings.under_priors(model), seed, settings.confidence)
 
 
 def _target(classical: Results, group: str, priors: list[Prior]) -> Target:

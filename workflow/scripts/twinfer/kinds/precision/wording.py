@@ -7,7 +7,6 @@ from twinfer import formatting as fmt
 from twinfer.estimates import Estimate
 from twinfer.kinds.precision.phrases import VERDICTS, Components
 from twinfer.kinds.precision.settings import TOTAL, WITHIN, Settings
-from twinfer.present import posterior as bayes
 from twinfer.present.compose import compose
 from twinfer.present.section import Check, Section, Table
 from twinfer.present.sentences import posterior_sentence, quote
@@ -52,9 +51,10 @@ def write(view: View[Settings]) -> Section:
             "the mean."
         ],
         tables=[_summary(c), _claims(c) if claimed else None, _components(c, pairs)],
-        checks=_checks(c, labels),
+        checks=_checks(c),
         references=[_SATTERTHWAITE],
         posterior=labels,
+        leading={term: label for term, label in labels.items() if term.startswith(TOTAL)},
     )
 
 
@@ -140,7 +140,7 @@ def _components(c: Components, pairs: list[tuple[str, str]]) -> Table:
     return table("components", "Components of imprecision", columns, [note * unlimited])
 
 
-def _checks(c: Components, labels: dict[str, str]) -> Iterator[Check | None]:
+def _checks(c: Components) -> Iterator[Check | None]:
     results = c.view.results
     odd = results["samples"].query("outliers > 0")
     text = (
@@ -149,9 +149,3 @@ def _checks(c: Components, labels: dict[str, str]) -> Iterator[Check | None]:
         "such result can inflate an SD: look for its cause."
     )
     yield Check("Outliers", odd.empty, "No outlier was found." if odd.empty else text)
-    sampled = set(results["posterior"]["term"]) if "posterior" in results.tables else set()
-    if c.settings.sampled and not sampled >= labels.keys():
-        yield Check("Posterior", False, "Some posteriors could not be resolved, and are left out.")
-    elif sampled:
-        totals = {term: label for term, label in labels.items() if term.startswith(TOTAL)}
-        yield bayes.prior_sensitivity(results, totals or labels)

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from twinfer import formatting as fmt
 from twinfer.kinds.two_groups.facts import Shape
 from twinfer.kinds.two_groups.phrases import Comparison
-from twinfer.present.posterior import prior_sensitivity
 from twinfer.present.section import Check
 from twinfer.present.sentences import p_of
 
@@ -31,8 +30,6 @@ def checks(c: Comparison) -> Iterator[Check | None]:
         if sd <= 1e-14 * abs(mean) and not c.paired:
             text = f"All values for {name} are equal, so the classical intervals ignore "
             yield Check("Spreads", False, f"{text}that group's variation.")
-    if c.settings.sampled:
-        yield prior_sensitivity(results, {"difference": f"the {c.measure.name}"}, c.measure.null)
 
 
 def _skewness(c: Comparison, shape: Shape, fewest: int) -> tuple[bool | None, str]:

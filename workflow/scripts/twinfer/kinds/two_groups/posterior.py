@@ -7,13 +7,11 @@ from itertools import product
 import numpy as np
 from scipy.linalg import block_diag
 
-from twinfer.bayes.drawn import report_ratios
-from twinfer.bayes.facts import Ratios
 from twinfer.bayes.modes import Mode
 from twinfer.bayes.prior_spec import Prior
 from twinfer.bayes.priors import default_sd_prior
 from twinfer.bayes.sampler import Target
-from twinfer.bayes.summary import Model, sample_models
+from twinfer.bayes.summary import Model, as_ratios, sample_models
 from twinfer.data import LoadData
 from twinfer.kinds.two_groups.binary import posterior as binary
 from twinfer.kinds.two_groups.claims import probabilities
@@ -22,7 +20,7 @@ from twinfer.kinds.two_groups.normal_sample import NormalSample
 from twinfer.kinds.two_groups.refusals import require_usable_priors
 from twinfer.kinds.two_groups.samples import Samples, is_constant, split
 from twinfer.kinds.two_groups.settings import Priors, Settings
-from twinfer.results import Results, as_facts
+from twinfer.results import Results
 
 _Summary = tuple[int, float, float]
 
@@ -36,19 +34,15 @@ def sample(
     samples = split(load(), settings)
     require_usable_priors(samples, settings)
     summaries = [_summarise(values, samples) for values in samples.independent]
-    parts = {
-        name: _parts(samples, summaries, priors)
-        for name, priors in settings.prior_sets(Priors()).items()
-    }
+    parts = settings.under_priors(lambda priors: _parts(samples, summaries, priors))
     models = {name: _model(own, samples, settings.on_ratio_scale) for name, own in parts.items()}
     results = sample_models(models, seed, settings.confidence)
     for name, own in parts.items():
         if own[0].mean_prior.family == "student_t":
             _integrate_means(results, name, own, samples)
     table = probabilities(results.draws, "difference", settings)
-    ratios = Ratios(["difference"] if settings.on_ratio_scale else [])
-    report_ratios(results, ratios.terms)
-    return results | Results({"probabilities": table}, as_facts(ratios))
+    ratios = ["difference"] if settings.on_ratio_scale else []
+    return as_ratios(results, ratios) | Results({"probabilities": table})
 
 
 def _summarise(values: np.ndarray, samples: Samples) -> _Summary:

@@ -53,6 +53,8 @@ def write(view: View[Settings]) -> Section:
         conventions=[_EFFECT_SIZE],
         references=[_WELCH * (not c.paired), _JANSSEN * ("permutation" in c.tests), _BONETT],
         posterior=c.term_labels(),
+        leading={"difference": f"the {c.measure.name}"},
+        null=c.measure.null,
     )
 
 

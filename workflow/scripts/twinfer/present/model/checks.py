@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from twinfer import formatting as fmt
 from twinfer.estimates import RISK_DIFFERENCE
-from twinfer.present import posterior as bayes
 from twinfer.present.model.view import ModelView
 from twinfer.present.section import Check
 
@@ -17,10 +16,6 @@ _FEWEST_PER_COEFFICIENT = 5
 
 def shared_checks(model: ModelView) -> Iterator[Check | None]:
     yield from (_estimability(model), _collinearity(model), _events_at_margin(model))
-    if model.settings.sampled:
-        sampled = set(model.results["posterior"]["term"])
-        terms = {term: words for term, words in model.in_words.items() if term in sampled}
-        yield bayes.prior_sensitivity(model.results, terms, 0)
 
 
 def _estimability(model: ModelView) -> Check | None:

@@ -106,6 +106,8 @@ def model_section(
             *added.references,
         ],
         posterior=model.coefficients,
+        leading=model.in_words,
+        null=0,
     )
 
 

@@ -7,7 +7,6 @@ from twinfer import formatting as fmt
 from twinfer.kinds.two_groups.binary.phrases import TESTS, Risks
 from twinfer.kinds.two_groups.phrases import claim_chances
 from twinfer.kinds.two_groups.settings import MEASURES, Settings
-from twinfer.present import posterior as bayes
 from twinfer.present.compose import compose
 from twinfer.present.references import KOOPMAN, NEWCOMBE
 from twinfer.present.section import Check, Section, Table
@@ -51,6 +50,8 @@ def write(view: View[Settings]) -> Section:
         methods=_methods(r),
         conventions=[_PAIRED_INTERVALS if r.paired else _INTERVALS],
         posterior=r.term_labels(),
+        leading={r.key: f"the {r.measure.name}"},
+        null=r.measure.null,
         references=_PAIRED if r.paired else (NEWCOMBE, KOOPMAN),
     )
 
@@ -147,9 +148,6 @@ def _checks(r: Risks) -> Iterator[Check | None]:
         yield Check("Agreement of methods", False, f"{both} come down differently. {advice}")
     else:
         yield Check("Agreement of methods", True, f"{both} agree on whether there is an effect.")
-    if r.posteriors:
-        subject = {r.key: f"the {r.measure.name}"}
-        yield bayes.prior_sensitivity(r.view.results, subject, r.measure.null)
 
 
 def _methods(r: Risks) -> Iterator[str]:
