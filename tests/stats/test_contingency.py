@@ -4,15 +4,17 @@ import math
 import numpy as np
 import pytest
 from scipy import optimize, stats
+from statsmodels.stats import proportion
 
 from twinfer.kinds.independence import fisher as fisher_module
 from twinfer.kinds.independence.binning import cut
 from twinfer.kinds.independence.contingency import associate, cramers_v
 from twinfer.kinds.independence.fisher import fisher
 from twinfer.kinds.independence.stratified import general_association
-from twinfer.stats.odds_ratio import conditional_odds_ratio
-from twinfer.stats.proportions import risk_difference, risk_ratio
-from twinfer.stats.tails import benjamini_hochberg, chi_square_log10_p
+from twinfer.stats.multiplicity import benjamini_hochberg
+from twinfer.stats.odds_ratio import conditional_odds_ratio, fisher_p
+from twinfer.stats.proportions import risk_difference, risk_ratio, wilson
+from twinfer.stats.tails import chi_square_log10_p
 
 SEED = np.random.SeedSequence(1)
 FOUR_BY_THREE = np.array([[3, 1, 0], [1, 4, 2], [0, 2, 5], [2, 0, 1]])
@@ -167,3 +169,16 @@ def test_printed_cuts_divide_the_rows_as_the_quantiles_do(origin, unit):
     bins = cut(values, 5)
     for cuts in ([*map(float, bins.cuts)], np.quantile(values, [0.2, 0.4, 0.6, 0.8])):
         assert (np.searchsorted(cuts, values) == bins.codes).all()
+
+
+def test_two_by_two_numerics_are_those_of_scipy_and_statsmodels():
+    rng = np.random.default_rng(3)
+    for size in [2, 5, 30, 1000, 200_000] * 8:
+        counts = rng.poisson(size, (2, 2)) + np.array([[1, 0], [1, 0]])
+        assert fisher_p(counts) == pytest.approx(stats.fisher_exact(counts).pvalue, rel=1e-7)
+        events, n = counts[:, 1], counts.sum(axis=1)
+        expected = proportion.proportion_confint(events, n, 0.1, "wilson")
+        np.testing.assert_allclose(wilson(events, n, 0.9), expected, atol=1e-12)
+        arms = events[1], n[1], events[0], n[0]
+        expected = proportion.confint_proportions_2indep(*arms, method="newcomb", alpha=0.1)
+        np.testing.assert_allclose(risk_difference(events, n, 0.9)[1:], expected, atol=1e-12)

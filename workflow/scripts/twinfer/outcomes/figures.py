@@ -16,7 +16,7 @@ from twinfer.plotting.intervals import Interval, draw_intervals
 from twinfer.plotting.scatter import draw_guide
 from twinfer.plotting.style import BAYESIAN, MUTED
 from twinfer.plotting.text import plain, small
-from twinfer.present.margins import mark_margins
+from twinfer.present.forest import mark_margins
 from twinfer.present.sentences import in_unit
 from twinfer.present.tables import series_name
 

@@ -5,10 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from matplotlib.axes import Axes
 
 from twinfer import formatting as fmt
-from twinfer.estimates import Estimate
+from twinfer.config.margins import Claim
+from twinfer.estimates import Estimate, Measure
 from twinfer.plotting.canvas import label_axes, new_figure, note
 from twinfer.plotting.chart import Chart
-from twinfer.plotting.intervals import Interval, draw_intervals
+from twinfer.plotting.intervals import Interval, draw_intervals, draw_margins
+from twinfer.present.margins import bounds_text, finite_bounds
 from twinfer.present.sentences import in_unit
 from twinfer.present.tables import series_name
 
@@ -63,3 +65,17 @@ def forest(
         f"The first {_MOST_ROWS} of {len(terms):,} are shown." * (len(terms) > _MOST_ROWS),
     ]
     return Chart(name, figure, " ".join(part.strip() for part in sentences if part))
+
+
+def mark_margins(axes: Axes, claims: list[Claim], measure: Measure) -> str:
+    """Draw the claims' bounds on the horizontal axis, and return their part of the caption."""
+    caption = []
+    for claim in claims:
+        bounds, text = finite_bounds(claim, measure), bounds_text(claim, measure)
+        if claim.test == "equivalence":
+            draw_margins(axes, equivalence=bounds)
+            caption.append(f"Equivalence is from {text}.")
+        else:
+            draw_margins(axes, bounds[0])
+            caption.append(f"The margin is {text}.")
+    return " ".join(caption)

@@ -1,14 +1,11 @@
-"""Non-inferiority and equivalence, in words and on a figure."""
+"""Non-inferiority and equivalence, in words."""
 
 import math
 from dataclasses import dataclass, replace
 
-from matplotlib.axes import Axes
-
 from twinfer import formatting as fmt
 from twinfer.config.margins import Claim
 from twinfer.estimates import Estimate, Measure
-from twinfer.plotting.intervals import draw_margins
 from twinfer.present.sentences import in_unit, p_of, quote
 
 
@@ -43,7 +40,7 @@ class Verdict:
     @property
     def bounds(self) -> str:
         """`−2 ms`, `0.8 to 1.25`."""
-        return _bounds_text(self.claim, self.test.measure)
+        return bounds_text(self.claim, self.test.measure)
 
     def cleared_by(self, found: Estimate) -> bool:
         """Whether an interval lies wholly within the claim's bounds."""
@@ -68,7 +65,7 @@ class Verdict:
             lies = "lies" if self.shown else "does not lie"
             return f"{found}, and this interval {lies} wholly within {self.bounds}."
         side = "above" if math.isfinite(self.claim.low) else "below"
-        [margin], test = _bounds(self.claim, self.test.measure), in_unit(self.test)
+        [margin], test = finite_bounds(self.claim, self.test.measure), in_unit(self.test)
         if self.shown:
             return f"{found}, an interval wholly {side} the margin of {self.bounds}."
         if test.lower <= margin <= test.upper:
@@ -89,7 +86,7 @@ class Verdict:
         )
 
 
-def _bounds(claim: Claim, measure: Measure) -> list[float]:
+def finite_bounds(claim: Claim, measure: Measure) -> list[float]:
     """The finite bounds, in the unit that readers see."""
     bounds = [bound for bound in (claim.low, claim.high) if math.isfinite(bound)]
     if measure.scale == "ratio":
@@ -97,21 +94,9 @@ def _bounds(claim: Claim, measure: Measure) -> list[float]:
     return [in_unit(Estimate("", bound, measure=measure)).estimate for bound in bounds]
 
 
-def _bounds_text(claim: Claim, measure: Measure) -> str:
+def bounds_text(claim: Claim, measure: Measure) -> str:
     digits = 4 if measure.scale == "ratio" else 12
-    span = " to ".join(fmt.exact(float(f"{end:.{digits}g}")) for end in _bounds(claim, measure))
+    span = " to ".join(
+        fmt.exact(float(f"{end:.{digits}g}")) for end in finite_bounds(claim, measure)
+    )
     return fmt.with_unit(span, in_unit(Estimate("", 0, measure=measure)).measure.unit)
-
-
-def mark_margins(axes: Axes, claims: list[Claim], measure: Measure) -> str:
-    """Draw the claims' bounds on the horizontal axis, and return their part of the caption."""
-    caption = []
-    for claim in claims:
-        bounds, text = _bounds(claim, measure), _bounds_text(claim, measure)
-        if claim.test == "equivalence":
-            draw_margins(axes, equivalence=bounds)
-            caption.append(f"Equivalence is from {text}.")
-        else:
-            draw_margins(axes, bounds[0])
-            caption.append(f"The margin is {text}.")
-    return " ".join(caption)

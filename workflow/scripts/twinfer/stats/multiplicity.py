@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from twinfer.stats.tails import benjamini_hochberg
-
 
 def adjusted(p_values: np.ndarray, method: str | None) -> np.ndarray:
     """By `holm` or `fdr`, as R's `p.adjust`: a NaN does not count.
@@ -16,3 +14,16 @@ def adjusted(p_values: np.ndarray, method: str | None) -> np.ndarray:
     if method == "holm":
         found[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
     return found.clip(max=1)
+
+
+def benjamini_hochberg(log10_p: np.ndarray) -> np.ndarray:
+    """log₁₀ of the adjusted p-values. NaN stays NaN, and does not count as a test.
+
+    The libraries' take the p-values themselves, which may have underflowed.
+    """
+    tests = int(np.isfinite(log10_p).sum())
+    order = np.argsort(log10_p)[:tests]
+    scaled = log10_p[order] + np.log10(tests / np.arange(1, tests + 1))
+    adjusted = np.full(len(log10_p), np.nan)
+    adjusted[order] = np.minimum.accumulate(scaled[::-1])[::-1]
+    return adjusted

@@ -1,6 +1,6 @@
-"""The odds ratio of a 2 × 2 table, conditional on its margins, as R's `fisher.test` gives it.
+"""A 2 × 2 table's odds ratio and p, conditional on its margins, as R's `fisher.test` gives them.
 
-SciPy's agrees, but sums over every possible table, and takes seconds at 100,000 rows.
+SciPy's agree, but take half a second to import, and the odds ratio seconds at 100,000 rows.
 """
 
 import math
@@ -17,12 +17,8 @@ def conditional_odds_ratio(counts: np.ndarray, confidence: float) -> tuple[float
     """
     (a, b), (c, d) = counts.astype(float).tolist()
     error = math.sqrt(sum(1 / (cell + 0.5) for cell in (a, b, c, d)))
-    # A table with these margins is this one, shifted along the diagonal. Far shifts weigh nothing.
-    reach = 30 + 13 // error
-    shifts = np.arange(-min(a, d, reach), min(b, c, reach) + 1)
-    before = shifts[:-1]
-    steps = np.log((b - before) * (c - before) / ((a + before + 1) * (d + before + 1)))
-    log_weights = np.concatenate([[0.0], steps.cumsum()])
+    # Near the estimate, far shifts weigh nothing.
+    shifts, log_weights = _tables(counts, reach=30 + 13 // error)
     start = math.log((a + 0.5) * (d + 0.5) / ((b + 0.5) * (c + 0.5)))
     margin, tail = critical_value(confidence) * error, (1 - confidence) / 2
     lower = _lower_limit(shifts, log_weights, start - margin, tail)
@@ -32,6 +28,23 @@ def conditional_odds_ratio(counts: np.ndarray, confidence: float) -> tuple[float
     else:
         estimate = _most_likely(shifts, log_weights, start)
     return math.exp(estimate), math.exp(lower), math.exp(upper)
+
+
+def fisher_p(counts: np.ndarray) -> float:
+    """The chance of a table no more probable than this one."""
+    shifts, log_weights = _tables(counts)
+    # Equally probable tables count as ties despite rounding, as in R.
+    as_rare = log_weights <= log_weights[shifts == 0] + 1e-7
+    return min(float(_chances(shifts, log_weights, 0.0)[as_rare].sum()), 1.0)
+
+
+def _tables(counts: np.ndarray, reach: float = math.inf) -> tuple[np.ndarray, np.ndarray]:
+    """Those with the same margins, as shifts along the diagonal, and their log weights."""
+    (a, b), (c, d) = counts.astype(float).tolist()
+    shifts = np.arange(-min(a, d, reach), min(b, c, reach) + 1)
+    before = shifts[:-1]
+    steps = np.log((b - before) * (c - before) / ((a + before + 1) * (d + before + 1)))
+    return shifts, np.concatenate([[0.0], steps.cumsum()])
 
 
 def _chances(shifts: np.ndarray, log_weights: np.ndarray, log_odds: float) -> np.ndarray:

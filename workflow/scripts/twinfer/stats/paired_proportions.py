@@ -10,23 +10,16 @@ import math
 import numpy as np
 from scipy import special
 
-from twinfer.stats.proportions import wilson
+from twinfer.stats import proportions
 
 
-def risk_difference(cells: np.ndarray, confidence: float) -> tuple[float, float, float]:
+def risk_difference(cells: np.ndarray, confidence: float) -> proportions.Limits:
     """With Newcombe's limits, which combine Wilson's by the corrected correlation."""
     (neither, second), (first, both) = cells.astype(float)
     n, events = cells.sum(), np.array([first + both, second + both])
-    lower, upper = wilson(events, n, confidence)
-    below, above = events / n - lower, upper - events / n
     excess, spread = both * neither - first * second, math.sqrt(np.prod(events * (n - events)))
     correlation = (max(excess - n / 2, 0) if excess > 0 else excess) / spread if spread else 0
-    down, up = (
-        math.sqrt(a * a - 2 * correlation * a * b + b * b)
-        for a, b in ((below[1], above[0]), (above[1], below[0]))
-    )
-    estimate = (second - first) / n
-    return estimate, estimate - down, estimate + up
+    return proportions.risk_difference(events, n, confidence, correlation)
 
 
 def risk_ratio(cells: np.ndarray, confidence: float) -> tuple[float, float, float]:
@@ -35,7 +28,8 @@ def risk_ratio(cells: np.ndarray, confidence: float) -> tuple[float, float, floa
     n, events = first + second + both, np.array([first + both, second + both])
     together = math.sqrt((first + second + 2) / np.prod(events + 1))
     apart = np.sqrt((1 - (events + 1) / (n + 2)) / (events + 1)).sum()
-    lower, upper = wilson(events, n, special.erf(together / apart * special.erfinv(confidence)))
+    level = special.erf(together / apart * special.erfinv(confidence))
+    lower, upper = proportions.wilson(events, n, level)
     with np.errstate(divide="ignore"):
         return events[1] / events[0], lower[1] / upper[0], upper[1] / lower[0]
 

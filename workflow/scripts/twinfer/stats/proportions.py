@@ -1,7 +1,10 @@
-"""Score intervals for proportions, and for their difference and ratio, over whole arrays."""
+"""Score intervals for proportions, and for their difference and ratio, over whole arrays.
+
+statsmodels has Wilson's and Newcombe's, but takes a second to import.
+"""
 
 import numpy as np
-from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
+from numpy.typing import ArrayLike
 
 from twinfer.stats.student import critical_value
 
@@ -10,15 +13,23 @@ Limits = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 def wilson(events: np.ndarray, n: np.ndarray, confidence: float) -> tuple[np.ndarray, np.ndarray]:
     """Wilson's lower and upper limits for events / n, which reach 0 and 1 exactly."""
-    lower, upper = proportion_confint(events, n, 1 - confidence, "wilson")
+    z = critical_value(confidence)
+    centre, reach = events + z * z / 2, z * np.sqrt(events * (1 - events / n) + z * z / 4)
+    lower, upper = (centre - reach) / (n + z * z), (centre + reach) / (n + z * z)
     return np.where(events > 0, lower, 0.0), np.where(events < n, upper, 1.0)
 
 
-def risk_difference(events: np.ndarray, n: np.ndarray, confidence: float) -> Limits:
+def risk_difference(
+    events: np.ndarray, n: np.ndarray, confidence: float, correlation: ArrayLike = 0
+) -> Limits:
     """The second risk minus the first, with Newcombe's limits. Both arrays have a row per group."""
-    counts = events[1], n[1], events[0], n[0]
-    lower, upper = confint_proportions_2indep(*counts, method="newcomb", alpha=1 - confidence)
-    return events[1] / n[1] - events[0] / n[0], lower, upper
+    risks, (lower, upper) = events / n, wilson(events, n, confidence)
+    below, above, estimate = risks - lower, upper - risks, risks[1] - risks[0]
+    down, up = (
+        np.sqrt(a * a - 2 * a * b * correlation + b * b)
+        for a, b in ((below[1], above[0]), (above[1], below[0]))
+    )
+    return estimate, estimate - down, estimate + up
 
 
 def risk_ratio(events: np.ndarray, n: np.ndarray, confidence: float) -> Limits:

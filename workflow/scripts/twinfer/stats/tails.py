@@ -50,16 +50,3 @@ def t_log10_p(statistic: np.ndarray, df: ArrayLike) -> np.ndarray:
     if np.isinf(df).all():
         return (special.log_ndtr(-np.abs(statistic)) + math.log(2)) / math.log(10)
     return f_log10_p(statistic**2, 1, df)
-
-
-def benjamini_hochberg(log10_p: np.ndarray) -> np.ndarray:
-    """log₁₀ of the adjusted p-values. NaN stays NaN, and does not count as a test.
-
-    The libraries' take the p-values themselves, which may have underflowed.
-    """
-    tests = int(np.isfinite(log10_p).sum())
-    order = np.argsort(log10_p)[:tests]
-    scaled = log10_p[order] + np.log10(tests / np.arange(1, tests + 1))
-    adjusted = np.full(len(log10_p), np.nan)
-    adjusted[order] = np.minimum.accumulate(scaled[::-1])[::-1]
-    return adjusted

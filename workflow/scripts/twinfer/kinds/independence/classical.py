@@ -20,10 +20,11 @@ from twinfer.kinds.independence.settings import SPARSE_BELOW, Settings
 from twinfer.kinds.independence.stratified import common_odds_ratio
 from twinfer.kinds.independence.tabulate import Feature, Rows, tabulate
 from twinfer.results import Gaps, Results, as_facts
+from twinfer.stats.multiplicity import benjamini_hochberg
 from twinfer.stats.odds_ratio import conditional_odds_ratio
 from twinfer.stats.proportions import risk_difference, risk_ratio, wilson
 from twinfer.stats.seeds import named_stream
-from twinfer.stats.tails import benjamini_hochberg, chi_square_log10_p
+from twinfer.stats.tails import chi_square_log10_p
 
 # A 2 × 2 table gets Fisher's test up to this size even if it is not sparse.
 _EXACT_UP_TO = 10_000

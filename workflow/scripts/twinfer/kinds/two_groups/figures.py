@@ -20,8 +20,7 @@ from twinfer.plotting.intervals import Interval
 from twinfer.plotting.style import BAYESIAN, INK
 from twinfer.present import posterior as bayes
 from twinfer.present import posterior_figures
-from twinfer.present.forest import forest
-from twinfer.present.margins import mark_margins
+from twinfer.present.forest import forest, mark_margins
 from twinfer.present.sentences import named_quote
 from twinfer.present.view import View
 

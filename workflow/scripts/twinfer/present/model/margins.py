@@ -6,9 +6,9 @@ from functools import partial
 
 from twinfer import formatting as fmt
 from twinfer.plotting.chart import Chart
-from twinfer.present.forest import forest
+from twinfer.present.forest import forest, mark_margins
 from twinfer.present.levels import named
-from twinfer.present.margins import Verdict, mark_margins
+from twinfer.present.margins import Verdict
 from twinfer.present.model.answer import pooled_over
 from twinfer.present.model.part import Part
 from twinfer.present.model.view import ModelView

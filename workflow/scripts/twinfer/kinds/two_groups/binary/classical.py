@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy import optimize, special, stats
+from scipy import optimize, special
 
 from twinfer.config.margins import Claim
 from twinfer.data import Data
@@ -17,7 +17,7 @@ from twinfer.kinds.two_groups.facts import Events
 from twinfer.kinds.two_groups.settings import MEASURES, Settings
 from twinfer.results import Results, as_facts
 from twinfer.stats import paired_proportions, proportions
-from twinfer.stats.odds_ratio import conditional_odds_ratio
+from twinfer.stats.odds_ratio import conditional_odds_ratio, fisher_p
 
 _Span = tuple[float, float, float]
 # The furthest normal quantile at which a limit is sought, so a margin's p is at least 10⁻⁹.
@@ -79,16 +79,17 @@ def _span(cells: np.ndarray, paired: bool, measure: str, level: float) -> _Span:
 
 
 def _unpaired_tests(cells: np.ndarray) -> Iterator[Estimate]:
-    statistic = p_value = math.nan
-    if cells.sum(axis=0).all():
-        statistic, p_value, *_ = stats.chi2_contingency(cells, correction=False)
+    (a, b), (c, d) = cells.tolist()
+    margins = (a + b) * (c + d) * (a + c) * (b + d)
+    statistic = (a + b + c + d) * (a * d - b * c) ** 2 / margins if margins else math.nan
+    p_value = special.chdtrc(1, statistic)
     yield Estimate("chi_square", math.nan, statistic=statistic, df=1, p_value=p_value)
-    yield Estimate("fisher", math.nan, p_value=stats.fisher_exact(cells).pvalue)
+    yield Estimate("fisher", math.nan, p_value=fisher_p(cells))
 
 
 def _mcnemar(cells: np.ndarray) -> Iterator[Estimate]:
     gained, lost = cells[0, 1], cells[1, 0]
-    p_value = min(2 * stats.binom.cdf(min(gained, lost), gained + lost, 0.5), 1.0)
+    p_value = min(2 * special.bdtr(min(gained, lost), gained + lost, 0.5), 1.0)
     yield Estimate("mcnemar", math.nan, statistic=gained, p_value=p_value)
 
 

@@ -11,8 +11,7 @@ from twinfer.kinds.two_groups.phrases import equivalence_tests
 from twinfer.kinds.two_groups.settings import Settings
 from twinfer.plotting.chart import Chart
 from twinfer.present import posterior_figures
-from twinfer.present.forest import forest
-from twinfer.present.margins import mark_margins
+from twinfer.present.forest import forest, mark_margins
 from twinfer.present.sentences import named_quote
 from twinfer.present.tables import series_name
 from twinfer.present.view import View
