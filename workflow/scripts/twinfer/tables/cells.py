@@ -1,14 +1,25 @@
 """Working on a column's distinct values rather than on its rows."""
 
 import unicodedata
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+_Result = TypeVar("_Result")
 _SAMPLE = 2000
+_LONG = 20_000
 _CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
 SPACES = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\u200b\ufeff\0"
+
+
+def each_column(rows: int, work: Callable[..., _Result], *columns: Iterable) -> list[_Result]:
+    """On several threads if the columns are long. On short ones they only slow each other."""
+    with ThreadPoolExecutor(pa.cpu_count()) as threads:
+        return list((threads.map if rows > _LONG else map)(work, *columns))
 
 
 def is_text(values: pa.Array) -> bool:
@@ -22,7 +33,8 @@ def encoded(cells: pa.Array) -> pa.DictionaryArray:
 def compact(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
     """Hold each text once, unless most seem to differ, when that would only cost time."""
     if is_text(cells) or pa.types.is_large_string(cells.type):
-        few = len(cells[:_SAMPLE].unique()) <= 0.9 * _SAMPLE
+        sample = cells[: min(_SAMPLE, len(cells) // 10)]
+        few = len(sample) < 15 or len(sample.unique()) <= 0.9 * len(sample)
         cells = encoded(cells).cast(_CODED_TEXT) if few else cells.cast(pa.string())
     return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
 
@@ -90,7 +102,8 @@ def to_codes(cells: pa.DictionaryArray) -> np.ndarray:
 
 
 def flags(booleans: pa.Array) -> np.ndarray:
-    return booleans.fill_null(False).to_numpy(zero_copy_only=False)
+    known = booleans.fill_null(False) if booleans.null_count else booleans
+    return known.to_numpy(zero_copy_only=False)
 
 
 def stretches(mask: np.ndarray) -> list[range]:
@@ -99,7 +112,7 @@ def stretches(mask: np.ndarray) -> list[range]:
 
 
 def present(values: pa.Array) -> np.ndarray:
-    return flags(values.is_valid())
+    return flags(values.is_valid()) if values.null_count else np.ones(len(values), bool)
 
 
 def matching(values: pa.Array, pattern: str) -> np.ndarray:

@@ -21,6 +21,12 @@ _FEWEST_OTHERS = 3
 _SAMPLE = 2000
 
 
+def may_hold_codes(columns: np.ndarray) -> np.ndarray:
+    """Which of these columns, one to a row of the array, are worth a search."""
+    low, high = np.fmin.reduce(columns, axis=1), np.fmax.reduce(columns, axis=1)
+    return np.isin(low, _CODES) | np.isin(high, [9, *_CODES])
+
+
 def far_codes(cells: pa.Array, numbers: np.ndarray, real: Sequence[float] = ()) -> list[float]:
     """The usual codes among a column's values, `numbers`, that lie far beyond all others."""
     ends = [pick.reduce(numbers, initial=np.nan) for pick in (np.fmin, np.fmax)]

@@ -1,7 +1,6 @@
 """Deciding what each column of a table is."""
 
 from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,13 +9,7 @@ import pyarrow.compute as pc
 
 from twinfer.config.dataset import ColumnSettings, DatasetSettings
 from twinfer.errors import UserError, quoted, suggestion
-from twinfer.tables.cells import (
-    compact,
-    encoded,
-    is_text,
-    values_of,
-    with_values,
-)
+from twinfer.tables.cells import compact, each_column, encoded, is_text, values_of, with_values
 from twinfer.tables.codes import code_problem, far_codes
 from twinfer.tables.ditto import ditto_problem, filled_down
 from twinfer.tables.faults import failed_cell, unlisted_cell
@@ -26,7 +19,14 @@ from twinfer.tables.levels import match_levels, spelling_problem
 from twinfer.tables.marks import Marks
 from twinfer.tables.match import find_column
 from twinfer.tables.numbers import as_text, floats_by_row, to_floats
-from twinfer.tables.quantities import MANY_VALUES, read_quantities, typed_by_hand, unit_of
+from twinfer.tables.plain import Plain, plain_columns
+from twinfer.tables.quantities import (
+    DECIMAL_COMMA,
+    MANY_VALUES,
+    read_quantities,
+    typed_by_hand,
+    unit_of,
+)
 from twinfer.tables.table import Column, Problem, RawTable, Source, TypedTable
 
 MOST_COUNT = 10**12
@@ -72,13 +72,26 @@ def type_table(raw: RawTable, settings: DatasetSettings) -> TypedTable:
     names = list(raw.columns)
     by_name = column_settings(names, settings)
     count = settings.count and _named(settings.count, names, settings.path, "count")
-    with ThreadPoolExecutor(pa.cpu_count()) as threads:
-        work = list(threads.map(lambda name: _prepare(raw, name, by_name[name]), names))
-        marks = Marks.pooled(each.marks for each in work)
-        typed = threads.map(lambda each: _typed(raw, each, marks), work)
-        columns = {column.name: column for column in typed}
+    declared = {find_column(key, names) for key in settings.columns}
+    others = [name for name in names if name not in declared and name not in raw.unusable]
+    plain = plain_columns(raw, others, by_name[others[0]]) if others else Plain()
+
+    def prepare(name: str) -> _Work:
+        return _prepare(raw, name, by_name[name])
+
+    rows = len(raw.source.lines)
+    work = each_column(rows, prepare, [name for name in names if name not in plain.cells])
+    marks = Marks.pooled([*(each.marks for each in work), plain.marks])
+    if not settings.decimal and not marks.settle(plain.mark, raw.separator):
+        work += map(prepare, plain.marked)
+    typed = {x.name: x for x in each_column(rows, lambda each: _typed(raw, each, marks), work)}
+    columns = {name: typed.get(name) or Column(name, plain.cells[name], "number") for name in names}
+    remarks = {each.name: [*each.remarks, *map(_taken, each.missing)] for each in work}
+    for name in plain.cells.keys() - typed.keys():
+        comma = plain.mark == "," and name in plain.marked
+        remarks[name] = [DECIMAL_COMMA] * comma + [*map(_taken, plain.missing[name])]
     counts = _counts(raw.source, columns.pop(count)) if count else None
-    reading = [*raw.reading, *_remarks(work)]
+    reading = [*raw.reading, *sentences({name: remarks[name] for name in names})]
     return TypedTable(raw.source, list(columns), columns, count, counts, reading, raw.labels)
 
 
@@ -169,12 +182,16 @@ def _counts(source: Source, column: Column) -> np.ndarray:
     return counts.astype(np.int64)
 
 
-def _remarks(work: list[_Work]) -> list[str]:
+def _taken(text: str) -> str:
+    return f'"{text}" was taken as missing in {{}}.'
+
+
+def sentences(remarks: dict[str, list[str]]) -> list[str]:
+    """Each column's remarks, in which `{}` stands for all the columns that share one."""
     columns_by_remark = defaultdict(list)
-    for each in work:
-        missing = [f'"{text}" was taken as missing in {{}}.' for text in each.missing]
-        for remark in [*each.remarks, *missing]:
-            columns_by_remark[remark].append(each.name)
+    for name, own in remarks.items():
+        for remark in own:
+            columns_by_remark[remark].append(name)
     return [
         quoted(names, most=6).join(remark.rsplit("{}", 1))
         for remark, names in columns_by_remark.items()

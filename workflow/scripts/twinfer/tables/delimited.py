@@ -98,11 +98,9 @@ def _likeliest_separator(lines: list[str], settings: DatasetSettings) -> str:
     """The one that splits most lines, given that a comma between digits may be a decimal mark."""
     if settings.names and len(settings.names) == 1 and not any(";" in line for line in lines):
         return _NO_SEPARATOR
-    undecimal = [re.sub(r"(?<=\d),(?=\d)", "", line) for line in lines]
-    scores = {each: sum(each in line for line in undecimal) for each in _SEPARATORS}
-    splitting = [
-        each for each in _SEPARATORS if 2 * sum(each in line for line in lines) > len(lines)
-    ]
+    scores = {each: sum(each in line for line in lines) for each in _SEPARATORS}
+    splitting = [each for each in _SEPARATORS if 2 * scores[each] > len(lines)]
+    scores[","] = sum(bool(re.search(r",(?:(?!\d)|(?<!\d,))", line)) for line in lines)
     best = max(splitting, key=scores.__getitem__, default=None)
     if best and (scores[best] or settings.names or any(line.count(best) > 1 for line in lines)):
         return best

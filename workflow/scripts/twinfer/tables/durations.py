@@ -38,6 +38,8 @@ def clock_text(seconds: np.ndarray) -> pa.Array:
 def as_duration(source: Source, column: Column, own: ColumnSettings) -> Column | None:
     """The column as numbers in its unit, or None if it does not hold times."""
     values = values_of(column.cells)
+    if column.type == "number" and not column.problem:
+        return None
     if not is_text(values) or own.type == "factor" or column.levels or not holds(values, ":"):
         return None
     # 1:16 may be a titre, so two parts are a time only where the user asks for numbers.

@@ -13,6 +13,8 @@ from twinfer.errors import UserError, quoted
 from twinfer.tables.cells import SPACES, flags, stripped
 from twinfer.tables.table import Doubt, Source
 
+_TELLING_COLUMNS = 200
+
 
 class Rearranged(Doubt):
     """A layout that is likeliest to be read rightly with all of `settings`."""
@@ -44,6 +46,10 @@ class Grid:
             columns = [column[: rows[-1] + 1].take(rows) for column in self.columns]
         source = replace(self.source, lines=self.source.lines[rows])
         return replace(self, source=source, columns=columns)
+
+    def left(self) -> Self:
+        """The first columns, which show a wide table's layout as well as all would."""
+        return replace(self, columns=self.columns[:_TELLING_COLUMNS])
 
     def empty_rows(self) -> np.ndarray:
         empty = blank(self.columns[0])

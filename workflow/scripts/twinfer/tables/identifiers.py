@@ -11,7 +11,7 @@ from twinfer.formatting import count
 from twinfer.tables.cells import encoded, values_of
 from twinfer.tables.headings import ID_RANKS, Heading, heading_of
 from twinfer.tables.match import find_column
-from twinfer.tables.numbers import as_text, to_floats
+from twinfer.tables.numbers import as_text, to_float, to_floats
 from twinfer.tables.personal_values import (
     DATE,
     could_be_full_name,
@@ -64,6 +64,9 @@ class _Cells:
 
     @cached_property
     def fractional(self) -> bool:
+        """In a column of measurements, the very first cell usually shows it."""
+        if self.numeric and to_float(str(self.cells[0])) % 1 > 0:
+            return True
         return self.numeric and bool(((self.numbers % 1 > 0) | (self.numbers < 0)).any())
 
     @cached_property
@@ -113,7 +116,7 @@ def identifier(
     Mere likenesses are looked for unless the user `named` the column, among the rows `kept` too.
     """
     cells = _Cells(column.cells, column.type == "number", table.counts)
-    if column.identifier is False or not len(cells.first):
+    if column.identifier is False or column.cells.null_count == len(column.cells):
         return None
     heading = heading_of(column.name)
     declared = table.id is not None and find_column(table.id, table.names) == column.name

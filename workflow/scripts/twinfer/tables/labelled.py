@@ -46,7 +46,6 @@ _FORMATS: dict[str, tuple[str, Callable, _Clocks]] = {
     ".sas7bdat": ("a SAS", pyreadstat.read_sas7bdat, _SAS),
     ".xpt": ("a SAS transport", pyreadstat.read_xport, _SAS),
 }
-LABELLED_SUFFIXES = frozenset(_FORMATS)
 _XPT_RECORD = 80
 
 

@@ -87,7 +87,7 @@ def _header_row(
             where = f"{source.path}, {source.row_word} {settings.header}"
             raise UserError(f"{where} is empty. Give the one that holds the names.", "header")
         return int(found[0])
-    top = Top.of(grid, settings, rows)
+    top = Top.of(grid.left(), settings, rows)
     if settings.names:
         if top.names_numbers(0) and source.lines[rows[0]] not in (settings.keep or []):
             line = source.lines[rows[0]]

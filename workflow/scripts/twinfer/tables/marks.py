@@ -1,6 +1,5 @@
 """Telling a decimal mark from a thousands separator."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
@@ -9,11 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from twinfer.tables.cells import holds, matching, present
-from twinfer.tables.numbers import LIMIT, OTHER_MARK, to_floats, written_with
+from twinfer.tables.numbers import LIMIT, OTHER_MARK, written_with
 
 _SAMPLE = 200
-_FIRST = 8
-_PROVES_POINT = re.compile(r"-?[0-9]+\.([0-9]{1,2}|[0-9]{4,})")
 
 
 @dataclass(frozen=True)
@@ -26,11 +23,6 @@ class Marks:
     @classmethod
     def of(cls, values: pa.Array) -> Self:
         """`0,5` and `1,234.5` prove something, but `1,234` does not."""
-        # In a wide table, compiling the patterns for each column costs more than reading it.
-        first = [text for text in values[:_FIRST].to_pylist() if text]
-        plain = any(map(_PROVES_POINT.fullmatch, first)) and not holds(values, ", '")
-        if plain and not np.isnan(to_floats(values[:_SAMPLE].drop_null())).any():
-            return cls(frozenset("."))
         for part in (values[:_SAMPLE], values) if holds(values, ".,") else ():
             point, comma = written_with(part, "."), written_with(part, ",")
             if (point != comma).any() and 2 * (point | comma).sum() > present(part).sum():
@@ -47,6 +39,10 @@ class Marks:
         for marks in columns:
             pooled = cls(pooled.decimal | marks.decimal, pooled.thousands | marks.thousands)
         return pooled
+
+    def settle(self, mark: str, separator: str | None) -> bool:
+        """Whether a file with these marks leaves no doubt that this is its decimal mark."""
+        return self.decimal == {mark} if self.decimal else mark == "." and separator != ";"
 
 
 def decimal_mark(

@@ -22,7 +22,7 @@ _HIDING_GAPS = ("is.na", "pmin", "pmax")
 
 
 def column_named(table: TypedTable, name: str, key: str) -> Column:
-    if (found := find_column(name, table.names)) is not None:
+    if found := name if name in table.columns else find_column(name, table.names):
         return table.columns[found]
     if table.count is not None and find_column(name, [table.count]):
         raise UserError(f'"{name}" is the dataset\'s `count`, so it cannot be analysed too.', key)

@@ -40,6 +40,7 @@ _CURRENCY = "[$€£¥₩]"
 _WITH_UNIT = re.compile(rf"({_CURRENCY})? ?{WRITTEN} ?((?:[%°]|{_CURRENCY}|[^\W\d]).*)?")
 # With more different numbers than this, a column is hardly a factor.
 MANY_VALUES = 12
+DECIMAL_COMMA = "The decimal mark is a comma in {}."
 
 
 @dataclass(frozen=True)
@@ -122,7 +123,7 @@ def _remarks_on_spelling(typed: pa.Array, mark: str) -> Iterator[str]:
     if matching(typed[:200], r"0\d+").any():
         yield "Values with leading zeros in {} are numbers, except where used as a factor."
     if mark == "," and holds(typed, ","):
-        yield "The decimal mark is a comma in {}."
+        yield DECIMAL_COMMA
     separators = f" '{OTHER_MARK[mark]}"
     if holds(typed, separators) and matching(typed, rf"[+-]?\d+[{separators}]\d{{3}}\b.*").any():
         yield "Thousands separators were dropped in {}."

@@ -13,15 +13,13 @@ from twinfer.formatting import count
 from twinfer.tables.append import appended
 from twinfer.tables.delimited import read_text
 from twinfer.tables.files import MOST_FILES, is_pattern, matching_files
-from twinfer.tables.frames import frame_cells
-from twinfer.tables.labelled import LABELLED_SUFFIXES, read_labelled
 from twinfer.tables.layout import check_width
 from twinfer.tables.table import RawTable, TypedTable
 from twinfer.tables.totals import refuse_totals
 from twinfer.tables.typed import refuse_strays, typed
-from twinfer.tables.workbook import read_workbook
 
 MOST_BYTES = 2 * 10**9
+_LABELLED = {".sav", ".zsav", ".por", ".dta", ".sas7bdat", ".xpt"}
 _GRID = {"names", "header", "skip", "keep", "range"}
 _TEXT = {"separator", "short_rows", "encoding"}
 _SHEET = {"sheet", "hidden_rows"}
@@ -68,18 +66,23 @@ def _files_of_pattern(root: Path, pattern: str) -> list[str]:
 
 
 def _read_file(root: Path, settings: DatasetSettings) -> TypedTable:
+    """Each format's library is imported only for a file that needs it."""
     path = root / settings.path
     start = _first_bytes(path, settings)
     # Instruments often give a text file the name of a workbook, so the content decides.
     if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         _allow_only(settings, _GRID | _SHEET, "a workbook")
+        from twinfer.tables.workbook import read_workbook
+
         raw = read_workbook(path, settings)
     elif start == b"PAR1" and path.suffix.lower() != ".csv":
         _allow_only(settings, set(), "a Parquet file")
         return _type_stored(_read_parquet(path, settings), settings)
-    elif path.suffix.lower() in LABELLED_SUFFIXES:
+    elif path.suffix.lower() in _LABELLED:
         several = {"sheet"} if path.suffix.lower() == ".xpt" else set()
         _allow_only(settings, {"encoding", "catalogue", *several}, "an SPSS, Stata or SAS file")
+        from twinfer.tables.labelled import read_labelled
+
         return _type_stored(read_labelled(root, settings), settings)
     else:
         _allow_only(settings, _GRID | _TEXT, "a text file")
@@ -120,6 +123,8 @@ def _allow_only(settings: DatasetSettings, allowed: set[str], what: str) -> None
 
 def _read_parquet(path: Path, settings: DatasetSettings) -> RawTable:
     import pyarrow.parquet
+
+    from twinfer.tables.frames import frame_cells
 
     try:
         table = pyarrow.parquet.ParquetFile(path).read()

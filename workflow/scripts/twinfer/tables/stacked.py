@@ -101,7 +101,7 @@ def refuse_second_header(data: Grid, names: dict[int, str], settings: DatasetSet
     # Qualtrics puts the questions under the names, and its own codes under those.
     codes = [row for row, cells in enumerate(rows) if any('{"ImportId"' in each for each in cells)]
     dashes = sum(map(bool, rows[0])) > 1 and not "".join(rows[0]).strip("-–—")
-    headings = _leading(Top.of(data, settings).is_heading, range(len(rows)))
+    headings = _leading(Top.of(data.left(), settings).is_heading, range(len(rows)))
     depth = codes[0] + 1 if codes else headings or int(dashes)
     if not depth or source.lines[0] in (settings.keep or []):
         return

@@ -3,7 +3,6 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from twinfer.tables.cells import is_text, narrowed, present, text_bytes, values_of
+from twinfer.tables.cells import each_column, is_text, narrowed, present, text_bytes, values_of
 from twinfer.tables.table import Column, Problem, Source, TypedTable
 
 # The file's first field. Those of the sources follow, two each, and then the columns in order.
@@ -42,10 +41,9 @@ def save(table: TypedTable, path: Path) -> dict[str, Any]:
         arrays, list(map(str, range(len(arrays)))), metadata={"about": json.dumps(about)}
     )
     shared = [_source_digest(each, table.counts) for each in sources.values()]
-    with ThreadPoolExecutor(pa.cpu_count()) as threads:
-        digests = threads.map(_digest, columns, [shared[0] + shared[at] for at in origins])
-        with pa.OSFile(str(path), "wb") as file, pa.ipc.new_file(file, batch.schema) as writer:
-            writer.write_batch(batch)
+    digests = each_column(size, _digest, columns, [shared[0] + shared[at] for at in origins])
+    with pa.OSFile(str(path), "wb") as file, pa.ipc.new_file(file, batch.schema) as writer:
+        writer.write_batch(batch)
     return {
         "rows": size,
         "source": table.source.path,
@@ -73,11 +71,12 @@ def save(table: TypedTable, path: Path) -> dict[str, Any]:
 
 def load(path: Path, columns: Sequence[str] | None = None) -> TypedTable:
     """Read all columns, or those with these exact names. The table's `names` still lists all."""
+    wanted = None if columns is None else set(columns)
     with pa.OSFile(str(path)) as file:
         about = json.loads(pa.ipc.open_file(file).schema.metadata[b"about"])
         first = 1 + 2 * len(about["sources"])
         listed = enumerate(about["columns"], first)
-        fields = {at: each for at, each in listed if columns is None or each["name"] in columns}
+        fields = {at: each for at, each in listed if wanted is None or each["name"] in wanted}
         origins = {each["name"]: about["origins"][at - first] for at, each in fields.items()}
         used = sorted({0, *origins.values()})
         included = [_COUNTS, *(1 + 2 * at + step for at in used for step in (0, 1)), *fields]
@@ -128,8 +127,9 @@ def _about(column: Column) -> dict[str, Any]:
 
 def _digest(column: Column, shared: bytes) -> str:
     """Hash the values themselves, since Arrow's buffers may hold anything under a null."""
-    cells, values = column.cells, values_of(column.cells).drop_null()
-    parts = [np.packbits(present(cells))]
+    cells, values = column.cells, values_of(column.cells)
+    values = values.drop_null() if values.null_count else values
+    parts = [np.packbits(present(cells))] if cells.null_count else []
     if pa.types.is_dictionary(cells.type):
         parts.append(cells.indices.drop_null().to_numpy())
     if is_text(values):

@@ -66,7 +66,8 @@ def typed(raw: RawTable, settings: DatasetSettings) -> TypedTable:
             reading += [f'The rule for limits changed {cells} of "{name}".'] * bool(
                 ruled.substituted
             )
-        columns[name] = replace(column, identifier=own.identifier)
+        marked = own.identifier is not None
+        columns[name] = replace(column, identifier=own.identifier) if marked else column
     return replace(
         table, columns=columns, reading=reading, units=units, public=raw.public, id=settings.id
     )

@@ -160,7 +160,7 @@ def variable_of(source: Source, column: Column, use: Use, wanted: np.ndarray | N
 def _coded(column: Column) -> bool:
     """Whether reading the values as numbers would shorten `01`, or merge `1.1` and `1.10`."""
     values = values_of(column.cells)
-    if column.declared or not is_text(values) or len(values) > _FEW_CODES:
+    if column.declared or not is_text(values) or len(values := values.unique()) > _FEW_CODES:
         return False
     fractions = [number for number in to_floats(values) if number % 1]
     return bool(matching(values, r"0\d+").any()) or len(set(fractions)) < len(fractions)
