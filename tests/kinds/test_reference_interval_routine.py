@@ -225,3 +225,11 @@ def test_many_groups_are_drawn_with_credible_intervals():
     with house_style():
         _, groups = figures.draw(found)
     assert "90% credible intervals" in " ".join(groups.figure.notes)
+
+
+def test_a_mixture_is_seen_whichever_methods_are_asked_for():
+    rng = np.random.default_rng(5)
+    y = np.exp(3 + 0.3 * (rng.normal(size=500) + (rng.random(500) < 0.15) * rng.gamma(2, 2, 500)))
+    for methods in ("nonparametric", "box_cox"):
+        found = view(y.round(2), "healthy", resamples=100, methods=methods)
+        assert "One healthy population" in failed(found)

@@ -16,7 +16,6 @@ from twinfer.kinds.reference_interval.settings import EVERYONE, SMALLEST_SAMPLE,
 from twinfer.kinds.reference_interval.tally import POOLED_ABOVE, Tally, members
 from twinfer.results import Results, as_facts
 from twinfer.stats.extremes import binary_unit
-from twinfer.stats.normality import CRITICAL_VALUE
 from twinfer.stats.order_statistics import recording_step
 from twinfer.stats.seeds import named_stream
 
@@ -36,8 +35,7 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
         rows = rows[order]
         group = establish(ranked[order] / unit, settings, named_stream(seed, name))
         levels[name] = group.used
-        plain = group.shape.transformed_misfit < CRITICAL_VALUE
-        mixed[name] = looks_mixed(group.used, floor / unit, settings, seed, normal=plain)
+        mixed[name] = looks_mixed(group.used, floor / unit, settings, seed)
         limits += [{"group": name} | row for row in group.limits]
         summaries.append({"group": name} | _summary(group, floor, unit))
         found = {"group": name, "line": lines[rows[group.flagged]]}
