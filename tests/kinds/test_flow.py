@@ -6,6 +6,7 @@ import pytest
 from matplotlib.patches import Rectangle
 
 import twinfer
+from extents import faults
 from twinfer import UserError
 from twinfer.kinds.flow import figures, wording
 from twinfer.plotting.layout import lay_out
@@ -101,6 +102,20 @@ def test_every_text_lies_within_a_box_and_no_boxes_overlap(width, group):
             assert any(box.count_contains(corners) == 4 for box in boxes), text
     assert all(box.count_overlaps(boxes) == 1 for box in boxes)
     assert all(box.x0 >= 0 and box.x1 <= chart.figure.bbox.x1 for box in boxes)
+
+
+@pytest.mark.parametrize("width", [85, 170])
+@pytest.mark.parametrize("arms", [2, 3, 8])
+@pytest.mark.parametrize("name", ["dose {}", "Empagliflozin plus standard care, {}"])
+def test_every_arm_is_named_in_the_diagram_and_nothing_overlaps(width, arms, name):
+    names = [name.format(at) for at in range(arms)]
+    table = pd.concat([TRIAL.assign(arm=TRIAL["arm"].where(TRIAL["arm"].isna(), n)) for n in names])
+    with house_style(width):
+        [chart] = figures.draw(view_of(table, "flow", steps=STEPS, group="arm"))
+        lay_out(chart.figure)
+        assert faults(chart.figure, ["Empagliflozin", "standard"]) == []
+    said = " ".join(" ".join(text.get_text().split()) for text in chart.figure.axes[0].texts)
+    assert all(f"{name.capitalize()} (n = 9)" in said for name in names)
 
 
 @pytest.mark.parametrize(

@@ -37,6 +37,7 @@ _COMPARISONS: dict[str, np.ufunc] = {
     **{"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal},
     **{"==": np.equal, "!=": np.not_equal},
 }
+_LOGIC = {"&": np.minimum, "|": np.maximum}
 _CONSTANTS = {"TRUE": 1.0, "FALSE": 0.0, "NA": np.nan}
 
 
@@ -107,9 +108,9 @@ def _operate(operator: str, left: Value, right: Value) -> Value:
     pair = left, right
     if operator in ("&", "|"):
         one, other = left.truths(), right.truths()
-        settling = float(operator == "|")
-        result = np.where((one == settling) | (other == settling), settling, one * other)
-        return _from(pair, "condition", result)
+        settling, result = float(operator == "|"), _LOGIC[operator](one, other)
+        settled = np.isnan(result) & ((one == settling) | (other == settling))
+        return _from(pair, "condition", np.where(settled, settling, result))
     if operator in _COMPARISONS:
         one, other = _comparable(left, right, operator in ("==", "!="))
         known = ~(np.isnan(one) | np.isnan(other))

@@ -14,7 +14,7 @@ from twinfer.tables.match import find_column
 from twinfer.tables.moves import column_at
 from twinfer.tables.numbers import to_floats
 from twinfer.tables.operands import column_named
-from twinfer.tables.problems import faulty_rows, marked, placed
+from twinfer.tables.problems import faulty_rows, placed
 from twinfer.tables.table import Column, Problem, TypedTable
 
 
@@ -61,21 +61,23 @@ def _span(sizes: np.ndarray) -> str:
     return listing([count(n) for n in dict.fromkeys([sizes.min(), sizes.max()])], "to")
 
 
+def _first_rows(sets: np.ndarray, rows: np.ndarray, size: int) -> np.ndarray:
+    """Each set's first among these rows, or -1."""
+    first = np.full(size, -1)
+    first[sets[::-1]] = rows[::-1]
+    return first
+
+
 class _Sets:
-    def __init__(self, table: TypedTable, of_row: np.ndarray, by: list[str]) -> None:
-        self.table, self.of_row, self.by = table, of_row, by
-        self.weights = np.ones(len(of_row)) if table.counts is None else table.counts
-        self.sizes = np.bincount(of_row, self.weights)
-        self.first = self._first(np.arange(len(of_row)))
-
-    def _first(self, rows: np.ndarray) -> np.ndarray:
-        """Each set's first among these rows, or -1."""
-        first = np.full(len(self.sizes), -1)
-        first[self.of_row[rows[::-1]]] = rows[::-1]
-        return first
-
-    def _any(self, rows: np.ndarray) -> np.ndarray:
-        return np.bincount(self.of_row[rows], minlength=len(self.sizes)) > 0
+    def __init__(self, table: TypedTable, keys: np.ndarray, by: list[str]) -> None:
+        self.table, self.by = table, by
+        first = _first_rows(keys, np.arange(len(keys)), keys.max() + 1)
+        self.first = np.sort(first[first >= 0])
+        # Sets are numbered in the order in which they are met.
+        numbers = np.empty_like(first)
+        numbers[keys[self.first]] = np.arange(len(self.first))
+        self.of_row = numbers[keys]
+        self.sizes = np.bincount(self.of_row, table.counts)
 
     def column(self, column: Column) -> Column | None:
         source, cells = self.table.source, column.cells
@@ -86,25 +88,27 @@ class _Sets:
             values = per_row(cells, to_floats(values_of(cells)), np.nan)
         else:
             values = np.where(present(cells), shared_codes([column]), np.nan)
-        known = np.flatnonzero(~np.isnan(values))
-        first = self._first(known) if len(known) < len(values) else self.first
-        sets = self.of_row[known]
+        sets, weights, first, sizes = self.of_row, self.table.counts, self.first, self.sizes
+        if (gaps := np.isnan(values)).any():
+            first = _first_rows(sets[~gaps], np.flatnonzero(~gaps), len(first))
+            sizes = np.bincount(sets, ~gaps if weights is None else weights * ~gaps)
         # From each set's first value, so that equal replicates give exactly that value.
-        steps = values[known] - values[first][sets]
+        starts = values[first]
+        steps = values - starts[sets]
+        steps[gaps] = 0
         problem = column.problem and Problem(column.problem.message)
-        problem = problem and placed(problem, self._any(faulty_rows(source, column)))
+        problem = problem and placed(problem, np.bincount(sets, faulty_rows(source, column)) > 0)
         if not steps.any():
             kept = column_at(source, replace(column, problem=None), first)
             return replace(kept, problem=problem)
         if not quantity:
             return None
-        sizes = np.bincount(sets, self.weights[known], len(first))
         with np.errstate(invalid="ignore"):
             means = (
-                values[first] + np.bincount(sets, steps * self.weights[known], len(first)) / sizes
+                starts + np.bincount(sets, steps if weights is None else steps * weights) / sizes
             )
         note = f"{{}} was the mean of {_span(sizes[sizes > 0])} values for each {listing(self.by)}"
-        substituted = self._any(marked(column.substituted, len(values)))
+        substituted = np.unique(sets[column.substituted])
         return Column(
             column.name,
             pa.array(means, from_pandas=True),
@@ -113,5 +117,5 @@ class _Sets:
             problem=problem,
             identifier=column.identifier,
             notes=[*column.notes, (column.name, note)],
-            substituted=np.flatnonzero(substituted).tolist(),
+            substituted=substituted.tolist(),
         )

@@ -13,6 +13,8 @@ from twinfer.tables.numbers import as_text, to_floats
 from twinfer.tables.table import Column
 
 _EXACT = 2.0**53
+# Codes may leave numbers unused, up to so many for each row.
+_SPARSEST = 4
 
 
 def refuse_unsound(column: Column, key: str) -> None:
@@ -36,21 +38,33 @@ def shared_codes(columns: Sequence[Column]) -> np.ndarray:
         for floats, each in zip(numbers, values, strict=True)
     )
     if by_value:
-        codes = pd.factorize(np.concatenate(numbers))[0]
+        codes = _number_codes(np.concatenate(numbers))
     else:
         codes = to_codes(pc.dictionary_encode(pa.concat_arrays([as_text(x) for x in values])))
-    parts = np.split(codes.astype(np.int64), np.cumsum([len(each) for each in values])[:-1])
+    parts = np.split(
+        codes.astype(np.int64, copy=False), np.cumsum([len(each) for each in values])[:-1]
+    )
     return np.concatenate(
         [per_row(x.cells, part, -1) for x, part in zip(columns, parts, strict=True)]
     )
 
 
+def _number_codes(numbers: np.ndarray) -> np.ndarray:
+    """Serial numbers are their own codes, which is many times quicker than hashing them."""
+    if len(numbers) and np.ptp(numbers) < _SPARSEST * len(numbers):
+        whole = numbers.astype(np.int64)
+        if (whole == numbers).all():
+            return whole - whole.min()
+    return pd.factorize(numbers)[0]
+
+
 def combined(codes: Sequence[np.ndarray]) -> np.ndarray:
-    """A number for each combination, in the order first met, or -1 where any value is missing."""
-    known = np.logical_and.reduce([each >= 0 for each in codes])
-    groups = np.zeros(np.count_nonzero(known), np.int64)
-    for each in codes:
-        groups = pd.factorize(groups * (each.max(initial=0) + 1) + each[known])[0]
-    whole = np.full(len(known), -1)
-    whole[known] = groups
-    return whole
+    """A small number for each combination, or -1 where any value is missing."""
+    groups, *others = codes
+    for each in others:
+        known = (groups >= 0) & (each >= 0)
+        groups = groups * (each.max(initial=0) + 1) + each
+        if groups.max(initial=0) > _SPARSEST * len(groups):
+            groups = pd.factorize(groups)[0]
+        groups[~known] = -1
+    return groups

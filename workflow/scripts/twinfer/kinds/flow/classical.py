@@ -5,10 +5,9 @@ import pandas as pd
 
 from twinfer.data import Data
 from twinfer.kinds.flow.facts import Layout
-from twinfer.kinds.flow.settings import EVERYONE, Settings
+from twinfer.kinds.flow.settings import EVERYONE, UNGROUPED, Settings
 from twinfer.results import Results, as_facts
 
-_UNGROUPED = "not recorded"
 _NO_REASON = "reason not recorded"
 
 
@@ -16,25 +15,26 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
     person = np.arange(len(data.frame)) if data.person is None else pd.factorize(data.person)[0]
 
     def people(rows: np.ndarray) -> np.ndarray:
-        return np.bincount(person[rows], minlength=person.max() + 1) > 0
+        """For each person, whether any of these rows is theirs."""
+        return rows if data.person is None else np.bincount(person, rows) > 0
 
-    groups = {EVERYONE: people(np.ones(len(person), bool))}
-    in_several, ungrouped = 0, _UNGROUPED
+    rows = np.ones(len(person), bool)
+    groups, in_several = {EVERYONE: people(rows)}, 0
     if settings.group:
-        column = data.frame[settings.group].array
-        arms = {
-            f"{level} (level)" if level in (EVERYONE, ungrouped) else level: column.codes == code
-            for code, level in enumerate(column.categories)
-        }
-        groups |= {level: people(rows) for level, rows in arms.items()}
-        memberships = sum(groups.values()) - 1
-        in_several = int(np.count_nonzero(memberships > 1))
-        groups[ungrouped] = groups[EVERYONE] & (memberships == 0)
+        column, placed = data.frame[settings.group].array, ~groups[EVERYONE]
+        several = placed.copy()
+        for code, level in enumerate(column.categories):
+            name = f"{level} (level)" if level in (EVERYONE, UNGROUPED) else level
+            groups[name] = people(column.codes == code)
+            several |= placed & groups[name]
+            placed |= groups[name]
+        groups[UNGROUPED], in_several = ~placed, int(np.count_nonzero(several))
 
-    counts, exclusions, rows = [], [], np.ones(len(person), bool)
+    counts, exclusions = [], []
     for step, meets in zip(settings.steps, data.meets, strict=True):
-        remaining = people(rows & (meets == 1))
-        left, open_ = people(rows) & ~remaining & (not step.aside), people(rows & np.isnan(meets))
+        met = rows & (meets == 1)
+        remaining, open_ = people(met), people(rows & np.isnan(meets))
+        left = np.zeros_like(remaining) if step.aside else people(rows) & ~remaining
         reasons = _reasons(data.frame[step.reasons][rows], person[rows]) if step.reasons else None
         for group, members in groups.items():
             gone = left & members
@@ -44,25 +44,21 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
                 each = reasons[gone[reasons.index]].value_counts(sort=False)
                 each = [*each.items(), (_NO_REASON, gone.sum() - each.sum())]
                 exclusions += [(step.label, group, reason, n) for reason, n in each if n]
-        rows &= (meets == 1) | step.aside
+        rows = rows if step.aside else met
 
     flow = pd.DataFrame(counts, columns=["step", "group", "n", "excluded", "undecided"])
     left_why = pd.DataFrame(exclusions, columns=["step", "group", "reason", "n"])
-    boxes = flow[flow["step"].isin([step.label for step in settings.boxes])]
-    trunk, lacking = _trunk(boxes, settings), boxes[boxes["group"] == ungrouped]["n"]
+    labels = [step.label for step in settings.boxes]
+    lacking = {label: n for label, group, n, *_ in counts if group == UNGROUPED}
+    complete = (label for label in labels if lacking.get(label) == 0)
+    trunk = 1 + labels.index(settings.divide_after or next(complete, labels[-1]))
     tables = {"flow": flow, "exclusions": left_why}
-    if not lacking.iloc[trunk - 1 :].any():
-        tables = {name: table[table["group"] != ungrouped] for name, table in tables.items()}
-    return Results(tables, as_facts(Layout(trunk, ungrouped, in_several)))
+    if not lacking.get(labels[trunk - 1]):
+        tables = {name: table[table["group"] != UNGROUPED] for name, table in tables.items()}
+    return Results(tables, as_facts(Layout(trunk, in_several)))
 
 
 def _reasons(column: pd.Series, person: np.ndarray) -> pd.Series:
     """Each person's first, by their number."""
     given = column.set_axis(person).dropna()
     return given[~given.index.duplicated()]
-
-
-def _trunk(flow: pd.DataFrame, settings: Settings) -> int:
-    labels = [step.label for step in settings.boxes]
-    complete = flow[(flow["group"] == _UNGROUPED) & (flow["n"] == 0)]["step"]
-    return 1 + labels.index(settings.divide_after or next(iter(complete), labels[-1]))

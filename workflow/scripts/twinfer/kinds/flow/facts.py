@@ -7,7 +7,5 @@ from dataclasses import dataclass
 class Layout:
     trunk: int
     """How many boxes come before the diagram divides."""
-    ungrouped: str
-    """The `group` of those who have none."""
     in_several: int
     """How many people have rows in more than one group."""

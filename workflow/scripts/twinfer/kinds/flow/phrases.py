@@ -5,7 +5,7 @@ from typing import Any
 
 from twinfer import formatting as fmt
 from twinfer.kinds.flow.facts import Layout
-from twinfer.kinds.flow.settings import EVERYONE, Settings, Step
+from twinfer.kinds.flow.settings import EVERYONE, UNGROUPED, Settings, Step
 from twinfer.present.view import View
 
 
@@ -33,6 +33,6 @@ class Flow:
 
     def group_name(self, group: str) -> str:
         """`Placebo`, but `Dose: 10`."""
-        plain = group[0].isalpha() and group.lower() not in ("yes", "no", self.layout.ungrouped)
+        plain = group[0].isalpha() and group.lower() not in ("yes", "no", UNGROUPED)
         label = self.view.label(self.view.settings.group or "")
         return fmt.capital(group if plain else f"{label}: {group}")

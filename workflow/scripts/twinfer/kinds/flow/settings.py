@@ -13,6 +13,7 @@ from twinfer.errors import UserError, suggestion
 from twinfer.names import fold
 
 EVERYONE = "all"
+UNGROUPED = "not recorded"
 
 
 class Step(Block):

@@ -4,7 +4,7 @@ import re
 
 from twinfer import formatting as fmt
 from twinfer.kinds.flow.phrases import Flow
-from twinfer.kinds.flow.settings import EVERYONE, Settings, Step
+from twinfer.kinds.flow.settings import EVERYONE, UNGROUPED, Settings, Step
 from twinfer.present.levels import named
 from twinfer.present.rows import meeting
 from twinfer.present.section import Check, Section, Table
@@ -75,9 +75,7 @@ def _said(flow: Flow, index: int, step: Step) -> str:
     sizes = [fmt.count(flow.at(step, group).n) for group in flow.groups]
     if index == flow.layout.trunk - 1:
         names = [
-            "those with no group"
-            if group == flow.layout.ungrouped
-            else named(flow.view, column, group)
+            "those with no group" if group == UNGROUPED else named(flow.view, column, group)
             for group in flow.groups
         ]
         sizes = [f"{n} for {name}" for n, name in zip(sizes, names, strict=True)]
