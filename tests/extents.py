@@ -4,23 +4,35 @@ import itertools
 import re
 
 import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.patches import Rectangle
 from matplotlib.path import Path
 from matplotlib.text import Text
 from matplotlib.transforms import Affine2D
 
 from twinfer.plotting.points import POINTS
+from twinfer.plotting.ticks import Ruler
 
 SLACK = 0.6
 
 
+def tick_labels(axis):
+    [ruler] = (one for one in axis.axes.findobj(Ruler) if one.axis is axis)
+    for label in (labels := ruler.labels()):
+        label.set_figure(axis.figure)
+    return labels
+
+
+def sheet_texts(figure):
+    return [artist for artist in figure.artists if isinstance(artist, Text)]
+
+
 def drawn_texts(figure):
-    found = [*figure.texts, *(text for key in figure.legends for text in key.findobj(Text))]
+    found = sheet_texts(figure)
     for axes in figure.axes:
         found += [child for child in axes.get_children() if isinstance(child, Text)]
         for axis in (axes.xaxis, axes.yaxis):
-            low, high = sorted(axis.get_view_interval())
-            ticks = zip(axis.get_majorticklocs(), axis.get_ticklabels(), strict=False)
-            found += [axis.label, *(text for at, text in ticks if low <= at <= high)]
+            found += [axis.label, *tick_labels(axis)]
     return [text for text in found if text.get_visible() and text.get_text().strip()]
 
 
@@ -40,6 +52,7 @@ def outline(text):
 
 def faults(figure, words=()):
     """Call it on a figure that is laid out. None of the `words` may be divided or cut short."""
+    FigureCanvasAgg(figure)
     figure.draw_without_rendering()
     shapes = {text: outline(text) for text in drawn_texts(figure)}
     found = []
@@ -53,7 +66,7 @@ def faults(figure, words=()):
         if divided or re.search(r"\S…|…\S", said):
             found.append(f"{said!r} is cut within a word")
         for axes in figure.axes:
-            own = text in axes.texts or (text in figure.texts and on_a_strip(text))
+            own = text in axes.texts or (text in figure.artists and on_a_strip(text))
             if not own and shape.intersects_bbox(axes.bbox.padded(-SLACK)):
                 found.append(f"{said!r} runs into a panel")
     for (first, one), (second, other) in itertools.combinations(shapes.items(), 2):
@@ -69,7 +82,8 @@ def faults(figure, words=()):
 
 def on_a_strip(text):
     centre = text.get_window_extent().corners().mean(axis=0)
-    return any(strip.get_window_extent().contains(*centre) for strip in text.figure.artists)
+    strips = (artist for artist in text.figure.artists if isinstance(artist, Rectangle))
+    return any(strip.get_window_extent().contains(*centre) for strip in strips)
 
 
 def on_page(line):

@@ -4,17 +4,21 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.text import Text
 from PIL import Image
 from scipy.spatial.distance import pdist
 
-from extents import faults, on_page
+from extents import faults, on_page, sheet_texts, tick_labels
 from twinfer.errors import UserError
+from twinfer.plotting import pixels
 from twinfer.plotting.bars import draw_shares
 from twinfer.plotting.canvas import label_axes, label_rows, legend, new_figure
 from twinfer.plotting.chart import Chart
 from twinfer.plotting.groups import Bracket, draw_groups
 from twinfer.plotting.intervals import Interval, draw_intervals
 from twinfer.plotting.layout import lay_out
+from twinfer.plotting.lettering import Label, extent
 from twinfer.plotting.points import POINTS, draw_points
 from twinfer.plotting.requests import honour
 from twinfer.plotting.save import save_figure
@@ -46,6 +50,40 @@ def test_pixels_have_the_width_and_resolution_asked_for(tmp_path, ending):
     assert image.mode == "RGB"
     assert image.width == pytest.approx(85 / 25.4 * 600, abs=1)
     assert [float(dpi) for dpi in image.info["dpi"]] == pytest.approx([600, 600], abs=0.1)
+
+
+def rendered(figure, dpi):
+    figure.set_dpi(dpi)
+    (canvas := FigureCanvasAgg(figure)).draw()
+    return np.asarray(canvas.buffer_rgba())[..., :3].astype(int)
+
+
+@pytest.mark.parametrize("ending", ["png", "tiff"])
+@pytest.mark.parametrize("most", [10**9, 50_000])
+def test_pixels_written_in_bands_are_those_of_the_whole_figure(tmp_path, monkeypatch, ending, most):
+    monkeypatch.setattr(pixels, "_MOST_PIXELS_IN_A_BAND", most)
+    with house_style(title=True):
+        figure = groups_chart([[1, 2, 3], [2, 3, 5]], series=factor(["f", "m"], [0, 1] * 3)).figure
+        save_figure(figure, {ending: (path := tmp_path / f"figure.{ending}")}, 150)
+        differing = abs(np.asarray(Image.open(path)) - rendered(figure, 150)).max(axis=2) > 40
+    assert differing.mean() < 1e-4
+
+
+@pytest.mark.parametrize("va", ["top", "center", "center_baseline", "baseline", "bottom"])
+@pytest.mark.parametrize(("ha", "angle"), [("left", 0), ("center", 90), ("right", 45)])
+@pytest.mark.parametrize("text", ["−0.25", "To AVOW $5 or $6\nfifty"])
+def test_a_label_lies_where_matplotlib_would_put_it(text, ha, angle, va):
+    inked = []
+    with house_style(85):
+        for kind, given in ((Label, {}), (Text, {"rotation_mode": "anchor"})):
+            figure = new_figure("Text")
+            artist = figure.add_artist(kind(0.5, 0.5, text, ha=ha, va=va, rotation=angle, **given))
+            assert extent(artist).extents == pytest.approx(
+                artist.get_window_extent().extents, abs=1.5
+            )
+            dark = np.argwhere(rendered(figure, 144)[..., 0] < 128)
+            inked.append([*dark.min(axis=0), *dark.max(axis=0)])
+    assert inked[0] == pytest.approx(inked[1], abs=3)
 
 
 @pytest.mark.parametrize(("label", "type_3"), [("Week", False), ("血清", True)])
@@ -114,7 +152,7 @@ def test_the_title_and_statistics_are_in_the_caption_and_on_the_figure_only_if_a
         with house_style(85, title=wanted, statistics=wanted):
             finished(chart := groups_chart([[1, 2, 3], [2, 3, 5]]))
             assert faults(chart.figure) == []
-        printed = [text.get_text() for text in chart.figure.texts]
+        printed = [text.get_text() for text in sheet_texts(chart.figure)]
         assert printed == (["Change by arm", "n\xa0=\xa09"] if wanted else [])
         assert re.fullmatch(r"Change by arm\. Points .* n = 9\.", chart.whole_caption)
 
@@ -203,7 +241,7 @@ def test_counts_have_columns_or_else_follow_the_names(width, labels):
         draw_intervals(axes, intervals, header="Risk ratio", columns=NAMES[:2])
         lay_out(figure)
         assert faults(figure, WORDS) == []
-    printed = " ".join(text.get_text() for text in [*axes.texts, *figure.texts])
+    printed = " ".join(text.get_text() for text in [*axes.texts, *sheet_texts(figure)])
     assert printed.count("20/229") == printed.count("43/247") == len(labels)
     assert "Placebo" in (figure.notes[0] if width == 85 else printed + "".join(figure.notes))
 
@@ -243,7 +281,7 @@ def test_ticks_fit_and_say_where_they_are(ends, scale):
     for axis in (axes.xaxis, axes.yaxis):
         texts = [
             re.sub(r"(^| × )10(?=[⁻⁰¹²³⁴-⁹])", lambda m: "e" if m[1] else "1e", t.get_text())
-            for t in axis.get_ticklabels()
+            for t in tick_labels(axis)
         ]
         assert len(texts) > 1
         values = [float(text.translate(as_typed)) for text in texts]

@@ -10,6 +10,7 @@ from matplotlib.text import Text
 from scipy import integrate, special, stats
 
 import twinfer
+from extents import tick_labels
 from twinfer import kinds
 from twinfer.config.mixed import Repeated
 from twinfer.draft import create_study
@@ -405,7 +406,7 @@ def test_unevenly_spaced_visits_stand_over_their_ticks():
         figure = next(kinds.load("linear_model", "figures").draw(view)).figure
         lay_out(figure)
     axes = figure.axes[0]
-    assert [label.get_text() for label in axes.get_xticklabels()] == ["1", "3", "6", "12"]
+    assert [label.get_text() for label in tick_labels(axes.xaxis)] == ["1", "3", "6", "12"]
     close(axes.get_xticks(), axes.lines[0].get_xdata())
     close(np.diff(axes.get_xticks()) * 11 / 3, [2, 3, 6])
 

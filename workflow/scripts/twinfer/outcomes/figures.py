@@ -10,9 +10,10 @@ from matplotlib.transforms import Bbox
 from twinfer import formatting as fmt
 from twinfer.estimates import Estimate, Measure
 from twinfer.outcomes.listing import Listing, Row
-from twinfer.plotting.canvas import label_axes, legend, new_figure, note, panels, sheet
+from twinfer.plotting.canvas import label_axes, legend, new_figure, note, panels, sheet, write
 from twinfer.plotting.chart import Chart
 from twinfer.plotting.intervals import Interval, draw_intervals
+from twinfer.plotting.lettering import extent
 from twinfer.plotting.scatter import draw_guide
 from twinfer.plotting.style import BAYESIAN, MUTED
 from twinfer.plotting.text import plain, small
@@ -179,9 +180,8 @@ def _name_points(axes: Axes, x: np.ndarray, y: np.ndarray, labels: list[str]) ->
     taken: list[Bbox] = []
     for point, label in zip(zip(x, y, strict=True), labels, strict=True):
         for side, align in ((1, "left"), (-1, "right")):
-            look: dict[str, Any] = {"textcoords": "offset points", "size": 0.9 * small()}
-            text = axes.annotate(plain(label), point, (4 * side, 0), ha=align, va="center", **look)
-            box = text.get_window_extent()
+            text = write(axes, *point, plain(label), right=4 * side, ha=align, size=0.9 * small())
+            box = extent(text)
             points = axes.transData.transform(np.c_[x, y])
             inside = axes.bbox.x0 <= box.x0 and box.x1 <= axes.bbox.x1
             if inside and not box.count_overlaps(taken) and not box.count_contains(points):

@@ -12,7 +12,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import FixedLocator, PercentFormatter
 
 from twinfer.formatting import percent
-from twinfer.plotting.canvas import legend, sheet
+from twinfer.plotting.canvas import legend, sheet, write
 from twinfer.plotting.style import INK, colour
 from twinfer.plotting.text import small, text_width
 
@@ -67,8 +67,8 @@ def draw_shares(
             text = percent(width) if signed else percent(width).removesuffix("%")
             if text_width(text, size) + 2 < width * axes.bbox.width:
                 dark = np.dot(to_rgb(fills[column]), (0.3, 0.59, 0.11)) < 0.5
-                look: dict[str, Any] = {"color": "white" if dark else INK, "va": "center_baseline"}
-                axes.text(end - width / 2, int(row), text, ha="center", size=size, **look)
+                ink = "white" if dark else INK
+                write(axes, end - width / 2, int(row), text, ha="center", size=size, color=ink)
 
     sheet(axes).finishing.append(write_shares)
 
@@ -80,9 +80,8 @@ def draw_bars(axes: Axes, shares: Mapping[str, Sequence[float] | np.ndarray]) ->
         right, fill = np.asarray(own, dtype=float), colour(5 * index)
         y = np.arange(len(right)) + height * (index - (len(shares) - 1) / 2)
         _boxes(axes, 0 * right, right, y, height, fill)
-        for end in zip(right, y, strict=True):
-            look: dict[str, Any] = {"textcoords": "offset points", "size": 0.92 * small()}
-            axes.annotate(percent(end[0]), end, (2, 0), va="center_baseline", **look)
+        for share, at in zip(right, y, strict=True):
+            write(axes, share, at, percent(share), right=2, size=0.92 * small())
         if len(shares) > 1:
             legend(sheet(axes), [Patch(color=fill)], [name])
     _percent_axis(axes)

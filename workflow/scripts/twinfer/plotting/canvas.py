@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Callable, Collection, Sequence
-from typing import cast
+from typing import Any, cast
 
 import matplotlib as mpl
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.ticker import FixedFormatter, FixedLocator
+from matplotlib.transforms import Affine2D, ScaledTranslation, Transform
 
 from twinfer.formatting import capital
+from twinfer.plotting.lettering import Label
 from twinfer.plotting.style import POINTS_PER_INCH
 from twinfer.plotting.text import plain, small, text_height, text_width, widest_word, wrap
 
@@ -22,7 +24,6 @@ class Sheet(Figure):
 
     def __init__(self, title: str, statistics: str, lines: float | None) -> None:
         super().__init__(dpi=POINTS_PER_INCH)
-        FigureCanvasAgg(self)
         self.title, self.statistics, self.text_lines = capital(title), statistics, lines
         self.notes: list[str] = []
         """What the shared plots say of their symbols, which depends on the user's settings."""
@@ -38,6 +39,20 @@ class Sheet(Figure):
         """Panels of shares, whose x axis must run from 0 to 100%."""
         self.finishing: list[Callable[[], None]] = []
         """Work that must wait until the panels have their sizes and limits."""
+        self._per_point = Affine2D()
+        self.page = self._per_point + self.transFigure
+        """From points, right and down from the top left corner."""
+
+    def resize(self, width: float, height: float) -> None:
+        self.set_size_inches(width / POINTS_PER_INCH, height / POINTS_PER_INCH)
+        self._per_point.clear().scale(1 / width, -1 / height).translate(0, 1)
+
+    def moved(self, place: Transform, right: float, up: float) -> Transform:
+        inches = right / POINTS_PER_INCH, up / POINTS_PER_INCH
+        return place + ScaledTranslation(*inches, self.dpi_scale_trans)
+
+    def write(self, x: float, y: float, text: str, **look: Any) -> None:
+        self.add_artist(Label(x, y, text, **{"size": small(), "transform": self.page} | look))
 
 
 def sheet(axes: Axes) -> Sheet:
@@ -94,6 +109,25 @@ def label_axes(axes: Axes, x: str = "", y: str = "", title: str = "") -> None:
             setter(plain(capital(text)))
 
 
+def write(
+    axes: Axes,
+    x: float,
+    y: float,
+    text: str,
+    *,
+    place: Transform | None = None,
+    right: float = 0,
+    up: float = 0,
+    **look: Any,
+) -> Label:
+    """Small text, some points `right` and `up` from a point of the data or of another `place`."""
+    place = place or axes.transData
+    place = sheet(axes).moved(place, right, up) if right or up else place
+    look = {"size": small(), "va": "center" if "\n" in text else "center_baseline", **look}
+    axes.add_artist(label := Label(x, y, text, transform=place, **look))
+    return label
+
+
 def row_names(labels: Sequence[str], bold: bool = False, share: float = 0.36) -> list[str]:
     """Wrapped to a share of the figure, or to as much as half if that keeps every word whole."""
     texts = [plain(label) for label in labels]
@@ -103,26 +137,41 @@ def row_names(labels: Sequence[str], bold: bool = False, share: float = 0.36) ->
 
 
 def label_rows(
-    axes: Axes, labels: Sequence[str], *, lines: float = 1.5, bold: Collection[int] = ()
+    axes: Axes,
+    labels: Sequence[str],
+    *,
+    lines: float = 1.5,
+    bold: Collection[int] = (),
+    gap: float = 3.5,
 ) -> None:
     """Name rows at 0, 1, ... from the top, each at least `lines` of text high."""
     names = row_names(labels, bool(bold))
     tallest = max((text_height(name, small()) for name in names), default=0)
     pitch = max(tallest + 0.4 * small(), lines * text_height("x", small()))
     sheet(axes).row_heights[axes] = pitch * max(len(names), 1)
-    axes.set_yticks(range(len(names)), names)
-    for row in bold:
-        axes.get_yticklabels()[row].set_fontweight("bold")
     axes.set_ylim(max(len(names), 1) - 0.5, -0.5)
-    axes.tick_params(axis="y", length=0)
+    hide_y_axis(axes)
+    for row, name in enumerate(names if names_rows(axes) else ()):
+        look: dict[str, Any] = {"ha": "right", "weight": "bold" if row in bold else "normal"}
+        write(axes, 0, row, name, place=axes.get_yaxis_transform(), right=-gap, **look)
+
+
+def names_rows(axes: Axes) -> bool:
+    """Panels that share their y axis label it once."""
+    return axes.yaxis.get_tick_params()["labelleft"]
+
+
+def hide_y_axis(axes: Axes) -> None:
+    axes.yaxis.set_major_locator(FixedLocator([]))
     axes.spines["left"].set_visible(False)
 
 
-def label_groups(axes: Axes, labels: Sequence[str]) -> None:
-    """Name groups at 0, 1, ... along x."""
+def label_groups(axes: Axes, labels: Sequence[str], at: Sequence[float] = ()) -> None:
+    """Name groups along x, `at` 0, 1, ... or at other places that start from 0."""
     names = sheet(axes).group_names[axes] = [plain(label) for label in labels]
-    axes.set_xticks(range(len(names)), names)
-    axes.set_xlim(-0.6, len(names) - 0.4)
+    at = at or range(len(names))
+    axes.xaxis.set(major_locator=FixedLocator(at), major_formatter=FixedFormatter(names))
+    axes.set_xlim(-0.6, at[-1] + 0.6)
 
 
 def legend(

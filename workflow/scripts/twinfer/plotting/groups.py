@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.transforms import offset_copy
 
 from twinfer import formatting as fmt
 from twinfer.plotting import points, style
-from twinfer.plotting.canvas import columns, full_width, label_groups, legend, note, sheet
+from twinfer.plotting.canvas import columns, full_width, label_groups, legend, note, sheet, write
 from twinfer.plotting.intervals import Interval
 from twinfer.plotting.style import INK, MUTED, options
 from twinfer.plotting.text import small, text_width
@@ -234,13 +233,13 @@ def _draw_brackets(
         tier = min(set(range(len(under) + 1)) - set(under))
         taken.append((middle - half, middle + half, tier))
         rise = 5 + 2 * small() * tier
-        base = offset_copy(axes.get_xaxis_transform(), figure, y=rise, units="points")
+        base = figure.moved(axes.get_xaxis_transform(), 0, rise)
         ends = [left + 1.5 / unit, right - 1.5 / unit]
         # Marker 3 is a tick downwards.
         line = Line2D(ends, [1, 1], color=INK, lw=0.7, marker=3, ms=3, mew=0.7, transform=base)
         axes.add_artist(line).set_clip_on(False)
         # Asterisks sit at the top of their line.
-        above = offset_copy(base, figure, y=-0.4 * small() if "*" in text else 1, units="points")
-        axes.text(middle, 1, text, ha="center", va="bottom", size=small(), transform=above)
+        up = -0.4 * small() if "*" in text else 1
+        write(axes, middle, 1, text, place=base, up=up, ha="center", va="bottom")
     key = ": * p < 0.05, ** p < 0.01, *** p < 0.001, ns p ≥ 0.05" * stars
     note(axes, f"Brackets give p{f' from {test}' if test else ''}{key}.")

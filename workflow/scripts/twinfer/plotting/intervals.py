@@ -11,7 +11,16 @@ from matplotlib.patches import Patch, Rectangle
 from matplotlib.transforms import blended_transform_factory
 
 from twinfer import formatting
-from twinfer.plotting.canvas import full_width, legend, note, row_names, sheet
+from twinfer.plotting.canvas import (
+    full_width,
+    hide_y_axis,
+    legend,
+    names_rows,
+    note,
+    row_names,
+    sheet,
+    write,
+)
 from twinfer.plotting.style import CLASSICAL, FAINT, INK, MUTED, colour, marker
 from twinfer.plotting.text import plain, small, text_height, text_width, widest_word, wrap
 
@@ -93,10 +102,7 @@ def draw_intervals(
 
 
 def _write(axes: Axes, text: str, x: float, y: float, offset: float, **look: Any) -> None:
-    middle = "center" if "\n" in text else "center_baseline"
-    look = {"va": middle, "size": small(), "textcoords": "offset points", **look}
-    place = axes.get_yaxis_transform()
-    axes.annotate(text, (x, y), (offset, 0), xycoords=place, annotation_clip=False, **look)
+    write(axes, x, y, text, place=axes.get_yaxis_transform(), right=offset, **look)
 
 
 def _fit_columns(
@@ -127,8 +133,7 @@ def _place_rows(
     names = row_names([label for _, label in rows], share=min(0.45, spare / full_width()))
     left = max((text_width(name, small()) for name in names), default=0)
     above = len(figure.axes) == 1 and (left > spare or any(n.count("\n") > 3 for n in names))
-    # Panels that share their rows name them once.
-    named = axes.yaxis.get_tick_params().get("labelleft", True)
+    named = names_rows(axes)
     y, top, last = np.zeros(len(intervals)), 0.0, ""
     for ((heading, label), own), name in zip(rows.items(), names, strict=True):
         if heading and heading != last:
@@ -145,8 +150,8 @@ def _place_rows(
             _write(axes, plain(cell), 0, top + high / 2, -start)
         top, last = top + high, heading
     figure.row_heights[axes] = top = max(top, 2 * line)
-    axes.set(ylim=(top, 0), yticks=[])
-    axes.spines["left"].set_visible(False)
+    axes.set_ylim(top, 0)
+    hide_y_axis(axes)
     return y
 
 
@@ -159,7 +164,7 @@ def _draw_strip(axes: Axes, text: str, top: float, named: bool, bold: bool) -> f
         strip = Rectangle((0, top), 1, height, color=_STRIP, linewidth=0, transform=place, zorder=1)
         figure.add_artist(strip)
         look: dict[str, Any] = {"weight": "bold" if bold else "normal", "va": "center"}
-        figure.text(3 / full_width(), top + height / 2, text, size=small(), transform=place, **look)
+        figure.write(3 / full_width(), top + height / 2, text, transform=place, **look)
     return height
 
 

@@ -4,25 +4,23 @@ matplotlib's layout engines cannot wrap a label or drop a tick, so in a journal'
 text collide. They also cost as much as the drawing. Lengths are in points, down from the top.
 """
 
-import math
 from typing import Any
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.text import Text
 from matplotlib.ticker import FixedLocator
-from matplotlib.transforms import ScaledTranslation
+from matplotlib.transforms import Transform
 
-from twinfer.plotting.canvas import Sheet, full_width
-from twinfer.plotting.keys import fit_key
-from twinfer.plotting.style import MUTED, POINTS_PER_INCH, options
+from twinfer.plotting.canvas import Sheet, full_width, names_rows
+from twinfer.plotting.keys import FittedKey
+from twinfer.plotting.lettering import extent
+from twinfer.plotting.style import MUTED, options
 from twinfer.plotting.text import plain, small, text_height, text_width, widest_word, wrap
-from twinfer.plotting.ticks import fit_names, fit_numbers
+from twinfer.plotting.ticks import Ruler, fit_names, fit_numbers
 
 _EDGE = 3
 _PAD = 4
-_TICK = 6
 _MOST_PASSES = 6
 _LEFT, _RIGHT, _TOP, _BOTTOM = range(4)
 
@@ -34,19 +32,21 @@ class _Panel:
         """How far all its text, and that of its y axis, reach beyond each side."""
         spec: Any = axes.get_subplotspec()
         self.row, self.column = spec.rowspan.start, spec.colspan.start
-        self.x_ticker = axes.xaxis.get_major_locator(), axes.xaxis.get_major_formatter()
-        self.y_ticker = axes.yaxis.get_major_locator(), axes.yaxis.get_major_formatter()
+        self.x_locator = axes.xaxis.get_major_locator()
+        self.y_locator = axes.yaxis.get_major_locator()
+        self.x_ruler, self.y_ruler = Ruler(axes.xaxis), Ruler(axes.yaxis)
+        self.keys: list[tuple[FittedKey, float, float]] = []
+        """Each with its middle, and how far below the panel it starts."""
 
     def fit_y(self, height: float) -> None:
         axes, size = self.axes, mpl.rcParams["font.size"]
-        if not isinstance(self.y_ticker[0], FixedLocator):
-            fit_numbers(axes.yaxis, height, *self.y_ticker)
-        reach = max((_size(label)[0] + _TICK for label in axes.get_yticklabels()), default=0)
-        if self.column and not axes.yaxis.get_tick_params()["labelleft"]:
+        if not isinstance(self.y_locator, FixedLocator):
+            fit_numbers(axes.yaxis, height, self.y_locator)
+        names = axes.texts if axes in self.figure.row_heights else self.y_ruler.labels()
+        reach = max([0, *(axes.bbox.x0 - extent(name).x0 for name in names)])
+        if self.column and not names_rows(axes):
             axes.set_ylabel("")
         if label := axes.get_ylabel():
-            names = axes.texts if axes in self.figure.row_heights else []
-            reach = max([reach, *(axes.bbox.x0 - name.get_window_extent().x0 for name in names)])
             axes.set_ylabel(label := wrap(label, max(height, widest_word(label, size)), size))
             axes.yaxis.set_label_coords(0, 0.5, self._moved(-reach - _PAD, 0))
             reach += _PAD + text_height(label, size)
@@ -59,18 +59,10 @@ class _Panel:
         if names := self.figure.group_names.get(axes):
             fit_names(axes, names, width)
         else:
-            fit_numbers(axes.xaxis, width, *self.x_ticker)
+            fit_numbers(axes.xaxis, width, self.x_locator)
         # The side margins never shrink from one pass to the next, so the passes settle.
         box, reaches = axes.bbox, [self.y_margins, self.margins * [1, 1, 0, 0]]
-        for label in axes.get_xticklabels():
-            at = axes.get_xaxis_transform().transform((label.get_position()[0], 0))[0]
-            (wide, high), angle = _size(label), math.radians(label.get_rotation())
-            left = wide * math.cos(angle) if angle else wide / 2
-            right = high * math.sin(angle) if angle else wide / 2
-            down = _TICK + wide * math.sin(angle) + high * math.cos(angle)
-            reaches.append(np.array([box.x0 - at + left, at + right - box.x1, 0, down]))
-        for text in axes.texts:
-            own = text.get_window_extent()
+        for own in map(extent, [*self.x_ruler.labels(), *axes.texts]):
             sides = box.x0 - own.x0, own.x1 - box.x1, own.y1 - box.y1, box.y0 - own.y0
             reaches.append(np.array(sides))
         self.margins = np.max(reaches, axis=0)
@@ -97,23 +89,16 @@ class _Panel:
             self.margins[_BOTTOM] += _PAD + text_height(label, size)
         for (under, name), entries in self.figure.keys.items():
             if under is axes:
-                key = fit_key(self.figure, name, entries, end - start)
-                own = key.get_window_extent()
-                shift = self._centre(own.width, start, end) - box.x0
-                key.set_bbox_to_anchor((0, 0), self._moved(shift, -self.margins[_BOTTOM] - _PAD))
-                self.margins[_BOTTOM] += _PAD + own.height
+                key = FittedKey(name, entries, end - start)
+                middle = self._centre(key.width, start, end)
+                self.keys.append((key, middle, self.margins[_BOTTOM] + _PAD))
+                self.margins[_BOTTOM] += _PAD + key.height
 
     def _centre(self, wide: float, start: float, end: float) -> float:
         return max(start + wide / 2, min(self.axes.bbox.intervalx.mean(), end - wide / 2))
 
-    def _moved(self, right: float, up: float) -> Any:
-        inches = right / POINTS_PER_INCH, up / POINTS_PER_INCH
-        return self.axes.transAxes + ScaledTranslation(*inches, self.figure.dpi_scale_trans)
-
-
-def _size(text: Text) -> tuple[float, float]:
-    words, size = text.get_text(), float(text.get_fontsize())
-    return text_width(words, size, text.get_fontweight() == "bold"), text_height(words, size)
+    def _moved(self, right: float, up: float) -> Transform:
+        return self.figure.moved(self.axes.transAxes, right, up)
 
 
 def _heights(figure: Sheet, panels: list[_Panel], ratios: np.ndarray, across: int) -> np.ndarray:
@@ -131,21 +116,20 @@ def _heights(figure: Sheet, panels: list[_Panel], ratios: np.ndarray, across: in
     return heights
 
 
-def _heading(figure: Sheet) -> list[tuple[Text, float]]:
-    """The title and statistics, if the user wants them on the figure, each with its height."""
-    size, lines = mpl.rcParams["font.size"], []
+def _write_heading(figure: Sheet) -> float:
+    """The title and statistics, if the user wants them on the figure. Returns where they end."""
+    top: float = _EDGE
     for wanted, text, scale, bold in (
         (options().title, figure.title, 1.1, True),
         (options().statistics, figure.statistics, 0.9, False),
     ):
         if wanted and text:
-            text = wrap(plain(text), full_width() - 2 * _EDGE, scale * size, bold)
-            style: dict[str, Any] = {"weight": "bold"} if bold else {"color": MUTED}
-            artist = figure.text(
-                _EDGE / full_width(), 1, text, va="top", size=scale * size, **style
-            )
-            lines.append((artist, text_height(text, scale * size) + _PAD))
-    return lines
+            size = scale * mpl.rcParams["font.size"]
+            text = wrap(plain(text), full_width() - 2 * _EDGE, size, bold)
+            look = {"weight": "bold"} if bold else {"color": MUTED}
+            figure.write(_EDGE, top, text, va="top", size=size, **look)
+            top += text_height(text, size) + _PAD
+    return top
 
 
 def _widest(panels: list[_Panel], side: int, count: int) -> np.ndarray:
@@ -167,7 +151,7 @@ def lay_out(figure: Sheet) -> None:
     heights = _heights(figure, panels, np.array(grid.get_height_ratios()), across)
 
     def place(starts: np.ndarray, widths: np.ndarray, tops: np.ndarray, height: float) -> None:
-        figure.set_size_inches(width / POINTS_PER_INCH, height / POINTS_PER_INCH)
+        figure.resize(width, height)
         for p in panels:
             bottom = height - tops[p.row] - heights[p.row]
             box = np.array([starts[p.column], bottom, widths[p.column], heights[p.row]])
@@ -196,25 +180,17 @@ def lay_out(figure: Sheet) -> None:
     for panel in panels:
         panel.fit_captions((starts - lefts)[panel.column], ends[panel.column], shared)
 
-    heading = _heading(figure)
     above, below = _widest(panels, _TOP, down), _widest(panels, _BOTTOM, down)
-    first = _EDGE + sum(high for _, high in heading)
-    bottoms = first - gap + np.cumsum(gap + above + heights + below)
-    keys = [
-        fit_key(figure, title, entries, width - 2 * _EDGE)
-        for (under, title), entries in figure.keys.items()
-        if under is None
-    ]
-    key_heights = [key.get_window_extent().height + 1.5 * _PAD for key in keys]
-    height = bottoms[-1] + sum(key_heights) + _EDGE
-    place(starts, widths, bottoms - below - heights, height)
-    top: float = _EDGE
-    for text, high in heading:
-        text.set_y(1 - top / height)
-        top += high
-    top = bottoms[-1] + 1.5 * _PAD
-    for key, high in zip(keys, key_heights, strict=True):
-        key.set_bbox_to_anchor((0.5, 1 - top / height))
-        top += high
+    feet = _write_heading(figure) - gap + np.cumsum(gap + above + heights + below) - below
+    for panel in panels:
+        for key, middle, drop in panel.keys:
+            key.draw(figure, middle, feet[panel.row] + drop)
+    end = feet[-1] + below[-1]
+    for (under, title), entries in figure.keys.items():
+        if under is None:
+            key = FittedKey(title, entries, width - 2 * _EDGE)
+            key.draw(figure, width / 2, end + 1.5 * _PAD)
+            end += 1.5 * _PAD + key.height
+    place(starts, widths, feet - heights, end + _EDGE)
     for finish in figure.finishing:
         finish()

@@ -3,24 +3,17 @@
 import itertools
 import re
 from pathlib import Path
-from typing import Any
 
 import matplotlib as mpl
-import numpy as np
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
-from PIL import Image
 
 from twinfer.names import DEVICE, fold
 from twinfer.plotting.canvas import Sheet
 from twinfer.plotting.layout import lay_out
+from twinfer.plotting.pixels import write_png, write_tiff
 
 ENDINGS = ("svg", "pdf", "png", "tiff")
 _CJK = re.compile("[\u2e80-\ufaff\uff00-\uffef]")
-_COMPRESSION: dict[str, dict[str, Any]] = {
-    "png": {"compress_level": 2},
-    "tiff": {"compression": "tiff_lzw"},
-}
 
 
 def file_stem(name: str, taken: set[str]) -> str:
@@ -47,11 +40,7 @@ def write_figure(figure: Sheet, paths: dict[str, Path], dpi: int) -> None:
         cjk = any(_CJK.search(text.get_text()) for text in figure.findobj(Text))
         with mpl.rc_context({"pdf.fonttype": 3 if cjk else 42}):
             figure.savefig(paths["pdf"], metadata={"CreationDate": None, "Creator": None})
-    if endings := sorted(paths.keys() & _COMPRESSION):
-        figure.set_dpi(dpi)
-        canvas = FigureCanvasAgg(figure)
-        canvas.draw()
-        # Journals want no alpha channel.
-        pixels = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-        for ending in endings:
-            pixels.save(paths[ending], dpi=(dpi, dpi), **_COMPRESSION[ending])
+    if "png" in paths:
+        write_png(figure, paths["png"], dpi)
+    if "tiff" in paths:
+        write_tiff(figure, paths["tiff"], dpi)

@@ -70,6 +70,9 @@ def house_style(width: float = 170, font_size: float = 9, **others: Any) -> Iter
         "text.color": INK,
         # Unhinted text has one width at every resolution, so one layout serves every format.
         "text.hinting": "no_hinting",
+        # Users' text is never mathematics.
+        "text.parse_math": False,
+        "axes.facecolor": "none",
         "axes.edgecolor": INK,
         "axes.labelcolor": INK,
         "axes.linewidth": 0.7,
@@ -81,21 +84,8 @@ def house_style(width: float = 170, font_size: float = 9, **others: Any) -> Iter
         # A fixed height spares matplotlib measuring every tick to place the title.
         "axes.titley": 1.0,
         "axes.titlepad": 4,
-        "xtick.color": INK,
-        "ytick.color": INK,
-        "xtick.major.pad": 2.5,
-        "ytick.major.pad": 2.5,
-        "xtick.labelsize": 0.9 * font_size,
-        "ytick.labelsize": 0.9 * font_size,
         "lines.linewidth": 1.3,
         "lines.markersize": 5,
-        "legend.frameon": False,
-        "legend.borderpad": 0,
-        "legend.borderaxespad": 0,
-        "legend.handletextpad": 0.4,
-        "legend.labelspacing": 0.35,
-        "legend.fontsize": 0.9 * font_size,
-        "legend.title_fontsize": 0.9 * font_size,
         "svg.hashsalt": "twinfer",
     }
     token = _OPTIONS.set(FigureSettings(width=width, font_size=font_size, **others))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import lru_cache
 
 import matplotlib as mpl
 from matplotlib.font_manager import FontProperties
@@ -12,6 +12,7 @@ from twinfer.formatting import without_controls
 
 LEADING = 1.25
 _MOST_LINES = 10
+_LETTER = re.compile(r"[^\W\d]")
 # `n = 3`, `2 × 10⁵`, `95% CI`, `10 mg` and `component 2` read badly over two lines.
 _UNBROKEN = re.compile(r" [=<>] | × 10|% (?:Cr?I|interval)|\d [µmk]?[gLlm]\b| \d$|\d; \d")
 # Where a line may break, from best to worst: at a space or between ideographs, at a joint of a
@@ -19,14 +20,14 @@ _UNBROKEN = re.compile(r" [=<>] | × 10|% (?:Cr?I|interval)|\d [µmk]?[gLlm]\b| 
 _BREAKS = tuple(
     map(
         re.compile,
-        (r"(?<=[ \u3000-\u9fff])", r"(?<=[-_./,:–\xa0])|(?<=[a-z])(?=[A-Z])", r"(?<!\\)"),
+        (r"(?<=[ \u3000-\u9fff])", r"(?<=[-_./,:–\xa0])|(?<=[a-z])(?=[A-Z])", r"(?<=.)"),
     )
 )
 
 
 def plain(text: str) -> str:
-    """Users' text as matplotlib must get it: on one line, and never read as mathematics."""
-    return without_controls(" ".join(text.split())).replace("$", r"\$")
+    """Users' text as matplotlib must get it: on one line."""
+    return without_controls(" ".join(text.split()))
 
 
 def small() -> float:
@@ -34,14 +35,17 @@ def small() -> float:
     return 0.9 * mpl.rcParams["font.size"]
 
 
-@cache
-def _advance(character: str, bold: bool) -> float:
+@lru_cache(10_000)
+def _advance(line: str, bold: bool) -> float:
     font = FontProperties(size=100, weight="bold" if bold else "normal")
-    with_it, without = (
-        text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
-        for text in (f"|{character}|", "||")
-    )
-    return (with_it - without) / 100
+    # Between bars, so that the space at its ends counts.
+    width = text_to_path.get_text_width_height_descent(f"|{line}|", font, ismath=False)[0]
+    return width / 100 - (_advance("", bold) if line else 0)
+
+
+def shaped_width(line: str, size: float, bold: bool) -> float:
+    """As it is drawn, with kerning and ligatures, which numbers do not have."""
+    return size * _advance(line, bold) if _LETTER.search(line) else text_width(line, size, bold)
 
 
 def text_width(text: str, size: float, bold: bool = False) -> float:

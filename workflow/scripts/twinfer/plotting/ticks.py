@@ -1,30 +1,90 @@
-"""Ticks that fit their axis. Lengths are in points."""
+"""Ticks that fit their axis, and the artist that draws them. Lengths are in points."""
 
 import math
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis, XAxis
+from matplotlib.backend_bases import RendererBase
+from matplotlib.lines import Line2D
+from matplotlib.markers import TICKDOWN, TICKLEFT
 from matplotlib.ticker import (
     AutoLocator,
     FixedFormatter,
     FixedLocator,
-    Formatter,
     Locator,
     LogFormatter,
     MaxNLocator,
-    NullLocator,
     ScalarFormatter,
 )
 
 from twinfer.formatting import RAISED
-from twinfer.plotting.canvas import columns, full_width
+from twinfer.plotting.canvas import columns, full_width, sheet
+from twinfer.plotting.lettering import Label, letter
+from twinfer.plotting.style import INK
 from twinfer.plotting.text import LEADING, small, text_height, text_width, widest_word, wrap
 
 _ROUND_STEPS = [1, 2, 5, 10]
 _SMALLEST_TEXT = 6
+_MARK, _PAD = 3.5, 2.5
+_ALIGNED = {0: ("center", "top"), 45: ("right", "top"), 90: ("right", "center")}
+
+
+class Ruler(Artist):
+    """Draws an axis in its stead, by its locator, formatter and `tick_params`.
+
+    matplotlib's own makes five artists for each tick, and measures them all for each format.
+    """
+
+    zorder = 2.5
+
+    def __init__(self, axis: Axis) -> None:
+        super().__init__()
+        self.axis, self.across = axis, isinstance(axis, XAxis)
+        self.side = "bottom" if self.across else "left"
+        axes: Any = axis.axes
+        self.place = axes.get_xaxis_transform() if self.across else axes.get_yaxis_transform()
+        axis.set_visible(False)
+        axes.add_artist(self)
+
+    def _ticks(self) -> list[tuple[float, float, str]]:
+        values, scale = np.asarray(self.axis.get_majorticklocs()), self.axis.get_transform()
+        start, end = scale.transform(self.axis.get_view_interval())
+        shares = (scale.transform(values) - start) / (end - start)
+        return [
+            (value, 0, text) if self.across else (0, value, text)
+            for value, text, share in zip(values, _texts(self.axis, values), shares, strict=True)
+            if abs(share - 0.5) < 0.5001
+        ]
+
+    def labels(self) -> list[Label]:
+        given = self.axis.get_tick_params()
+        angle, away = given.get("rotation", 0), -_PAD - _MARK * given[self.side]
+        ha, va = _ALIGNED.get(angle, _ALIGNED[45]) if self.across else ("right", "center_baseline")
+        shift = (0, away) if self.across else (away, 0)
+        look: dict[str, Any] = {"ha": ha, "va": va, "size": given.get("labelsize", small())}
+        look |= {"rotation": angle, "transform": sheet(self.axis.axes).moved(self.place, *shift)}
+        return [Label(*tick, **look) for tick in self._ticks() if given[f"label{self.side}"]]
+
+    def draw(self, renderer: RendererBase) -> None:
+        if self.axis.get_tick_params()[self.side] and (ticks := self._ticks()):
+            x, y, _ = zip(*ticks, strict=True)
+            look: dict[str, Any] = {"ls": "", "color": INK, "ms": _MARK, "mew": 0.8}
+            mark: Any = TICKDOWN if self.across else TICKLEFT
+            Line2D(x, y, marker=mark, transform=self.place, figure=self.figure, **look).draw(
+                renderer
+            )
+        for text in (*self.labels(), self.axis.label):
+            letter(text, renderer)
+
+
+def _texts(axis: Axis, values: np.ndarray) -> list[str]:
+    if isinstance(formatter := axis.get_major_formatter(), ScalarFormatter | LogFormatter):
+        return _numbers(values, axis.get_scale() == "log")
+    return formatter.format_ticks(values.tolist())
 
 
 def _choices(axis: Axis, locator: Locator, length: float) -> Iterator[np.ndarray]:
@@ -66,7 +126,7 @@ def _scientific(value: float) -> str:
     return text.removeprefix("1 × ").replace("-", "−")
 
 
-def fit_numbers(axis: Axis, length: float, locator: Locator, formatter: Formatter) -> None:
+def fit_numbers(axis: Axis, length: float, locator: Locator) -> None:
     """The most round values, up to nine, that leave space between their labels."""
     scale = axis.get_transform().transform
     start, end = np.sort(scale(axis.get_view_interval()))
@@ -78,38 +138,33 @@ def fit_numbers(axis: Axis, length: float, locator: Locator, formatter: Formatte
     fewest = next((values for values in reversed(choices) if len(values) > 1), choices[0])
     thinned = [fewest[::stride] for stride in range(2, len(fewest) + 1)]
     for values in [*(v for v in choices if 1 < len(v) <= 9), fewest, *thinned]:
-        if isinstance(formatter, ScalarFormatter | LogFormatter):
-            texts = _numbers(values, axis.get_scale() == "log")
-        else:
-            texts = formatter.format_ticks(values.tolist())
-        across = isinstance(axis, XAxis)
+        texts, across = _texts(axis, values), isinstance(axis, XAxis)
         sizes = np.array([text_width(t, small()) if across else LEADING * small() for t in texts])
         gaps = np.diff(places(values)) - (sizes[1:] + sizes[:-1]) / 2
         if (gaps > (1 if across and len(values) > 3 else 0.5) * small()).all():
             break
     axis.set_major_locator(FixedLocator(values.tolist()))
-    axis.set_major_formatter(FixedFormatter(texts))
-    axis.set_minor_locator(NullLocator())
 
 
 def fit_names(axes: Axes, names: list[str], length: float) -> None:
     """Level if every word fits under its group, else slanted, and upright as a last resort."""
-    slot = length / np.ptp(axes.get_xlim())
+    slot = length * min(np.diff(axes.get_xticks()), default=1) / np.ptp(axes.get_xlim())
     widest = max(widest_word(name, 1) for name in names) or 1
     size = min(small(), slot / (widest + 0.7))
     texts = [wrap(name, slot - 0.69 * size, size) for name in names]
-    style: dict[str, Any] = {"rotation": 0, "ha": "center", "va": "top"}
+    angle = 0
     if size < min(small(), max(_SMALLEST_TEXT, 0.8 * small())) or _depth(texts, size) > 6.5 * size:
         size = small()
         room = max(0.45 * full_width() / columns(axes), widest * size)
         texts = [wrap(name, room, size) for name in names]
-        style = {"rotation": 45, "ha": "right", "va": "top"}
+        angle = 45
         if _depth(texts, size) > 0.7 * slot or text_width(texts[0], size) > full_width() / 2:
             if _depth(texts, size) > slot:
                 texts = [wrap(name, 30 * size, size) for name in names]
             size *= min(1, slot / (_depth(texts, size) - 0.2 * size))
-            style = {"rotation": 90, "ha": "right", "va": "center"}
-    axes.set_xticks(range(len(names)), texts, size=size, rotation_mode="anchor", **style)
+            angle = 90
+    axes.xaxis.set_major_formatter(FixedFormatter(texts))
+    axes.xaxis.set_tick_params(labelsize=size, labelrotation=angle)
 
 
 def _depth(texts: list[str], size: float) -> float:

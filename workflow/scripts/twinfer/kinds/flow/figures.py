@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.patches import Polygon, Rectangle
@@ -10,7 +9,7 @@ from matplotlib.patches import Polygon, Rectangle
 from twinfer import formatting as fmt
 from twinfer.kinds.flow.phrases import Flow
 from twinfer.kinds.flow.settings import EVERYONE, Settings, Step
-from twinfer.plotting.canvas import full_width, new_figure
+from twinfer.plotting.canvas import full_width, new_figure, write
 from twinfer.plotting.chart import Chart
 from twinfer.plotting.style import INK
 from twinfer.plotting.text import plain, small, text_height, text_width, widest_word, wrap
@@ -119,9 +118,9 @@ def _descend(
         for at, line in enumerate(_excluded(flow, step, lane.group, listed)):
             x = left + _PAD + _bullet() * bool(at)
             text = wrap(line, right - _PAD - x, small())
-            axes.text(x, y + 1, text, va="top", size=small())
+            write(axes, x, y + 1, text, va="top")
             if at:
-                axes.text(left + _PAD, y + 1, "•", va="top", size=small())
+                write(axes, left + _PAD, y + 1, "•", va="top")
             y += text_height(text, small())
         _frame(axes, left, right, upper, y + _PAD - upper, "white")
         level = upper + _PAD + text_height("x", small()) / 2
@@ -150,10 +149,8 @@ def _boxes(
     for lane, own, (above, below) in zip(lanes, wrapped, heights, strict=True):
         _frame(axes, lane.left, lane.right, top, height, _FILL)
         x, y = (lane.left + lane.right) / 2, top + (height - below) / 2
-        look: dict[str, Any] = {"ha": "center", "va": "center", "size": small()}
-        axes.text(x, y, own[0], weight="bold" if bold else "normal", **look)
-        if below:
-            axes.text(x, y + (above + below) / 2, own[1], **look)
+        write(axes, x, y, own[0], ha="center", va="center", weight="bold" if bold else "normal")
+        write(axes, x, y + (above + below) / 2, own[1], ha="center", va="center")
     return top + height
 
 

@@ -13,7 +13,7 @@ from twinfer import formatting as fmt
 from twinfer.estimates import Estimate
 from twinfer.kinds.independence.phrases import RATE, Screen, expected_text, p_text
 from twinfer.kinds.independence.settings import Settings
-from twinfer.plotting.canvas import label_axes, label_groups, label_rows, legend, new_figure
+from twinfer.plotting.canvas import label_axes, label_groups, label_rows, legend, new_figure, write
 from twinfer.plotting.chart import Chart
 from twinfer.plotting.intervals import Interval, draw_intervals
 from twinfer.plotting.text import small, text_width
@@ -143,7 +143,7 @@ def _residuals(screen: Screen) -> Chart:
     label_rows(axes, names, bold=headings)
     label_groups(axes, outcomes)
     axes.set(xlim=edges[0][[0, -1]], frame_on=False)
-    axes.tick_params(length=0)
+    axes.tick_params(bottom=False)
     label_axes(axes, screen.outcome)
     legend(figure, [Patch(color=f) for f in _RESIDUAL_FILLS], _RESIDUAL_NAMES, "Adjusted residual")
 
@@ -152,7 +152,7 @@ def _residuals(screen: Screen) -> Chart:
         for row, column, cell in placed:
             texts = [f"{cell.observed:,} ({expected_text(cell.expected)})", f"{cell.observed:,}"]
             if text := next((text for text in texts if text_width(text, small()) < room), ""):
-                axes.text(column, row, text, ha="center", va="center_baseline", size=small())
+                write(axes, column, row, text, ha="center")
 
     figure.finishing.append(write_counts)
     caption = "Blue cells hold more than independence predicts, and orange cells fewer."

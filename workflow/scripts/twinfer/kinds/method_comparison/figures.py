@@ -16,11 +16,11 @@ from twinfer.plotting.canvas import (
     new_figure,
     note,
     square_panels,
+    write,
 )
 from twinfer.plotting.chart import Chart
 from twinfer.plotting.scatter import Curve, draw_guide, draw_scatter
 from twinfer.plotting.style import ALERT, INK, colour
-from twinfer.plotting.text import small
 from twinfer.present.sentences import quote
 from twinfer.present.view import View
 
@@ -71,7 +71,7 @@ def _regression(axes: Axes, c: Comparison) -> None:
     draw_guide(axes)
     slope, intercept = (fmt.point(*e.span, **e.measure.rounding) for e in c.line)
     equation = f"y = {slope}x + {intercept}".replace("+ −", "− ")
-    axes.text(0.04, 0.97, equation, transform=axes.transAxes, va="top", size=small())
+    write(axes, 0.04, 0.97, equation, place=axes.transAxes, va="top")
     label_axes(axes, _named(c.reference, c.unit), _named(c.candidate, c.unit))
 
 
@@ -88,8 +88,7 @@ def _differences(axes: Axes, c: Comparison, scale: str) -> None:
     for e, text, dashes in zip(found, texts, ("-", "--", "--"), strict=True):
         axes.axhspan(e.lower, e.upper, color=INK, alpha=0.1, linewidth=0)
         axes.axhline(e.estimate, color=INK, linestyle=dashes, linewidth=1)
-        at = axes.get_yaxis_transform()
-        axes.text(1.02, e.estimate, text.split(" (")[0], transform=at, va="center", size=small())
+        write(axes, 1.02, e.estimate, text.split(" (")[0], place=axes.get_yaxis_transform())
     difference = _named(f"{c.candidate} − {c.reference}", "%" if percent else c.unit)
     label_axes(axes, _named("Mean of the two methods", c.unit), difference)
 
@@ -123,7 +122,7 @@ def _ratings(view: View[Settings]) -> Chart:
         fill = colour(int(row != column)), 0.06 * (n > 0) + 0.5 * n / counts.max()
         corners = column + np.array([-1, 1, 1, -1]) / 2, row + np.array([-1, -1, 1, 1]) / 2
         axes.fill(*corners, facecolor=fill, edgecolor="white")
-        axes.text(column, row, fmt.count(n), ha="center", va="center", size=small())
+        write(axes, column, row, fmt.count(n), ha="center")
     label_rows(axes, found.levels, lines=3 if len(counts) < 6 else 1.6)
     label_groups(axes, found.levels)
     label_axes(axes, candidate, reference)

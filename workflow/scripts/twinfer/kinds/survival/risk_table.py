@@ -7,11 +7,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import Locator, MaxNLocator
-from matplotlib.transforms import ScaledTranslation
 
 from twinfer import formatting as fmt
-from twinfer.plotting.canvas import label_axes, label_rows, sheet
-from twinfer.plotting.style import POINTS_PER_INCH, colour, dash
+from twinfer.plotting.canvas import label_axes, label_rows, sheet, write
+from twinfer.plotting.style import colour, dash
 from twinfer.plotting.text import small, text_width
 
 _MOST_TICKS = 8
@@ -42,34 +41,21 @@ def draw_risk_table(
     """`followed` has each group's times of entry and of exit. `axes` shares the curves' x axis."""
     figure, keyed = sheet(axes), len(followed) > 1
     widest = max(text_width(fmt.count(len(stop)), small()) for _, stop in followed.values())
-    label_rows(axes, list(followed), lines=1.05)
+    gap, key = widest / 2 + 0.6 * small(), 1.7 * small() * keyed
+    label_rows(axes, list(followed), lines=1.05, gap=gap + key + 0.5 * small())
     label_axes(axes, title=title)
     axes.spines["bottom"].set_visible(False)
-    axes.tick_params(axis="x", length=0, labelbottom=False)
-    text: dict[str, Any] = {"size": small(), "va": "center"}
-    gap, key = widest / 2 + 0.6 * small(), 1.7 * small() * keyed
-    for row, name in enumerate(axes.get_yticklabels()):
-        beside = -gap - key - 0.5 * small(), 0
-        on = axes.get_yaxis_transform()
-        axes.annotate(name.get_text(), (0, row), beside, on, "offset points", ha="right", **text)
-    axes.set_yticks([])
+    axes.tick_params(bottom=False, labelbottom=False)
     axes.xaxis.set_major_locator(_Ticks(axes, max(widest + small(), 3.5 * small()), unit))
 
     def finish() -> None:
-        limits = axes.get_xlim()
+        beside = figure.moved(axes.get_yaxis_transform(), -gap, 0)
         for row, (start, stop) in enumerate(followed.values()):
             for time in axes.get_xticks():
                 number = fmt.count(((start < time) & (time <= stop)).sum())
-                axes.text(time, row, number, ha="center", **text)
-            shift = ScaledTranslation(-gap / POINTS_PER_INCH, 0, figure.dpi_scale_trans)
-            look: dict[str, Any] = {
-                "color": colour(row),
-                "linestyle": dash(row),
-                "linewidth": 1.4,
-                "clip_on": False,
-            }
-            ends, on = [-key / axes.bbox.width, 0], axes.get_yaxis_transform() + shift
-            axes.add_artist(Line2D(ends, [row, row], transform=on, visible=keyed, **look))
-        axes.set_xlim(limits)
+                write(axes, time, row, number, ha="center")
+            look: dict[str, Any] = {"color": colour(row), "ls": dash(row), "lw": 1.4}
+            line = Line2D([-key / axes.bbox.width, 0], [row, row], transform=beside, **look)
+            axes.add_artist(line).set(visible=keyed, clip_on=False)
 
     figure.finishing.append(finish)

@@ -10,10 +10,17 @@ from twinfer import formatting as fmt
 from twinfer.kinds.linear_model.facts import Course
 from twinfer.kinds.linear_model.phrases import Linear
 from twinfer.plotting import style
-from twinfer.plotting.canvas import label_axes, label_groups, label_rows, legend, new_figure, panels
+from twinfer.plotting.canvas import (
+    label_axes,
+    label_groups,
+    label_rows,
+    legend,
+    new_figure,
+    panels,
+    write,
+)
 from twinfer.plotting.chart import Chart
 from twinfer.plotting.points import thinned
-from twinfer.plotting.text import small
 from twinfer.present.forest import forest
 from twinfer.present.levels import named
 from twinfer.present.model.mixed import sds
@@ -64,7 +71,8 @@ class _Courses:
             label_groups(axes, self.levels)
             return np.arange(len(places), dtype=float)
         places = (places - places[0]) / gaps.mean()
-        axes.set(xticks=places, xticklabels=self.levels, xlim=(-0.4, places[-1] + 0.4))
+        label_groups(axes, self.levels, places.tolist())
+        axes.set_xlim(-0.4, places[-1] + 0.4)
         return places
 
     def _means(self, axes: Axes, x: np.ndarray, index: int, ink: str) -> Line2D:
@@ -92,7 +100,7 @@ class _Courses:
             if self.shown.by:
                 legend(figure, [line], [name], self.view.label(self.shown.by))
             for at, n in zip(x, own["n"], strict=True):
-                numbers.text(at, index, fmt.count(n), ha="center", va="center", size=small())
+                write(numbers, at, index, fmt.count(n), ha="center")
         label_axes(axes, self.view.axis_label(self.shown.along), self.label)
         label_rows(
             numbers, [name if self.shown.by else "All" for name, _ in self.groups], lines=1.2
