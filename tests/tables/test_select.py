@@ -124,6 +124,14 @@ def test_detection_limits_are_read_where_asked(read):
         select(read("y\n<1\n2\n>9\n"), [use], {})
 
 
+@pytest.mark.parametrize(
+    ("cells", "shown"), [("2.0 10.0 2.0", ["2", "10"]), ("0.5 1.0 2.0", ["0.5", "1.0", "2.0"])]
+)
+def test_whole_numbers_are_levels_without_their_decimals(read, cells, shown):
+    data = select(read("\n".join(["g", *cells.split()])), [Use("group", "g", "factor")], {})
+    assert list(data.frame["g"].cat.categories) == shown
+
+
 def test_levels_sort_ignoring_case_and_numbers_by_value():
     assert levels(["b", "visit10", "C", "visit2", "a"]) == ["a", "b", "C", "visit2", "visit10"]
     assert levels([10, -2, 0.5, 9, 0.25, -0.0]) == ["-2", "0", "0.25", "0.5", "9", "10"]

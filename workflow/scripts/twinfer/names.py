@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 # On Windows these name devices, in any case and with any ending.
 DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[1-9¹²³]) *(\..*)?", re.IGNORECASE)
@@ -10,6 +11,12 @@ DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[1-9¹²³]) *(
 def fold(name: str) -> str:
     """The form in which two spellings of a column or level are the same."""
     return unicodedata.normalize("NFKC", name).strip().casefold()
+
+
+def level_named(name: str, levels: Sequence[str]) -> str | None:
+    """The level spelt so, or else the only one that differs just in case, or as 1 does from 1.0."""
+    alike = [level for level in levels if fold(level) == re.sub(r"\.0+$", "", fold(name))]
+    return name if name in levels else alike[0] if len(alike) == 1 else None
 
 
 def natural_order(name: str) -> tuple[list[str | int], str]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from twinfer.errors import UserError, quoted, suggestion
 from twinfer.formula.suited_kind import suited_kind
 from twinfer.formula.terms import Formula
-from twinfer.names import fold
+from twinfer.names import fold, level_named
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,14 +47,13 @@ def positive_level(levels: Sequence[str]) -> str | None:
 def named_event(outcome: pd.Series, event: str) -> str:
     """The level that `event` names, as the data spell it."""
     levels = _two_levels(outcome)
-    alike = [level for level in levels if fold(level) == fold(event)]
-    if event not in levels and len(alike) != 1:
+    if (level := level_named(event, levels)) is None:
         raise UserError(
             f'"{event}" is not a value of "{outcome.name}", which has {quoted(levels)}. '
             f"{suggestion(event, levels)}",
             "event",
         )
-    return event if event in levels else alike[0]
+    return level
 
 
 def _two_levels(outcome: pd.Series) -> list[str]:

@@ -13,6 +13,7 @@ from twinfer.config.analysis import Use
 from twinfer.errors import UserError, suggestion
 from twinfer.tables.cells import (
     encoded,
+    holds,
     is_text,
     matching,
     occurring,
@@ -205,6 +206,9 @@ def factor_of(source: Source, column: Column, use: Use) -> Variable:
     else:
         order = sorted_positions(values)
         levels, positions = values.take(order), np.argsort(order)
+        # Programs write 1 as 1.0 in a column that has gaps.
+        if holds(levels, ".,") and matching(levels, r"-?\d+[.,]0+").all():
+            levels = pc.replace_substring_regex(levels, "[.,]0+$", "")
     declared = column.declared and column.type == "factor"
     if (positions != np.arange(len(positions))).any():
         codes = per_row(cells, positions, -1)

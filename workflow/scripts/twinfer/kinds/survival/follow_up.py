@@ -10,7 +10,7 @@ from twinfer.errors import UserError, quoted, suggestion
 from twinfer.formula.design import evaluate
 from twinfer.kinds.survival.facts import Statuses
 from twinfer.kinds.survival.settings import Settings
-from twinfer.names import fold
+from twinfer.names import fold, level_named
 
 MOST_CURVES = 12
 _EVIDENT = (("0", "1"), ("no", "yes"), ("false", "true"))
@@ -78,10 +78,9 @@ def _evident(levels: list[str], name: str, found: str) -> list[str]:
 def _spelt(typed: list[str], levels: list[str], found: str, key: str) -> list[str]:
     spelt = []
     for value in typed:
-        alike = [value] if value in levels else [x for x in levels if fold(x) == fold(value)]
-        if len(alike) != 1:
+        if (level := level_named(value, levels)) is None:
             none = "With no event there is nothing to estimate."
             advice = none if key == "event" else "If no time is censored, write `censored: none`."
             raise UserError(f'{found}, but no "{value}". {suggestion(value, levels)} {advice}', key)
-        spelt += alike
+        spelt.append(level)
     return spelt
