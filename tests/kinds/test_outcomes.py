@@ -87,6 +87,14 @@ def test_a_panel_analysed_at_once_gives_what_one_at_a_time_does(design, monkeypa
     pd.testing.assert_frame_equal(*rows)
 
 
+def test_a_censored_time_in_a_panel_is_set_aside(monkeypatch):
+    frame = markers(4).rename(columns={"IL 0": "time"}).assign(status=[0, 1, 1, 1] * 10)
+    monkeypatch.setattr(fit, "MOST_IN_FULL", 3)
+    found = compare(frame, outcomes=["time", "IL*"])["outcomes"]
+    assert "time to an event" in found["note"][0]
+    assert found["p_value"].count() == 3
+
+
 def test_an_outcome_that_cannot_be_analysed_is_listed_and_not_counted():
     frame = markers(2).assign(flat=3.0)
     found = compare(frame, outcomes=["flat", "IL*"])["outcomes"]

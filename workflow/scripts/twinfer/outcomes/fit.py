@@ -17,6 +17,7 @@ from twinfer.outcomes.leads import leading
 from twinfer.present.view import View
 from twinfer.results import Results, as_facts
 from twinfer.stats.multiplicity import adjusted
+from twinfer.tables.censoring import statuses_beside
 from twinfer.tables.people import count_people
 from twinfer.tables.select import analysis_data, select
 from twinfer.tables.table import TypedTable
@@ -71,7 +72,7 @@ class Family:
     def classical(self) -> Results:
         outcomes = self.outcomes()
         panel = len(outcomes) > MOST_IN_FULL
-        screened = self._screen() if panel else {}
+        screened = self._screen(outcomes) if panel else {}
         done = set(screened["outcomes"]["outcome"]) if screened else set()
         fitted, errors = _each([name for name in outcomes if name not in done], self._fit)
         if not fitted and not done:
@@ -89,7 +90,7 @@ class Family:
         if panel:
             detailed = detailed.sort_values("p_value", kind="stable")
         names = detailed["outcome"].unique()[: BEST if panel else None].tolist()
-        self.members = {name: fitted.get(name) or self._fit(name) for name in names}
+        self.members = {name: fitted.get(name) or self._analyse(name) for name in names}
         if screened:
             tables = _stacked(fitted | self.members) | {"rows": tables["rows"]}
         del tables["outcomes"]
@@ -114,37 +115,37 @@ class Family:
 
     def _fit(self, outcome: str) -> Results:
         own = self.settings.for_outcome(outcome)
+        return self.recall(own, "fit", partial(self._analyse, outcome))
 
-        def work() -> Results:
-            data = self.data(outcome)
-            results = compute.classical(data, own, self.seed, f"{self.name}/{outcome}")
-            unsampled = own.model_copy(update={"bayes": False})
-            view = View(self.name, unsampled, results, lambda: data)
-            rows = [
-                vars(lead.saved or lead.shown)
-                | {"contrast": lead.contrast, "measure": lead.shown.measure.name, "sd": lead.sd}
-                | {"n": lead.n or view.n}
-                for lead in leading(view)
-            ]
-            if not rows:
-                raise UserError("These data give no estimate for it.", "outcomes")
-            leads = pd.DataFrame(rows, columns=["contrast", "measure", "n", *_NUMBERS, "sd"])
-            return results | Results({"outcomes": leads})
+    def _analyse(self, outcome: str) -> Results:
+        own, data = self.settings.for_outcome(outcome), self.data(outcome)
+        results = compute.classical(data, own, self.seed, self.name)
+        view = View(self.name, own.model_copy(update={"bayes": False}), results, lambda: data)
+        rows = [
+            vars(lead.saved or lead.shown)
+            | {"contrast": lead.contrast, "measure": lead.shown.measure.name, "sd": lead.sd}
+            | {"n": lead.n or view.n}
+            for lead in leading(view)
+        ]
+        if not rows:
+            raise UserError("These data give no estimate for it.", "outcomes")
+        leads = pd.DataFrame(rows, columns=["contrast", "measure", "n", *_NUMBERS, "sd"])
+        return results | Results({"outcomes": leads})
 
-        return self.recall(own, "fit", work)
-
-    def _screen(self) -> dict[str, pd.DataFrame]:
+    def _screen(self, outcomes: list[str]) -> dict[str, pd.DataFrame]:
         """`outcomes` and `rows` for all that the kind can analyse at once."""
-        kind = self.settings.kind
-        own = kinds.load(kind, "outcomes") if kinds.has(kind, "outcomes") else None
-        if not (screen := getattr(own, "screen", None)):
+        if not (screen := getattr(kinds.load(self.settings.kind, "classical"), "screen", None)):
             return {}
         try:
             count_people(self.table, np.ones(len(self.table.source.lines), bool), self.settings)
             data = self.together()
-            kinds_of = data.frame.dtypes
-            numeric = [name for name in self.outcomes() if kinds_of.get(name) == np.float64]
-            found = screen(data, self.settings, numeric)
+            numeric, columns = (
+                set(data.frame.columns[data.frame.dtypes == np.float64]),
+                self.table.names,
+            )
+            # A time that may be censored goes by itself, so that it meets that refusal.
+            plain = [n for n in outcomes if n in numeric and not statuses_beside(n, columns)]
+            found = screen(data, self.settings, plain)
         except UserError:
             # The fault may lie only in rows that some outcomes lack.
             return {}

@@ -49,8 +49,8 @@ class Listing:
         self.view = replace(view, results=view.results | _rows_used(view.results["rows"], members))
 
     def _rows(self, outcome: str) -> list[Row]:
-        view, saved = self.views[outcome], self.found[self.found["outcome"] == outcome]
-        pairs = zip(leading(view), saved["p_adjusted"], strict=True)
+        view, saved = self.views[outcome], self.found["outcome"] == outcome
+        pairs = zip(leading(view), self.found["p_adjusted"][saved], strict=True)
         return [Row(outcome, view.label(outcome), lead, lead.n or view.n, p) for lead, p in pairs]
 
     @property
@@ -91,5 +91,7 @@ def _rows_used(rows: pd.DataFrame, members: Mapping[str, Results]) -> Results:
         if (people := own.fact(Losses).people)
         and people < by_step["analysed"][outcome] + sum(own.excluded.values())
     ]
-    facts = as_facts(Losses({}, {}, max(people, default=None), {}), Gaps(dict(by_step["missing"])))
+    facts = as_facts(
+        Losses({}, {}, max(people, default=None), {}), Gaps(by_step["missing"].to_dict())
+    )
     return Results({"rows": pd.DataFrame(counts.items(), columns=["step", "rows"])}, facts)

@@ -44,9 +44,9 @@ class View(Generic[Settings]):
         """The rows analysed, for figures that show raw points. Wording should not need them."""
         return self.load_data()
 
-    @property
+    @cached_property
     def n(self) -> int:
-        return int(self.results.row("rows", step="analysed")["rows"])
+        return next(r["rows"] for r in self.results.records("rows") if r["step"] == "analysed")
 
     @property
     def sizes(self) -> str:
@@ -63,7 +63,7 @@ class View(Generic[Settings]):
         """A table's rows with these keys. `term` is a column or a function of a row."""
         name = term if callable(term) else lambda row: str(row.get(term, ""))
         shared = {"measure": measure, "level": self.settings.confidence, "method": method}
-        rows = self.results.rows(table, **keys).to_dict("records")
+        rows = self.results.records(table, **keys)
         return [Estimate.of(row, name(row), **shared) for row in rows]
 
     def posteriors(self, term: str, measure: Measure, label: str | None = None) -> list[Estimate]:

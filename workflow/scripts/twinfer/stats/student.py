@@ -15,3 +15,8 @@ def critical_value(confidence: float, df: ArrayLike = math.inf) -> Any:
 
 def two_sided_p(statistic: ArrayLike, df: ArrayLike = math.inf) -> Any:
     return 2 * special.stdtr(df, -np.abs(statistic))
+
+
+def satterthwaite(variances: np.ndarray, df: ArrayLike) -> Any:
+    """The df of a sum of independent variances, along the first axis."""
+    return 1 / ((variances / variances.sum(axis=0)) ** 2 / df).sum(axis=0)

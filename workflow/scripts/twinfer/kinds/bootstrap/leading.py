@@ -12,7 +12,7 @@ from twinfer.kinds.bootstrap.sample import Replicates, Sample
 from twinfer.kinds.bootstrap.settings import WIDEST_STUDENTIZED, Settings
 from twinfer.resampling.intervals import Bounds
 from twinfer.stats import order_statistics
-from twinfer.stats.student import critical_value
+from twinfer.stats.student import critical_value, satterthwaite
 
 _FEWEST = 10
 _SMALL_STRATUM = 5
@@ -83,7 +83,7 @@ def _t(df: float, settings: Settings) -> float:
 def _of_mean(sample: Sample, drawn: Replicates, settings: Settings) -> np.ndarray:
     """Student's or Welch's interval, stretched on the side of the longer tail."""
     squares = np.bincount(sample.units.stratum, drawn.influence**2)
-    df = squares.sum() ** 2 / (squares**2 / (sample.stratum_sizes - 1)).sum()
+    df = satterthwaite(squares, sample.stratum_sizes - 1)
     reach = _t(df, settings) * sample.variance(drawn.influence) ** 0.5
     return drawn.estimate + _SIDES * reach * (1 + np.maximum(0, 12 * _SIDES * drawn.acceleration))
 

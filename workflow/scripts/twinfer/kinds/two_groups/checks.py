@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from twinfer import formatting as fmt
 from twinfer.kinds.two_groups.facts import Shape
-from twinfer.kinds.two_groups.phrases import Comparison
+from twinfer.kinds.two_groups.phrases import Means
 from twinfer.present.section import Check
 from twinfer.present.sentences import p_of
 
@@ -16,23 +16,22 @@ _FEWEST_FOR_SKEWNESS = 8
 _FEWEST_FOR_FENCES = 5
 
 
-def checks(c: Comparison) -> Iterator[Check | None]:
-    results, fewest = c.view.results, min(c.sizes)
+def checks(c: Means) -> Iterator[Check]:
+    shape, fewest = c.view.results.fact(Shape), min(c.sizes)
     if fewest == 2:
         each = "pairs" if c.paired else "values in a group"
         text = f"With only 2 {each}, the spread is little more than a guess. Collect more data."
         yield Check("Sample size", False, text)
-    yield Check("Skewness", *_skewness(c, results.fact(Shape), fewest))
-    yield Check("Extreme values", *_far_out(c, results.fact(Shape), fewest))
+    yield Check("Skewness", *_skewness(c, shape, fewest))
+    yield Check("Extreme values", *_far_out(c, shape, fewest))
     yield Check("Agreement of methods", *_agreement(c))
-    groups = results["groups"]
-    for name, sd, mean in zip((c.reference, c.other), groups["sd"], groups["mean"], strict=True):
-        if sd <= 1e-14 * abs(mean) and not c.paired:
+    for name, row in zip((c.reference, c.other), c.groups, strict=True):
+        if row["sd"] <= 1e-14 * abs(row["mean"]) and not c.paired:
             text = f"All values for {name} are equal, so the classical intervals ignore "
             yield Check("Spreads", False, f"{text}that group's variation.")
 
 
-def _skewness(c: Comparison, shape: Shape, fewest: int) -> tuple[bool | None, str]:
+def _skewness(c: Means, shape: Shape, fewest: int) -> tuple[bool | None, str]:
     size = fmt.number(shape.skewness, 0.1)
     found = f"The estimate's sampling distribution has a skewness of about {size}"
     if abs(shape.skewness) >= _SKEWNESS:
@@ -44,7 +43,7 @@ def _skewness(c: Comparison, shape: Shape, fewest: int) -> tuple[bool | None, st
     return True, f"{found}, too little to disturb the t interval much."
 
 
-def _far_out(c: Comparison, shape: Shape, fewest: int) -> tuple[bool | None, str]:
+def _far_out(c: Means, shape: Shape, fewest: int) -> tuple[bool | None, str]:
     noun = "paired difference" if c.paired else "value"
     rule = "more than 3 interquartile ranges beyond the quartiles"
     rule += ", by the wider of the two groups' ranges" * (not c.paired)
@@ -64,7 +63,7 @@ def _far_out(c: Comparison, shape: Shape, fewest: int) -> tuple[bool | None, str
     return True, f"No {noun} lies {rule}."
 
 
-def _agreement(c: Comparison) -> tuple[bool | None, str]:
+def _agreement(c: Means) -> tuple[bool | None, str]:
     """Student's test is left out, as it is expected to differ when the spreads do."""
     tests = [t for name, t in c.tests.items() if name != "student" and not math.isnan(t.lower)]
     if len(tests) < 2:
@@ -85,7 +84,7 @@ def _agreement(c: Comparison) -> tuple[bool | None, str]:
     return True, f"The t test and those that do not assume normality agree on {about}."
 
 
-def _rank_shift(c: Comparison) -> float:
+def _rank_shift(c: Means) -> float:
     """For independent groups by the statistic, since ties can hold the estimate at no effect."""
     if c.paired:
         return c.tests["wilcoxon"].estimate - c.log

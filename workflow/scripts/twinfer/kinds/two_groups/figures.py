@@ -1,16 +1,15 @@
 """Figures of a comparison of two groups."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import ndtri
 
 from twinfer import formatting as fmt
-from twinfer.kinds.two_groups.binary import figures as binary
-from twinfer.kinds.two_groups.facts import Events
-from twinfer.kinds.two_groups.phrases import Comparison, equivalence_tests
+from twinfer.kinds.two_groups.phrases import Means, Risks, compared
 from twinfer.kinds.two_groups.samples import split
 from twinfer.kinds.two_groups.settings import Settings
 from twinfer.plotting.canvas import label_axes, legend, new_figure, panels
@@ -21,7 +20,7 @@ from twinfer.plotting.style import BAYESIAN, INK
 from twinfer.present import posterior as bayes
 from twinfer.present import posterior_figures
 from twinfer.present.forest import forest, mark_margins
-from twinfer.present.sentences import named_quote
+from twinfer.present.sentences import interval_name, named_quote
 from twinfer.present.view import View
 
 _REPLICATES = 400
@@ -29,28 +28,44 @@ _RANKS = 80
 
 
 def draw(view: View[Settings]) -> Iterator[Chart]:
-    if view.results.has(Events):
-        yield from binary.draw(view)
+    c = compared(view)
+    found = not math.isnan(c.leading.estimate)
+    result = f"n = {c.counted}" + f"; {named_quote(c.leading)}" * found
+    result += f" by {c.leading_name}" * isinstance(c, Means)
+    yield _groups(c, result) if isinstance(c, Means) else _risks(c, result)
+    if not found:
         return
-    c = Comparison(view)
-    result = f"n = {c.counted}; {named_quote(c.leading)} by {c.leading_name}"
-    margins = partial(mark_margins, claims=c.settings.claims, measure=c.measure)
-    yield _groups(c, result)
     # A bare point would look the most precise of all.
-    estimates = [found for found in c.by_method if found.lower < found.upper]
-    estimates += equivalence_tests(c.verdicts)
-    title = f"{c.outcome}: {c.other} against {c.reference}, by every method"
+    estimates = [own for own in c.by_method if own.lower < own.upper]
+    for test in (verdict.test for verdict in c.verdicts if verdict.is_equivalence):
+        estimates.append(replace(test, term=f"equivalence test ({interval_name(test)})"))
+    margins = partial(mark_margins, claims=c.settings.claims, measure=c.measure)
+    title = f"{c.outcome}: {c.other} against {c.reference}"
     yield forest("difference", title, result, estimates, axis=c.contrast, mark=margins)
-    if view.settings.sampled:
-        labels = {term: fmt.capital(label) for term, label in c.term_labels().items()}
-        marks = {"difference": float(c.log)}
-        chart = posterior_figures.densities(view, {"difference": labels["difference"]}, marks)
-        yield replace(chart, caption=f"{chart.caption} {margins(chart.figure.axes[0])}")
-        yield _predictive_check(c)
-        yield posterior_figures.traces(view, labels)
+    if not view.settings.sampled:
+        return
+    axis = fmt.capital(fmt.heading(c.contrast, c.measure.unit))
+    chart = posterior_figures.densities(view, {c.key: axis}, {c.key: c.measure.null or 0})
+    if isinstance(c, Risks):
+        yield chart
+        return
+    yield replace(chart, caption=f"{chart.caption} {margins(chart.figure.axes[0])}")
+    yield _predictive_check(c)
+    yield posterior_figures.traces(view, {t: fmt.capital(n) for t, n in c.term_labels().items()})
 
 
-def _groups(c: Comparison, result: str) -> Chart:
+def _risks(c: Risks, result: str) -> Chart:
+    risks = [
+        replace(risk, term=f"{risk.term} ({row['events']:,}/{row['n']:,})")
+        for risk, row in zip(c.risks, c.groups, strict=True)
+    ]
+    title = f"{c.outcome} by {c.view.label(c.settings.group)}"
+    chart = forest("risks", title, result, risks[::-1], axis=f"risk of {c.outcome}")
+    chart.figure.axes[0].set_xlim(0, min(100, 110 * max(risk.upper for risk in risks)))
+    return replace(chart, role="main")
+
+
+def _groups(c: Means, result: str) -> Chart:
     view, settings, frame = c.view, c.settings, c.view.data.frame
     pairs = frame[settings.pair_by] if settings.pair_by else None
     used = np.ones(len(frame), bool) if pairs is None else pairs.duplicated(keep=False).to_numpy()
@@ -73,7 +88,7 @@ def _groups(c: Comparison, result: str) -> Chart:
     return Chart("groups", figure, role="main")
 
 
-def _predictive_check(c: Comparison) -> Chart:
+def _predictive_check(c: Means) -> Chart:
     prior, level = bayes.prior_names(c.view.results)[0], c.settings.confidence
     draws, samples = c.view.results.draws[prior], split(c.view.data, c.settings)
     label = f"log of {c.outcome}" if c.log else c.view.axis_label(c.settings.outcome)
@@ -105,4 +120,6 @@ def _replicated(ranks: np.ndarray, n: int, mean: np.ndarray, sd: np.ndarray) -> 
     rng = np.random.default_rng(0)
     gaps = rng.dirichlet(np.diff(ranks, prepend=0, append=n + 1), _REPLICATES)
     chosen = rng.integers(mean.size, size=(_REPLICATES, 1))
-    return mean.take(chosen) + sd.take(chosen) * ndtri(gaps.cumsum(axis=1)[:, :-1])
+    # SciPy's inverse would take longer to import than the figure takes to draw.
+    scores = np.vectorize(NormalDist().inv_cdf)(gaps.cumsum(axis=1)[:, :-1])
+    return mean.take(chosen) + sd.take(chosen) * scores

@@ -8,6 +8,7 @@ no interval, and here one set of arrangements serves every shift that the interv
 import itertools
 import math
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 from scipy import optimize
@@ -28,7 +29,7 @@ _MARKED_CELLS = 1 << 19
 
 
 def permutation_test(
-    other: np.ndarray, reference: np.ndarray, observed: Estimate, rng: np.random.Generator
+    other: np.ndarray, reference: np.ndarray, observed: Estimate, seed: np.random.SeedSequence
 ) -> tuple[Estimate, bool, int]:
     """From Welch's test: this one, whether it is exact, and how many arrangements it used."""
     sign = 1 if len(other) <= len(reference) else -1
@@ -40,7 +41,7 @@ def permutation_test(
     in_small = np.arange(n) < m
     moments = np.array([centred, centred**2, in_small, centred * in_small])
     exact = m < 20 and math.comb(n, m) <= MAX_ENUMERATED
-    sums = _all_sums(moments, m) if exact else _random_sums(moments, m, rng)
+    sums = _all_sums(moments, m) if exact else _random_sums(moments, m, seed)
     rest = moments.sum(axis=1, keepdims=True) - sums
     (mean_small, spread_small), (mean_large, spread_large) = _means(sums, m), _means(rest, n - m)
     gap, spread = mean_small - mean_large, (spread_small + spread_large) * (1 - 1e-9)
@@ -76,14 +77,22 @@ def _all_sums(moments: np.ndarray, m: int) -> np.ndarray:
     return moments[:, np.fromiter(subsets, dtype=(np.intp, m))].sum(axis=2)
 
 
-def _random_sums(moments: np.ndarray, m: int, rng: np.random.Generator) -> np.ndarray:
+def _random_sums(moments: np.ndarray, m: int, seed: np.random.SeedSequence) -> np.ndarray:
     """The observed labelling comes first and counts as one, so that p is never 0."""
     n = moments.shape[1]
     if n <= _MARKED_UP_TO or m >= _MARKED_SHARE * n:
-        counts = batch_sizes(RESAMPLES, _MARKED_CELLS // n)
-        drawn = np.hstack([totals(moments, without_replacement(c, n, m, rng)) for c in counts])
+        marks = _packed_marks(n, m, seed.entropy, seed.spawn_key)
+        drawn = np.hstack([totals(moments, np.unpackbits(some, 1, n)) for some in marks])
     else:
-        by_row, ones = np.ascontiguousarray(moments.T), np.ones(m)
+        rng, by_row, ones = np.random.default_rng(seed), moments.T.copy(), np.ones(m)
         subsets = (rng.choice(n, m, replace=False, shuffle=False) for _ in range(RESAMPLES))
         drawn = np.array([ones @ by_row.take(subset, axis=0) for subset in subsets]).T
     return np.c_[moments[:, :m].sum(axis=1), drawn]
+
+
+@lru_cache(maxsize=1)
+def _packed_marks(n: int, m: int, entropy: int, stream: tuple[int, ...]) -> list[np.ndarray]:
+    """Remembered, because the outcomes of one analysis share their arrangements."""
+    rng = np.random.default_rng(np.random.SeedSequence(entropy, spawn_key=stream))
+    counts = batch_sizes(RESAMPLES, _MARKED_CELLS // n)
+    return [np.packbits(without_replacement(count, n, m, rng), axis=1) for count in counts]

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from twinfer import formatting as fmt
-from twinfer.estimates import DIFFERENCE, RATIO, Estimate, Measure
-from twinfer.kinds.two_groups.settings import Settings
+from twinfer.estimates import DIFFERENCE, RATIO, RISK, Estimate, Measure
+from twinfer.kinds.two_groups.facts import Events
+from twinfer.kinds.two_groups.settings import MEASURES, Settings
+from twinfer.names import fold
 from twinfer.present.levels import named
 from twinfer.present.margins import Verdict
 from twinfer.present.posterior import under
-from twinfer.present.sentences import interval_name
 from twinfer.present.tables import series_name
 from twinfer.present.view import View
 
@@ -21,58 +22,73 @@ METHODS = {
     "permutation": "permutation test",
     "paired": "paired t test",
     "wilcoxon": "Wilcoxon signed-rank test",
+    "chi_square": "Pearson's chi-square test",
+    "fisher": "Fisher's exact test",
+    "mcnemar": "McNemar's exact test",
 }
 
 
 class Comparison:
-    def __init__(self, view: View[Settings]) -> None:
-        settings, groups = view.settings, view.results["groups"]
-        self.view, self.settings, self.paired = view, settings, settings.pair_by is not None
-        self.log = settings.on_ratio_scale
-        self.outcome, unit = view.label(settings.outcome), view.unit(settings.outcome)
-        self.levels, self.sizes = groups["level"].tolist(), groups["n"].tolist()
+    """`key` is the leading term of the posterior, and `groups` has the reference's row first."""
+
+    def __init__(self, view: View[Settings], key: str, measure: Measure, groups: str) -> None:
+        settings, self.groups = view.settings, view.results.records(groups)
+        self.view, self.settings, self.key, self.measure = view, settings, key, measure
+        self.outcome, self.paired = view.label(settings.outcome), settings.pair_by is not None
+        self.levels = [row.get("level") or row["group"] for row in self.groups]
+        self.sizes = [row["n"] for row in self.groups]
         self.reference, self.other = (named(view, settings.group, level) for level in self.levels)
-        self.measure = RATIO if self.log else replace(DIFFERENCE, unit=unit)
-        self.centre = Measure("geometric mean" if self.log else "mean", null=None, unit=unit)
-        self.means = view.estimates("groups", self.centre, "level")
-        tests = {found.term: found for found in view.estimates("tests", self.measure, "test")}
+        sign = "/" if measure.scale == "ratio" else "−"
+        self.contrast = f"{measure.name}, {self.other} {sign} {self.reference}"
+        self.posteriors = view.posteriors(key, measure, measure.name)
+        tests = {found.term: found for found in view.estimates("tests", measure, "test")}
         self.tests = {
             name: replace(found, term=METHODS[name])
             for name, found in tests.items()
             if name in METHODS and not math.isnan(found.p_value)
         }
-        self.leading = self.tests["paired" if self.paired else "welch"]
-        self.leading_name = "the paired t test" if self.paired else METHODS["welch"]
         self.verdicts = [
             Verdict(claim, tests[claim.test], self.other, self.reference)
             for claim in settings.claims
         ]
 
-    @property
-    def posteriors(self) -> list[Estimate]:
-        """The difference under each set of priors."""
-        if not self.settings.sampled:
-            return []
-        found = self.view.estimates("posterior", self.measure)
-        return [own for own in found if own.term == "difference"]
-
-    @property
-    def by_method(self) -> list[Estimate]:
+    def with_posteriors(self, *classical: Estimate) -> list[Estimate]:
         """Every answer, with its method as its term."""
-        bayesian = [replace(found, term=series_name(found)) for found in self.posteriors]
-        return [*self.tests.values(), *bayesian]
+        return [*classical, *(replace(own, term=series_name(own)) for own in self.posteriors)]
 
-    @property
-    def counted(self) -> str:
-        """`14 pairs`, or `23 and 27 values`."""
-        if self.paired:
-            return fmt.count(self.sizes[0], "pair")
-        return f"{self.sizes[0]:,} and {self.sizes[1]:,} values"
+    def by_group(self, term: str, label: str) -> dict[str, str]:
+        """Labels for a term of the posterior that each group has. `{}` stands for the group."""
+        names = zip(self.levels, (self.reference, self.other), strict=True)
+        return {f"{term}[{level}]": label.replace("{}", name, 1) for level, name in names}
 
-    @property
-    def contrast(self) -> str:
-        """`difference, T − s`."""
-        return f"{self.measure.name}, {self.other} {'/' if self.log else '−'} {self.reference}"
+    def chances(self, quantity: str, *, lower: bool = False) -> Iterator[str]:
+        """For each set of priors, the probability of each claim. `lower` turns the first around."""
+        claims = {
+            "greater": f"that {quantity} is {'lower' if lower else 'higher'} for {self.other}",
+            "non_inferior": f"that {self.other} is non-inferior",
+            "equivalent": "that the two are equivalent",
+        }
+        by_prior = self.view.results["probabilities"].groupby("prior", sort=False)
+        for prior, rows in by_prior:
+            chances = dict(zip(rows["event"], rows["probability"], strict=True))
+            chances["greater"] = abs(lower - chances["greater"])
+            each = [f"{fmt.probability(own)} {claims[event]}" for event, own in chances.items()]
+            lead = f"{fmt.capital(under(str(prior)))}, the" if len(by_prior) > 1 else "The"
+            yield f"{lead} probability was {fmt.listing(each)}."
+
+
+class Means(Comparison):
+    def __init__(self, view: View[Settings]) -> None:
+        self.log, unit = view.settings.on_ratio_scale, view.unit(view.settings.outcome)
+        measure = RATIO if self.log else replace(DIFFERENCE, unit=unit)
+        super().__init__(view, "difference", measure, "groups")
+        self.centre = Measure("geometric mean" if self.log else "mean", null=None, unit=unit)
+        self.means = view.estimates("groups", self.centre, "level")
+        self.leading = self.tests["paired" if self.paired else "welch"]
+        self.leading_name = "the " * self.paired + self.leading.term
+        values = "{:,} and {:,} values".format(*self.sizes)
+        self.counted = fmt.count(self.sizes[0], "pair") if self.paired else values
+        self.by_method = self.with_posteriors(*self.tests.values())
 
     def term_labels(self) -> dict[str, str]:
         """The posterior's terms, with the difference first."""
@@ -80,29 +96,37 @@ class Comparison:
         labels, scale = {"difference": self.contrast + unit}, " (log scale)" if self.log else unit
         if self.paired:
             return labels | {"sd": f"SD of the differences{scale}"}
-        names = dict(zip(self.levels, (self.reference, self.other), strict=True))
-        for term, word in (("mean", "mean"), ("sd", "SD")):
-            labels |= {f"{term}[{level}]": f"{word}, {names[level]}{scale}" for level in names}
-        return labels
+        labels |= self.by_group("mean", "mean, {}" + scale)
+        return labels | self.by_group("sd", "SD, {}" + scale)
 
 
-def equivalence_tests(verdicts: list[Verdict]) -> list[Estimate]:
-    """Named for a forest plot, since their intervals are narrower than the others."""
-    tests = [verdict.test for verdict in verdicts if verdict.is_equivalence]
-    return [replace(test, term=f"equivalence test ({interval_name(test)})") for test in tests]
+class Risks(Comparison):
+    def __init__(self, view: View[Settings]) -> None:
+        key, level = view.settings.measure or "risk_difference", view.settings.confidence
+        super().__init__(view, key, MEASURES[key], "risks")
+        self.facts, self.risks = view.results.fact(Events), view.estimates("risks", RISK, "group")
+        if fold(self.facts.event) not in ("1", "yes", "true"):
+            self.outcome += f" “{self.facts.event}”"
+        rows = {row["measure"]: row for row in view.results.records("effects")}
+        self.effects = {
+            name: Estimate.of(rows[name], measure.name, measure=measure, level=level)
+            for name, measure in MEASURES.items()
+        }
+        self.leading, self.leading_name = self.effects[key], METHODS[self.facts.test]
+        n = fmt.count(sum(self.sizes))
+        self.counted = fmt.count(self.sizes[0], "pair") if self.paired else n
+        self.by_method = self.with_posteriors(replace(self.leading, term="classical"))
+
+    def observed(self, side: int, joint: str = " of ") -> str:
+        """`27 of 295 (9.2%)`."""
+        events, n = self.groups[side]["events"], self.sizes[side]
+        return f"{fmt.count(events)}{joint}{fmt.count(n)} ({fmt.percent(events / n, 1)})"
+
+    def term_labels(self) -> dict[str, str]:
+        """The posterior's terms, with the leading one first."""
+        labels = {key: MEASURES[key].name for key in (self.key, *MEASURES)}
+        return labels | self.by_group("risk", "risk, {}")
 
 
-def claim_chances(view: View, quantity: str, group: str, *, lower: bool = False) -> Iterator[str]:
-    """For each set of priors, the probability of each claim. `lower` turns the first around."""
-    claims = {
-        "greater": f"that {quantity} is {'lower' if lower else 'higher'} for {group}",
-        "non_inferior": f"that {group} is non-inferior",
-        "equivalent": "that the two are equivalent",
-    }
-    by_prior = view.results["probabilities"].groupby("prior", sort=False)
-    for prior, rows in by_prior:
-        chances = dict(zip(rows["event"], rows["probability"], strict=True))
-        chances["greater"] = abs(lower - chances["greater"])
-        each = [f"{fmt.probability(chance)} {claims[event]}" for event, chance in chances.items()]
-        lead = f"{fmt.capital(under(str(prior)))}, the" if len(by_prior) > 1 else "The"
-        yield f"{lead} probability was {fmt.listing(each)}."
+def compared(view: View[Settings]) -> Means | Risks:
+    return Risks(view) if view.results.has(Events) else Means(view)

@@ -3,17 +3,17 @@
 from twinfer import formatting as fmt
 from twinfer.estimates import Estimate
 from twinfer.kinds.two_groups.facts import Exactness
-from twinfer.kinds.two_groups.phrases import METHODS, Comparison
+from twinfer.kinds.two_groups.phrases import METHODS, Means
 from twinfer.present.section import Table
 from twinfer.present.tables import column, table
 
 _RANK_STATISTICS = {METHODS["mann_whitney"]: "U", METHODS["wilcoxon"]: "V"}
 
 
-def groups(c: Comparison) -> Table:
-    rows = c.view.results["groups"]
+def groups(c: Means) -> Table:
+    rows = list(zip(c.groups, c.means, strict=True))
     sd, median, q1, q3 = (
-        [fmt.point(value, *mean.span[1:]) for value, mean in zip(rows[name], c.means, strict=True)]
+        [fmt.point(row[name], *mean.span[1:]) for row, mean in rows]
         for name in ("sd", "median", "q1", "q3")
     )
     contrast = {heading: [fmt.ABSENT, *cell] for heading, cell in column([c.leading]).items()}
@@ -32,7 +32,7 @@ def groups(c: Comparison) -> Table:
     return table("groups", f"{c.outcome} by {c.view.label(c.settings.group)}", columns, notes)
 
 
-def tests(c: Comparison) -> Table:
+def tests(c: Means) -> Table:
     found, exact = c.by_method, c.view.results.fact(Exactness)
     columns = {
         "Method": [fmt.capital(own.term) for own in found],

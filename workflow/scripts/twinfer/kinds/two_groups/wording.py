@@ -9,7 +9,7 @@ from twinfer.kinds.two_groups import tables
 from twinfer.kinds.two_groups.binary import wording as binary
 from twinfer.kinds.two_groups.checks import checks
 from twinfer.kinds.two_groups.facts import Events, Exactness
-from twinfer.kinds.two_groups.phrases import METHODS, Comparison, claim_chances
+from twinfer.kinds.two_groups.phrases import METHODS, Means
 from twinfer.kinds.two_groups.settings import Settings
 from twinfer.present import posterior as bayes
 from twinfer.present.compose import compose
@@ -38,7 +38,7 @@ _EFFECT_SIZE = (
 def write(view: View[Settings]) -> Section:
     if view.results.has(Events):
         return binary.write(view)
-    c = Comparison(view)
+    c = Means(view)
     quantity = f"{c.centre.name} {c.outcome} was"
     return compose(
         view,
@@ -58,25 +58,24 @@ def write(view: View[Settings]) -> Section:
     )
 
 
-def _means(c: Comparison) -> str:
+def _means(c: Means) -> str:
     each = []
-    sds = c.view.results["groups"]["sd"]
-    for mean, sd, n, name in zip(c.means, sds, c.sizes, (c.reference, c.other), strict=True):
-        details = [f"SD {fmt.point(sd, mean.lower, mean.upper)}"] * (not c.log)
-        details += [f"n = {fmt.count(n)}"] * (not c.paired)
+    for mean, row, name in zip(c.means, c.groups, (c.reference, c.other), strict=True):
+        details = [f"SD {fmt.point(row['sd'], mean.lower, mean.upper)}"] * (not c.log)
+        details += [f"n = {row['n']:,}"] * (not c.paired)
         text = f"{fmt.with_unit(fmt.point(*mean.span), c.centre.unit)} for {name}"
         each.append(f"{text} ({'; '.join(details)})" if details else text)
     return f"The {c.centre.name} was {fmt.listing(each[::-1])}."
 
 
-def _caveat(c: Comparison) -> str:
+def _caveat(c: Means) -> str:
     """Where no method that is free of normality can give an interval."""
     if any(math.isnan(test.df) and not math.isnan(test.lower) for test in c.tests.values()):
         return ""
     return f"This rests on normality, which {c.counted} are too few to check."
 
 
-def _size(c: Comparison) -> str:
+def _size(c: Means) -> str:
     d = c.view.estimates("effect_sizes", Measure("Cohen's d"))[0]
     text = f"The standardised difference (Cohen's d{' of the logarithms' * c.log}) was {quote(d)}."
     if c.leading.direction or c.settings.equivalence:
@@ -87,18 +86,18 @@ def _size(c: Comparison) -> str:
     )
 
 
-def _bayesian(c: Comparison) -> str:
+def _bayesian(c: Means) -> str:
     if not c.settings.sampled:
         return ""
     results, subject = c.view.results, c.measure.name
     sentences = [posterior_sentence(subject, c.posteriors)]
-    sentences += claim_chances(c.view, f"the {c.centre.name}", c.other)
+    sentences += c.chances(f"the {c.centre.name}")
     leading, named = {"difference": results["tests"].iloc[0]}, {"difference": f"the {subject}"}
     sentences.append(bayes.classical_agreement(results, leading, named, c.measure.null))
     return " ".join(sentences)
 
 
-def _methods(c: Comparison) -> Iterator[str]:
+def _methods(c: Means) -> Iterator[str]:
     exact, pair_by = c.view.results.fact(Exactness), c.settings.pair_by
     scale = ", on the log scale so that estimates are ratios of geometric means," * c.log
     design = "which does not assume equal variances"

@@ -4,9 +4,8 @@ import math
 from collections.abc import Iterator
 
 from twinfer import formatting as fmt
-from twinfer.kinds.two_groups.binary.phrases import TESTS, Risks
-from twinfer.kinds.two_groups.phrases import claim_chances
-from twinfer.kinds.two_groups.settings import MEASURES, Settings
+from twinfer.kinds.two_groups.phrases import Risks
+from twinfer.kinds.two_groups.settings import Settings
 from twinfer.present.compose import compose
 from twinfer.present.references import KOOPMAN, NEWCOMBE
 from twinfer.present.section import Check, Section, Table
@@ -46,7 +45,7 @@ def write(view: View[Settings]) -> Section:
             _bayesian(r),
         ],
         tables=[_risks(r), _effects(r), _pairs(r) if r.paired else _tests(r)],
-        checks=_checks(r),
+        checks=[Check("Agreement of methods", *_agreement(r))],
         methods=_methods(r),
         conventions=[_PAIRED_INTERVALS if r.paired else _INTERVALS],
         posterior=r.term_labels(),
@@ -100,7 +99,7 @@ def _bayesian(r: Risks) -> str:
     if not r.posteriors or math.isnan(r.leading.estimate):
         return ""
     lower = r.effects["risk_difference"].estimate < 0
-    chances = claim_chances(r.view, "the risk", r.other, lower=lower)
+    chances = r.chances("the risk", lower=lower)
     return " ".join([posterior_sentence(r.measure.name, r.posteriors), *chances])
 
 
@@ -118,14 +117,16 @@ def _risks(r: Risks) -> Table:
 
 
 def _effects(r: Risks) -> Table:
-    found = [each for key in MEASURES for each in (r.effects[key], *r.bayesian(key))]
+    found = []
+    for key, own in r.effects.items():
+        found += [own, *r.view.posteriors(key, own.measure, own.term)]
     title = f"{r.outcome}: {r.other} against {r.reference}, by every measure"
     return table("effects", title, side_by_side(found, "Measure", p=False))
 
 
 def _tests(r: Risks) -> Table:
-    tests = {TESTS[name]: found for name, found in r.tests.items() if name in TESTS}
-    columns = {"Test": list(tests), "p": [p_cell(found) for found in tests.values()]}
+    tests = r.tests.values()
+    columns = {"Test": [found.term for found in tests], "p": [p_cell(found) for found in tests]}
     return table("tests", "Tests of the association", columns, folded=True)
 
 
@@ -138,16 +139,15 @@ def _pairs(r: Risks) -> Table:
     return table("pairs", f"Pairs by {r.outcome}", columns)
 
 
-def _checks(r: Risks) -> Iterator[Check | None]:
+def _agreement(r: Risks) -> tuple[bool | None, str]:
+    if math.isnan(r.leading.estimate):
+        return None, f"There is no {r.measure.name} to judge."
     found = f"the interval of the {named_quote(r.leading, p=False)}"
     both = f"{r.leading_name} ({p_of(r.leading)}) and {found}"
-    if math.isnan(r.leading.estimate):
-        yield Check("Agreement of methods", None, f"There is no {r.measure.name} to judge.")
-    elif _borderline(r):
+    if _borderline(r):
         advice = "Say that the result is borderline, and report the method that was planned."
-        yield Check("Agreement of methods", False, f"{both} come down differently. {advice}")
-    else:
-        yield Check("Agreement of methods", True, f"{both} agree on whether there is an effect.")
+        return False, f"{both} come down differently. {advice}"
+    return True, f"{both} agree on whether there is an effect."
 
 
 def _methods(r: Risks) -> Iterator[str]:
