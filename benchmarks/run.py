@@ -4,6 +4,7 @@ The exit status is not 0 if a floor or a limit is broken, or if any answers disa
 """
 
 import argparse
+import compileall
 import importlib
 import multiprocessing
 import os
@@ -42,6 +43,8 @@ def main() -> int:
         parser.error(f"there is no case {unknown[0]}. Choose from {', '.join(CASES)}.")
     if not PEERS.exists():
         create_peers()
+    # As installing does. A checkout has no bytecode where PYTHONDONTWRITEBYTECODE is set.
+    compileall.compile_dir(ROOT / "workflow/scripts", quiet=1)
     os.environ.update(ONE_THREAD, TWINFER_BENCHMARK_SEED=str(arguments.seed))
     print(f"{describe_machine()} Seed {arguments.seed}.\n\n{LEGEND}", flush=True)
     failed = [name for name in arguments.cases or CASES if not passes(name)]

@@ -1,8 +1,8 @@
 """Every kind at 100, 10,000 and a million rows, beside the same classical work in R.
 
-All are CPU times: in Python once libraries and data are loaded, and for a command of all its
-processes, from a CSV file. R has no part in the rows that add the posterior, figures and report,
-nor at sizes that would take it minutes.
+Python's is CPU time, once libraries and data are loaded. A command's is wall time, from a CSV
+file. R has no part in the rows that add the posterior, figures and report, nor at sizes that
+would take it minutes.
 """
 
 import json
@@ -356,7 +356,7 @@ def _measure(name: str, rows: int) -> list[Comparison]:
         np.testing.assert_allclose(answer, found["answer"], kind.tolerance, 1e-6, err_msg=work)
     return [
         replace(python, peer=peer, theirs=found["seconds"]),
-        replace(tables, peer=peer, theirs=found["process_cpu_seconds"]),
+        replace(tables, peer=peer, theirs=found["process_seconds"]),
         whole,
     ]
 
@@ -366,7 +366,7 @@ def _cell(work: str, command: list[str | Path]) -> tuple[Comparison, str]:
         done = run(command, ROOT / "benchmarks", timeout=TIMEOUT)
     except TimeoutError:
         return Comparison(work, "", TIMEOUT, None, stopped=True), ""
-    return Comparison(work, "", done.cpu_seconds, None, peak_mb=done.peak_mb), done.output
+    return Comparison(work, "", done.seconds, None, peak_mb=done.peak_mb), done.output
 
 
 def _in_r(name: str, rows: int, path: Path) -> tuple[str, dict[str, Any]]:
