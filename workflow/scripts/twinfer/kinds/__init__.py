@@ -18,6 +18,7 @@ def names() -> list[str]:
     return sorted(path.parent.name for path in Path(__file__).parent.glob("*/settings.py"))
 
 
+@cache
 def has(kind: str, part: Part) -> bool:
     return (Path(__file__).parent / kind / f"{part}.py").exists()
 

@@ -34,6 +34,11 @@ def plainly() -> Iterator[None]:
         sys.exit(str(error))
 
 
+def _makes_own_report() -> bool:
+    # Snakemake does not tell a Snakefile.
+    return any(word.startswith("--report") for word in sys.argv)
+
+
 class StepRules:
     """What the rules of the steps call."""
 
@@ -53,13 +58,15 @@ class StepRules:
             step = self.session.plan.step(Slot(stage, wildcards.name))
             if step is None:
                 return []
-            files = [earlier.stamp for earlier in self._awaited(step)]
-            # Snakemake does not tell a Snakefile that it is making its own report.
-            if stage == "figures" and any(word.startswith("--report") for word in sys.argv):
+            files = self._stamps(self._awaited(step))
+            if stage == "figures" and _makes_own_report():
                 files += captioned_figures(self.session.store, step)
             return [*map(ancient, files)]
 
         return inputs
+
+    def _stamps(self, steps: list[Step]) -> list[str]:
+        return [step.stamp for step in steps]
 
     def _awaited(self, step: Step) -> list[Step]:
         """Rebuilding a deleted table gives the same table, so finished steps need not follow it."""
@@ -92,6 +99,23 @@ class StudyRules(StepRules):
                 parse_flags(sys.argv[1:])
             config = configs[0] if configs else root / CONFIG_PATH
             super().__init__(workflow, open_session(root, config, workflow.is_main_process))
+        self._was_done: dict[str, bool] = {}
+
+    def _stamps(self, steps: list[Step]) -> list[str]:
+        """Without what earlier runs finished, so that an edit costs the same in any study.
+
+        Flags that force or describe jobs get the whole graph.
+        """
+        flags, is_done = self.workflow.dag_settings, self.session.store.is_done
+        forced = flags.forceall or flags.forcerun or flags.forcetargets
+        if forced or not self.workflow.executor_plugin or _makes_own_report():
+            return super()._stamps(steps)
+        # A target with no input at all would count as a job.
+        return [
+            step.stamp
+            for step in steps
+            if step is steps[0] or not self._was_done.setdefault(step.stamp, is_done(step))
+        ]
 
     def named_targets(self) -> dict[str, str]:
         """Analyses and result files asked for by name. Each gets a rule of that name."""
@@ -105,7 +129,7 @@ class StudyRules(StepRules):
 
     def target(self, target: str) -> Inputs:
         def inputs(wildcards: Any) -> list[str]:
-            stamps = [step.stamp for step in self.session.request([target])]
+            stamps = self._stamps(self.session.request([target]))
             if self.session.started or self.session.outstanding([target]):
                 return stamps
             # Snakemake calls no handler in a run without jobs, yet removed analyses must go.
