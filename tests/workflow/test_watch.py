@@ -1,5 +1,6 @@
 """`--watch`, and what a run says while it works."""
 
+import functools
 import subprocess
 import sys
 import time
@@ -52,7 +53,7 @@ def save(path, text):
 def test_a_long_step_says_that_it_is_at_work(monkeypatch):
     monkeypatch.setattr(workers, "REMINDERS", (0.01, 0.02))
     told, pool = [], workers.Workers()
-    pool.call(time.sleep, 0.1, waiting=told.append)
+    pool.call(functools.partial(time.sleep, 0.1), [], told.append)
     pool.stop()
     assert told == [0.01, 0.02]
 

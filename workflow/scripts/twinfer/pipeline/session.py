@@ -1,11 +1,13 @@
 """One run of a study: what the Snakefile's rules and the `twinfer` command both call."""
 
+import itertools
 import os
+import re
 import shutil
 import sys
 from collections.abc import Container, Iterable
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import IO
 
@@ -42,6 +44,12 @@ ANALYSIS_TARGET = "analysis:"
 def open_session(root: Path, config: Path, leading: bool) -> "Session":
     """The process's one session. A job on a cluster does not lead: it only runs its step."""
     return Session(root, config, leading)
+
+
+def _last_progress(log: Path) -> list[str]:
+    """A long loop logs lines such as "40% of 10,000 resamples"."""
+    text = log.read_text("utf-8", "replace") if log.exists() else ""
+    return re.findall(r"^\d+% of .*", text, re.MULTILINE)[-1:]
 
 
 class Session:
@@ -130,9 +138,13 @@ class Session:
         return [step for step in self.request(targets) if not self.store.is_done(step)]
 
     def warm(self, steps: list[Step], workers: int) -> None:
-        modules = dict.fromkeys(module for step in steps for module in step.modules)
+        """Workers take turns to import SciPy or matplotlib, so that neither waits for the other."""
+        roles: dict[bool, list[str]] = {}
+        for step in steps:
+            roles.setdefault(step.slot.stage in ("figures", "report"), []).extend(step.modules)
         parallel = len({step.slot.name for step in steps if step.slot.stage in ANALYSIS_STAGES})
-        self.workers.warm(min(workers, max(parallel, 1), len(steps)), modules)
+        shares = itertools.cycle([list(dict.fromkeys(roles[draws])) for draws in sorted(roles)])
+        self.workers.warm([*itertools.islice(shares, min(workers, max(parallel, len(roles))))])
 
     def is_untidy(self) -> bool:
         return bool(self.plan.obsolete()) or not self.store.is_tidy()
@@ -152,11 +164,12 @@ class Session:
 
         def waiting(seconds: int) -> None:
             spent = f"{seconds} s" if seconds < 60 else f"{seconds // 60} min"
-            sys.stderr.write(f"  still at work after {spent}: {slot.work}\n")
+            done = "".join(f" ({line})" for line in _last_progress(self.root / log))
+            sys.stderr.write(f"  still at work after {spent}: {slot.work}{done}\n")
 
-        alone = replace(step, needs=())
+        work = partial(execute, self.root, replace(step, needs=()), needs, self.root / log)
         try:
-            self.workers.call(execute, self.root, alone, needs, self.root / log, waiting=waiting)
+            self.workers.call(work, step.modules, waiting)
         except InUse as error:
             self._in_use = error
             raise

@@ -4,18 +4,19 @@ Each runs one step at a time, because matplotlib is not safe in threads and so t
 only its own job.
 """
 
+import contextlib
 import gc
 import importlib
 import itertools
 import os
 import signal
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from concurrent.futures import wait
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from twinfer.errors import UserError
 from twinfer.pipeline.system import wait_for_end_of
 
 # Sums come out the same on any number of cores only if BLAS does not split them.
@@ -32,30 +33,40 @@ class WorkerDied(Exception):
     pass
 
 
+@dataclass(eq=False)
+class _Worker:
+    process: Any
+    imported: set[str]
+
+
 class Workers:
     def __init__(self) -> None:
-        self._all: list[Any] = []
-        self._idle: list[Any] = []
+        self._all: list[_Worker] = []
+        self._idle: list[_Worker] = []
         self._lock = threading.RLock()
         self.stopped = False
 
-    def warm(self, count: int, modules: Iterable[str]) -> None:
-        """Start importing now, while Snakemake is still working out its jobs."""
+    def warm(self, shares: Sequence[Sequence[str]]) -> None:
+        """Have a worker import each share of modules, while Snakemake works out its jobs."""
         with self._lock:
-            for _ in range(count - len(self._all)):
+            for modules in shares[len(self._all) :]:
                 self._idle.append(worker := self._start())
-                worker.submit(_import, list(modules))
+                worker.imported.update(modules)
+                worker.process.submit(_import, modules)
 
     def call(
-        self, function: Callable[..., None], *arguments: Any, waiting: Callable[[int], None]
+        self, work: Callable[[], None], modules: Sequence[str], waiting: Callable[[int], None]
     ) -> None:
-        """`waiting` is told now and then for how many seconds the call has run."""
+        """`waiting` is told now and then for how many seconds the work has run."""
         with self._lock:
             if self.stopped:
                 raise WorkerDied
-            worker = self._idle.pop(0) if self._idle else self._start()
+            self._idle = self._idle or [self._start()]
+            worker = min(self._idle, key=lambda idle: len({*modules} - idle.imported))
+            self._idle.remove(worker)
+            worker.imported.update(modules)
         try:
-            future = worker.submit(_then_collect, function, *arguments)
+            future = worker.process.submit(_do, work, modules)
             seconds = itertools.chain([0], REMINDERS, itertools.count(60, 60))
             for before, now in itertools.pairwise(seconds):
                 if wait([future], timeout=now - before).done:
@@ -67,25 +78,25 @@ class Workers:
             with self._lock:
                 self._all = [other for other in self._all if other is not worker]
             raise WorkerDied from error
-        except UserError:
-            self._idle.insert(0, worker)
-            raise
-        self._idle.insert(0, worker)
+        finally:
+            with self._lock:
+                if worker in self._all:
+                    self._idle.insert(0, worker)
 
     def stop(self) -> None:
         with self._lock:
             self.stopped = True
             while self._all:
-                self._all.pop().shutdown(kill_workers=True)
+                self._all.pop().process.shutdown(kill_workers=True)
 
-    def _start(self) -> Any:
+    def _start(self) -> _Worker:
         # Imported here, because a run with nothing to do needs no worker.
         from loky import ProcessPoolExecutor
 
-        worker = ProcessPoolExecutor(
+        process = ProcessPoolExecutor(
             1, initializer=_prepare, initargs=(os.getpid(),), env=_ENVIRONMENT
         )
-        self._all.append(worker)
+        self._all.append(worker := _Worker(process, set()))
         return worker
 
 
@@ -99,9 +110,10 @@ def _prepare(parent: int) -> None:
     threading.Thread(target=_leave_with, args=(parent,), daemon=True).start()
 
 
-def _then_collect(function: Callable[..., None], *arguments: Any) -> None:
-    """Garbage may hold a step's large arrays, which the next step should not have to carry."""
-    function(*arguments)
+def _do(work: Callable[[], None], modules: Sequence[str]) -> None:
+    _import(modules)
+    work()
+    # Garbage may hold a step's large arrays, which the next step should not have to carry.
     gc.collect()
 
 
@@ -111,12 +123,12 @@ def _leave_with(parent: int) -> None:
     os._exit(1)
 
 
-def _import(modules: list[str]) -> None:
+def _import(modules: Sequence[str]) -> None:
     gc.disable()
-    try:
+    # A module that cannot be imported fails again in its step, which tells of it.
+    with contextlib.suppress(Exception):
         for module in modules:
             importlib.import_module(module)
-    finally:
-        # Libraries' objects live for good, so the collector need never look at them.
-        gc.freeze()
-        gc.enable()
+    # Libraries' objects live for good, so the collector need never look at them.
+    gc.freeze()
+    gc.enable()
