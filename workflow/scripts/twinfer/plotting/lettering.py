@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 from matplotlib.backend_bases import RendererBase
+from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.text import Text
-from matplotlib.transforms import Bbox
+from matplotlib.transforms import Affine2D, Bbox
 
-from twinfer.plotting.text import shaped_width
+from twinfer.plotting.glyphs import outline, shaped_width
 
 # Those of DejaVu Sans, as shares of its size.
 _ASCENT, _LINE_GAP = 0.76, 0.2
@@ -33,23 +34,30 @@ def letter(text: Text, renderer: RendererBase) -> None:
         return
     pen = renderer.new_gc()
     pen.set_foreground(text.get_color())
-    lines, size = text.get_text().split("\n"), float(text.get_fontsize())
+    pen.set_linewidth(0)
+    pen.set_snap(False)
+    lines, size, bold = text.get_text().split("\n"), float(text.get_fontsize()), _bold(text)
     along, (top, pitch, ascent) = _ALONG[text.get_horizontalalignment()], _heights(text)
     starts = [
-        (along and -along * shaped_width(line, size, _bold(text)), top - ascent - row * pitch)
+        (-along * size * shaped_width(line, bold), top - ascent - row * pitch)
         for row, line in enumerate(lines)
     ]
-    scale = renderer.points_to_pixels(1)
+    scale, angle = float(renderer.points_to_pixels(1)), text.get_rotation()
     for line, (x, y) in zip(lines, _on_page(text, np.multiply(starts, scale)), strict=True):
-        y = renderer.get_canvas_width_height()[1] - y if renderer.flipy() else y
-        renderer.draw_text(pen, x, y, line, text.get_fontproperties(), text.get_rotation())
+        # For pixels, filling a kept outline takes a tenth of the time. Other formats keep text.
+        if isinstance(renderer, RendererAgg) and (shape := outline(line, bold)):
+            place = Affine2D().scale(scale * size).rotate_deg(angle).translate(x, y)
+            renderer.draw_path(pen, shape, place, pen.get_rgb())
+        else:
+            y = renderer.get_canvas_width_height()[1] - y if renderer.flipy() else y
+            renderer.draw_text(pen, x, y, line, text.get_fontproperties(), angle)
     pen.restore()
 
 
 def extent(text: Text) -> Bbox:
     """On a figure whose pixels are points."""
     lines, size = text.get_text().split("\n"), float(text.get_fontsize())
-    width = max(shaped_width(line, size, _bold(text)) for line in lines)
+    width = size * max(shaped_width(line, _bold(text)) for line in lines)
     left, (top, pitch, _) = -_ALONG[text.get_horizontalalignment()] * width, _heights(text)
     corners = [(x, y) for x in (left, left + width) for y in (top, top - pitch * len(lines))]
     placed = _on_page(text, np.array(corners))

@@ -5,7 +5,6 @@ import struct
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 from PIL import Image
@@ -17,11 +16,13 @@ _METRES_PER_INCH = 0.0254
 
 def write_png(figure: Figure, path: Path, dpi: int) -> None:
     """Pillow takes six times as long, for it tries filters on each row that gain nothing here."""
-    packer, packed = zlib_ng.compressobj(2), []
-    for band in _bands(figure, dpi):
-        rows = np.frombuffer(band.tobytes("raw", "RGB"), np.uint8).reshape(band.height, -1)
-        # Each row opens with its filter, and 0 is none.
-        packed.append(packer.compress(np.pad(rows, ((0, 0), (1, 0))).data))
+    packer = zlib_ng.compressobj(2)
+    # Each row opens with its filter, and 0 is none. The longer stride puts a 0 after each row.
+    packed = [
+        packer.compress(part)
+        for band in _bands(figure, dpi)
+        for part in (b"\0", memoryview(band.tobytes("raw", "RGB", 3 * band.width + 1))[:-1])
+    ]
     per_metre = round(dpi / _METRES_PER_INCH)
     chunks = (
         b"IHDR" + struct.pack(">IIBBBBB", *_size(figure, dpi), 8, 2, 0, 0, 0),  # 8-bit RGB

@@ -2,17 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
 import matplotlib as mpl
-from matplotlib.font_manager import FontProperties
-from matplotlib.textpath import text_to_path
 
 from twinfer.formatting import without_controls
+from twinfer.plotting.glyphs import shaped_width
 
 LEADING = 1.25
 _MOST_LINES = 10
-_LETTER = re.compile(r"[^\W\d]")
 # `n = 3`, `2 × 10⁵`, `95% CI`, `10 mg` and `component 2` read badly over two lines.
 _UNBROKEN = re.compile(r" [=<>] | × 10|% (?:Cr?I|interval)|\d [µmk]?[gLlm]\b| \d$|\d; \d")
 # Where a line may break, from best to worst: at a space or between ideographs, at a joint of a
@@ -35,22 +32,9 @@ def small() -> float:
     return 0.9 * mpl.rcParams["font.size"]
 
 
-@lru_cache(10_000)
-def _advance(line: str, bold: bool) -> float:
-    font = FontProperties(size=100, weight="bold" if bold else "normal")
-    # Between bars, so that the space at its ends counts.
-    width = text_to_path.get_text_width_height_descent(f"|{line}|", font, ismath=False)[0]
-    return width / 100 - (_advance("", bold) if line else 0)
-
-
-def shaped_width(line: str, size: float, bold: bool) -> float:
-    """As it is drawn, with kerning and ligatures, which numbers do not have."""
-    return size * _advance(line, bold) if _LETTER.search(line) else text_width(line, size, bold)
-
-
 def text_width(text: str, size: float, bold: bool = False) -> float:
     """A sum over characters, which is far quicker than shaping and errs on the wide side."""
-    return size * max(sum(_advance(c, bold) for c in line) for line in text.split("\n"))
+    return size * max(sum(shaped_width(c, bold) for c in line) for line in text.split("\n"))
 
 
 def text_height(text: str, size: float) -> float:
