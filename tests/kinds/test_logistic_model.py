@@ -241,3 +241,74 @@ def test_a_far_off_origin_leaves_separated_slopes_as_they_are_or_is_refused(seed
         with pytest.raises(UserError, match="subtract a typical value"):
             slopes(origin)
         assert slopes(origin, f"y ~ h / I(x - {origin:.0f})") == same
+
+
+def small_sites():
+    """Simulated. Three of ten sites have no events, the reference among them."""
+    rng = np.random.default_rng(4)
+    site, arm = np.arange(400) % 10, np.arange(400) // 10 % 2
+    event = (rng.random(400) < 0.2 - 0.08 * arm) & (site > 2)
+    frame = pd.DataFrame({"y": event.astype(int), "arm": np.array([*"ab"])[arm], "site": site})
+    return frame.astype({"site": "category"}).assign(x=rng.normal(size=400))
+
+
+def test_sites_with_no_events_do_not_inflate_standardised_risks():
+    frame = small_sites()
+    results = fit(frame, "y ~ arm + site", measure="risk_difference", bayes=False)
+    # In a balanced design, maximum likelihood reproduces each arm's own share.
+    assert list(results["risks"]["estimate"]) == pytest.approx(list(frame.groupby("arm").y.mean()))
+    # Those sites add nothing, so the others' difference and its error are diluted by their share.
+    others = frame[frame["site"].astype(int) > 2]
+    alone = fit(others, "y ~ arm + site", measure="risk_difference", bayes=False)
+    found, expected = (
+        own.row("effects", measure="risk_difference")[["estimate", "std_error"]]
+        for own in (results, alone)
+    )
+    assert list(found) == pytest.approx(list(0.7 * expected))
+
+
+def test_complete_cases_with_no_events_in_an_arm_get_no_risk_ratio():
+    frame = small_sites()
+    frame["x"] = frame["x"].mask((frame["arm"] == "b") & (frame["y"] == 1))
+    results = fit(frame, "y ~ arm + x", measure="risk_ratio", impute=5, bayes=False)
+    assert results["complete_case_effects"][["estimate", "lower", "p_value"]].isna().all(axis=None)
+    assert "with complete data, the risk ratio was" not in results.answer
+
+
+def test_a_reference_with_no_events_is_not_complete_separation():
+    frame = small_sites().assign(y=lambda own: own["y"] * (own["arm"] == "b"))
+    assert "ROC curve" in " ".join(fit(frame, "y ~ arm", bayes=False).section.paragraphs)
+    assert "ROC curve" not in " ".join(fit(SPLIT, "y ~ x", bayes=False).section.paragraphs)
+
+
+def test_a_clustered_subgroup_with_no_events_leaves_the_others_their_limits():
+    frame = small_sites().assign(
+        site=lambda own: own["site"].astype(int), ward=np.arange(400) // 20
+    )
+    frame["region"] = np.where(frame["site"] < 3, "east", np.where(frame["site"] < 7, "n", "s"))
+    found = fit(frame, "y ~ arm", cluster="ward", subgroups="region", bayes=False)["subgroups"]
+    north = fit(frame[frame["region"] == "n"], "y ~ arm", cluster="ward", bayes=False)
+    assert list(found["std_error"].isna()) == [True, False, False]
+    assert found["std_error"][1] == pytest.approx(north["contrasts"]["std_error"][0], rel=0.1)
+    assert found["p_interaction"].isna().all()
+
+
+@pytest.mark.parametrize(("column", "suggested"), [("arm", False), ("x", True)])
+def test_imputation_is_not_suggested_for_the_arm(column, suggested):
+    frame = small_sites()
+    frame[column] = frame[column].mask(frame.index % 3 == 0)
+    [check, *_] = fit(frame, "y ~ arm + x", bayes=False).section.checks
+    assert (check.name, "impute" in check.text) == ("Missing values", suggested)
+
+
+@pytest.mark.parametrize("rare", [0, 3])
+def test_a_fit_that_starts_from_some_rows_is_that_of_them_all(rare):
+    rng = np.random.default_rng(6)
+    x = np.c_[rng.normal(size=70_000), np.arange(70_000) < 2 * rare][:, : 1 + bool(rare)]
+    y = np.r_[[0, 1] * 3, x[6:, 0] > rng.logistic(size=69_994)]
+    frame = pd.DataFrame(x, columns=[*"ab"][: x.shape[1]]).assign(y=y)
+    found = fit(frame, f"y ~ {' + '.join(frame.columns[:-1])}", bayes=False)
+    expected = Logit(y, np.c_[np.ones(len(y)), x]).fit(disp=0)
+    assert list(found["coefficients"]["estimate"]) == pytest.approx(expected.params, abs=1e-9)
+    null = y.sum() * np.log(y.mean()) + (len(y) - y.sum()) * np.log(1 - y.mean())
+    assert found["fit"]["statistic"][0] == pytest.approx(2 * (expected.llf - null), rel=1e-9)

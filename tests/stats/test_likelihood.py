@@ -5,9 +5,9 @@ import pytest
 from scipy import optimize, special, stats
 from statsmodels.discrete.discrete_model import Logit
 
-from twinfer.regression.likelihood import profile
 from twinfer.regression.likelihood.function import Likelihood, Part, maximise
 from twinfer.regression.likelihood.losses import Logit as LogitLoss
+from twinfer.regression.likelihood.profile import Profile
 from twinfer.regression.likelihood.separation import separated_rows
 from twinfer.regression.likelihood.subsampling import subsampled
 
@@ -35,7 +35,7 @@ def test_submodels_reach_the_maxima_that_statsmodels_finds(n, slope):
     events = slope * x[:, 0] + 0.2 * x[:, 1] > rng.logistic(size=n)
     likelihood, kept = likelihood_of(x, events), [[0, 2, 3], [0, 1, 3], [1], [0]]
     fixed = [np.delete(np.eye(4), columns, axis=0) for columns in kept]
-    found = profile.maxima(likelihood, maximise(likelihood, np.zeros(4)), fixed, np.zeros(4))
+    found = Profile(likelihood, maximise(likelihood, np.zeros(4)), 0.95).maxima(fixed, np.zeros(4))
     expected = [Logit(events, np.c_[np.ones(n), x][:, own]).fit(disp=0).llf for own in kept]
     assert found == pytest.approx(expected, abs=1e-7)
 
@@ -68,7 +68,7 @@ def test_the_deviance_at_a_profile_limit_is_the_critical_value(n, slope):
     likelihood = likelihood_of(x, slope * x[:, 0] > rng.logistic(size=n))
     top = maximise(likelihood, np.zeros(3))
     assert top.proven_finite
-    limits = profile.limits(likelihood, top, np.eye(3), 0.9)
+    limits = Profile(likelihood, top, 0.9).limits(np.eye(3))
     assert (limits[0] < top.point).all() and (top.point < limits[1]).all()
     for (_, column), value in np.ndenumerate(limits):
 

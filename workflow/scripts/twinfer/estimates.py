@@ -59,9 +59,9 @@ class Estimate:
 
     @classmethod
     def of(cls, row: Mapping[Any, Any], term: str = "", **given: Any) -> "Estimate":
-        """From a row of a classical or posterior table."""
+        """From a row of a classical or posterior table. That of a test has no estimate."""
         numbers = {name: float(row[name]) for name in NUMBERS if row.get(name) is not None}
-        return cls(term, **{"prior": row.get("prior"), **numbers, **given})
+        return cls(term, **{"estimate": math.nan, "prior": row.get("prior"), **numbers, **given})
 
     @property
     def span(self) -> tuple[float, float, float]:

@@ -10,7 +10,7 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 ABSENT = "–"
 _PLAIN_WORD = re.compile(r"(a |[a-z][a-zà-ÿ]+\b)")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-PLURAL_UNIT = re.compile(r"(year|month|week|day|hour|minute|second|point|unit)s")
+PLURAL_UNIT = re.compile(r"(year|month|week|day|hour|minute|second|(?:percentage )?point|unit)s")
 RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SMALLEST_P = ContextVar("smallest_p", default=0.001)
 _HALF_UP = Context(prec=700, rounding=ROUND_HALF_UP)

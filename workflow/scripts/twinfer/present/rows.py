@@ -116,7 +116,8 @@ def missing_check(view: View) -> Check | None:
 
 def _consequence(view: View) -> str:
     text = "If they differ from the rest, the answer does not hold for them and may be biased."
-    settings, gaps = view.settings, set(view.results.fact(Losses).by_column)
+    settings, losses = view.settings, view.results.fact(Losses)
+    gaps = set(losses.by_column)
     if not isinstance(settings, ModelSettings) or settings.impute:
         return text
     mixed = settings.parsed.random or getattr(settings, "repeated", None)
@@ -125,7 +126,9 @@ def _consequence(view: View) -> str:
             "The mixed model allows for that if the predictors and the outcomes observed explain "
             "which are missing. If not, the answer may be biased, which no check can show."
         )
-    fillable = gaps <= set(settings.model_copy(update={"impute": 50}).imputed)
+    # Which arm someone was in is to be looked up, and never guessed.
+    arms = {name for name in losses.by_level if fold(name) == fold(settings.arm)}
+    fillable = gaps <= set(settings.model_copy(update={"impute": 50}).imputed) - arms
     return text + " `impute: 50` would keep them." * fillable
 
 

@@ -17,6 +17,7 @@ from twinfer.regression.fitted import Family, Fitted
 from twinfer.regression.grid import Grid
 from twinfer.regression.margins import margin_table
 from twinfer.regression.means import compare, largest_of
+from twinfer.regression.missing.sets import allowances
 from twinfer.regression.shapes import non_linearity, spline_curves, trends
 from twinfer.regression.steps import round_steps
 from twinfer.regression.subgroups import Rescaled, analyse_subgroups, subgroup_totals
@@ -87,24 +88,22 @@ def analyse_model(
         largest = largest_of(fit, rows, len(design.levels[focus]), control=control)
         alone = keys.assign(**fit.estimates(rows))
         tables["margins"] = margin_table(alone, largest, settings.model_claims, fit.confidence)
-    results = Results(tables, design.facts | as_facts(structure, _separation(tables)), arrays)
+    results = Results(tables, design.facts | as_facts(structure, separation_of(tables)), arrays)
     if settings.subgroups:
         columns = settings.spelt(settings.subgroups)
         results |= analyse_subgroups(
             fit, family, focus, columns, per, pairs=not control, rescaled=rescaled
         )
     if settings.cluster or settings.impute:
-        from twinfer.regression.missing.sets import allowances
-
         results |= allowances(fit, family, settings, results, ratios=ratios, leading=leading)
     return results
 
 
-def _separation(tables: dict[str, pd.DataFrame]) -> Separation | None:
+def separation_of(tables: dict[str, pd.DataFrame]) -> Separation | None:
     if "firth" not in tables:
         return None
     finite, exist = (tables[name]["estimate"].notna() for name in ("coefficients", "firth"))
-    return Separation(tables["firth"]["term"][exist & ~finite].tolist(), not finite.any())
+    return Separation(tables["firth"]["term"][exist & ~finite].tolist())
 
 
 def _curve(grid: Grid, predictors: list[str]) -> tuple[str, str | None] | None:

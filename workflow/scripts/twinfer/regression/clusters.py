@@ -10,22 +10,17 @@ Mancl and DeRouen (2001), Biometrics 57, 126-134; Lin and Wei (1989), JASA 84, 1
 
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import linalg, sparse, special
+from scipy import linalg, sparse
 
 from twinfer.errors import UserError
 from twinfer.regression.basis import NEGLIGIBLE, Basis
 from twinfer.regression.facts import Clusters
-from twinfer.regression.families.binomial import Binomial
-from twinfer.regression.families.count import Count
-from twinfer.regression.families.gaussian.fit import Gaussian
-from twinfer.regression.families.ordinal import Ordinal
-from twinfer.regression.fitted import Family, Fitted, subset
-from twinfer.regression.likelihood.losses import Gap, Logit
-from twinfer.regression.wald import Wald, root_of
+from twinfer.regression.fitted import Family, Fitted, Scores, root_of, subset
+from twinfer.regression.wald import Wald
 from twinfer.results import as_facts
 
 MOST_REFITTED = 500
@@ -50,8 +45,8 @@ class Jackknife(Wald):
         if hasattr(inner, "influence"):
             # Cox's, with the normal distribution, as in R's `coxph`.
             self.df, moves = math.inf, _sums(groups, inner.influence())
-        elif scores := _SCORES.get(type(family)):
-            moves, alone = _one_step(scores(family, inner), groups)
+        elif hasattr(family, "scores"):
+            moves, alone = _one_step(family.scores(inner), groups)
         else:
             moves = _refitted(family, inner, groups)
         self.root, self.sizes = root_of(moves.T @ moves), np.bincount(groups)
@@ -66,12 +61,10 @@ class Jackknife(Wald):
     def errors(self, units: np.ndarray) -> np.ndarray:
         errors, usual = (np.linalg.norm(units @ own.root, axis=1) for own in (self, self.inner))
         known = (np.abs(units @ self.alone.T) < 1e-6).all(axis=1) & (errors > 1e-6 * usual)
-        return np.where(known & (not self.penalised), errors, np.nan)
+        return np.where(known & self.inner.finite(units), errors, np.nan)
 
     def squares(self, units: np.ndarray) -> tuple[float, float]:
-        size, values, spread = len(units), units @ self.point, units @ self.root
-        f = values @ np.linalg.solve(spread @ spread.T, values) / size
-        return self.hotelling(f, size, self.df)
+        return self.hotelling(super().squares(units)[0], len(units), self.df)
 
     def hotelling(self, f: float, size: int, df: float) -> tuple[float, float]:
         """Each further estimate in a test costs a degree of freedom."""
@@ -81,59 +74,11 @@ class Jackknife(Wald):
         return (f * left / df, left) if left > 0 else (math.nan, math.nan)
 
 
-class _Scores(NamedTuple):
-    """The log likelihood's terms: each has a row, a slope, a curvature and an observation."""
-
-    rows: np.ndarray
-    slopes: np.ndarray
-    weights: np.ndarray
-    owners: np.ndarray | slice = slice(None)
-
-
-def _gaussian(family: Gaussian, fit: Any) -> _Scores:
-    return _Scores(fit.basis.expanded(), fit.residuals, np.ones(fit.basis.n))
-
-
-def _binomial(family: Binomial, fit: Any) -> _Scores:
-    risks = special.expit(fit.basis.predict(fit.point))
-    return _Scores(fit.basis.expanded(), family.outcome - risks, risks * (1 - risks))
-
-
-def _count(family: Count, fit: Any) -> _Scores:
-    means = np.exp(fit.basis.predict(fit.point))
-    means *= 1 if family.exposure is None else family.exposure
-    excess = 1 + fit.model.dispersion * means
-    return _Scores(fit.basis.expanded(), (family.outcome - means) / excess, means / excess)
-
-
-def _ordinal(family: Ordinal, fit: Any) -> _Scores:
-    cuts, level = np.array([*fit.model.thresholds.values()]), family.outcome
-    rows, above, below = fit.basis.expanded(), level > 0, level < len(cuts)
-    over = np.c_[rows, -cuts[level - 1]]
-    under = np.c_[-rows, cuts[level.clip(max=len(cuts) - 1)]]
-    parts = []
-    for own, kept, loss in (
-        (over, above, Logit()),
-        (under, below, Logit()),
-        (over + under, above & below, Gap()),
-    ):
-        parts.append((own[kept], *loss.derivatives(own[kept] @ fit.point)[1:], *kept.nonzero()))
-    return _Scores(*map(np.concatenate, zip(*parts, strict=True)))
-
-
-_SCORES: dict[type, Any] = {
-    Gaussian: _gaussian,
-    Binomial: _binomial,
-    Count: _count,
-    Ordinal: _ordinal,
-}
-
-
 def _sums(groups: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return sparse.csr_array((np.ones(len(groups)), (groups, np.arange(len(groups))))) @ rows
 
 
-def _one_step(scores: _Scores, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _one_step(scores: Scores, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each cluster's move, and the directions that rest on one. Clusters of a size go together."""
     groups, weighted = groups[scores.owners], scores.rows * np.sqrt(scores.weights)[:, None]
     whiten = np.linalg.inv(np.linalg.cholesky(weighted.T @ weighted))

@@ -82,7 +82,6 @@ class Subgroups:
 class Separation:
     infinite: list[str]
     """The terms with no finite maximum-likelihood estimate."""
-    complete: bool
 
 
 @dataclass(frozen=True)

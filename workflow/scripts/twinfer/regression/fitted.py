@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import fields, is_dataclass, replace
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,15 @@ from twinfer.stats.student import critical_value, two_sided_p
 from twinfer.stats.tails import chi_square_test, f_log10_p, t_log10_p
 
 TEST = ("statistic", "df", "df_residual", "p_value", "log10_p_value")
+
+
+class Scores(NamedTuple):
+    """A log likelihood's terms: each has a row, a slope, a curvature and an observation."""
+
+    rows: np.ndarray
+    slopes: np.ndarray
+    weights: np.ndarray
+    owners: np.ndarray | slice = slice(None)
 
 
 class Fitted(ABC):
@@ -46,6 +55,15 @@ class Fitted(ABC):
         """From directions on the basis, with zeros for the further parameters."""
         return np.pad(directions, [(0, 0), (0, len(self.point) - self.basis.rank)])
 
+    def finite(self, directions: np.ndarray) -> np.ndarray:
+        """Which have a finite estimate without Firth's penalty."""
+        return np.full(len(directions), not self.penalised)
+
+    @property
+    def unpenalised(self) -> "Fitted":
+        """The fit by maximum likelihood, which holds for the directions that are `finite`."""
+        return self
+
     def errors(self, units: np.ndarray) -> np.ndarray:
         """The standard errors of directions of unit length, and NaN where there is none."""
         return np.linalg.norm(units @ self.root, axis=1)
@@ -59,11 +77,14 @@ class Fitted(ABC):
         exist = self.basis.estimable(rows) if exist is None else exist
         directions = self.directions(rows)
         values = directions @ self.point + rows[:, 0] * self.centre
+        return self.along(directions, np.where(exist, values, np.nan))
+
+    def along(self, directions: np.ndarray, values: np.ndarray) -> pd.DataFrame:
+        """Wald's limits and tests for values that vary as these directions do."""
         lengths = np.linalg.norm(directions, axis=1)
         lengths[lengths == 0] = np.nan
         units = directions / lengths[:, None]
-        errors, df = self.errors(units) * lengths, self.freedom(units)
-        return wald(np.where(exist, values, np.nan), errors, df, self.confidence)
+        return wald(values, self.errors(units) * lengths, self.freedom(units), self.confidence)
 
     def leading(self, rows: np.ndarray) -> pd.DataFrame:
         """The same by the family's best method, for the few that the report leads with."""
@@ -82,14 +103,23 @@ class Fitted(ABC):
 
     def test(self, rows: np.ndarray) -> dict[str, float]:
         """That all of `rows @ coefficients` are zero: Wald's F, or chi-square if no `df`."""
-        units = self.spanned(rows)
-        size, spread, values = len(units), units @ self.root, units @ self.point
-        if np.isnan(self.errors(units)).any() or np.linalg.matrix_rank(spread) < size:
-            return dict.fromkeys(TEST, math.nan)
-        statistic = values @ np.linalg.solve(spread @ spread.T, values)
-        if math.isinf(df := float(np.min(self.freedom(units)))):
-            return chi_square(statistic, size)
-        return f_test(statistic / size, size, df)
+        return self.joint(self.spanned(rows))
+
+    def joint(self, units: np.ndarray) -> dict[str, float]:
+        """The same for orthonormal directions."""
+        size, lengths = len(units), np.linalg.svd(units @ self.root, compute_uv=False)
+        if not size or np.isnan(self.errors(units)).any() or lengths[-1] <= 1e-6 * lengths[0]:
+            return dict.fromkeys(TEST, math.nan) | {"df": size}
+        f, df = self.squares(units)
+        if math.isinf(df):
+            return chi_square(f * size, size) | {"df_residual": math.nan}
+        return f_test(f, size, df)
+
+    def squares(self, units: np.ndarray) -> tuple[float, float]:
+        """Their F, and its denominator's degrees of freedom."""
+        values, spread = units @ self.point, units @ self.root
+        f = values @ np.linalg.solve(spread @ spread.T, values) / len(units)
+        return f, float(np.min(self.freedom(units)))
 
 
 class Family(Protocol):
@@ -107,6 +137,11 @@ def subset(family: Any, keep: np.ndarray) -> Any:
         parts = {f.name: subset(getattr(family, f.name), keep) for f in fields(family) if f.init}
         return replace(family, **parts)
     return family[keep] if getattr(family, "shape", ())[:1] == keep.shape else family
+
+
+def root_of(covariance: np.ndarray) -> np.ndarray:
+    variances, axes = np.linalg.eigh(covariance)
+    return axes * np.sqrt(variances.clip(0))
 
 
 def chi_square(statistic: float, df: int) -> dict[str, float]:

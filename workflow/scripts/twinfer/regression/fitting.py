@@ -1,9 +1,6 @@
-"""The one way in which a kind fits and samples its family, so that each has `cluster` and `impute`.
+"""The one way in which a kind fits its family, so that each has `cluster` and `impute`."""
 
-Those two are imported only when asked for, since they bring in every family.
-"""
-
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import wraps
 from typing import Any, Generic, TypeVar
@@ -11,13 +8,15 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from twinfer.config.model import ModelSettings
-from twinfer.data import Data, LoadData
+from twinfer.data import Data
 from twinfer.errors import UserError, quoted
-from twinfer.regression.analysis import basis_of
+from twinfer.regression.analysis import basis_of, separation_of
 from twinfer.regression.basis import Basis
+from twinfer.regression.clusters import Clustered, Jackknife
 from twinfer.regression.facts import Imputations
 from twinfer.regression.fitted import Family, Fitted
-from twinfer.regression.posterior import Sampled, sample_sets
+from twinfer.regression.missing.pooling import Imputed
+from twinfer.regression.missing.sets import counted_by, impute
 from twinfer.results import Results
 
 Own = TypeVar("Own", bound=Family)
@@ -46,9 +45,6 @@ def fit_model(
     own = family.fit(basis_of(data, settings), settings.confidence)
     if not (settings.cluster or data.whole):
         return Fits(family, own, own, family)
-    from twinfer.regression.clusters import Clustered, Jackknife
-    from twinfer.regression.missing.pooling import Imputed
-
     _require_finite(own, "impute" if data.whole else "cluster")
 
     def allowing(family: Family) -> Family:
@@ -72,12 +68,10 @@ def fit_model(
 
 
 def _require_finite(own: Fitted, key: str) -> None:
-    if own.penalised:
-        tables = own.tables()
-        infinite = tables["coefficients"]["estimate"].isna() & tables["firth"]["estimate"].notna()
+    if found := separation_of(own.tables()) if own.penalised else None:
         raise UserError(
             "The terms predict some outcomes perfectly, as when a level has no events, so "
-            f"{quoted(tables['firth']['term'][infinite].tolist(), most=6)} has no finite "
+            f"{quoted(found.infinite, most=6)} has no finite "
             f"estimate, and `{key}` needs one. Merge sparse levels, remove a term, or leave "
             "those rows out with `where`.",
             key,
@@ -94,8 +88,6 @@ def model_step(
         def step(data: Data, settings: Settings, seed: Seed) -> Results:
             donors = {}
             if data.whole:
-                from twinfer.regression.missing.sets import impute
-
                 whole = impute(data.whole, settings, lambda data: family_of(data, settings), seed)
                 data = _observed(whole, settings)
                 donors = {f"{_DONORS}{at}": own for at, own in enumerate(whole.donors.values())}
@@ -112,35 +104,12 @@ def model_step(
 
 def _observed(whole: Data, settings: ModelSettings) -> Data:
     """The rows to count and describe, with any other gaps filled as in the first set."""
-    from twinfer.regression.missing.sets import counted_by
-
     seen = whole.frame[counted_by(whole, settings)].notna().all(axis=1)
     return next(whole.completed()).rows(seen.to_numpy())
 
 
-def sample_model(
-    targets: Callable[[Data, Settings, Seed, Results], Mapping[str, Sampled]],
-    family_of: Callable[[Data, Settings], Family],
-    load: LoadData,
-    settings: Settings,
-    seed: Seed,
-    classical: Results,
-) -> Results:
-    """`targets` gives the posterior of complete, independent rows under each set of priors."""
-    data = load()
-    if not (settings.cluster or data.whole):
-        return sample_sets(targets(data, settings, seed, classical), settings, seed, classical)
-    from twinfer.regression.pooled_posterior import clustered_targets, sample_pooled
-
-    if data.whole:
-        names = enumerate(classical.fact(Imputations).by_column)
-        donors = {name: classical.arrays[f"{_DONORS}{at}"] for at, name in names}
-        data = _observed(replace(data.whole, donors=donors), settings)
-    if settings.cluster:
-        sets = clustered_targets(fit_model(family_of, data, settings).fit, settings, classical)
-        return sample_sets(sets, settings, seed, classical)
-    assert data.whole
-    each = [targets(own, settings, seed, classical) for own in data.whole.completed()]
-    first = {name: replace(own, exact=None) for name, own in each[0].items()}
-    sampled = sample_pooled(each, seed, settings.confidence)
-    return sample_sets(first, settings, seed, classical, sampled)
+def imputed_again(whole: Data, settings: ModelSettings, classical: Results) -> Data:
+    """For a later step: the data that the kind's `analyse` was given."""
+    names = enumerate(classical.fact(Imputations).by_column)
+    donors = {name: classical.arrays[f"{_DONORS}{at}"] for at, name in names}
+    return _observed(replace(whole, donors=donors), settings)

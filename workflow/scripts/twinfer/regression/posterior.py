@@ -1,6 +1,7 @@
 """Sampling any model under each set of priors, and the posterior of its contrasts and effects."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,38 +51,28 @@ def sample_sets(
     require_known_terms(names, settings)
     models = {name: own.model for name, own in sets.items()}
     sampled = sampled or sample_models(models, seed, confidence)
-    exist = classical["contrasts"]["estimate"].notna().to_numpy()
-    keys = {
-        "effects": pd.DataFrame({"effect": [e.name for e in classical.fact(Structure).effects]}),
-        "contrasts": classical["contrasts"][["factor", "contrast"]][exist].reset_index(drop=True),
+    structure, pairs = classical.fact(Structure), classical["contrasts"]
+    exist = pairs["estimate"].notna().to_numpy()
+    wanted = {
+        "effects": (pd.DataFrame({"effect": [e.name for e in structure.effects]}), slice(None)),
+        "contrasts": (pairs.loc[exist, ["factor", "contrast"]].reset_index(drop=True), exist),
     }
-    rows = {
-        "effects": classical.arrays["effects"],
-        "contrasts": classical.arrays["contrasts"][exist],
-    }
-    parts: dict[str, list[pd.DataFrame]] = {table: [] for table in keys}
+    parts = defaultdict[str, list[pd.DataFrame]](list)
     for prior, own in sets.items():
-        draws = sampled.draws[prior]
         rng = np.random.default_rng(named_stream(seed, prior, "excursions"))
-        if moments := own.exact and own.exact(draws, rng):
+        if moments := own.exact and own.exact(sampled.draws[prior], rng):
             _correct(sampled, prior, own.terms, moments)
-        for table, key in keys.items():
-            weights = pd.DataFrame(rows[table], columns=names).reindex(
-                columns=own.terms, fill_value=0
-            )
-            sums = _sums(weights.to_numpy(float), [draws[term] for term in own.terms])
-            summary = _summary(sums, confidence, key.get("factor"))
+        draws = [sampled.draws[prior][term] for term in own.terms]
+        for table, (keys, at) in wanted.items():
+            rows = pd.DataFrame(classical.arrays[table][at], columns=names)
+            weights = rows.reindex(columns=own.terms, fill_value=0).to_numpy(float)
+            parts[table].append(summarised(prior, keys, _sums(weights, draws), confidence))
             if moments:
-                summary[["estimate", "sd"]] = moments.of(weights.to_numpy(float))
-            parts[table].append(
-                pd.concat([key.assign(prior=prior)[["prior", *key]], summary], axis=1)
-            )
-            if table == "contrasts" and settings.model_claims:
-                at = (key["factor"] == classical.fact(Structure).focus).to_numpy()
-                sums = _sums(weights.to_numpy(float)[at], [draws[term] for term in own.terms])
-                claimed = dict(zip(key["contrast"][at], sums, strict=True))
-                chances = claim_probabilities(prior, claimed, settings.model_claims)
-                parts.setdefault("margins", []).append(chances)
+                parts[table][-1][["estimate", "sd"]] = moments.of(weights)
+            if table == "contrasts" and (claims := settings.model_claims):
+                at = (keys["factor"] == structure.focus).to_numpy()
+                claimed = dict(zip(keys["contrast"][at], _sums(weights[at], draws), strict=True))
+                parts["margins"].append(claim_probabilities(prior, claimed, claims))
     tables = {f"posterior_{name}": pd.concat(own, ignore_index=True) for name, own in parts.items()}
     return sampled | Results(tables)
 
@@ -92,23 +83,23 @@ def _sums(weights: np.ndarray, draws: list[np.ndarray]) -> Iterator[np.ndarray]:
         yield sum(terms, np.zeros_like(draws[0]))
 
 
-def _summary(
-    sums: Iterator[np.ndarray], confidence: float, factors: pd.Series | None
+def summarised(
+    prior: str, keys: pd.DataFrame, sums: Iterable[np.ndarray], confidence: float
 ) -> pd.DataFrame:
-    """With `factors`, also limits that hold for all of one's contrasts at once, as Tukey's do."""
-    rows, farthest = [], dict[str, np.ndarray]()
+    """A row for each key's draws. Those of one `factor` also get limits for all of them at once."""
+    rows, farthest, factors = [], dict[str, np.ndarray](), keys.get("factor")
     for at, values in enumerate(sums):
         mean, sd, *limits = summarise_draws(values, confidence).values()
         rows.append([mean, sd, *limits, np.mean(values > 0)])
         if factors is not None:
             scores = np.abs(values - mean) / (sd or 1)
             farthest[factors[at]] = np.maximum(farthest.get(factors[at], 0), scores)
-    table = pd.DataFrame(rows, columns=_SUMMARY, dtype=float)
+    table = keys.assign(**pd.DataFrame(rows, keys.index, _SUMMARY, dtype=float))
+    table.insert(0, "prior", prior)
     if factors is None:
         return table
-    reach = table["sd"] * factors.map(
-        {f: np.quantile(z, confidence) for f, z in farthest.items()}
-    ).astype(float)
+    widths = {factor: np.quantile(scores, confidence) for factor, scores in farthest.items()}
+    reach = table["sd"] * factors.map(widths).astype(float)
     several = factors.duplicated(keep=False)
     return table.assign(
         simultaneous_lower=table["lower"].mask(several, table["estimate"] - reach),

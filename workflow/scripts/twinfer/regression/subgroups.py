@@ -116,7 +116,9 @@ def _table(fit: Fitted, rows: np.ndarray, keys: pd.DataFrame) -> pd.DataFrame:
     compared = table[table["std_error"] > 0].groupby("contrast").groups.values()
     tested = np.vstack([rows[:0], *(rows[at[1:]] - rows[at[0]] for at in compared)])
     p = fit.test(tested)["p_value"] if len(tested) else np.nan
-    return table.assign(p_interaction=np.nan if fit.penalised and p > VOID_P else p)
+    # A test that left out the very subgroups that have no events would hide their difference.
+    partial = (table["estimate"].notna() & table["std_error"].isna()).any()
+    return table.assign(p_interaction=np.nan if fit.penalised and (p > VOID_P or partial) else p)
 
 
 def _with_shrunk(fit: Fitted, rows: np.ndarray, table: pd.DataFrame) -> pd.DataFrame:

@@ -1,7 +1,5 @@
 """A family's fit under another covariance, from which Wald's limits and tests all follow."""
 
-import math
-from abc import abstractmethod
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,7 +8,7 @@ import pandas as pd
 
 from twinfer.formula.terms import INTERCEPT
 from twinfer.regression.families.gaussian.anova import hypotheses
-from twinfer.regression.fitted import TEST, Fitted, chi_square, f_test, wald
+from twinfer.regression.fitted import TEST, Fitted
 from twinfer.regression.likelihood.fit import LikelihoodFit
 
 
@@ -28,30 +26,13 @@ class Wald(Fitted):
     def facts(self) -> dict[str, Any]:
         return self.inner.facts if isinstance(self.inner, Wald) else {}
 
-    @abstractmethod
-    def squares(self, units: np.ndarray) -> tuple[float, float]:
-        """F and its denominator's degrees of freedom, for independent directions."""
-
     def estimates(self, rows: np.ndarray, exist: np.ndarray | None = None) -> pd.DataFrame:
         exist = self.plain.estimates(rows, exist)["estimate"].notna().to_numpy()
         return super().estimates(rows, exist)
 
-    def test(self, rows: np.ndarray) -> dict[str, float]:
-        return self._joint(self.spanned(rows))
-
-    def _joint(self, units: np.ndarray) -> dict[str, float]:
-        size = len(units)
-        lengths = np.linalg.svd(units @ self.root, compute_uv=False)
-        if not size or np.isnan(self.errors(units)).any() or lengths[-1] <= 1e-6 * lengths[0]:
-            return dict.fromkeys(TEST, math.nan) | {"df": size}
-        f, df = self.squares(units)
-        if math.isinf(df):
-            return chi_square(f * size, size) | {"df_residual": math.nan}
-        return f_test(f, size, df)
-
     def overall(self) -> dict[str, float]:
         """The test of all the terms together."""
-        return self._joint(self.padded(self.basis.lost_without(self.basis.design.formula.terms)))
+        return self.joint(self.padded(self.basis.lost_without(self.basis.design.formula.terms)))
 
     def _tests(self, types: set[int]) -> Iterator[dict[str, object]]:
         """A term is estimated as the model would estimate it without the terms to be ignored.
@@ -64,7 +45,7 @@ class Wald(Fitted):
                 if len(tested) and len(others):
                     shares = tested @ self.plain.root @ np.linalg.pinv(others @ self.plain.root)
                     tested = np.linalg.qr((tested - shares @ others).T)[0].T
-                yield {"type": kind, "term": term.name, **self._joint(tested)}
+                yield {"type": kind, "term": term.name, **self.joint(tested)}
 
     def reported(self) -> tuple[list[str], np.ndarray, np.ndarray]:
         """The terms that are not aliased, their directions and their estimates."""
@@ -78,10 +59,7 @@ class Wald(Fitted):
     def coefficients(self) -> pd.DataFrame:
         """Indexed by term."""
         names, directions, values = self.reported()
-        lengths = np.linalg.norm(directions, axis=1)
-        units = directions / lengths[:, None]
-        table = wald(values, self.errors(units) * lengths, self.freedom(units), self.confidence)
-        return table.set_axis(names)
+        return self.along(directions, values).set_axis(names)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         tables = self.described.tables()
@@ -92,8 +70,3 @@ class Wald(Fitted):
             "anova": pd.DataFrame(tests, columns=["type", "term", *TEST]),
             "overall": pd.DataFrame([self.overall()]).rename(columns={"df_residual": "df_test"}),
         }
-
-
-def root_of(covariance: np.ndarray) -> np.ndarray:
-    variances, axes = np.linalg.eigh(covariance)
-    return axes * np.sqrt(variances.clip(0))

@@ -1,8 +1,6 @@
 """The posterior of the same model."""
 
-from functools import partial
-
 from twinfer.kinds.count_model.classical import family_of
-from twinfer.regression.likelihood.sampling import sample_family
+from twinfer.regression.sampling import sampler
 
-sample = partial(sample_family, family_of)
+sample = sampler(family_of)

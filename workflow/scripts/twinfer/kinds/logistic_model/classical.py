@@ -37,12 +37,12 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
     rescaled = partial(subgroup_effects, settings.measure) if leading else None
     results = analyse_model(fits.fit, fits.refit, settings, leading=leading, rescaled=rescaled)
     add_totals(results, data.frame, events=family.outcome)
-    results |= standardise(fits.fit, results["contrasts"], settings, results["means"])
+    predictors = settings.focus_first(basis.design.formula.predictors)
+    results |= standardise(fits.fit, results["contrasts"], "".join(predictors[:1]), settings)
     add_ratios(results, "odds_ratio")
     results |= Results(facts=as_facts(Event(find_event(data, settings)[0])))
-    predictors = basis.design.formula.predictors
     if predictors and basis.kept.all() and not fit.penalised:
-        table, predicted = predict(fits.fit, settings.focus_first(predictors))
+        table, predicted = predict(fits.fit, predictors)
         results |= Results({"predictions": table}, as_facts(predicted))
     if isinstance(family, RandomIntercept):
         return results | fit.facts()

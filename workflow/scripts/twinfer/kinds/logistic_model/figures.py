@@ -21,11 +21,10 @@ from twinfer.present.view import View
 
 def draw(view: View[Settings]) -> Iterator[Chart]:
     model = Logistic(view)
-    complete = model.separation and model.separation.complete
     charts = [
         estimates_chart(model, "odds_ratios" if model.predictors else "events"),
         _probabilities(model) if len(view.results.tables.get("predictions", ())) else None,
-        _performance(model) if model.fit["df"] and not (complete or view.settings.random) else None,
+        _performance(model) if model.ranks else None,
     ]
     return model_charts(model, charts)
 

@@ -10,7 +10,6 @@ import numpy as np
 from twinfer import formatting as fmt
 from twinfer.estimates import ODDS_RATIO, RISK, RISK_DIFFERENCE, RISK_RATIO, Estimate, Measure
 from twinfer.kinds.logistic_model.facts import Event
-from twinfer.kinds.logistic_model.risks import uniform_levels
 from twinfer.kinds.logistic_model.settings import Settings
 from twinfer.present.model.view import ModelView
 from twinfer.present.terms import event_name
@@ -42,6 +41,11 @@ class Logistic(ModelView):
         measure = Measure("AUC", null=None)
         return Estimate("", area, lower, upper, measure=measure, level=self.settings.confidence)
 
+    @property
+    def ranks(self) -> bool:
+        """Whether there is a performance to speak of: some predictor, and some outcome in doubt."""
+        return bool(self.fit["df"] and self.fit["deviance"] and not self.settings.random)
+
     @cached_property
     def leading(self) -> "Logistic":
         chosen = self.settings.measure
@@ -50,7 +54,8 @@ class Logistic(ModelView):
     @property
     def all_or_none(self) -> bool:
         """Whether a level of the focus has one outcome only. Delta-method limits then fail."""
-        return bool(uniform_levels(self.results["means"], next(iter(self.predictors), "")))
+        own = self.results.rows("means", factor=self.predictors[0] if self.predictors else "")
+        return bool((own["events"] % own["n"] == 0).any())
 
     @property
     def quoted(self) -> "Logistic":

@@ -71,6 +71,6 @@ def risks_part(model: Logistic) -> Part:
         "Risks from a logistic model were standardised over those analysed, and their differences "
         "and ratios have delta-method limits, a ratio's on the log scale."
     )
-    return Part(
-        sentences * leads, sentences * (not leads), conventions=[convention], tables=[shown]
-    )
+    unpenalised = "Under separation, risks were Firth's only where maximum likelihood gave none."
+    conventions = [convention, unpenalised * bool(model.separation)]
+    return Part(sentences * leads, sentences * (not leads), conventions=conventions, tables=[shown])

@@ -59,7 +59,7 @@ def _whom(model: Logistic) -> str:
 
 def _performance(model: Logistic) -> str:
     text = f"In all, {model.counted} {model.observed(model.fit)}."
-    if not model.fit["df"] or (model.separation and model.separation.complete):
+    if not model.ranks:
         return text
     return (
         f"{text} In these data the area under the ROC curve (AUC) was {quote(model.area)} and the "

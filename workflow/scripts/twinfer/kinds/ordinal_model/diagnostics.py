@@ -33,7 +33,7 @@ def proportionality(basis: Basis, family: Ordinal) -> pd.DataFrame:
         above = family.outcome > cut
         model = Binomial(above.astype(float)).model(basis)
         if min(above.sum(), (~above).sum()) >= _FEWEST_EACH * basis.rank:
-            top = maximise(model.likelihood, model.start)
+            top = maximise(model.likelihood, model.guess(brief=True))
             if top.proven_finite and len(points) * basis.rank < _MOST_SLOPES:
                 points.append(top.point)
                 inverses.append(np.linalg.inv(top.information))

@@ -8,9 +8,9 @@ from twinfer.data import Data
 from twinfer.kinds.survival.classical import family_of
 from twinfer.kinds.survival.settings import Settings
 from twinfer.regression.analysis import basis_of
-from twinfer.regression.fitting import sample_model
 from twinfer.regression.likelihood.posterior import likelihood_targets
 from twinfer.regression.posterior import Sampled
+from twinfer.regression.sampling import sample_model
 from twinfer.results import Results
 
 

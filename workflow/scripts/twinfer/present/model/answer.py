@@ -36,8 +36,8 @@ def answer(model: ModelView) -> list[str]:
     clauses += [*_remaining(model, others[_MOST_PREDICTORS - 1 :]), *_interactions(model)]
     if model.separation:
         clauses.append(
-            "because some outcomes were predicted perfectly (separation), these are Firth's "
-            "penalised estimates"
+            "because some outcomes were predicted perfectly (separation), the "
+            f"{model.measure.name}s are Firth's penalised estimates"
         )
     return list(filter(None, clauses))
 

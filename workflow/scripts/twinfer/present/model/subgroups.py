@@ -112,7 +112,8 @@ class SubgroupView:
                     f"{fmt.count(self.view.n)}, left out of its subgroups alone."
                 )
         if penalised := model.labels(self.facts.penalised):
-            yield f"Because of separation, the estimates by {penalised} are Firth's."
+            where = " where maximum likelihood gives none" * (self.tested != model.measure.name)
+            yield f"Because of separation, the estimates by {penalised} are Firth's{where}."
 
 
 def subgroups_part(model: ModelView) -> Part:

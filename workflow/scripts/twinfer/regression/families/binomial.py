@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import expit, logit
 
 from twinfer.regression.basis import Basis
+from twinfer.regression.fitted import Fitted, Scores
 from twinfer.regression.likelihood.fit import LikelihoodFamily
 from twinfer.regression.likelihood.function import Likelihood, Part
 from twinfer.regression.likelihood.losses import Logit
@@ -30,3 +31,7 @@ class Binomial(LikelihoodFamily):
             basis.constant(logit(self.outcome.mean())),
             glm(events / basis.counts, basis.rows, "Binomial", var_weights=basis.counts),
         )
+
+    def scores(self, fit: Fitted) -> Scores:
+        risks = expit(fit.basis.predict(fit.point))
+        return Scores(fit.basis.expanded(), self.outcome - risks, risks * (1 - risks))

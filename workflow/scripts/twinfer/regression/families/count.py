@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,9 @@ from scipy import optimize, special
 
 from twinfer.bayes.modes import LogDensity
 from twinfer.regression.basis import Basis
+from twinfer.regression.fitted import Scores
 from twinfer.regression.likelihood.fit import LikelihoodFamily
-from twinfer.regression.likelihood.function import Likelihood, Part
+from twinfer.regression.likelihood.function import Likelihood, Part, maximise
 from twinfer.regression.likelihood.losses import Exponential, Logit, Loss
 from twinfer.regression.likelihood.model import Model, glm
 from twinfer.regression.likelihood.subsampling import subsampled
@@ -35,14 +36,23 @@ class Count(LikelihoodFamily):
         """
         groups = _Groups.of(self, basis)
         model = groups.model(0.0, basis.constant(math.log(self.rate)))
-        point = model.start
+        point = model.guess(brief=True)
         for _ in range(_MOST_ROUNDS * self.overdispersed):
-            point = replace(model, start=point, glm=None).climb().point
-            earlier, model = model, groups.model(groups.dispersion(point), model.start)
+            point = maximise(model.likelihood, point).point
+            earlier, model = (
+                model,
+                groups.model(groups.dispersion(point, model.dispersion), model.start),
+            )
             if math.isclose(earlier.dispersion, model.dispersion, rel_tol=1e-7):
                 break
         scale = "dispersion" * self.overdispersed
-        return replace(model, scale=scale, centre=round(math.log(self.rate)))
+        return replace(model, scale=scale, near=point, centre=round(math.log(self.rate)))
+
+    def scores(self, fit: Any) -> Scores:
+        means = np.exp(fit.basis.predict(fit.point))
+        means *= 1 if self.exposure is None else self.exposure
+        excess = 1 + fit.model.dispersion * means
+        return Scores(fit.basis.expanded(), (self.outcome - means) / excess, means / excess)
 
     @property
     def rate(self) -> float:
@@ -94,21 +104,31 @@ class _Groups:
         betas = [times @ special.betaln(values, size) for size in np.exp(-log_dispersion)]
         return self.totals.sum() * log_dispersion - betas
 
-    def dispersion(self, point: np.ndarray) -> float:
+    def dispersion(self, point: np.ndarray, earlier: float) -> float:
         """The most likely α for these expected counts; 0 if they vary no more than Poisson's."""
         expected = np.exp(self.rows @ point + self.log_exposure)
         squares = self.outcome @ (self.outcome - 1)
-        if squares + expected @ (self.sizes * expected - 2 * self.totals) <= 0:
+        if (excess := squares + expected @ (self.sizes * expected - 2 * self.totals)) <= 0:
             return 0.0
+        values, times = self._tally
 
-        def deviance(log: float) -> float:
-            weights = self.totals + self.sizes * math.exp(-log)
-            return weights @ np.log1p(expected * math.exp(log)) - self.normaliser(np.r_[log])[0]
+        @cache
+        def score(log: float) -> float:
+            size = math.exp(-log)
+            ratios = expected / size
+            own = times @ (special.digamma(values + size) - special.digamma(size))
+            gaps = (self.totals - self.sizes * expected) @ (1 / (1 + ratios))
+            return size * (self.sizes @ np.log1p(ratios) - own) + gaps
 
+        # The bracket widens about the last round's value, or else that of the moments.
+        centre, width = math.log(earlier or excess / (self.sizes @ expected**2)), 0.01
         bounds = np.log([_LEAST_DISPERSION, _MOST_DISPERSION])
-        return math.exp(
-            optimize.minimize_scalar(deviance, bounds=bounds, options={"xatol": 1e-8}).x
-        )
+        while width < 100:
+            low, high = np.clip([centre - width, centre + width], *bounds)
+            if score(low) > 0 > score(high):
+                return math.exp(optimize.brentq(score, low, high, xtol=1e-9))
+            width *= 8
+        return _MOST_DISPERSION if score(high) > 0 else 0.0
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,7 +11,8 @@ import numpy as np
 from scipy import linalg, special
 
 from twinfer.regression.basis import Basis
-from twinfer.regression.likelihood.fit import LikelihoodFamily
+from twinfer.regression.fitted import Scores
+from twinfer.regression.likelihood.fit import LikelihoodFamily, LikelihoodFit
 from twinfer.regression.likelihood.function import Likelihood, Part
 from twinfer.regression.likelihood.losses import Gap, Logit
 from twinfer.regression.likelihood.model import Model
@@ -27,20 +28,32 @@ class Ordinal(LikelihoodFamily):
         """The intercept is minus the mean threshold. The further parameters spread them out."""
         size = len(self.levels)
         spread = linalg.helmert(size - 1).T / np.sqrt(basis.n)
-        cells, counts = np.unique(basis.index * size + self.outcome, return_counts=True)
-        patterns, level = np.divmod(cells, size)
-        above, below = level > 0, level < size - 1
-        rows = np.r_[
-            np.c_[basis.rows[patterns[above]], -spread[level[above] - 1]],
-            np.c_[-basis.rows[patterns[below]], spread[level[below]]],
-        ]
+        counts = np.bincount(basis.index * size + self.outcome)
+        cells = np.flatnonzero(counts)
+        # A level has a row for the threshold below it, and a negated one for that above it.
+        above, below = cells[cells % size > 0], cells[cells % size < size - 1]
+        patterns, cut = np.divmod(np.append(above - 1, below), size)
+        rows = np.vstack([basis.rows.T.take(patterns, axis=1), -spread.T.take(cut, axis=1)]).T
+        rows[len(above) :] *= -1
         totals = np.bincount(self.outcome)
         gaps = np.c_[np.zeros((size - 2, basis.rank)), np.diff(spread, axis=0)]
         parts = (
-            Part(np.asfortranarray(rows), np.append(counts[above], counts[below]), Logit()),
+            Part(rows, 1.0 * counts[np.append(above, below)], Logit()),
             Part(gaps, totals[1:-1], Gap()),
         )
         cuts = special.logit(np.cumsum(totals)[:-1] / basis.n)
         start = np.append(basis.constant(-cuts.mean()), basis.n * cuts @ spread)
         names = [f"threshold[{lower}|{upper}]" for lower, upper in pairwise(self.levels)]
         return Model(basis, Likelihood(parts), start, None, dict(zip(names, spread, strict=True)))
+
+    def scores(self, fit: LikelihoodFit) -> Scores:
+        cuts, level = np.array([*fit.model.thresholds.values()]), self.outcome
+        rows, above, below = fit.basis.expanded(), level > 0, level < len(cuts)
+        over = np.c_[rows, -cuts[level - 1]]
+        under = np.c_[-rows, cuts[level.clip(max=len(cuts) - 1)]]
+        each = (over, above, Logit()), (under, below, Logit()), (over + under, above & below, Gap())
+        parts = [
+            (own[kept], *loss.derivatives(own[kept] @ fit.point)[1:], *kept.nonzero())
+            for own, kept, loss in each
+        ]
+        return Scores(*map(np.concatenate, zip(*parts, strict=True)))

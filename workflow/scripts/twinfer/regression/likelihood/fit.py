@@ -1,7 +1,9 @@
 """A family's maximum-likelihood fit; under separation, as much of it as exists, and Firth's."""
 
 from abc import ABC, abstractmethod
+from copy import copy
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,9 +14,9 @@ from twinfer.formula.aliasing import triangular_factor
 from twinfer.formula.terms import INTERCEPT, Term
 from twinfer.regression.basis import Basis
 from twinfer.regression.fitted import Fitted, chi_square, wald
-from twinfer.regression.likelihood import profile
 from twinfer.regression.likelihood.function import Firth, Likelihood, Maximum, maximise
 from twinfer.regression.likelihood.model import Model
+from twinfer.regression.likelihood.profile import Profile, maximum_alone
 from twinfer.regression.likelihood.separation import separated_rows
 from twinfer.stats.tails import chi_square_test
 
@@ -40,7 +42,7 @@ class LikelihoodFit(Fitted):
 
     def __init__(self, model: Model, confidence: float, *, brief: bool = False) -> None:
         self.model, self.basis, self.confidence = model, model.basis, confidence
-        self.top = (replace(model, glm=None) if brief else model).climb()
+        self.top = (replace(model, glm=None) if brief else model).climb(model.guess(brief))
         _refuse_if_rounding_decides(model, self.top)
         self.separated, self._span, self._rest, self._inner = _finite_part(model, self.top)
         self._lead, self._best = self._rest, self._inner
@@ -59,6 +61,23 @@ class LikelihoodFit(Fitted):
         found[~self.separated] = self._rest.predictors(self._inner.point)
         return found[: len(self.model.likelihood.parts[0].rows)]
 
+    @cached_property
+    def _profile(self) -> Profile:
+        return Profile(self._lead, self._best, self.confidence)
+
+    def finite(self, directions: np.ndarray) -> np.ndarray:
+        """They are exactly if the unseparated rows determine them."""
+        return ~_outside(directions, self._span) if self.penalised else super().finite(directions)
+
+    @cached_property
+    def unpenalised(self) -> "LikelihoodFit":
+        if not self.penalised:
+            return self
+        fit, span, point = copy(self), self._span, self._span @ self._inner.point
+        fit.point = point + self.top.point - span @ (self.top.point @ span)
+        fit.root = span @ _root(self.model, point, ~self.separated, span)
+        return fit
+
     def leading(self, rows: np.ndarray) -> pd.DataFrame:
         """With profile limits, and the likelihood-ratio p that agrees with them."""
         table = self.estimates(rows)
@@ -67,9 +86,8 @@ class LikelihoodFit(Fitted):
         return table
 
     def _profiled(self, directions: np.ndarray) -> np.ndarray:
-        lead, best = self._lead, self._best
-        limits = profile.limits(lead, best, directions, self.confidence)
-        drops = best.value - profile.maxima(lead, best, directions[:, None], self.model.start)
+        limits, best = self._profile.limits(directions), self._best
+        drops = best.value - self._profile.maxima(directions[:, None], self.model.start)
         test = chi_square_test(2 * drops.clip(0), np.ones(len(drops)))
         signed = np.sign(directions @ best.point) * np.sqrt(test["statistic"])
         return np.c_[*limits, signed, test["p_value"], test["log10_p_value"]]
@@ -77,9 +95,8 @@ class LikelihoodFit(Fitted):
     def tables(self) -> dict[str, pd.DataFrame]:
         functionals = self.model.reported(self.basis.functionals)
         tables = {"coefficients": self._coefficients(functionals), "anova": self._anova()}
-        if self.separated.any():
-            errors = np.linalg.norm(functionals @ self.root, axis=1)
-            table = wald(functionals @ self.point, errors, self.df, self.confidence)
+        if self.penalised:
+            table = self.along(functionals, functionals @ self.point)
             table[_PROFILED] = self._profiled(functionals)
             tables["firth"] = self._by_term(table)
         return tables
@@ -91,25 +108,20 @@ class LikelihoodFit(Fitted):
         return table.drop(columns="df").set_axis(self.model.names).reindex(terms).reset_index()
 
     def _coefficients(self, functionals: np.ndarray) -> pd.DataFrame:
-        """A coefficient has a finite estimate exactly if the unseparated rows determine it."""
         sizes = np.abs(functionals).max(axis=1)
-        finite = ~_outside(functionals / sizes[:, None], self._span)
-        found = np.full((4, len(sizes)), np.nan)
-        if finite.any():
-            span, inner, root = self._span, self._inner, self.root
-            wanted = (functionals / sizes[:, None])[finite] @ span
-            if self.separated.any():
-                root = _root(self.model, span @ inner.point, ~self.separated, span)
-            limits = profile.limits(self._rest, inner, wanted, self.confidence)
-            errors = np.linalg.norm(wanted @ root, axis=1)
-            found[:, finite] = np.array([wanted @ inner.point, errors, *limits]) * sizes[finite]
+        units, found = functionals / sizes[:, None], np.full((4, len(sizes)), np.nan)
+        if (finite := self.finite(units)).any():
+            rest = Profile(self._rest, self._inner, self.confidence)
+            wanted = units[finite] @ self._span
+            limits = (rest if self.penalised else self._profile).limits(wanted)
+            errors = np.linalg.norm(units[finite] @ self.unpenalised.root, axis=1)
+            found[:, finite] = np.array([wanted @ rest.top.point, errors, *limits]) * sizes[finite]
         table = wald(found[0], found[1], self.df, self.confidence)
         return self._by_term(table.assign(lower=found[2], upper=found[3]))
 
     def without(self, omissions: list[list[Term]]) -> tuple[np.ndarray, np.ndarray]:
         """The rise in deviance, and the degrees of freedom freed, without each set of terms."""
-        further = len(self.point) - self.basis.rank
-        lost = [np.pad(self.basis.lost_without(t), [(0, 0), (0, further)]) for t in omissions]
+        lost = [self.padded(self.basis.lost_without(terms)) for terms in omissions]
         return self._rise(lost), np.array([len(own) for own in lost], int)
 
     def test(self, rows: np.ndarray) -> dict[str, float]:
@@ -118,12 +130,12 @@ class LikelihoodFit(Fitted):
         return chi_square(self._rise([units])[0], len(units))
 
     def _rise(self, lost: list[np.ndarray]) -> np.ndarray:
-        likelihood = self.model.likelihood
-        if self.separated.any():
-            values = [profile.maximum_alone(likelihood, own, self.model.start) for own in lost]
+        likelihood, start = self.model.likelihood, self.model.start
+        if self.penalised:
+            values = np.array([maximum_alone(likelihood, own, start) for own in lost])
         else:
-            values = list(profile.maxima(likelihood, self.top, lost, self.model.start))
-        return 2 * (self.top.value - np.array(values))
+            values = self._profile.maxima(lost, start)
+        return 2 * (self.top.value - values)
 
     def _anova(self) -> pd.DataFrame:
         """Each term against the model that has neither it nor its interactions, as `car::Anova`."""

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,10 @@ from twinfer.regression.basis import Basis
 from twinfer.regression.likelihood.function import Likelihood, Maximum, maximise
 from twinfer.regression.likelihood.separation import separated_rows
 from twinfer.regression.likelihood.subsampling import subsampled
+
+_GUESSED_FROM = 20_000
+# Such a guess is right to two digits, and each of Newton's steps doubles them.
+_STEPS_FROM_GUESS = 2
 
 
 def glm(
@@ -44,6 +48,8 @@ class Model:
     """The name of a positive parameter whose log the sampler adds to the point."""
     centre: float = 0.0
     """Of the default prior on the linear predictor's mean."""
+    near: np.ndarray | None = None
+    """The maximum, or nearly, where making the model has already found it."""
 
     @property
     def names(self) -> list[str]:
@@ -56,16 +62,27 @@ class Model:
         cuts = [np.append(-directions[0], further) for further in self.thresholds.values()]
         return np.vstack([*cuts, padded[bool(cuts) :]])
 
-    def climb(self) -> Maximum:
+    def guess(self, brief: bool) -> np.ndarray:
+        """Where to climb from. Some of very many rows show that, and save most of the steps."""
+        if brief and self.near is not None:
+            return self.near
+        first, *others = self.likelihood.parts
+        if (step := len(first.rows) // _GUESSED_FROM | 1) == 1:
+            return self.start
+        some = replace(first[::step], rows=first.rows[::step].copy("F"))
+        top = maximise(Likelihood((replace(some, counts=some.counts * step), *others)), self.start)
+        return top.point if top.proven_finite else self.start
+
+    def climb(self, start: np.ndarray | None = None) -> Maximum:
         """statsmodels fits it. One more step proves that it did, or takes over where it failed."""
-        start = self.start
+        start = self.start if start is None else start
         if self.glm:
+            steps = 10 if start is self.start else _STEPS_FROM_GUESS
+            options = {"full_output": False, "skip_hessian": True, "ridge_factor": 0, "disp": False}
             with warnings.catch_warnings(action="ignore"), suppress(np.linalg.LinAlgError):
-                found = self.glm().fit(
-                    start, 10, "newton", max_start_irls=0, ridge_factor=0, disp=False
-                )
-                if found.mle_retvals["converged"] and np.isfinite(found.params).all():
-                    start = found.params
+                found = self.glm().fit(start, steps, "newton", **options).params
+                if (top := maximise(self.likelihood, found)).proven_finite:
+                    return top
         return maximise(self.likelihood, start)
 
     def separates(self, free: np.ndarray) -> bool:

@@ -8,7 +8,9 @@ References
 Venzon and Moolgavkar (1988), Applied Statistics 37, 87-94.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from scipy.linalg import null_space
@@ -20,48 +22,95 @@ from twinfer.stats.student import critical_value
 _TOLERANCE = 1e-6
 
 
-def limits(
-    likelihood: Likelihood, maximum: Maximum, functionals: np.ndarray, confidence: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """The lower and upper limits of each element of `functionals @ point`.
+@dataclass(frozen=True)
+class Profile:
+    """Of a likelihood with a finite maximum. Several tables ask the same, so answers are kept."""
 
-    The likelihood must have a finite maximum.
-    """
-    whiten = maximum.root
-    directions = functionals / np.abs(functionals).max(axis=1, keepdims=True) @ whiten
-    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
-    directions = np.vstack([-directions, directions])
-    drop = critical_value(confidence) ** 2 / 2
-    shifts, solved = _solve_together(likelihood, maximum, directions, drop)
-    for index in np.flatnonzero(~solved):
-        shifts[index] = _solve_alone(likelihood, maximum, directions[index], drop)
-    moves = (shifts @ whiten.T).reshape(2, *functionals.shape)
-    lower, upper = functionals @ maximum.point + (moves * functionals).sum(axis=2)
-    return lower, upper
+    likelihood: Likelihood
+    top: Maximum
+    confidence: float
+    _shifts: dict[tuple, np.ndarray] = field(default_factory=dict)
+    _values: dict[tuple, float] = field(default_factory=dict)
+
+    def limits(self, functionals: np.ndarray) -> np.ndarray:
+        """The lower and the upper limits of the elements of `functionals @ point`."""
+        whiten = self.top.root
+        directions = functionals / np.abs(functionals).max(axis=1, keepdims=True) @ whiten
+        directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+        both = np.vstack([-directions, directions])
+        shifts = _once(self._shifts, both, lambda new: self._reach(both[new]))
+        moves = np.reshape(shifts, (2, *functionals.shape)) @ whiten.T
+        return functionals @ self.top.point + (moves * functionals).sum(axis=2)
+
+    @np.errstate(all="ignore")
+    def _reach(self, directions: np.ndarray) -> np.ndarray:
+        """The shift to the limit along each. The more data, the fewer passes."""
+        top, drop = self.top, critical_value(self.confidence) ** 2 / 2
+        shifts, last = directions * np.sqrt(2 * drop), np.full(len(directions), np.nan)
+        moving, solved = np.arange(len(shifts)), np.zeros(len(shifts), bool)
+        while len(moving):
+            values, gradients = self.likelihood.slopes(top.point + shifts[moving] @ top.root.T)
+            gradients = gradients @ top.root
+            slope = (gradients * directions[moving]).sum(axis=1)
+            across = gradients - slope[:, None] * directions[moving]
+            excess = top.value - values - (across**2).sum(axis=1) / 2 - drop
+            steps = across + (excess / np.minimum(slope, -1e-9))[:, None] * directions[moving]
+            shifts[moving] += steps
+            sizes = np.linalg.norm(steps, axis=1)
+            rates, last[moving] = sizes / last[moving], sizes
+            # Steps shrink geometrically, so the next is known without taking it.
+            solved[moving] = sizes * np.fmin(10 * rates, 1) <= _TOLERANCE
+            moving = moving[~solved[moving] & ~(rates >= 0.6) & (sizes < 1.2)]
+        for at in np.flatnonzero(~solved):
+            shifts[at] = _solve_alone(self.likelihood, top, directions[at], drop)
+        return shifts
+
+    def maxima(self, fixed: Sequence[np.ndarray] | np.ndarray, start: np.ndarray) -> np.ndarray:
+        """The largest log likelihood with each set of directions held at zero."""
+        held = [np.linalg.qr((own @ self.top.root).T)[0] for own in fixed]
+        # Where a span takes an arbitrary point names it, however its directions are written.
+        keys = [own @ (np.cos(np.arange(len(start))) @ own) for own in held]
+
+        def solve(new: list[int]) -> list[float]:
+            values = self._climb([held[at] for at in new])
+            return [
+                value
+                if np.isfinite(value)
+                else maximum_alone(self.likelihood, fixed[at], start, known_finite=True)
+                for at, value in zip(new, values, strict=True)
+            ]
+
+        return np.array(_once(self._values, keys, solve))
+
+    @np.errstate(all="ignore")
+    def _climb(self, held: list[np.ndarray]) -> np.ndarray:
+        """By steps of Barzilai and Borwein's length. NaN where they stop shrinking."""
+        top, centre = self.top, np.linalg.solve(self.top.root, self.top.point)
+        points = np.array([centre - own @ (centre @ own) for own in held])
+        values, lengths = np.full(len(held), np.nan), np.ones(len(held))
+        moving, last = np.arange(len(held)), np.full(points.shape, np.nan)
+        while len(moving):
+            heights, gradients = self.likelihood.slopes(points[moving] @ top.root.T)
+            pairs = zip(moving, gradients @ top.root, strict=True)
+            slopes = np.array([slope - held[at] @ (slope @ held[at]) for at, slope in pairs])
+            squares, before = np.square(slopes).sum(axis=1), np.square(last[moving]).sum(axis=1)
+            left = (slopes * last[moving]).sum(axis=1) / before
+            lengths[moving] /= 1 - np.nan_to_num(left).clip(-0.6, 0.6)
+            points[moving] += lengths[moving, None] * slopes
+            solved = squares <= 1e-10 * np.maximum(top.value - heights, 1)
+            values[moving[solved]], last[moving] = (heights + squares / 2)[solved], slopes
+            moving = moving[~solved & np.isfinite(squares) & ~(squares >= 0.5 * before)]
+        return values
 
 
-@np.errstate(all="ignore")
-def _solve_together(
-    likelihood: Likelihood, maximum: Maximum, directions: np.ndarray, drop: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """The more data, the fewer passes. A limit whose steps stop shrinking is left unsolved."""
-    whiten = maximum.root
-    shifts = directions * np.sqrt(2 * drop)
-    last = np.full(len(shifts), 2.0)
-    moving = np.arange(len(shifts))
-    while len(moving):
-        values, gradients = likelihood.slopes(maximum.point + shifts[moving] @ whiten.T)
-        gradients = gradients @ whiten
-        slope = (gradients * directions[moving]).sum(axis=1)
-        across = gradients - slope[:, None] * directions[moving]
-        excess = maximum.value - values - (across**2).sum(axis=1) / 2 - drop
-        steps = across + (excess / np.minimum(slope, -1e-9))[:, None] * directions[moving]
-        shifts[moving] += steps
-        sizes = np.linalg.norm(steps, axis=1)
-        shrinking = sizes < 0.6 * last[moving]
-        last[moving] = sizes
-        moving = moving[shrinking & (sizes > _TOLERANCE)]
-    return shifts, last <= _TOLERANCE
+def _once(
+    known: dict[tuple, Any], vectors: Sequence[np.ndarray] | np.ndarray, solve: Callable
+) -> list[Any]:
+    """The answer for each vector. `solve` is given the positions of those not yet `known`."""
+    keys = [tuple(vector.round(10)) for vector in vectors]
+    if new := {key: at for at, key in enumerate(keys) if key not in known}:
+        known.update(zip(new, solve([*new.values()]), strict=True))
+    return [known[key] for key in keys]
 
 
 def _solve_alone(
@@ -88,35 +137,9 @@ def _solve_alone(
     return np.linalg.solve(whiten, move)
 
 
-@np.errstate(all="ignore")
-def maxima(
-    likelihood: Likelihood,
-    top: Maximum,
-    fixed: Sequence[np.ndarray] | np.ndarray,
-    start: np.ndarray,
-) -> np.ndarray:
-    """The largest log likelihood with each set of directions held at zero."""
-    centre = np.linalg.solve(top.root, top.point)
-    held = [np.linalg.qr((own @ top.root).T)[0] for own in fixed]
-    points = np.reshape([centre - own @ (centre @ own) for own in held], (-1, len(centre)))
-    values, last = np.zeros(len(held)), np.full(len(held), np.inf)
-    moving = np.arange(len(held))
-    while len(moving):
-        values[moving], gradients = likelihood.slopes(points[moving] @ top.root.T)
-        pairs = zip(moving, gradients @ top.root, strict=True)
-        steps = np.array([slope - held[at] @ (slope @ held[at]) for at, slope in pairs])
-        sizes = np.linalg.norm(steps, axis=1)
-        shrinking, last[moving] = sizes < 0.6 * last[moving], sizes
-        points[moving] += steps
-        moving = moving[shrinking & (sizes > 10 * _TOLERANCE)]
-    for at in np.flatnonzero(~(last <= 10 * _TOLERANCE) | ~np.isfinite(values)).tolist():
-        values[at] = maximum_alone(likelihood, fixed[at], start, known_finite=True)
-    return values
-
-
 def maximum_alone(
     likelihood: Likelihood, fixed: np.ndarray, start: np.ndarray, *, known_finite: bool = False
 ) -> float:
-    """The same for one set, or under separation its supremum."""
+    """The maximum with one set of directions held at zero, or under separation the supremum."""
     free = null_space(fixed) if len(fixed) else np.eye(len(start))
     return maximise(likelihood, free @ (start @ free), free, known_finite=known_finite).value

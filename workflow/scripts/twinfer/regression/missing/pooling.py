@@ -18,8 +18,8 @@ from twinfer.data import Data
 from twinfer.errors import UserError
 from twinfer.regression.basis import Basis
 from twinfer.regression.clusters import Jackknife, carried
-from twinfer.regression.fitted import Family, Fitted, subset
-from twinfer.regression.wald import Wald, root_of
+from twinfer.regression.fitted import Family, Fitted, root_of, subset
+from twinfer.regression.wald import Wald
 
 
 @dataclass(frozen=True)

@@ -146,6 +146,9 @@ class CoxFit(LikelihoodFit):
         exist = self.basis.estimable(rows) if exist is None else exist
         return super().estimates(rows, exist & self.model.sees(self.directions(rows)))
 
+    def finite(self, directions: np.ndarray) -> np.ndarray:
+        return Fitted.finite(self, directions)
+
     def leading(self, rows: np.ndarray) -> pd.DataFrame:
         return super().leading(rows) if self.penalised else Fitted.leading(self, rows)
 

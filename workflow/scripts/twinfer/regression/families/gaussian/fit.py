@@ -11,7 +11,7 @@ from twinfer.errors import UserError
 from twinfer.formatting import count
 from twinfer.regression.basis import NEGLIGIBLE, ROUNDING, Basis
 from twinfer.regression.families.gaussian.anova import anova_table
-from twinfer.regression.fitted import Fitted
+from twinfer.regression.fitted import Fitted, Scores, root_of
 from twinfer.stats.tails import f_log10_p
 
 # Rows × coefficients². Beyond this, statsmodels' SVD of the rows takes as long as R's `lm`.
@@ -29,6 +29,9 @@ class Gaussian:
 
     def fit(self, basis: Basis, confidence: float, *, brief: bool = False) -> "LeastSquares":
         return LeastSquares(self, basis, confidence, brief)
+
+    def scores(self, fit: "LeastSquares") -> Scores:
+        return Scores(fit.basis.expanded(), fit.residuals, np.ones(fit.basis.n))
 
 
 class LeastSquares(Fitted):
@@ -98,8 +101,7 @@ class LeastSquares(Fitted):
         else:
             scaled = self.residuals / np.where(alone, np.inf, 1 - self.leverage)
             covariance = (rows.T * self.basis.totals(scaled**2)) @ rows
-        variances, axes = np.linalg.eigh(covariance)
-        return axes * np.sqrt(variances.clip(0))
+        return root_of(covariance)
 
     def errors(self, units: np.ndarray) -> np.ndarray:
         errors = super().errors(units)
