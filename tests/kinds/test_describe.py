@@ -119,3 +119,11 @@ def test_mistakes_are_refused():
         describe(TITANIC[["PassengerId"]])
     with pytest.raises(ConfigError, match="listed twice"):
         describe(TITANIC, columns=["Age", "age"])
+
+
+def test_a_column_that_divides_one_pair_of_groups_is_not_ranked_by_the_other_pairs():
+    frame = pd.DataFrame({"arm": np.repeat([*"abc"], 8), "x": np.arange(24.0) % 7})
+    frame = frame.assign(y=frame["x"] ** 2, dose=["high"] * 8 + ["low"] * 15 + ["high"])
+    answer = describe(frame, group="arm").answer
+    assert "no value in common for dose" in answer
+    assert "differed most in dose" not in answer

@@ -144,6 +144,19 @@ def test_all_steps_agree_with_pandas(prepare, values, seed):
     np.testing.assert_allclose(np.array(values(table, "d"), float), means[keys], atol=1e-12)
 
 
+@pytest.mark.parametrize("scale", [1, -3, 0.5, 10**9])
+def test_joins_and_averages_agree_with_pandas_however_keys_are_numbered(scale):
+    rng = np.random.default_rng(1)
+    keys = {"a": rng.integers(0, 40, 90) * scale, "b": rng.integers(0, 50, 90) % 3 * 60}
+    frame = pd.DataFrame(keys | {"y": rng.choice([np.nan, *rng.normal(size=5)], 90)})
+    other = pd.DataFrame({"a": np.arange(5, 60) * scale, "z": rng.normal(size=55)})
+    dataset = {"join": {"with": other, "by": "a"}, "average": {"by": ["a", "b"]}}
+    found = twinfer.analyse(frame, "describe", dataset=dataset, columns=["y", "z"])["summary"]
+    means = frame.merge(other, "left").groupby(["a", "b"]).mean()
+    expected = means.agg(["count", "mean", "std"]).T.to_numpy()
+    np.testing.assert_allclose(found[["n", "mean", "sd"]], expected)
+
+
 def test_a_data_frame_gets_the_same_preparation():
     frame = pd.DataFrame({"k": [1, 2, 3, 4], "pre": [1, 2, 3, 4], "post": [3, 5, 7, 0]})
     other = pd.DataFrame({"k": [4, 3, 2, 1], "valid": [False, True, True, True]})

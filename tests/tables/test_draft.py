@@ -52,7 +52,7 @@ def offers(study):
 
 
 def test_example_is_marked_as_simulated(tmp_path):
-    create_study(tmp_path, None)
+    init(tmp_path, None)
     assert "simulated" in checked(tmp_path).settings.title
     study = checked(tmp_path, uncomment=True)
     assert study.analyses["regression"].formula.endswith("1=active)` + sbp_baseline")
@@ -307,3 +307,19 @@ def test_a_guessed_encoding_is_written_beside_the_text(tmp_path):
     create_study(tmp_path, table)
     text = (tmp_path / "config/config.yaml").read_text("utf-8")
     assert re.search("encoding: cp1252 +# .*größe", text)
+
+
+def test_a_status_takes_the_time_beside_it_and_no_band_of_a_covariate(drafted):
+    age = noise(240, 3)
+    columns = {"ttr": noise(240, 1), "relapse": [0, 1, 1] * 80, "arm": ["A", "B"] * 120, "age": age}
+    columns |= {"age group": np.where(age < 50, "young", "old"), "years smoking": noise(240, 2)}
+    assert drafted(columns).analyses["time_to_event"].formula == "Surv(ttr, relapse) ~ arm + age"
+
+
+def test_the_number_of_a_hospital_is_no_outcome(drafted):
+    study = drafted({"fev": noise(90, 1), "arm": ["A", "B"] * 45, "hospital": [*range(30)] * 3})
+    assert study.analyses["comparison"].outcome == "fev"
+
+
+def test_ph_at_several_depths_is_not_stacked_by_hour(drafted):
+    assert [*drafted({f"pH{depth}": noise(20, depth) for depth in (10, 30, 80)}).datasets] == ["t"]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from twinfer.errors import quoted, suggestion
+from twinfer.errors import suggestion
 from twinfer.names import fold
 
 # A guess, without separators or a final "test"; the kind that does it; and how.
@@ -69,11 +69,11 @@ _KINDS = [
     ("imprecision|repeatability|variancecomponents|cv|ep(0?5|15)", "precision", ""),
     ("gmm|mclust|gaussianmixture", "mixture", ""),
 ]
-# A guess; the kind that would do it; what it is; and what comes nearest.
-_SOUGHT = [
-    ("friedman", "", "Friedman's test", "`linear_model` compares means within subjects."),
-    ("spearman|kendall", "", "rank correlations", "`bootstrap` gives Pearson's."),
-]
+# A guess at something that no kind does, and what comes nearest.
+_LACKING = {
+    "friedman": "Friedman's test. `linear_model` compares means within subjects.",
+    "spearman|kendall": "rank correlations. `bootstrap` gives Pearson's.",
+}
 
 # A guess, and the settings that it may mean, of which the first that exists is offered.
 _KEYS = {
@@ -134,13 +134,11 @@ def _bare(name: str) -> str:
 def kind_advice(guess: str, kinds: Collection[str]) -> str:
     bare = re.sub("tests?$", "", _bare(guess))
     for pattern, kind, how in _KINDS:
-        if re.fullmatch(pattern, bare) and kind in kinds:
-            return f"Use `kind: {kind}`{', ' * bool(how)}{how}."
-    for pattern, kind, what, nearest in _SOUGHT:
         if re.fullmatch(pattern, bare):
-            if kind in kinds:
-                return f"Use `kind: {kind}`."
-            return f"twinfer has none for {what}. {nearest or f'It has {quoted(kinds, most=30)}.'}"
+            return f"Use `kind: {kind}`{', ' * bool(how)}{how}."
+    for pattern, nearest in _LACKING.items():
+        if re.fullmatch(pattern, bare):
+            return f"twinfer has none for {nearest}"
     return suggestion(guess, kinds)
 
 

@@ -95,7 +95,11 @@ def holds_codes(heading: str, numbers: pd.Series, written: list[str]) -> bool:
         return False
     if words.is_graded(heading) and len(written) <= 7:
         return True
-    if words.is_code(heading) or (numbers.max() <= 2 and len(written) == 2):
+    if (
+        words.is_code(heading)
+        or words.is_cluster(heading)
+        or (numbers.max() <= 2 and len(written) == 2)
+    ):
         return True
     quantity = words.is_tally(heading) or words.is_measure(heading) or "=" in heading
     return not quantity and numbers.max() <= _MOST_CODE and numbers.count() >= 3 * len(written)

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from twinfer import compute, kinds
+from twinfer import compute
 from twinfer.config.dataset import DatasetSettings
 from twinfer.config.outcomes import has_outcomes
 from twinfer.config.study import validate_analysis
@@ -35,7 +35,7 @@ def workable_offers(folder: Path, reading: Reading, plan: Outline) -> Offered:
 
     offered, roles = [], replace(plan.roles, subject=plan.settings.get("id"), made=plan.datasets)
     for suggestion in SUGGESTIONS:
-        if suggestion.kind in kinds.names() and (own := suggestion.settings(roles)):
+        if own := suggestion.settings(roles):
             raw = {key: value for key, value in (roles.rows | own).items() if value is not None}
             if settings := validate_analysis({"kind": suggestion.kind, **raw}, "", 0.95, []):
                 if has_outcomes(settings):

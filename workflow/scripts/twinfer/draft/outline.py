@@ -78,6 +78,7 @@ def _numbered_within_groups(found: Survey, people: pd.Series) -> bool:
 
 
 def _describe(plan: Outline, found: Survey, frame: pd.DataFrame, rows: dict[str, Any]) -> None:
+    frame = frame.dropna(axis=1, how="all")
     factors = frame.select_dtypes("category")
     group = treatment(found, (name for name in factors if 1 < frame[name].nunique() <= 8))
     # A list may not hold two names that differ only in case.

@@ -69,6 +69,7 @@ def assign(found: Survey, frame: pd.DataFrame, rows: dict[str, Any]) -> Roles:
     # Sparse columns would leave a model few rows, and a backtick cannot stand in a formula.
     usable = [n for n in frame if frame[n].count() >= len(frame) / 2 and "`" not in n]
     numbers = [name for name in usable if frame[name].dtype == float and frame[name].nunique() > 2]
+    numbers = [name for name in numbers if not words.is_cluster(found.headings[name])]
     factors = [name for name in usable if frame[name].dtype != float and _has_groups(frame[name])]
     group = treatment(found, factors)
     roles = Roles(
@@ -84,7 +85,11 @@ def assign(found: Survey, frame: pd.DataFrame, rows: dict[str, Any]) -> Roles:
         for end in statuses_beside(time, usable)
         if frame[time].nunique() >= FEWEST_TIMES and are_statuses(frame[end].dropna().unique()[:9])
     ]
-    if pairs := pairs or list(zip(times, ends, strict=False)):
+    if times and ends and not pairs:
+        # A time stands beside its status.
+        place = list(frame).index
+        pairs = [(min(times, key=lambda time: abs(place(time) - place(ends[0]) + 0.1)), ends[0])]
+    if pairs:
         # Neither the times nor the events can be compared without the other.
         return replace(roles, survival=pairs[0])
     return _with_predictors(_with_outcomes(roles, found))
@@ -153,7 +158,7 @@ def _with_predictors(r: Roles) -> Roles:
         before = r.those(words.is_baseline, rest)
         return replace(r, covariates=[*designed, *(before if 0 < len(before) < 3 else usual)])
     if r.measurement:
-        rest = [name for name in rest if not _is_cut_from(r.frame[name], r.frame[r.measurement])]
+        rest = [name for name in rest if not is_cut_from(r.frame[name], r.frame[r.measurement])]
     groups = [name for name in rest if name in r.factors and r.levels(name) <= _FEW]
     groups = [name for name in groups if not words.is_block(r.headings[name])]
     covariates = list(dict.fromkeys([*designed, *usual, *rest]))
@@ -164,7 +169,7 @@ def _is_balanced(factor: pd.Series) -> bool:
     return bool(factor.notna().all() and factor.value_counts().nunique() == 1)
 
 
-def _is_cut_from(factor: pd.Series, values: pd.Series) -> bool:
+def is_cut_from(factor: pd.Series, values: pd.Series) -> bool:
     """As `low` is from a birth weight."""
     if factor.dtype == float or len(values) < 30:
         return False

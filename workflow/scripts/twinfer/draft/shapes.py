@@ -20,8 +20,10 @@ _HOURS = {"min": 1 / 60, "h": 1, "d": 24, "w": 168, "m": 730, "y": 8766}
 _SPAN = "min(?:ute)?s?|h(?:ours?|rs?)?|d(?:ays?)?|w(?:eeks?|ks?)?|m(?:onths?|o)?|y(?:ears?|rs?)"
 _EARLY = "pre|before|baseline|base|bl|initial|start|vorher|avant"
 _LATE = "post|after|follow ?up|fu|final|end|nachher|apres"
+# The words of `pH30` are not a p at 30 hours.
 _WHEN = re.compile(
-    rf"(?<![a-z])(?:(?P<early>{_EARLY})|(?P<late>{_LATE})(?: ?(?P<nth>\d+)(?![\da-z]))?|"
+    rf"(?<![a-z])(?!(?<=\bp )h)(?:(?P<early>{_EARLY})|"
+    rf"(?P<late>{_LATE})(?: ?(?P<nth>\d+)(?![\da-z]))?|"
     rf"(?P<unit>{_SPAN}|visit|time ?point|time|wave|session|v|t) ?(?P<n>\d+(?:p\d+)?)|"
     rf"(?P<n_first>\d+(?:p\d+)?) ?(?P<unit_last>{_SPAN}))(?![a-z\d])"
     r"|^(?P<glued>pre|post)(?=[a-z]{2})|(?<=[a-z]{2})(?P<glued_last>pre|post)$"

@@ -1,6 +1,7 @@
 """The analysis that each kind offers for a table, if a statistician would run it.
 
-A kind adds a function here. What it offers is tried on the data before it is drafted.
+A kind adds a function here. What it offers is tried on the data before it is drafted, and a
+setting that is None is left out.
 """
 
 import re
@@ -9,7 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from twinfer.draft import vocabulary as words
-from twinfer.draft.roles import Roles
+from twinfer.draft.roles import Roles, is_cut_from
 from twinfer.formatting import exact
 
 Offer = dict[str, Any] | None
@@ -45,15 +46,14 @@ def _two_groups(r: Roles) -> Offer:
         settings["levels"] = [exact(r.frame[r.group].min()), exact(r.frame[r.group].max())]
     elif r.levels(r.group) != 2:
         return None
-    return settings | ({"pair_by": r.within} if r.within else {})
+    return settings | {"pair_by": r.within}
 
 
 @_offers("risks", "two_groups", "do two groups' risks differ? (risk difference and ratio)")
 def _risks(r: Roles) -> Offer:
     if not (r.binary and r.assigned and r.levels(r.group) == 2):
         return None
-    settings = {"outcome": r.binary, "event": r.event, "group": r.group}
-    return settings | ({"pair_by": r.within} if r.within else {})
+    return {"outcome": r.binary, "event": r.event, "group": r.group, "pair_by": r.within}
 
 
 @_offers("regression", "linear_model", "what does a measurement depend on? (regression, ANOVA)")
@@ -82,7 +82,7 @@ def _logistic_model(r: Roles) -> Offer:
 @_offers("rates", "count_model", "what does a count of events depend on? (negative binomial)")
 def _count_model(r: Roles) -> Offer:
     model = r.tally and _model(r.tally, _predictors(r, r.tally, r.frame[r.tally].count()))
-    return model | ({"exposure": r.exposure} if r.exposure else {}) if model else None
+    return model | {"exposure": r.exposure} if model else None
 
 
 @_offers("grades", "ordinal_model", "what does a grade depend on? (proportional odds)")
@@ -124,7 +124,7 @@ def _independence(r: Roles) -> Offer:
     features = [r.group] if r.assigned else [name for name in r.factors if name != outcome]
     if not outcome or not features or outcome in features:
         return None
-    return {"outcome": outcome, "features": features[:20]} | ({"event": r.event} if r.event else {})
+    return {"outcome": outcome, "features": features[:20], "event": r.event}
 
 
 @_offers("robustness", "stability", "would these predictors survive another sample?")
@@ -145,11 +145,11 @@ def _bootstrap(r: Roles) -> Offer:
 
 @_offers("reference_limits", "reference_interval", "what is the normal range, if all are healthy?")
 def _reference_interval(r: Roles) -> Offer:
-    analytes = [name for name in r.numbers if words.is_analyte(r.headings[name])]
+    analytes = r.those(words.is_analyte, r.numbers)
     if r.assigned or r.binary or r.survival or not analytes or r.frame[analytes[0]].count() < 120:
         return None
-    sexes = [name for name in r.factors if words.is_sex(r.headings[name])]
-    return {"outcome": analytes[0]} | ({"partition_by": sexes[0]} if sexes else {})
+    sex = next(iter(r.those(words.is_sex, r.factors)), None)
+    return {"outcome": analytes[0], "partition_by": sex}
 
 
 @_offers("routine_limits", "reference_interval", "what is the normal range, if some are ill?")
@@ -165,19 +165,13 @@ def _mixture(r: Roles) -> Offer:
     return {"outcome": r.measurement}
 
 
-@_offers("methods", "method_comparison", "do two methods agree? (Passing-Bablok, Bland-Altman)")
-def _method_comparison(r: Roles) -> Offer:
-    return r.experiment.get("method_comparison")
+def _experiment(name: str, kind: str, question: str) -> None:
+    SUGGESTIONS.append(Suggestion(name, kind, question, lambda r: r.experiment.get(kind)))
 
 
-@_offers("precision", "precision", "how closely do replicates agree? (CLSI EP05, EP15)")
-def _precision(r: Roles) -> Offer:
-    return r.experiment.get("precision")
-
-
-@_offers("curve", "dose_response", "which dose gives half the response? (EC50)")
-def _dose_response(r: Roles) -> Offer:
-    return r.experiment.get("dose_response")
+_experiment("methods", "method_comparison", "do two methods agree? (Passing-Bablok, Bland-Altman)")
+_experiment("precision", "precision", "how closely do replicates agree? (CLSI EP05, EP15)")
+_experiment("curve", "dose_response", "which dose gives half the response? (EC50)")
 
 
 @_offers("accuracy", "diagnostic_accuracy", "how well do tests detect a condition? (ROC)")
@@ -188,6 +182,36 @@ def _diagnostic_accuracy(r: Roles) -> Offer:
     if not (r.those(words.is_diagnosis, [r.binary]) or r.those(words.is_method, tests) == tests):
         return None
     return {"truth": r.binary, "event": r.event, "tests": tests[:6]}
+
+
+@_offers("over_time", "linear_model", "how does a measurement change over visits? (mixed model)")
+def _mixed_model(r: Roles) -> Offer:
+    """The other offers for a trial with several visits take only its last."""
+    if not (r.measurement and r.group and r.subject):
+        return None
+    outcome, group, subject = map(_name, (r.measurement, r.group, r.subject))
+    if r.within and r.levels(r.group) > 2:
+        slope = f" + {group}" * (r.frame[r.group].dtype == float)
+        return {"formula": f"{outcome} ~ {group} + (1{slope} | {subject})"}
+    visit, rows = "", dict[str, Any]()
+    if isinstance(last := r.rows.get("where"), dict):
+        visit, rows = next(iter(last)), {"where": None}
+    for name, made in r.made.items():
+        if r.baseline in (stack := made.get("stack", {})).get("columns", ()):
+            visit, outcome, rows = stack["as"], _name(stack["value"]), {"data": name}
+    if not (visit and r.assigned) or r.within:
+        return None
+    repeated = {"visit": visit, "subject": r.subject}
+    return rows | {"formula": f"{outcome} ~ {group} * {_name(visit)}", "repeated": repeated}
+
+
+@_offers("flow", "flow", "who was left out, and from which arm? (CONSORT diagram)")
+def _flow(r: Roles) -> Offer:
+    outcome = r.measurement or r.binary or r.tally or r.grade
+    if not (r.assigned and r.covariates and outcome and r.frame[outcome].hasnans) or r.within:
+        return None
+    steps = [{"label": "enrolled"}, {"label": "analysed", "where": f"!is.na(`{outcome}`)"}]
+    return {"group": r.group, "steps": steps}
 
 
 def _against_control(r: Roles) -> dict[str, str]:
@@ -244,6 +268,8 @@ def _restates(r: Roles, name: str, other: str) -> bool:
     if name in r.numbers and other in r.numbers:
         lone = len(r.numbers) == 2
         return not lone and not abs(pair.corr("spearman").iloc[0, 1]) < 0.97
+    if other in r.numbers and is_cut_from(pair[name], pair[other]):
+        return True
     return any(
         pair[one].dtype != float and pair.groupby(one)[two].nunique().max() <= 1
         for one, two in ((name, other), (other, name))
@@ -257,33 +283,3 @@ def _name(column: str) -> str:
 def _model(outcome: str, predictors: list[Any], joint: str = "+") -> Offer:
     first, *rest = map(_name, (outcome, *predictors))
     return {"formula": f"{first} ~ {f' {joint} '.join(rest)}"} if rest else None
-
-
-@_offers("over_time", "linear_model", "how does a measurement change over visits? (mixed model)")
-def _mixed_model(r: Roles) -> Offer:
-    """The other offers for a trial with several visits take only its last."""
-    if not (r.measurement and r.group and r.subject):
-        return None
-    outcome, group, subject = map(_name, (r.measurement, r.group, r.subject))
-    if r.within and r.levels(r.group) > 2:
-        slope = f" + {group}" * (r.frame[r.group].dtype == float)
-        return {"formula": f"{outcome} ~ {group} + (1{slope} | {subject})"}
-    visit, rows = "", dict[str, Any]()
-    if isinstance(last := r.rows.get("where"), dict):
-        visit, rows = next(iter(last)), {"where": None}
-    for name, made in r.made.items():
-        if r.baseline in (stack := made.get("stack", {})).get("columns", ()):
-            visit, outcome, rows = stack["as"], _name(stack["value"]), {"data": name}
-    if not (visit and r.assigned) or r.within:
-        return None
-    repeated = {"visit": visit, "subject": r.subject}
-    return rows | {"formula": f"{outcome} ~ {group} * {_name(visit)}", "repeated": repeated}
-
-
-@_offers("flow", "flow", "who was left out, and from which arm? (CONSORT diagram)")
-def _flow(r: Roles) -> Offer:
-    outcome = r.measurement or r.binary or r.tally or r.grade
-    if not (r.assigned and r.covariates and outcome and r.frame[outcome].hasnans) or r.within:
-        return None
-    steps = [{"label": "enrolled"}, {"label": "analysed", "where": f"!is.na(`{outcome}`)"}]
-    return {"group": r.group, "steps": steps}

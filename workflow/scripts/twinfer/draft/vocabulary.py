@@ -61,6 +61,9 @@ is_arm = _exactly(
     r"(.*\b)?ko|drug|patients|cases|\d[\d ]*([mnuμ]?[gm]|mg kg)|(fe)?males?|(wo)?men|young|old"
 )
 is_code = _among("code|site|cent(re|er)|batch|plate|block|group|arm|trt|treatment|rx|race|region")
+is_cluster = _exactly(
+    "(inst(itution)?|hospital|clinic|ward|herd|litter|brood|cage|plot|pair)( (no|num|number))?"
+)
 is_outcome = _among(
     "outcome|response|responder|resp|result|endpoint|change|delta|diff(erence)?|gain|loss|"
     "improve(d|ment)|yield|y|post|after|final"
@@ -84,7 +87,8 @@ is_visit = _exactly(
     r"phase|trial|event name|age)s?( (no|num|number))?"
 )
 is_follow_up = _among(
-    "[a-z]{0,4}time|days|months|weeks|years|follow up|fu|surv(ival)?|os|pfs|t2|stop|duration"
+    "[a-z]{0,4}time|days|months|weeks|years|follow up|fu|surv(ival)?|"
+    "os|[pdre]fs|tt[efpr]|t2|stop|duration"
 )
 is_censoring = _among(
     "[a-z]{0,2}stat(us)?|cens(or|ored|oring)?|event|delta|death|dead|died|relapse|fail(ed)?|d3"

@@ -55,16 +55,13 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
         if name == settings.group:
             continue
         form, note = _form(column)
-        if not isinstance(column.dtype, pd.CategoricalDtype):
+        if column.dtype == float:
             rows, pairs = _numbers(column, groups)
-            if form == "binary":
-                events[name] = "1"
-        elif form == "factor":
-            rows, pairs = _levels(column, groups)
-            if len(column.cat.categories) == 2 and (event := evident_event(column)):
-                events[name] = event
         else:
-            rows, pairs = _presence(column, groups), np.empty(0)
+            rows, pairs = (_presence if note else _levels)(column, groups)
+        two_levels = form == "factor" and len(column.cat.categories) == 2
+        if event := evident_event(column) if two_levels else "1" * (form == "binary"):
+            events[name] = event
         summary += rows
         columns.append({"column": name, "type": form, "missing": rows[0]["missing"], "note": note})
         if len(pairs) and not note:
@@ -90,7 +87,7 @@ def _form(column: pd.Series) -> tuple[str, str]:
     """What the column holds and, if it has no place in the table, why."""
     if not column.count():
         return "empty", "no values"
-    if not isinstance(column.dtype, pd.CategoricalDtype):
+    if column.dtype == float:
         values = column.to_numpy()
         ones, zeros = values == 1, values == 0
         binary = ones.any() and zeros.any() and (ones | zeros | np.isnan(values)).all()
@@ -129,13 +126,14 @@ def _levels(column: pd.Series, groups: Groups) -> tuple[Rows, np.ndarray]:
     return rows, share_differences(counts[1:, 1:])
 
 
-def _presence(column: pd.Series, groups: Groups) -> Rows:
+def _presence(column: pd.Series, groups: Groups) -> tuple[Rows, np.ndarray]:
     gaps = column.isna().to_numpy()
     missing = [gaps.sum(), *(gaps[rows].sum() for rows in groups.members)]
-    return [
+    rows = [
         {"column": column.name, "group": key, "level": "", "n": size - absent, "missing": absent}
         for key, size, absent in zip(groups.keys, groups.sizes, missing, strict=True)
     ]
+    return rows, np.empty(0)
 
 
 def _difference_tables(

@@ -61,7 +61,7 @@ def _distributions(sample: Sample, columns: list[Described], page: int, which: s
 def _draw_overall(axes: Axes, view: View[Settings], column: Described) -> None:
     if column.type == "number":
         draw_histogram(axes, view.data.frame[column.name].dropna().to_numpy())
-        axes.axvline(column.rows["median"].iloc[0], color=INK, linewidth=1)
+        axes.axvline(column["median"][0], color=INK, linewidth=1)
         note(axes, "Histograms have a line at the median.")
     else:
         names, counts = column.levels(_MOST_LEVELS, _MOST_LEVELS - 1)
@@ -87,7 +87,7 @@ def _draw_by_group(axes: Axes, view: View[Settings], column: Described, groups: 
     most = max(20, 600 // groups)
     for row, own in enumerate(parts):
         draw_strip(axes, row, own, colour(0), width=0.8, most=most, horizontal=True)
-        q1, median, q3 = (column.by_group(name)[row + 1, 0] for name in ("q1", "median", "q3"))
+        q1, median, q3 = (column[name][row + 1] for name in ("q1", "median", "q3"))
         heights = row + 0.3 * np.array([-1, -1, 1, 1, -1, 0, -1, 1])
         axes.plot([q1, q3, q3, q1, q1, np.nan, median, median], heights, color=INK, linewidth=0.8)
     note(axes, "Boxes span the quartiles, with a line at the median, and points are observations.")

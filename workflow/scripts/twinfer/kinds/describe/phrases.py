@@ -1,9 +1,9 @@
 """The columns of a description, as both its figures and its text need them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from twinfer import formatting as fmt
 from twinfer.errors import UserError, suggestion
@@ -14,59 +14,61 @@ from twinfer.present.levels import named
 from twinfer.present.view import View
 
 SKEWED_BEYOND = 1
+MOST_LEVELS = 30
 
 
 @dataclass(frozen=True)
 class Described:
-    """One column of the table. Its rows run by group, everyone first, and then by level."""
+    """One column of the table."""
 
     name: str
     type: str
-    rows: pd.DataFrame
-    groups: int
+    level_names: list[str]
+    statistics: dict[str, np.ndarray]
+    """Each an array by group, everyone first, and by level. Numbers have one level."""
     chosen: Style
     smd: float
     """The difference between two groups, or its mean size over more pairs."""
 
-    def by_group(self, statistic: str) -> np.ndarray:
-        """An array by group and level. Numbers have one level."""
-        return self.rows[statistic].to_numpy(dtype=float).reshape(self.groups, -1)
+    def __getitem__(self, statistic: str) -> np.ndarray:
+        """By group, for a column of numbers."""
+        return self.statistics[statistic][:, 0]
 
     @property
     def style(self) -> Style:
-        skewed = abs(self.rows["skewness"].iloc[0]) > SKEWED_BEYOND
+        skewed = abs(self["skewness"][0]) > SKEWED_BEYOND
         return self.chosen if self.chosen != "auto" else "median" if skewed else "mean"
 
     @property
     def varies(self) -> bool:
-        return len(self.rows) > self.groups or self.rows["sd"].iloc[0] > 0
+        return len(self.level_names) > 1 or self["sd"][0] > 0
 
     @property
     def thin(self) -> bool:
         """Whether so many levels share so few rows that chance alone gives a large difference."""
-        counts = self.by_group("n")[1:]
+        counts = self.statistics["n"][1:]
         return counts.shape[1] > 5 and bool(counts.sum() < 10 * counts.size)
-
-    @property
-    def comparable(self) -> bool:
-        return not (self.thin or np.isnan(self.smd))
 
     @property
     def divides_groups(self) -> bool:
         """Whether two groups differ too completely to have a standardised difference."""
         if self.type == "factor":
-            held = self.by_group("n")[1:] > 0
+            held = self.statistics["n"][1:] > 0
             held = held[held.any(axis=1)]
             return not self.thin and not (held @ held.T).all()
-        return len(set(self.by_group("mean")[1:][self.by_group("sd")[1:] == 0])) > 1
+        return len(set(self["mean"][1:][self["sd"][1:] == 0])) > 1
 
-    def levels(self, most: int = 30, kept: int = 10) -> tuple[list[str], np.ndarray]:
+    @property
+    def comparable(self) -> bool:
+        """A mean over pairs that lacked the furthest pair would understate the difference."""
+        return not (self.thin or np.isnan(self.smd) or self.divides_groups)
+
+    def levels(self, most: int = MOST_LEVELS, kept: int = 10) -> tuple[list[str], np.ndarray]:
         """Names, and counts by group and level. Beyond `most`, all but `kept` levels are merged."""
-        counts = self.by_group("n")
+        names, counts = self.level_names, self.statistics["n"]
         if self.type == "binary":
-            ones = np.nan_to_num(self.by_group("mean") * counts).round()
-            return ["0", "1"], np.c_[counts - ones, ones]
-        names = self.rows["level"].tolist()[: counts.shape[1]]
+            ones = np.nan_to_num(self["mean"] * self["n"]).round()
+            return ["0", "1"], np.c_[self["n"] - ones, ones]
         if len(names) <= most:
             return names, counts
         order = np.argsort(-counts[0], kind="stable")
@@ -76,12 +78,11 @@ class Described:
 
     def texts(self, statistic: str) -> list[str]:
         """A statistic in each group, with as many decimals as the column's spread calls for."""
-        values, overall = self.by_group(statistic)[:, 0], self.rows.iloc[0]
-        spread = overall["sd"]
+        values, spread = self[statistic], self["sd"][0]
         if statistic not in ("mean", "sd"):
-            spread = min(spread, overall["q3"] - overall["q1"] or spread)
-            quartiles = self.rows[["median", "q1", "q3"]].dropna().to_numpy()
-            spread = spread if (quartiles % 1).any() else max(spread, 20.0)
+            spread = min(spread, self["q3"][0] - self["q1"][0] or spread)
+            fractional = any((self[name] % 1 > 0).any() for name in ("median", "q1", "q3"))
+            spread = spread if fractional else max(spread, 20.0)
         texts = [
             fmt.number(value, spread / 2) if spread > 0 or np.isnan(value) else fmt.exact(value)
             for value in values
@@ -100,22 +101,28 @@ class Sample:
 
     def __init__(self, view: View[Settings]) -> None:
         results, group, facts = view.results, view.settings.group, view.results.fact(Levels)
-        self.view, self.levels, self.events = view, facts.groups, facts.events
-        self.groups = [named(view, group or "", level) for level in self.levels]
+        self.view, self.events = view, facts.events
+        self.groups = [named(view, group or "", level) for level in facts.groups]
         self.by = f" by {view.label(group)}" if group else ""
         self.sizes = results["groups"]["n"].tolist()
-        smd = {}
-        if len(self.groups) > 1:
-            table, size = (
-                ("differences", "estimate") if len(self.groups) == 2 else ("balance", "mean")
-            )
+        self.columns = list(self._described())
+
+    def _described(self) -> Iterator[Described]:
+        results, styles, smd = self.view.results, _styles(self.view), {}
+        if (groups := len(self.groups)) > 1:
+            table, size = ("differences", "estimate") if groups == 2 else ("balance", "mean")
             smd = dict(zip(results[table]["column"], results[table][size], strict=True))
-        rows, styles = dict(list(results["summary"].groupby("column", sort=False))), _styles(view)
-        self.columns = [
-            Described(name, form, rows[name], len(self.sizes), styles[name], smd.get(name, np.nan))
-            for name, form in results["columns"][["column", "type"]].to_numpy()
-            if form in ("number", "binary", "factor")
-        ]
+        # Its rows run by column, then by group, then by level.
+        summary = results["summary"]
+        places, levels = summary.groupby("column").indices, summary["level"].to_numpy()
+        numbers = {name: summary[name].to_numpy(float) for name in summary.columns[3:]}
+        for name, form in results["columns"][["column", "type"]].to_numpy():
+            if form in ("number", "binary", "factor"):
+                rows = places[name].reshape(len(self.sizes), -1)
+                own = {statistic: values[rows] for statistic, values in numbers.items()}
+                yield Described(
+                    name, form, list(levels[rows[0]]), own, styles[name], smd.get(name, np.nan)
+                )
 
 
 def _styles(view: View[Settings]) -> dict[str, Style]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from twinfer import formatting as fmt
-from twinfer.kinds.describe.phrases import Described, Sample, smd_text
+from twinfer.kinds.describe.phrases import MOST_LEVELS, Described, Sample, smd_text
 from twinfer.present.section import Table
 from twinfer.present.tables import table
 
@@ -32,7 +32,7 @@ def characteristics(sample: Sample) -> Table:
 
 def _lines(sample: Sample, column: Described) -> Iterator[list[str]]:
     """A column's lines in the table: a label, then a cell for everyone and for each group."""
-    label, blank = sample.view.axis_label(column.name), [""] * column.groups
+    label, blank = sample.view.axis_label(column.name), [""] * len(sample.sizes)
     if column.type != "number":
         names, counts = column.levels()
         totals = counts.sum(axis=1)
@@ -48,7 +48,7 @@ def _lines(sample: Sample, column: Described) -> Iterator[list[str]]:
             yield [_INDENT + fmt.capital(name), *_numbers(column, style)]
     else:
         yield [f"{label}, {_SUMMARIES[column.style][0]}", *_numbers(column, column.style)]
-    if (missing := column.by_group("missing")[:, 0])[0]:
+    if (missing := column["missing"])[0]:
         yield [f"{_INDENT}Missing", *map(fmt.count, missing)]
 
 
@@ -85,7 +85,7 @@ def _notes(sample: Sample, rows: list[list[str]]) -> Iterator[str]:
         yield "SMD, size of the standardised difference, averaged over pairs of groups."
     if len(groups) > 1 and any(column.thin for column in columns):
         yield "*With so few to a level, chance alone gives a large SMD."
-    if any(len(column.levels()[0]) < len(column.rows) / column.groups for column in columns):
+    if any(len(column.level_names) > MOST_LEVELS for column in columns):
         yield "Rare levels are merged here; the CSV file has all."
     if any(fmt.ABSENT in cell for row in rows for cell in row[1:]):
         apart = ", or groups that differ with no spread or no level in common" * (len(groups) > 1)

@@ -63,13 +63,12 @@ def _headline(sample: Sample, column: Described) -> tuple[str, np.ndarray, list[
     """One figure of the table for a column: what it is, and its value and text in each group."""
     label = sample.view.label(column.name)
     if column.type == "number":
-        centre, unit = (
-            "median" if column.style == "median" else "mean",
-            sample.view.unit(column.name),
-        )
-        texts = [fmt.with_unit(text, unit) for text in column.texts(centre)]
-        return f"{centre} {label}", column.by_group(centre)[:, 0], texts
-    names, counts = column.levels(most=len(column.rows))
+        centre = "median" if column.style == "median" else "mean"
+        texts = [
+            fmt.with_unit(text, sample.view.unit(column.name)) for text in column.texts(centre)
+        ]
+        return f"{centre} {label}", column[centre], texts
+    names, counts = column.levels(most=len(column.level_names))
     totals = counts.sum(axis=1, keepdims=True)
     shares = counts / np.where(totals, totals, np.nan)
     if event := sample.events.get(column.name):
@@ -94,7 +93,7 @@ def _differences(sample: Sample) -> Iterator[str]:
         return
     widest, lead = max(compared, key=lambda column: abs(column.smd)), "The groups"
     if len(compared) < len(sample.columns):
-        lead = f"Of the {fmt.count(len(compared), 'characteristic')} that could be compared, they"
+        lead = f"Of the {len(compared):,} characteristics that could be compared, the groups"
     size = f"{'mean ' * (len(sample.groups) > 2)}standardised difference {smd_text(widest.smd)}"
     label = sample.view.label(widest.name)
     if len(compared) == 1:
