@@ -55,8 +55,8 @@ class Censor:
         if not re.search(r"[^\W\d]", word):
             return False
         if "." in word:
-            return word in _own_words() or all(map(self._is_harmless, word.split(".")))
-        return not _own_words().isdisjoint([word, word.removesuffix("s")]) or _is_encoding(word)
+            return _is_own(word) or all(map(self._is_harmless, word.split(".")))
+        return _is_own(word) or _is_own(word.removesuffix("s")) or _is_encoding(word)
 
     @cached_property
     def _texts(self) -> set[str]:
@@ -83,7 +83,16 @@ def _leaves(value: Any) -> Iterator[str]:
 
 
 @cache
-def _own_words() -> set[str]:
+def _is_own(word: str) -> bool:
     """A word that is nowhere in twinfer's source came from the data."""
-    source = " ".join(path.read_text("utf-8") for path in Path(__file__).parents[1].rglob("*.py"))
-    return set(re.findall(_WORD, " ".join(set(source.replace("\\n", " ").casefold().split()))))
+    source = _source()
+    return any(
+        word in re.findall(_WORD, source[max(found.start() - 2, 0) : found.end() + 2])
+        for found in re.finditer(re.escape(word), source)
+    )
+
+
+@cache
+def _source() -> str:
+    texts = (path.read_bytes() for path in Path(__file__).parents[1].rglob("*.py"))
+    return b" ".join(texts).replace(b"\\n", b" ").lower().decode()
