@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from twinfer import analyse
-from twinfer.kinds.bootstrap import moments
+from twinfer.kinds.bootstrap import moments, quantiles
 from twinfer.kinds.bootstrap.facts import Resampling
 
 RAW = Path(__file__).parents[2] / "data/raw"
@@ -199,14 +199,44 @@ def test_bca_of_rounded_values_has_width(n):
         assert bca.lower < bca.upper
 
 
-@pytest.mark.parametrize("statistic", [STATISTICS[2], STATISTICS[5]])
-def test_pooling_changes_no_interval(statistic, monkeypatch):
-    frame = np.exp(normal_pairs(1500) - [0, 20]).assign(g=list("abb") * 500)
-    exact = intervals(frame, group="g", **statistic)
-    monkeypatch.setattr(moments, "POOLED_ABOVE", 100)
-    pooled = intervals(frame, group="g", **statistic)
+@pytest.mark.parametrize(
+    ("statistic", "design"),
+    [
+        (2, {}),
+        (5, {}),
+        (0, {"scheme": "balanced"}),
+        (2, {"scheme": "parametric"}),
+        (5, {"scheme": "smoothed"}),
+        (1, {"strata": "half"}),
+        (1, {"cluster": "block", "scheme": "balanced"}),
+        (1, {"scheme": "parametric", "strata": "half"}),
+        (4, {"scheme": "smoothed"}),
+    ],
+)
+def test_approximations_for_large_samples_change_no_interval(statistic, design, monkeypatch):
+    frame = np.exp(normal_pairs(3000) / 2 - [0, 10]).sort_values("x")
+    frame = frame.assign(g=list("ab") * 1500, half=frame["x"] > 1, block=np.arange(3000) // 2)
+    options = {"group": "g", "resamples": 2500, **STATISTICS[statistic], **design}
+    exact = intervals(frame, **options).loc[["percentile", "bca"]]
+    for module in (moments, quantiles):
+        monkeypatch.setattr(module, "APPROXIMATED_ABOVE", 100)
+    results = analyse(frame, "bootstrap", outcome="y", **options)
+    assert results.fact(Resampling).approximated
+    found, error = results["intervals"].set_index("interval"), exact["std_error"].iloc[0]
+    assert found["std_error"].iloc[0] == pytest.approx(error, rel=0.06)
     ends = ["lower", "upper"]
-    np.testing.assert_allclose(pooled[ends], exact[ends], atol=0.3 * exact["std_error"].iloc[0])
+    np.testing.assert_allclose(found.loc[exact.index, ends], exact[ends], atol=0.3 * error)
+
+
+def test_balanced_pools_leave_a_mean_unbiased():
+    found = intervals(normal_pairs(12_000), scheme="balanced", resamples=200)
+    assert found["bias"].abs().max() < 1e-12
+
+
+def test_a_quantile_that_one_cluster_sways_is_really_resampled():
+    frame = normal_pairs(12_000).sort_values("y").assign(person=np.arange(12_000).clip(500))
+    options = {"statistic": "median", "cluster": "person", "resamples": 100}
+    assert not analyse(frame, "bootstrap", outcome="y", **options).fact(Resampling).approximated
 
 
 def test_pooling_holds_where_a_few_rows_dominate():

@@ -63,6 +63,16 @@ def balanced(
         yield np.hstack(list(_tallies(taken.ravel(), holders, hands)))
 
 
+def balanced_pools(
+    sizes: np.ndarray, resamples: int, rng: np.random.Generator
+) -> Iterator[np.ndarray]:
+    """The same for one stratum's pools of units, whose counts do not fit in bytes."""
+    pack = resamples * sizes[None].astype(np.int64)
+    for _ in range(resamples):
+        yield (taken := _take_from(pack, sizes.sum(), rng))
+        pack -= taken
+
+
 def _tallies(cards: np.ndarray, holders: np.ndarray, hands: int) -> Iterator[np.ndarray]:
     """Who holds how many of each unit's cards, for as many units at a time as fit the cache."""
     for some in np.array_split(cards, 1 + len(holders) // _TALLIED_CELLS):

@@ -118,14 +118,16 @@ def pooled_batches(
     resamples: int,
     seed: np.random.SeedSequence,
     *,
+    balanced: bool = False,
     batch: int | None = None,
 ) -> Iterator[np.ndarray]:
-    """Ordinary resamples of pools of interchangeable rows, such as ties, as counts per pool.
+    """Resamples of pools of interchangeable rows, such as ties, as counts per pool.
 
     `strata` holds the sizes of each stratum's pools. The cost does not grow with those sizes.
     """
+    draw = count_draws.balanced_pools if balanced else _pooled
     parts = [
-        _pooled(sizes, resamples, generator(seed, "pooled", str(index)))
+        draw(sizes, resamples, generator(seed, "pooled", str(index)))
         for index, sizes in enumerate(strata)
     ]
     return _side_by_side(parts, batch or default_batch(sum(map(len, strata))))

@@ -43,7 +43,7 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
         units=len(sample.units),
         fewest_units=min(map(sample.units_in, sample.groups)),
         groups_are_strata=bool(groups_are_strata(data.frame, settings)),
-        pooled=drawn.pooled,
+        approximated=drawn.approximated,
         failed=settings.resamples - len(spread.ordered),
         isolated_lines=[] if settings.quantile else _isolated_lines(sample),
         looks_normal=sample.looks_normal if settings.scheme == "parametric" else None,

@@ -9,7 +9,7 @@ class Resampling:
     fewest_units: int
     """In either group."""
     groups_are_strata: bool
-    pooled: bool
+    approximated: bool
     failed: int
     """Resamples in which the statistic did not exist."""
     isolated_lines: list[int]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from twinfer.kinds.bootstrap.sample import Replicates, Sample
+from twinfer.kinds.bootstrap.sample import APPROXIMATED_ABOVE, Replicates, Sample
 from twinfer.kinds.bootstrap.settings import Settings
 from twinfer.kinds.bootstrap.smoothing import Model
 from twinfer.resampling.engine import Units, count_batches, pooled_batches
@@ -12,7 +12,8 @@ from twinfer.resampling.intervals import acceleration
 from twinfer.resampling.pools import pool, pool_starts
 from twinfer.stats.normality import skewness
 
-POOLED_ABOVE = 10_000
+# In fewer rows, one set of new values is too coarse to stand for a group's model.
+_FEWEST_FOR_POPULATION = 1000
 _OUTLYING = 300
 _COMPLEX_STEP = 1e-20
 
@@ -103,23 +104,29 @@ def resample(sample: Sample, settings: Settings, seed: np.random.SeedSequence) -
     estimate, gradient = statistic.with_gradient(totals)
     influence = sample.centred(gradient[:, 0] @ powers)
     sizes = sample.stratum_sizes
-    pooled = settings.scheme == "ordinary" and bool(sizes.mean() > POOLED_ABOVE)
+    pooled = bool(sizes.mean() > APPROXIMATED_ABOVE)
     if settings.draws_new_values:
+        pooled &= min(map(len, sample.groups)) >= _FEWEST_FOR_POPULATION
+    if settings.draws_new_values and not pooled:
         batches = _of_new_values(statistic, sample, settings, seed, gradient[:, 0])
         estimates, errors, linear = np.hstack(list(batches))
         # The third cumulant of the linear part is what the influence values' cubes estimate.
         speed = skewness(linear) / 6
     else:
+        if settings.draws_new_values:
+            powers = statistic.powers(Model(sample, settings.scheme).population(seed))
+        pulls = sample.centred(gradient[:, 0] @ powers)
         if pooled:
-            powers, pools = _pooled(powers, influence, sample)
+            powers, pools = _pooled(powers, pulls, sample)
             strata = _Strata(np.array([len(part) for part in pools]), sizes)
-            draws = pooled_batches(pools, settings.resamples, seed)
+            balanced = settings.scheme == "balanced"
+            draws = pooled_batches(pools, settings.resamples, seed, balanced=balanced)
         else:
             strata = _Strata(sizes, sizes)
             units = Units(sample.units.stratum)
             draws = count_batches(units, settings.resamples, seed, settings.count_scheme)
         estimates, errors = np.hstack([_of_counts(statistic, powers, strata, c) for c in draws])
-        speed = acceleration(influence)
+        speed = acceleration(pulls)
     by_group = [float(value[0]) for value in statistic.by_group(totals)]
     error = float(np.linalg.norm(influence))
     return Replicates(
@@ -144,7 +151,7 @@ def _of_new_values(
 ) -> Iterator[np.ndarray]:
     """Each resample's statistic, its standard error and its linear approximation."""
     strata = _Strata(sample.stratum_sizes, sample.stratum_sizes)
-    model = Model(sample, parametric=settings.scheme == "parametric")
+    model = Model(sample, settings.scheme)
     for values in model.batches(settings.resamples, seed):
         powers = statistic.powers(values)
         totals = powers.sum(axis=-1)

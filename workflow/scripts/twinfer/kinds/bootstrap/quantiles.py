@@ -1,18 +1,21 @@
 """Medians and other quantiles (R's type 7)."""
 
-from collections.abc import Iterator
-from statistics import NormalDist
+from collections.abc import Iterable, Iterator
+from functools import partial
 
 import numpy as np
 
-from twinfer.kinds.bootstrap.sample import Replicates, Sample
+from twinfer.kinds.bootstrap.sample import APPROXIMATED_ABOVE, Replicates, Sample
 from twinfer.kinds.bootstrap.settings import Settings
 from twinfer.kinds.bootstrap.smoothing import Model
 from twinfer.resampling.engine import Units, count_batches, generator
 from twinfer.resampling.intervals import acceleration
 from twinfer.stats.order_statistics import Ranked, at_position, resampled_at
+from twinfer.stats.student import critical_value
 
-_Z = NormalDist().inv_cdf(0.975)
+_Z = critical_value(0.95)
+# Lyapunov's ratio, below which a sum is as good as normal. For a median it is 1 / √n.
+_NEARLY_NORMAL = 0.05
 
 
 def _positions(p: float, n: np.ndarray | int) -> np.ndarray:
@@ -35,24 +38,63 @@ def resample(
     orders = [rows[np.argsort(outcome[rows], kind="stable")] for rows in sample.groups]
     own = [at_position(outcome[order], _positions(p, len(order))) for order in orders]
     estimate, error = _combine(own, sample.signs)
-    if settings.draws_new_values:
-        batches = _of_new_values(sample, settings, p, seed, [group[1] for group in own])
-    elif settings.scheme == "ordinary" and not (settings.strata or settings.cluster):
-        batches = _of_ranks([outcome[order] for order in orders], settings.resamples, p, seed)
+    model = Model(sample, settings.scheme) if settings.draws_new_values else None
+    plain = settings.scheme == "ordinary" and not (settings.strata or settings.cluster)
+    moves = None if plain else _moves_of_rank(sample, settings, p, seed, model)
+    batches: Iterable[list[np.ndarray]]
+    if plain:
+        rng, resamples = generator(seed, "ranks"), settings.resamples
+        groups = [outcome[order] for order in orders]
+        batches = [[resampled_at(own, _positions(p, len(own)), resamples, rng) for own in groups]]
+    elif moves is not None:
+        batches = [[*map(partial(_moved, model or outcome, p), orders, moves)]]
+    elif model:
+        batches = _of_new_values(sample, settings, p, seed, model)
     else:
         batches = _of_counts(sample, settings, p, seed, orders)
     estimates, errors = np.hstack([_combine(groups, sample.signs) for groups in batches])
+    if model:
+        # A model's quantile is not the sample's, so carry resamples' errors over to the sample's.
+        estimates += estimate - np.dot(sample.signs, [model.quantile(o, p) for o in orders])
     influence, by_group = _influence(sample, p, orders, own), [float(group[1]) for group in own]
+    speed = acceleration(influence)
     return Replicates(
-        estimate, error, estimates, errors, influence, acceleration(influence), by_group
+        estimate, error, estimates, errors, influence, speed, by_group, moves is not None
     )
 
 
-def _of_ranks(
-    groups: list[np.ndarray], resamples: int, p: float, seed: np.random.SeedSequence
-) -> Iterator[list[np.ndarray]]:
-    rng = generator(seed, "ranks")
-    yield [resampled_at(values, _positions(p, len(values)), resamples, rng) for values in groups]
+def _moves_of_rank(
+    sample: Sample, settings: Settings, p: float, seed: np.random.SeedSequence, model: Model | None
+) -> np.ndarray | None:
+    """How far each group's quantile moves in each resample, if that is as good as normal.
+
+    It moves by as many ranks as the count below it changes (Bahadur 1966), and that count is a
+    sum over the units drawn.
+    """
+    if len(sample.units) <= APPROXIMATED_ABOVE:
+        return None
+    outcome, parts = (model.population(seed) if model else sample.values)[0], []
+    for rows in sample.groups:
+        values = outcome[rows]
+        at = np.quantile(values, p)
+        # Among ties, the quantile moves only when the nearer end of their run crosses it.
+        sides = [side for side in (values < at, values <= at) if 0 < side.mean() < 1]
+        below = min(sides, key=lambda side: abs(side.mean() - p))
+        parts.append(sample.centred(sample.by_unit(below - below.mean(), rows)))
+    if not all(np.sum(abs(own) ** 3) < _NEARLY_NORMAL * (own @ own) ** 1.5 for own in parts):
+        return None
+    root = np.linalg.qr(np.transpose(parts), mode="r")
+    moves = generator(seed, "ranks").standard_normal((settings.resamples, len(parts))) @ root
+    return (moves - moves.mean(axis=0) * (settings.scheme == "balanced")).T
+
+
+def _moved(
+    source: Model | np.ndarray, p: float, order: np.ndarray, moves: np.ndarray
+) -> np.ndarray:
+    ranks = _positions(p, len(order))[:, None] + moves
+    if isinstance(source, Model):
+        return source.near_quantiles(order, ranks / (len(order) + 1))
+    return at_position(source[order], ranks)
 
 
 def _of_counts(
@@ -72,17 +114,12 @@ def _of_counts(
 
 
 def _of_new_values(
-    sample: Sample, settings: Settings, p: float, seed: np.random.SeedSequence, own: list[float]
+    sample: Sample, settings: Settings, p: float, seed: np.random.SeedSequence, model: Model
 ) -> Iterator[list[np.ndarray]]:
-    """A model's quantile is not the sample's, so carry resamples' errors over to the sample's."""
-    model = Model(sample, parametric=settings.scheme == "parametric")
-    shifts = [
-        value - model.quantile(rows, p) for value, rows in zip(own, sample.groups, strict=True)
-    ]
     for values in model.batches(settings.resamples, seed):
         yield [
-            at_position(np.sort(values[0].take(rows, axis=1)), _positions(p, len(rows))).T + shift
-            for rows, shift in zip(sample.groups, shifts, strict=True)
+            at_position(np.sort(values[0].take(rows, axis=1)), _positions(p, len(rows))).T
+            for rows in sample.groups
         ]
 
 

@@ -11,6 +11,9 @@ from twinfer.resampling.engine import Units
 from twinfer.stats import normality
 from twinfer.stats.extremes import binary_unit
 
+APPROXIMATED_ABOVE = 10_000
+"""With more units than this, a resample need not visit each of them."""
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -77,7 +80,7 @@ class Replicates:
     """Each unit's first-order effect on the estimate."""
     acceleration: float
     by_group: list[float]
-    pooled: bool = False
+    approximated: bool
 
 
 def groups_are_strata(frame: pd.DataFrame, settings: Settings) -> bool:

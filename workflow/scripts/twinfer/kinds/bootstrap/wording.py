@@ -36,6 +36,8 @@ _FORMULAS = {
     "cv": _LONG_TAIL,
     "correlation": "Fisher's z interval with a standard error that allows for long tails",
 }
+_IN_POOLS = "values of nearly equal influence were resampled in pools, and outlying ones singly"
+_BY_RANKS = "each resample's rank was drawn from the normal distribution that this scheme gives it"
 _REFERENCE = (
     "Davison AC, Hinkley DV (1997). Bootstrap Methods and their Application. Cambridge "
     "University Press."
@@ -168,11 +170,9 @@ def _methods(view: View[Settings]) -> Iterator[str]:
     if settings.cluster:
         by = view.label(settings.cluster)
         yield f"The {facts.units:,} clusters defined by {by} were drawn whole."
-    if facts.pooled:
-        yield (
-            "As an approximation for so large a sample, observations of nearly equal influence "
-            "were resampled in pools, and outlying ones singly."
-        )
+    if facts.approximated:
+        way = _BY_RANKS if settings.quantile else _IN_POOLS
+        yield f"As an approximation for so large a sample, {way}."
     how = {
         "rank": "was taken from the ordered values by the binomial distribution"
         + (", allowing for the clusters" if settings.cluster else ""),
