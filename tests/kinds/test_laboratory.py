@@ -151,6 +151,26 @@ def test_limits_of_bias_and_agreement_cover_and_the_suited_line_leads():
     assert np.mean(suited) > 0.85
 
 
+def test_subsets_of_a_large_sample_give_the_limits_that_all_of_it_does(monkeypatch):
+    rng = np.random.default_rng(14)
+    frame = xy(*(rng.lognormal(1, 0.6, 1200) * rng.normal(1, 0.03, (2, 1200))))
+    widths = []
+    for most in (2000, 1000):
+        monkeypatch.setattr("twinfer.kinds.method_comparison.classical.MOST_RESAMPLED", most)
+        found = classical(frame, "method_comparison", resamples=800, **PAIR)
+        widths.append(pd.concat([found["regression"], found["bias"]]).eval("upper - lower"))
+    np.testing.assert_allclose(*widths, rtol=0.25)
+
+
+def test_straight_lines_over_a_wide_range_seldom_fail_the_cusum_test():
+    rng, p = np.random.default_rng(15), []
+    for _ in range(400):
+        x, y = rng.lognormal(2, 1.5, 200) * rng.normal(1, 0.04, (2, 200))
+        intercept, slope = lines.passing_bablok(x, y, 0.95)[0]
+        p.append(diagnostics.cusum(np.sign(y - intercept - slope * x), x + slope * y))
+    assert 0.02 < np.mean(np.array(p) < 0.05) < 0.085
+
+
 def test_a_bend_an_outlier_and_a_bias_beyond_its_limit_are_told():
     rng, x = np.random.default_rng(4), np.linspace(1, 10, 120)
     y = x + rng.normal(0, 0.1, 120)

@@ -35,8 +35,10 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
         values, levels, binary = values_of(data, test)
         # `positive: lower` does not turn around a result that is itself called positive.
         sign = -1 if settings.of("positive", test) == "lower" and not positive_level(levels) else 1
-        found = Scores.of(sign * values, 1.0 * ill, 1.0 * ~ill)
-        at, shares = np.searchsorted(found.values, sign * values), placements(found)
+        order = np.argsort(scores := sign * values)
+        found = Scores.of(scores[order], 1.0 * ill[order], 1.0 * ~ill[order])
+        at, shares = np.empty(len(ill), np.intp), placements(found)
+        at[order] = np.searchsorted(found.values, scores[order])
         placed[test] = shares[0][at[ill]], shares[1][at[~ill]]
         area, lower, upper = area_under_curve(found, confidence)
         numbers = {"estimate": area, "std_error": _error(*placed[test])}
@@ -47,14 +49,14 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
         cutoff = found.values[-1] * sign if binary else settings.of("cutoff", test)
         optimism = np.full(2, np.nan)
         if chosen := isinstance(cutoff, str):
-            best = cutoffs.youden(found.events, found.others)
-            below, edge = found.values[best - 1 : best + 1].tolist()
+            ranked = scores[order], ill[order]
+            below, edge = cutoffs.youden(*ranked, np.ones((1, len(ill)), int))[:, 0].tolist()
             # A rounder number might lie below the detection limit, where it could not be applied.
-            undetected = best == 1 and data.substituted.get(test)
+            undetected = below == found.values[0] and data.substituted.get(test)
             cutoff = sign * (edge if levels or undetected else cutoffs.roundest(below, edge))
-            optimism = cutoffs.optimism(found, np.random.default_rng(named_stream(seed, test)))
+            optimism = cutoffs.optimism(*ranked, named_stream(seed, test))
         rules[test] = Rule(binary, chosen, levels[int(cutoff)] if levels else "")
-        correct[test] = (sign * values >= sign * cutoff) == ill
+        correct[test] = (scores >= sign * cutoff) == ill
         right = np.array([correct[test][ill].sum(), correct[test][~ill].sum()])
         counts.append([test, *right, *(sizes - right)])
         keys = {"test": test, "cutoff": np.nan if levels else cutoff + 0.0}

@@ -4,16 +4,20 @@ import math
 
 import numpy as np
 
-from twinfer.stats.roc import Scores
+from twinfer.resampling.engine import Units, count_batches
 
 
-def youden(cases: np.ndarray, controls: np.ndarray) -> int:
-    """From the counts at each value: the first one that is positive under the best cut-off.
+def youden(ordered: np.ndarray, ill: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """The values on either side of the best cut-off, for each row of `counts` of sorted values.
 
-    Of equally good ones, the most sensitive.
+    Of equally good ones, the most sensitive. Every row counts as many cases as `ill` has.
     """
-    gains = np.cumsum(controls * cases.sum() - cases * controls.sum())
-    return int(gains[:-1].argmax()) + 1
+    gains = (counts * np.where(ill, ill.sum() - len(ill), ill.sum())).cumsum(axis=1)
+    seen = counts.cumsum(axis=1, dtype=np.int32)
+    divides = (np.diff(ordered, append=np.inf) > 0) & (seen > 0) & (seen < len(ill))
+    below = np.where(divides, gains, -np.inf).argmax(axis=1, keepdims=True)
+    above = (seen > np.take_along_axis(seen, below, axis=1)).argmax(axis=1)
+    return ordered[[below[:, 0], above]]
 
 
 def roundest(below: float, at: float) -> float:
@@ -30,23 +34,17 @@ def resamples_for(n: int) -> int:
     return int(np.clip(5e6 // n, 20, 2000))
 
 
-def optimism(found: Scores, rng: np.random.Generator) -> np.ndarray:
+def optimism(ordered: np.ndarray, ill: np.ndarray, seed: np.random.SeedSequence) -> np.ndarray:
     """How much the choice flatters sensitivity and specificity, after Efron's .632 estimator.
 
     Each resample's cut-off is tried on the resample and on the rows that it left out. Trying it on
     the whole sample, as Harrell does, leaves a third of the bias.
     """
-    size = len(found.values)
-    places = [np.repeat(np.arange(size), own.astype(int)) for own in (found.events, found.others)]
-    right, tried = np.zeros((2, 2)), np.zeros((2, 2))
-    for _ in range(resamples_for(sum(map(len, places)))):
-        drawn = [np.bincount(rng.integers(n, size=n), minlength=n) for n in map(len, places)]
-        counts = [np.bincount(own, n, size) for own, n in zip(places, drawn, strict=True)]
-        seen = np.flatnonzero(counts[0] + counts[1])
-        at = youden(counts[0][seen], counts[1][seen]) if len(seen) > 1 else 0
-        positive = found.values >= found.values[seen[[max(at - 1, 0), at]]].mean()
-        for index, correct in enumerate((positive[places[0]], ~positive[places[1]])):
-            weights = np.array([drawn[index], drawn[index] == 0])
-            right[index] += weights @ correct
-            tried[index] += weights.sum(axis=1)
-    return 0.632 * np.subtract(*(right / tried).T)
+    right, tried = np.zeros((2, 2, len(ill)), np.int32)
+    for counts in count_batches(Units(ill.astype(np.intp)), resamples_for(len(ill)), seed):
+        correct = (ordered >= youden(ordered, ill, counts).mean(axis=0)[:, None]) == ill
+        weights = np.array([counts, counts == 0])
+        right += (weights * correct).sum(axis=1, dtype=np.int32)
+        tried += weights.sum(axis=1, dtype=np.int32)
+    classes = np.c_[ill, ~ill].astype(float)
+    return 0.632 * np.subtract(*(right @ classes / (tried @ classes)))

@@ -34,7 +34,7 @@ def values_of(data: Data, test: str) -> tuple[np.ndarray, list[str], bool]:
     """A test's values, any levels that they number, and whether it is just positive or negative."""
     column = data.frame[test]
     if column.dtype != "category":
-        return column.to_numpy(), [], bool(column.isin([0, 1]).all())
+        return column.to_numpy(), [], bool(((column == 0) | (column == 1)).all())
     levels = list(column.cat.categories)
     if positive := positive_level(levels):
         levels.sort(key=positive.__eq__)

@@ -1,23 +1,25 @@
 """Three regressions, the bias that each gives at the decision levels, and limits of agreement."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special
 
 from twinfer.data import Data
 from twinfer.kinds.method_comparison import diagnostics, lines, ratings
-from twinfer.kinds.method_comparison.facts import MOST_RESAMPLED
+from twinfer.kinds.method_comparison.facts import MOST_RESAMPLED, SUBSET, SUBSETS
 from twinfer.kinds.method_comparison.refusals import are_ratings
 from twinfer.kinds.method_comparison.settings import Settings
+from twinfer.resampling.engine import Units, count_batches, default_batch
 from twinfer.results import Results, as_facts
 from twinfer.stats.student import critical_value
 
 _DEMINGS = {"deming": lines.deming, "weighted_deming": lines.weighted_deming}
-_BATCH = 250
+_BIAS = ("level", "estimate", "lower", "upper", "percent", "percent_lower", "percent_upper")
+_BATCH = 2000
 _REACH = 1.96
 
 
@@ -25,55 +27,56 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
     if are_ratings(data.frame):
         return ratings.analyse(data, settings)
     x, y = (data.frame[name].to_numpy() for name in (settings.reference, settings.candidate))
-    n, rng, ratio = len(x), np.random.default_rng(seed), settings.error_ratio
-    scales = diagnostics.on_scales(y - x, x, y)
-    some = rng.choice(n, MOST_RESAMPLED, replace=False) if n > MOST_RESAMPLED else np.arange(n)
-    m, shrink = len(some), math.sqrt(len(some) / n)
+    n, rng, confidence = len(x), np.random.default_rng(seed), settings.confidence
+    scales, subsets = diagnostics.on_scales(y - x, x, y), [np.arange(n)]
+    if n > MOST_RESAMPLED:
+        subsets = [rng.choice(n, SUBSET, replace=False) for _ in range(SUBSETS)]
+    m, moves = len(subsets[0]), partial(_moves, x, y, subsets, settings.error_ratio)
 
-    fits = {"passing_bablok": lines.passing_bablok(x, y, settings.confidence)}
-    refits: dict[str, Callable[[np.ndarray], np.ndarray]] = {}
+    fits = {"passing_bablok": lines.passing_bablok(x, y, confidence)}
+    left_out = np.tile(~np.eye(m, dtype=bool), (len(subsets), 1))
     for method in list(_DEMINGS)[: len(scales)]:
-        refits[method] = partial(_in_batches, partial(_DEMINGS[method], x[some], y[some], ratio))
-        line = _DEMINGS[method](x, y, ratio, np.ones(n))
-        error = shrink * math.sqrt(m - 1) * refits[method](1 - np.eye(m)).std(axis=0)
-        reach = critical_value(settings.confidence, n - 2) * error
+        line = _DEMINGS[method](x, y, settings.error_ratio, np.ones(n))
+        error = math.sqrt(m - 1) * moves(method, left_out).std(axis=0)
+        reach = critical_value(confidence, n - 2) * error
         fits[method] = np.array([line, line - reach, line + reach, error])
-    refits["passing_bablok"] = partial(lines.resampled_passing_bablok, x[some], y[some])
 
-    resampled: dict[str, list[np.ndarray]] = {method: [] for method in fits}
-    for done in range(0, settings.resamples, 8 * _BATCH):
-        drawn = rng.integers(m, size=(min(8 * _BATCH, settings.resamples - done), m))
-        counts = np.array([np.bincount(row, minlength=m) for row in drawn])
-        for method, refit in refits.items():
-            resampled[method].append(refit(counts))
     found = diagnostics.scatter(x, y, fits["passing_bablok"][0], settings)
     levels, grid = np.array(settings.decision_levels or _quartiles(x)), np.linspace(*found.span, 60)
-    bias, arrays = [], {}
+    regression, bias, arrays = [], [], {}
     for method, fit in fits.items():
-        others = np.concatenate(resampled[method])
-        if m < n:
-            others = fit[0] + shrink * (others - np.median(others, axis=0))
-        at = partial(_heights, fit[0], others, settings.confidence)
-        bias.append(_bias(method, levels, at(levels) - levels, settings))
+        for term, numbers in zip(("intercept", "slope"), fit.T, strict=True):
+            named = zip(("estimate", "lower", "upper", "std_error"), numbers, strict=False)
+            regression.append({"method": method, "term": term, **dict(named)})
+        batches = count_batches(Units.rows(m), settings.resamples, seed, batch=_BATCH)
+        others = fit[0] + np.concatenate([moves(method, counts) for counts in batches])
+        at = partial(_heights, fit[0], others, confidence)
+        bias += _bias(method, levels, at(levels) - levels, settings)
         arrays[method] = np.array([grid, *at(grid)])
-    names = ("estimate", "lower", "upper", "std_error")
-    regression = [
-        {"method": method, "term": term} | dict(zip(names, numbers, strict=False))
-        for method, fit in fits.items()
-        for term, numbers in zip(("intercept", "slope"), fit.T, strict=True)
-    ]
-    tables = {
-        "regression": pd.DataFrame(regression),
-        "bias": pd.concat(bias, ignore_index=True),
-        "agreement": pd.DataFrame(_agreement(scales, settings.confidence)),
-    }
-    return Results(tables, as_facts(found), arrays)
+    tables = {"regression": regression, "bias": bias, "agreement": _agreement(scales, confidence)}
+    frames = {name: pd.DataFrame(rows) for name, rows in tables.items()}
+    return Results(frames, as_facts(found), arrays)
 
 
-def _in_batches(fit: Callable[[np.ndarray], np.ndarray], counts: np.ndarray) -> np.ndarray:
-    """Few enough at a time to stay in the processor's cache."""
-    step = 1 + _BATCH**2 // counts.shape[1]
-    return np.concatenate([fit(counts[at : at + step]) for at in range(0, len(counts), step)])
+def _moves(
+    x: np.ndarray,
+    y: np.ndarray,
+    subsets: list[np.ndarray],
+    ratio: float,
+    method: str,
+    counts: np.ndarray,
+) -> np.ndarray:
+    """How far each row of counts moves a subset's line, rescaled to the size of the sample."""
+    found = []
+    for rows, part in zip(subsets, np.array_split(counts, len(subsets)), strict=True):
+        own = np.r_[np.ones((1, len(rows)), np.int32), part]
+        if method in _DEMINGS:
+            batches = np.array_split(own, 1 + len(own) // default_batch(len(rows)))
+            fit = np.vstack([_DEMINGS[method](x[rows], y[rows], ratio, 1.0 * b) for b in batches])
+        else:
+            fit = lines.resampled_passing_bablok(x[rows], y[rows], own)
+        found.append((fit[1:] - fit[0]) * math.sqrt(len(rows) / len(x)))
+    return np.concatenate(found)
 
 
 def _quartiles(x: np.ndarray) -> list[float]:
@@ -88,31 +91,35 @@ def _heights(line: np.ndarray, others: np.ndarray, confidence: float, at: np.nda
     return np.array([line @ powers, *np.quantile(others @ powers, tails, axis=0)])
 
 
-def _bias(method: str, levels: np.ndarray, bias: np.ndarray, settings: Settings) -> pd.DataFrame:
-    bias = np.where(abs(bias) < 1e-10 * abs(levels), 0, bias)
-    estimate, lower, upper = bias
-    table = pd.DataFrame(
-        {"method": method, "level": levels, "estimate": estimate, "lower": lower, "upper": upper}
-    )
-    percents = 100 * bias / np.where(levels > 0, levels, np.nan)
-    table[["percent", "percent_lower", "percent_upper"]] = percents.T
-    if settings.allowable:
-        most = np.array([max(size.at(level) for size in settings.allowable) for level in levels])
-        edge = most * (1 + 1e-9)
-        cases = np.array([(-edge <= lower) & (upper <= edge), (lower > edge) | (upper < -edge)])
-        table["allowable"] = most
-        # Ties can leave an interval with no width, which shows nothing.
-        wide = upper - lower > 1e-9 * most
-        table["verdict"] = np.select([*cases & wide], ["within", "beyond"], "inconclusive")
-    return table
+def _bias(
+    method: str, levels: np.ndarray, spans: np.ndarray, settings: Settings
+) -> Iterator[dict[str, object]]:
+    spans = np.where(abs(spans) < 1e-10 * abs(levels), 0, spans)
+    for level, span in zip(levels, spans.T, strict=True):
+        percents = 100 * span / (level if level > 0 else np.nan)
+        row = {"method": method} | dict(zip(_BIAS, [level, *span, *percents], strict=True))
+        if settings.allowable:
+            most = settings.allowed(level)
+            row |= {"allowable": most, "verdict": _verdict(span[1], span[2], most)}
+        yield row
+
+
+def _verdict(lower: float, upper: float, most: float) -> str:
+    edge = most * (1 + 1e-9)
+    # Ties can leave an interval with no width, which shows nothing.
+    if upper - lower <= 1e-9 * most:
+        return "inconclusive"
+    if lower > edge or upper < -edge:
+        return "beyond"
+    return "within" if -edge <= lower and upper <= edge else "inconclusive"
 
 
 def _agreement(scales: dict[str, np.ndarray], confidence: float) -> Iterator[dict[str, object]]:
     """A limit is a normal quantile, so its exact interval is from the non-central t."""
     tails = np.array([1 - confidence, 1 + confidence]) / 2
     for scale, values in scales.items():
-        n, mean, sd = len(values), values.mean(), values.std(ddof=1)
+        n, root, mean, sd = len(values), math.sqrt(len(values)), values.mean(), values.std(ddof=1)
         for term, z in {"bias": 0, "lower_limit": -_REACH, "upper_limit": _REACH}.items():
-            lower, upper = mean + sd / math.sqrt(n) * stats.nct.ppf(tails, n - 1, z * math.sqrt(n))
+            lower, upper = mean + sd / root * special.nctdtrit(n - 1, z * root, tails)
             numbers = {"estimate": mean + z * sd, "lower": lower, "upper": upper, "sd": sd}
             yield {"scale": scale, "term": term} | numbers

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-# Beyond this many pairs, limits by resampling come from a random sample of them.
+# Beyond this many pairs, limits by resampling come from a few random subsets of them.
 MOST_RESAMPLED = 2000
+SUBSETS, SUBSET = 8, 500
 # Several checks are made, and a clean comparison should seldom fail one.
 ALPHA = 0.01
 

@@ -7,16 +7,17 @@ resample, with how often it holds each pair.
 import math
 
 import numpy as np
-from scipy import optimize, sparse, stats
 
 from twinfer.kinds.method_comparison.facts import MOST_RESAMPLED
 from twinfer.stats.student import critical_value
+
+_STRIDE = 128
 
 
 def moments(x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ...]:
     """The weighted means of x and y, their variances and their covariance."""
     dx, dy = x - x.mean(), y - y.mean()
-    total, *sums = (weights @ np.c_[np.ones(len(x)), dx, dy, dx * dx, dy * dy, dx * dy]).T
+    total, *sums = np.array([np.ones(len(x)), dx, dy, dx * dx, dy * dy, dx * dy]) @ weights.T
     mx, my, xx, yy, xy = np.array(sums) / total
     return x.mean() + mx, y.mean() + my, xx - mx * mx, yy - my * my, xy - mx * my
 
@@ -68,29 +69,43 @@ def passing_bablok(x: np.ndarray, y: np.ndarray, confidence: float) -> np.ndarra
 def resampled_passing_bablok(x: np.ndarray, y: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """A resample has the sample's own slopes, each as often as the product of two counts.
 
-    So they are sorted once. Sparse products weigh each run of them for all resamples together,
-    and only the run that holds a resample's median is read through.
+    So they are sorted once. One matrix product weighs the lower half for all resamples, and each
+    median is then a short walk up or down from the sample's own.
     """
-    angles, first, second = _angles(x, y)
-    order, n = np.argsort(angles), len(x)
-    angles, first, second = angles[order], first[order], second[order]
-    runs = [slice(start, start + 8 * n) for start in range(0, len(order), 8 * n)]
-    columns = np.ascontiguousarray(counts.T, dtype=np.float32)
-    weights = [np.zeros(len(counts))]
-    for run in runs:
-        pairs = first[run], second[run]
-        linked = sparse.csr_array((np.ones(len(pairs[0]), np.float32), pairs), (n, n))
-        weights.append(weights[-1] + np.einsum("ij,ij->j", linked @ columns, columns))
-    lines = np.empty((len(counts), 2))
-    for line, own, before in zip(lines, counts, np.transpose(weights), strict=True):
-        middle = [0.0]
-        for rank in {(before[-1] + 1) // 2, before[-1] // 2 + 1} if before[-1] else ():
-            run = runs[at := np.searchsorted(before, rank) - 1]
-            within = np.cumsum(own[first[run]] * own[second[run]])
-            middle.append(angles[run][np.searchsorted(within, rank - before[at])])
-        line[1] = _slopes(np.mean([middle[1:] or middle], axis=1), 12)[0]
-        line[0] = np.median(np.repeat(y - line[1] * x, own))
-    return lines
+    n, along = len(x), _turned(x, y)[0]
+    angles, *ends = _angles(x, y)
+    ranked, half = np.argsort(angles), len(angles) // 2
+    pairs, columns = np.array(ends)[:, ranked], np.ascontiguousarray(counts.T, np.float32)
+    lower = np.zeros((n, n), np.float32)
+    lower[*pairs[:, :half]] = 1
+    below = np.einsum("ij,ij->j", lower @ columns, columns)
+    order = np.argsort(along)
+    tied = np.add.reduceat(counts[:, order], np.unique(along[order], return_index=True)[1], axis=1)
+    total = (n * n - np.square(tied).sum(axis=1)) // 2
+    beyond = np.array([(total + 1) // 2, total // 2 + 1]) - below
+    up = _walk(pairs[:, half:], columns, beyond)
+    down = _walk(pairs[:, :half][:, ::-1], columns, 1 - beyond)
+    middle = angles[ranked[np.where(beyond > 0, half + up, half - 1 - down)]].mean(axis=0)
+    slopes = _slopes(np.where(total > 0, middle, 0), 12)
+    residuals = np.repeat((y - slopes[:, None] * x).ravel(), counts.ravel())
+    central = np.sort(residuals.reshape(-1, n))[:, [(n - 1) // 2, n // 2]]
+    return np.c_[central.mean(axis=1), slopes]
+
+
+def _walk(pairs: np.ndarray, columns: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """How many pairs come before the one at which a resample's weight reaches what is `wanted`."""
+    steps, left = np.zeros(wanted.shape, int), wanted.astype(np.float32)
+    for start in range(0, pairs.shape[1], _STRIDE):
+        if left.max() <= 0:
+            break
+        first, second = (columns[ends] for ends in pairs[:, start : start + _STRIDE])
+        weights = np.einsum("ij,ij->j", first, second)
+        steps += _STRIDE * (left > weights)
+        rank, own = np.nonzero((left > 0) & (left <= weights))
+        within = (first[:, own] * second[:, own]).cumsum(axis=0)
+        steps[rank, own] += (within < left[rank, own]).sum(axis=0)
+        left -= weights
+    return steps
 
 
 def _turned(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -115,6 +130,8 @@ def _angles_by_counting(along: np.ndarray, across: np.ndarray, excesses: list[in
 
     That excess is the numerator of Kendall's tau, which takes n log n steps (Sen 1968).
     """
+    from scipy import optimize, stats  # They are slow to import, and seldom needed.
+
     n = len(along)
     ties = (np.unique(each, return_counts=True)[1] for each in (along, along + 1j * across))
     pairs = math.sqrt(math.prod((n * n - float(sizes @ sizes)) / 2 for sizes in ties))
@@ -125,6 +142,13 @@ def _angles_by_counting(along: np.ndarray, across: np.ndarray, excesses: list[in
             seen[angle] = pairs * stats.kendalltau(along, across - math.tan(angle) * along)[0]
         return np.nan_to_num(seen[angle]) - excess
 
+    # The slopes of a few pairs show where to look, and on which side of any tie.
+    order = np.random.default_rng(0).permutation(n)
+    runs, rises = np.diff(along[order]), np.diff(across[order])
+    few = np.arctan(rises[runs != 0] / runs[runs != 0])
+    shares = 0.5 + np.array([-1, 1]) * min(3 / math.sqrt(len(few) + 1), 0.5)
+    for angle in np.quantile(few, shares) + np.array([-4e-9, 4e-9]):
+        beyond(angle, 0)
     found = []
     for excess in excesses:
         low = max(angle for angle in seen if seen[angle] > excess)

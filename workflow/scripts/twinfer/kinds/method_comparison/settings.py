@@ -45,3 +45,7 @@ class Settings(BayesianSettings[Priors]):
 
     def uses(self, columns: Sequence[str]) -> list[Use]:
         return [Use("reference", self.reference), Use("candidate", self.candidate)]
+
+    def allowed(self, level: float) -> float:
+        """The largest acceptable bias at this concentration."""
+        return max(size.at(level) for size in self.allowable or ())

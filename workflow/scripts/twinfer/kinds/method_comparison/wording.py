@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from twinfer import formatting as fmt
 from twinfer.estimates import Measure
-from twinfer.kinds.method_comparison.facts import ALPHA, MOST_RESAMPLED, Ratings
+from twinfer.kinds.method_comparison.facts import ALPHA, MOST_RESAMPLED, SUBSET, SUBSETS, Ratings
 from twinfer.kinds.method_comparison.phrases import METHODS, RATED, Comparison, rated
 from twinfer.kinds.method_comparison.settings import Settings
 from twinfer.present.compose import compose
@@ -136,8 +136,8 @@ def _methods(c: Comparison, sampled: bool) -> Iterator[str]:
     )
     if c.view.n > MOST_RESAMPLED:
         yield (
-            f"The bootstrap and the jackknife used {fmt.count(MOST_RESAMPLED)} pairs chosen at "
-            "random, and their spread was rescaled to the whole sample."
+            f"The bootstrap and the jackknife used {SUBSETS} random subsets of {SUBSET} pairs, "
+            "and their spread was rescaled to the whole sample."
         )
     if sampled:
         weights = " and the classical fit's weights" * (found.sampled != "deming")
