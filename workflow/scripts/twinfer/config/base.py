@@ -6,7 +6,16 @@ import itertools
 from functools import cache
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Discriminator,
+    Field,
+    Tag,
+    model_validator,
+)
 
 from twinfer.errors import UserError
 
@@ -31,7 +40,7 @@ class Block(BaseModel):
         return {name: text for block in blocks for name, text in _docstrings(block).items()}
 
     @classmethod
-    def model_rebuild(cls, **options: Any) -> bool | None:  # type: ignore[override]
+    def model_rebuild(cls, **options: Any) -> bool | None:
         """Pydantic would build a generic base as it is subscripted, though none is validated."""
         return None if getattr(cls, "__parameters__", ()) else super().model_rebuild(**options)
 
@@ -73,3 +82,7 @@ Confidence = Annotated[float, Field(ge=0.5, le=0.9999)]
 TwoLevels = Annotated[list[Name], Field(min_length=2, max_length=2), AfterValidator(_different)]
 # `features: age` means `features: [age]`.
 OneOrMore = Annotated[list[T], Field(min_length=1), BeforeValidator(_as_list)]
+
+# For a setting that is plain values or a block, so that only the form given is judged.
+PLAIN, BLOCK = Tag("<plain>"), Tag("<block>")
+BY_FORM = Discriminator(lambda given: (BLOCK if isinstance(given, dict | Block) else PLAIN).tag)

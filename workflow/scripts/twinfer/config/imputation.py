@@ -1,10 +1,10 @@
 """How any model allows for clusters of rows, and for missing values."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
-from pydantic import Discriminator, Field, Tag
+from pydantic import Field
 
-from twinfer.config.base import Block, Name, OneOrMore
+from twinfer.config.base import BLOCK, BY_FORM, PLAIN, Block, Name, OneOrMore
 
 Sets = Annotated[int, Field(ge=5, le=1000)]
 
@@ -18,12 +18,4 @@ class Imputation(Block):
     """Further columns that help to predict the missing values, but are not in the model."""
 
 
-def form_of(value: Any) -> str:
-    """The config's tags for a mapping and for plain values, which messages leave out of keys."""
-    return "<range>" if isinstance(value, dict | Block) else "<values>"
-
-
-Impute = Annotated[
-    Annotated[Sets, Tag("<values>")] | Annotated[Imputation, Tag("<range>")],
-    Discriminator(form_of),
-]
+Impute = Annotated[Annotated[Sets, PLAIN] | Annotated[Imputation, BLOCK], BY_FORM]

@@ -3,23 +3,22 @@
 from collections.abc import Collection, Sequence
 from typing import Annotated, ClassVar, Generic, Literal, Self, TypeVar
 
-from pydantic import Discriminator, Tag, model_validator
+from pydantic import model_validator
 
 from twinfer.config.analysis import BayesianSettings, Use
-from twinfer.config.base import Block, Name
+from twinfer.config.base import BLOCK, BY_FORM, PLAIN, Block, Name
 from twinfer.config.comparisons import ComparisonSettings
 from twinfer.config.formula import FormulaText, formula_uses
-from twinfer.config.imputation import Imputation, Impute, form_of
+from twinfer.config.imputation import Imputation, Impute
 from twinfer.config.outcomes import OutcomesSettings
 from twinfer.config.priors import LocationPrior, ScalePrior
 from twinfer.errors import UserError, suggestion
+from twinfer.formula.binary_outcome import outcome_column
 from twinfer.formula.terms import Formula, parse_formula
 from twinfer.names import fold
 
 CoefficientPriors = Annotated[
-    Annotated[LocationPrior, Tag("<values>")]
-    | Annotated[dict[Name, LocationPrior], Tag("<range>")],
-    Discriminator(form_of),
+    Annotated[LocationPrior, PLAIN] | Annotated[dict[Name, LocationPrior], BLOCK], BY_FORM
 ]
 
 
@@ -67,12 +66,8 @@ class ModelSettings(
             raise UserError(f'"{self.focus}" is not a predictor in the formula. {advice}', "focus")
         self._check_comparisons(formula)
         self._check_cluster(formula)
-        if self.outcome_role == "factor" and not (formula.response.column or formula.times):
-            raise UserError(
-                f"The outcome must be a column of categories, and {formula.response.name} is a "
-                "computed number. Put the bare column before ~.",
-                "formula",
-            )
+        if self.outcome_role == "factor" and not formula.times:
+            outcome_column(formula)
         for name, priors in self.priors.items():
             if priors.intercept and not formula.intercept:
                 raise UserError(

@@ -2,27 +2,21 @@
 
 from collections.abc import Mapping
 from graphlib import CycleError, TopologicalSorter
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
-from pydantic import ConfigDict, Discriminator, Field, Tag, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
-from twinfer.config.base import Block, Name, OneOrMore
+from twinfer.config.base import BLOCK, BY_FORM, PLAIN, Block, Name, OneOrMore
 from twinfer.errors import UserError
 from twinfer.formula.expression import parse_expression
 from twinfer.names import fold
 
 MAX_DERIVED = 2000
 
-
-def _form(value: Any) -> str:
-    return "dict[]" if isinstance(value, dict) else "list[]"
-
-
 # A list, or a block that gives each item a name. Unlike any other block's, its order matters.
 Named = Annotated[
-    Annotated[OneOrMore[Name], Tag("list[]")]
-    | Annotated[dict[Name, Name], Field(min_length=1), Tag("dict[]")],
-    Discriminator(_form),
+    Annotated[OneOrMore[Name], PLAIN] | Annotated[dict[Name, Name], Field(min_length=1), BLOCK],
+    BY_FORM,
 ]
 
 

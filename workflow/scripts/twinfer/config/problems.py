@@ -8,7 +8,7 @@ from typing import Any, get_args
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from twinfer.config.base import Block
+from twinfer.config.base import BLOCK, PLAIN, Block
 from twinfer.config.guesses import key_advice
 from twinfer.errors import UserError
 
@@ -87,9 +87,9 @@ def _explain_one(detail: ErrorDetails, model: type[Block], parent: str) -> Probl
 
 def _is_internal(part: str) -> bool:
     """Whether a step in pydantic's path names a member of a union, and not a key."""
-    members = ("str", "int", "float", "bool", "constrained-str", "constrained-int", "[key]")
+    members = ("str", "int", "float", "bool", "[key]", PLAIN.tag, BLOCK.tag)
     wrappers = ("function-", "list[", "tuple[", "literal[", "dict[", "constrained-")
-    return part in members or part.startswith(wrappers) or part in ("<range>", "<values>")
+    return part in members or part.startswith(wrappers)
 
 
 def _shown(value: Any) -> str:

@@ -1,10 +1,10 @@
 """The rows to keep, as a condition or as a block of columns."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, BaseModel, Discriminator, Tag, model_validator
+from pydantic import AfterValidator, model_validator
 
-from twinfer.config.base import Block, Name, OneOrMore
+from twinfer.config.base import BLOCK, BY_FORM, PLAIN, Block, Name, OneOrMore
 from twinfer.errors import UserError
 from twinfer.formula.expression import parse_expression
 from twinfer.formula.syntax import Node
@@ -32,23 +32,9 @@ def _readable(text: str) -> str:
     return text
 
 
-def _kept_form(value: Any) -> str:
-    return "<range>" if isinstance(value, dict | BaseModel) else "<values>"
-
-
-def _where_form(value: Any) -> str:
-    return "str" if isinstance(value, str) else "dict[]"
-
-
 Expression = Annotated[Name, AfterValidator(_readable)]
-_Kept = Annotated[
-    Annotated[Range, Tag("<range>")] | Annotated[OneOrMore[Name], Tag("<values>")],
-    Discriminator(_kept_form),
-]
-Where = Annotated[
-    Annotated[Expression, Tag("str")] | Annotated[dict[str, _Kept], Tag("dict[]")],
-    Discriminator(_where_form),
-]
+_Kept = Annotated[Annotated[Range, BLOCK] | Annotated[OneOrMore[Name], PLAIN], BY_FORM]
+Where = Annotated[Annotated[Expression, PLAIN] | Annotated[dict[str, _Kept], BLOCK], BY_FORM]
 
 
 def where_columns(where: Where) -> tuple[str, ...]:

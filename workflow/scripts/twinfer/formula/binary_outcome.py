@@ -24,7 +24,7 @@ _POSITIVE = re.compile(
 def outcome_column(formula: Formula) -> str:
     if formula.response.column is None:
         raise UserError(
-            f"A binary outcome is a column with two values, and {formula.response.name} is a "
+            f"The outcome must be a column of categories, and {formula.response.name} is a "
             "computed number. Put the bare column before ~.",
             "formula",
         )

@@ -21,6 +21,10 @@ from twinfer.results import Results, as_facts
 MAX_COEFFICIENTS = 1000
 # Squares of values beyond this, or of their reciprocals, leave the range of a float.
 _LARGEST = 1e100
+_DOMAINS = {
+    "sqrt": "A square root needs values of 0 or more. ",
+    "log": "A logarithm needs values above 0. ",
+}
 
 Coding = Literal["treatment", "sum"]
 
@@ -278,11 +282,7 @@ def _check_values(variable: Variable, frame: pd.DataFrame, place: Callable[[int]
         cells = (f'"{name}" is {frame[name].iloc[bad[0]]:g}' for name in variable.columns)
         lines = frame.index[bad].nunique()
         others = f" (the first of {lines:,} such lines)" if lines > 1 else ""
-        rule = {"sqrt": "A square root needs values of 0 or more. "}.get(
-            variable.inner.node.text, ""
-        )
-        if variable.inner.node.text.startswith("log"):
-            rule = "A logarithm needs values above 0. "
+        rule = _DOMAINS.get(variable.inner.node.text.rstrip("012"), "")
         raise UserError(
             f"{variable.name} has no finite value in {place(bad[0])}{others}, "
             f"where {' and '.join(cells)}. {rule}Correct the value, leave such rows out with "

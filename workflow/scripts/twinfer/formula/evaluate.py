@@ -91,13 +91,10 @@ def _from(operands: Sequence[Value], kind: str, floats: np.ndarray, **more: obje
 def _calculate(name: str, operands: Sequence[Value]) -> Value:
     numbers = [each.numbers() for each in operands]
     result = _from(operands, "number", _ARITHMETIC[name](*numbers))
-    if name in _PARTIAL and not np.isfinite(result.floats).all():
-        new = ~np.isfinite(result.floats) & ~reduce(np.logical_or, map(np.isnan, numbers))
-        if new.any():
-            return replace(
-                result, undefined=new if result.undefined is None else new | result.undefined
-            )
-    return result
+    if name not in _PARTIAL or np.isfinite(result.floats).all():
+        return result
+    new = ~np.isfinite(result.floats) & ~reduce(np.logical_or, map(np.isnan, numbers))
+    return replace(result, undefined=new if result.undefined is None else new | result.undefined)
 
 
 def _dated(operands: Sequence[Value]) -> bool:

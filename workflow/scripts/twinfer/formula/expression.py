@@ -20,6 +20,7 @@ _SIGNATURES = {
     "days": (2, 2, "days(admitted, discharged)"),
     "c": (1, MAX_CHARACTERS, 'site %in% c("a", "b"), with fixed values'),
 }
+_OPTIONS = ("na.rm", "breaks", "labels", "right", "digits", "base")
 _SIGNS = r"-+*/:^(),|&!<>=%`\"'“”‘’≤≥≠"
 _ADVICE = {
     **{name: Parser.advice[name] for name in ("ln", "factor", "as.factor", "as.numeric", "`")},
@@ -149,12 +150,8 @@ class _ExpressionParser(Parser):
         return node
 
     def argument(self) -> Node:
-        named = self.upcoming == "name" and self.tokens[self.position + 1][0] == "="
-        if not (
-            named
-            and self.tokens[self.position][1]
-            in ("na.rm", "breaks", "labels", "right", "digits", "base")
-        ):
+        kind, word, _ = self.tokens[self.position]
+        if not (kind == "name" and word in _OPTIONS and self.tokens[self.position + 1][0] == "="):
             return self.chain()
         name, _ = self.take(), self.take()
         return self.chain() if name == "digits" else Node("named", name, (self.chain(),))

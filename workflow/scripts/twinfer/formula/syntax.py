@@ -201,12 +201,6 @@ class Parser:
         self.expect(")")
         return Node("group", "", (inner,))
 
-    def enclosed(self) -> Node:
-        self.expect("(")
-        inner = self.chain()
-        self.expect(")")
-        return inner
-
     def arguments(self) -> tuple[Node, ...]:
         self.expect("(")
         arguments = [self.argument()]
@@ -252,7 +246,7 @@ class Parser:
                 f'The formula calls "{name}", but formulas never run code and know only log, '
                 f"log2, log10, sqrt, ns and I. {advice}"
             )
-        return Node("call", name, (self.enclosed(),))
+        return Node("call", name, self.group().operands)
 
     def column(self, name: str) -> Node:
         if not name.strip():

@@ -67,11 +67,8 @@ class Value:
             return self.floats
         if self.kind == "text" and not self.fixed and all(fold(x) in _TRUTHS for x in self.levels):
             return self.by_level([_truth_in(level) for level in self.levels])
-        binary = (
-            self.kind == "number"
-            and not (np.abs(self.floats - 0.5) != 0.5)[~np.isnan(self.floats)].any()
-        )
-        if binary and not self.fixed:
+        known = self.floats[~np.isnan(self.floats)]
+        if self.kind == "number" and not self.fixed and np.isin(known, (0, 1)).all():
             return self.floats
         raise UserError(
             f"A condition is needed, but {self.name} is not yes or no. Compare it, as in x > 5, "
@@ -107,7 +104,9 @@ class Value:
     def position(self, wanted: "Value") -> int:
         """Of the level that a fixed value names. An exact spelling wins, as it does everywhere."""
         level = (text := wanted.text()).levels[int(text.floats)]
-        forms: list[Callable[[str], object]] = [str, fold, number_in]
+        if level in self.levels:
+            return self.levels.index(level)
+        forms: list[Callable[[str], object]] = [fold, number_in]
         for form in [*forms, _truth_in] if wanted.kind == "condition" else forms:
             found = [at for at, each in enumerate(self.levels) if form(each) == form(level)]
             if len(found) == 1:
