@@ -32,7 +32,7 @@ def saved(folder, label="血清フェリチン, cost_$_per_$", dpi=80, **style):
     with house_style(**style):
         figure = new_figure(label, "n = 3 \x1b--> <b>")
         axes = figure.add_subplot()
-        legend(figure, axes.plot([1, 2, 3], [1, 30, 200], "o--"), ["_first"])
+        legend(figure, {"_first": axes.plot([1, 2, 3], [1, 30, 200], "o--")[0]})
         label_axes(axes, label, "Ferritin (µg/l)")
         save_figure(figure, paths, dpi)
     return paths
@@ -243,7 +243,7 @@ def test_counts_have_columns_or_else_follow_the_names(width, labels):
         assert faults(figure, WORDS) == []
     printed = " ".join(text.get_text() for text in [*axes.texts, *sheet_texts(figure)])
     assert printed.count("20/229") == printed.count("43/247") == len(labels)
-    assert "Placebo" in (figure.notes[0] if width == 85 else printed + "".join(figure.notes))
+    assert "Placebo" in printed
 
 
 def test_twelve_ordered_levels_darken_in_order():

@@ -1,7 +1,6 @@
 """One figure for many outcomes: a forest plot, or for a large panel a volcano plot."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -155,14 +154,9 @@ def _volcano(axes: Axes, listing: Listing) -> None:
         (~clear, MUTED, "o", "Others"),
         (clear, BAYESIAN, "D", f"Differed {listing.threshold}"),
     ):
-        look: dict[str, Any] = {
-            "color": ink,
-            "markersize": size,
-            "markeredgewidth": 0,
-            "alpha": 0.75,
-        }
-        [points] = axes.plot(x[own & placed], y[own & placed], symbol, **look)
-        legend(sheet(axes), [points], [f"{name} ({own.sum():,})"])
+        at = own & placed
+        [points] = axes.plot(x[at], y[at], symbol, color=ink, ms=size, mew=0, alpha=0.75)
+        legend(sheet(axes), {f"{name} ({own.sum():,})": points})
     draw_guide(axes, x=measure.null)
     label_axes(axes, _axis(listing, measure), "−log₁₀ p")
     axes.margins(x=0.08, y=0.08)

@@ -1,4 +1,4 @@
-"""Horizontal bars of shares, side by side or stacked. Name their rows with `label_rows`."""
+"""Bars of shares, and tables of shaded cells. Name their rows with `label_rows`."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -12,12 +12,16 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import FixedLocator, PercentFormatter
 
 from twinfer.formatting import percent
-from twinfer.plotting.canvas import legend, sheet, write
+from twinfer.plotting.canvas import Key, legend, sheet, write
 from twinfer.plotting.style import INK, colour
 from twinfer.plotting.text import small, text_width
 
 # Paul Tol's light scheme: safe for colour-blind readers, and pale enough to carry dark text.
 _FILLS = ("#77AADD", "#EE8866", "#EEDD88", "#44BB99", "#FFAABB", "#99DDFF", "#BBCC33", "#DDDDDD")
+
+
+def patches(names: Sequence[str], fills: Sequence[Any]) -> Key:
+    return {name: Patch(color=fill) for name, fill in zip(names, fills, strict=True)}
 
 
 def _boxes(axes: Axes, left: Any, right: Any, y: Any, height: float, fills: Any) -> None:
@@ -55,7 +59,7 @@ def draw_shares(
     widths, ends = shares[rows, columns], shares.cumsum(axis=1)[rows, columns]
     _boxes(axes, ends - widths, ends, rows, 0.78, [fills[column] for column in columns])
     _percent_axis(axes)
-    legend(axes, [Patch(color=fill) for fill in fills], levels, title)
+    legend(axes, patches(levels, fills), title)
 
     def write_shares() -> None:
         size = 0.92 * small()
@@ -83,5 +87,21 @@ def draw_bars(axes: Axes, shares: Mapping[str, Sequence[float] | np.ndarray]) ->
         for share, at in zip(right, y, strict=True):
             write(axes, share, at, percent(share), right=2, size=0.92 * small())
         if len(shares) > 1:
-            legend(sheet(axes), [Patch(color=fill)], [name])
+            legend(sheet(axes), {name: Patch(color=fill)})
     _percent_axis(axes)
+
+
+def draw_cells(axes: Axes, cells: Mapping[tuple[int, int], tuple[Any, Sequence[str]]]) -> None:
+    """By row and column, each cell's fill and texts, of which the first that fits is written."""
+    rows, columns = np.transpose(list(cells))
+    _boxes(axes, columns - 0.5, columns + 0.5, rows, 1, [fill for fill, _ in cells.values()])
+    axes.set(xlim=(-0.5, columns.max() + 0.5), frame_on=False)
+    axes.tick_params(bottom=False)
+
+    def write_texts() -> None:
+        room = axes.bbox.width / (columns.max() + 1) - 3
+        for (row, column), (_, texts) in cells.items():
+            if text := next((text for text in texts if text_width(text, small()) < room), ""):
+                write(axes, column, row, text, ha="center")
+
+    sheet(axes).finishing.append(write_texts)

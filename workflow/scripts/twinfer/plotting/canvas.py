@@ -1,7 +1,7 @@
 """Starting a figure, and naming its axes and symbols. `layout` makes it all fit."""
 
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, cast
 
 import matplotlib as mpl
@@ -65,6 +65,12 @@ def new_figure(title: str, statistics: str = "", *, lines: float | None = None) 
     The height follows the contents. `lines` of text set it instead, for a plot of unusual shape.
     """
     return Sheet(title, statistics, lines)
+
+
+def new_plot(title: str, statistics: str = "", *, lines: float | None = None) -> tuple[Sheet, Axes]:
+    """A figure of one panel."""
+    figure = Sheet(title, statistics, lines)
+    return figure, figure.add_subplot()
 
 
 def full_width() -> float:
@@ -174,13 +180,11 @@ def label_groups(axes: Axes, labels: Sequence[str], at: Sequence[float] = ()) ->
     axes.set_xlim(-0.6, at[-1] + 0.6)
 
 
-def legend(
-    under: Figure | Axes, handles: Sequence[Artist], labels: Sequence[str], title: str = ""
-) -> None:
+def legend(under: Figure | Axes, entries: Mapping[str, Artist], title: str = "") -> None:
     """Add to the key under a figure or under one panel, where it hides no data."""
     figure, axes = (sheet(under), under) if isinstance(under, Axes) else (cast(Sheet, under), None)
     key = figure.keys.setdefault((axes, plain(capital(title))), {})
-    key.update(zip(map(plain, labels), handles, strict=True))
+    key |= {plain(label): handle for label, handle in entries.items()}
 
 
 def note(axes: Axes, sentence: str) -> None:

@@ -1,6 +1,7 @@
 """A figure, and what the report says about it."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from twinfer.formatting import capital
@@ -24,3 +25,14 @@ class Chart:
         return " ".join(
             part + "." * (part[-1] not in ".?") for part in map(str.strip, parts) if part
         )
+
+
+def led_by_first(charts: Iterable[Chart | None]) -> Iterator[Chart]:
+    """Those that exist, with the first as the main figure."""
+    for index, chart in enumerate(filter(None, charts)):
+        yield chart if index else replace(chart, role="main")
+
+
+def first_shown(most: int, total: int, things: str = "") -> str:
+    """The end of a caption, if some were left out."""
+    return f" The first {most} of {total:,}{things and ' '}{things} are shown." * (total > most)

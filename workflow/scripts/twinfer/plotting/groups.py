@@ -103,7 +103,7 @@ def draw_groups(
             look = {"color": ink, "linestyle": style.dash(index), "linewidth": 0.9}
             axes.plot(at, [mean.estimate for mean in own], zorder=1, **look)
             handle = Line2D([], [], marker=style.marker(index), **look)
-            legend(sheet(axes), [handle], [split], str(series.name))
+            legend(sheet(axes), {split: handle}, str(series.name))
     if options().brackets and (known := [b for b in brackets if not np.isnan(b.p_value)]):
         _draw_brackets(axes, known, places, test)
 

@@ -66,6 +66,6 @@ def draw_qq(axes: Axes, samples: Sequence[np.ndarray], labels: Sequence[str] = (
         observed = (np.sort(values)[ranks] - values.mean()) / (values.std(ddof=1) or 1)
         drawn = draw_points(axes, expected, observed, style.colour(index), style.marker(index))
         if labels:
-            legend(sheet(axes), [drawn], [labels[index]])
+            legend(sheet(axes), {labels[index]: drawn})
     draw_guide(axes)
     label_axes(axes, "Normal quantile", "Standardised value")

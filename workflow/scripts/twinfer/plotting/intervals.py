@@ -69,15 +69,15 @@ def draw_intervals(
     if beside > full_width() / 2:
         note(axes, "The numbers are too long to print beside the intervals.")
         texts, beside = [], 0
-    headings, starts = _fit_columns(intervals, columns)
+    (headings, starts), folded = _fit_columns(intervals, columns), ""
     if columns and beside + starts[0] > 0.55 * full_width():
-        note(axes, f"In brackets: {'; '.join(columns)}.")
+        folded = f"In brackets: {_bracketed(columns)}"
         intervals = [
-            replace(one, label=f"{one.label} ({'; '.join(one.cells)})") if one.cells else one
+            replace(one, label=f"{one.label} ({_bracketed(one.cells)})") if one.cells else one
             for one in intervals
         ]
         headings, starts = _fit_columns(intervals, ())
-    y = _place_rows(axes, intervals, beside, starts)
+    y = _place_rows(axes, intervals, beside, starts, folded)
     for heading, start in zip(headings, starts, strict=False):
         _write(axes, heading, 0, 0, -start, weight="bold", va="bottom")
     for at, text in zip(y, texts, strict=False):
@@ -93,7 +93,7 @@ def draw_intervals(
         _draw_series(axes, y[series == name], numbers[series == name], ink, marker(index))
         if key and len(names) > 1:
             handle = Line2D([], [], marker=marker(index), markersize=_MARKER, color=ink)
-            legend(sheet(axes), [handle], [name])
+            legend(sheet(axes), {name: handle})
     if np.isnan(numbers[:, 1:]).all():
         # With no bar to lead the eye, a point is far from its name.
         axes.hlines(y, 0, 1, FAINT, linewidth=0.5, transform=axes.get_yaxis_transform(), zorder=0)
@@ -103,6 +103,10 @@ def draw_intervals(
 
 def _write(axes: Axes, text: str, x: float, y: float, offset: float, **look: Any) -> None:
     write(axes, x, y, text, place=axes.get_yaxis_transform(), right=offset, **look)
+
+
+def _bracketed(cells: Sequence[str]) -> str:
+    return "; ".join(cells).translate(str.maketrans("()", "[]"))
 
 
 def _fit_columns(
@@ -119,7 +123,7 @@ def _fit_columns(
 
 
 def _place_rows(
-    axes: Axes, intervals: Sequence[Interval], beside: float, starts: Sequence[float]
+    axes: Axes, intervals: Sequence[Interval], beside: float, starts: Sequence[float], folded: str
 ) -> np.ndarray:
     """Name the rows, and give each interval's y, which is in points from the top.
 
@@ -134,14 +138,13 @@ def _place_rows(
     left = max((text_width(name, small()) for name in names), default=0)
     above = len(figure.axes) == 1 and (left > spare or any(n.count("\n") > 3 for n in names))
     named = names_rows(axes)
-    y, top, last = np.zeros(len(intervals)), 0.0, ""
+    y, last = np.zeros(len(intervals)), ""
+    top = _draw_strip(axes, folded, 0, named, fill="white") if folded else 0.0
     for ((heading, label), own), name in zip(rows.items(), names, strict=True):
-        if heading and heading != last:
+        if heading != last:
             top += _draw_strip(axes, heading, top, named, bold=True)
-        elif heading != last:
-            top += _draw_strip(axes, "", top, named, bold=True)
         if above and label:
-            top += _draw_strip(axes, label, top, named, bold=False)
+            top += _draw_strip(axes, label, top, named)
         high = 0.5 * line + max(line * len(own), 0 if above else text_height(name, small()))
         y[own] = top + high / 2 + line * (np.arange(len(own)) - (len(own) - 1) / 2)
         if named and not above:
@@ -155,13 +158,15 @@ def _place_rows(
     return y
 
 
-def _draw_strip(axes: Axes, text: str, top: float, named: bool, bold: bool) -> float:
+def _draw_strip(
+    axes: Axes, text: str, top: float, named: bool, bold: bool = False, fill: str = _STRIP
+) -> float:
     """A line of text on a grey strip across the whole figure. Returns its height."""
     text = wrap(plain(text), full_width() - 2 * _GAP, small(), bold)
     height, figure = text_height(text, small()) + 2, sheet(axes)
     if named:
         place = blended_transform_factory(figure.transFigure, axes.transData)
-        strip = Rectangle((0, top), 1, height, color=_STRIP, linewidth=0, transform=place, zorder=1)
+        strip = Rectangle((0, top), 1, height, color=fill, linewidth=0, transform=place, zorder=1)
         figure.add_artist(strip)
         look: dict[str, Any] = {"weight": "bold" if bold else "normal", "va": "center"}
         figure.write(3 / full_width(), top + height / 2, text, transform=place, **look)
@@ -207,8 +212,8 @@ def draw_margins(
     """A non-inferiority bound and a range of equivalence along x, with their key."""
     if bound is not None:
         line = axes.axvline(bound, color=INK, linestyle="--", linewidth=1, zorder=1)
-        legend(sheet(axes), [line], ["Non-inferiority margin"])
+        legend(sheet(axes), {"Non-inferiority margin": line})
     if equivalence is not None:
         look: dict[str, Any] = {"color": colour(2), "alpha": 0.15, "linewidth": 0}
         axes.axvspan(equivalence[0], equivalence[1], zorder=0, **look)
-        legend(sheet(axes), [Patch(**look)], ["Equivalence"])
+        legend(sheet(axes), {"Equivalence": Patch(**look)})

@@ -42,7 +42,7 @@ def letter(text: Text, renderer: RendererBase) -> None:
         (-along * size * shaped_width(line, bold), top - ascent - row * pitch)
         for row, line in enumerate(lines)
     ]
-    scale, angle = float(renderer.points_to_pixels(1)), text.get_rotation()
+    scale, angle = np.asarray(renderer.points_to_pixels(1)).item(), text.get_rotation()
     for line, (x, y) in zip(lines, _on_page(text, np.multiply(starts, scale)), strict=True):
         # For pixels, filling a kept outline takes a tenth of the time. Other formats keep text.
         if isinstance(renderer, RendererAgg) and (shape := outline(line, bold)):

@@ -87,10 +87,8 @@ def _colour_key(axes: Axes, colour: pd.Series, shaped: bool) -> None:
     }
     if colour.hasnans:
         looks["Not recorded"] = _NO_LEVEL, style.marker(0)
-    handles = [
-        Line2D([], [], ls="", color=ink, marker=shape, mew=0) for ink, shape in looks.values()
-    ]
-    legend(sheet(axes), handles, list(looks), str(colour.name))
+    key = {name: Line2D([], [], ls="", c=ink, marker=m, mew=0) for name, (ink, m) in looks.items()}
+    legend(sheet(axes), key, str(colour.name))
 
 
 def spread(values: np.ndarray) -> np.ndarray:

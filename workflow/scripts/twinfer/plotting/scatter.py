@@ -53,7 +53,7 @@ def draw_scatter(
         own = [_draw_curve(axes, curve, ink, index) for curve in curves if curve.label == level]
         dashes: Any = style.dash(index) if own else ""
         handle = Line2D([], [], color=ink, linestyle=dashes, marker=style.marker(index))
-        legend(sheet(axes), [handle], [level], str(series.name))
+        legend(sheet(axes), {level: handle}, str(series.name))
 
 
 def draw_curves(
@@ -66,7 +66,7 @@ def draw_curves(
     for index, curve in enumerate(curves):
         line = _draw_curve(axes, curve, INK if grey else style.colour(index), index, steps)
         if curve.label:
-            legend(sheet(axes), [line], [curve.label], title)
+            legend(sheet(axes), {curve.label: line}, title)
 
 
 def _draw_curve(axes: Axes, curve: Curve, ink: str, index: int, steps: bool = False) -> Line2D:
@@ -77,9 +77,18 @@ def _draw_curve(axes: Axes, curve: Curve, ink: str, index: int, steps: bool = Fa
     return axes.plot(curve.x, curve.y, color=ink, linewidth=1.4, **look)[0]
 
 
-def draw_guide(axes: Axes, *, x: float | None = None, y: float | None = None) -> None:
+def draw_estimates(axes: Axes, x: ArrayLike, spans: ArrayLike, index: int, **look: Any) -> Line2D:
+    """A series of estimates, joined, with upright intervals. `spans` has a row for each."""
+    estimate, lower, upper = np.transpose(spans)
+    own = {"color": style.colour(index), "linestyle": style.dash(index), "linewidth": 1.1}
+    look = {**own, "marker": style.marker(index), "markersize": 4.5, "zorder": 3, **look}
+    axes.vlines(x, lower, upper, color=look["color"], linewidth=1.1, zorder=3)
+    return axes.plot(x, estimate, **look)[0]
+
+
+def draw_guide(axes: Axes, *, x: float | None = None, y: float | None = None, **look: Any) -> None:
     """A quiet line at a value of x or of y, or with neither the diagonal."""
-    look: dict[str, Any] = {"color": MUTED, "linewidth": 0.7, "zorder": 1}
+    look = {"color": MUTED, "linewidth": 0.7, "zorder": 1, **look}
     if x is not None:
         axes.axvline(x, **look)
     elif y is not None:

@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from twinfer import formatting as fmt
 from twinfer.config.margins import Claim
 from twinfer.estimates import Estimate, Measure
-from twinfer.plotting.canvas import label_axes, new_figure, note
-from twinfer.plotting.chart import Chart
+from twinfer.plotting.canvas import label_axes, new_plot, note
+from twinfer.plotting.chart import Chart, first_shown
 from twinfer.plotting.intervals import Interval, draw_intervals, draw_margins
 from twinfer.present.margins import bounds_text, finite_bounds
 from twinfer.present.sentences import in_unit
@@ -45,8 +45,7 @@ def forest(
         heading, label = map(fmt.capital, (grouped or {}).get(e.term, ("", e.term)))
         series = series_name(e) or "Classical"
         intervals.append(Interval(label, *e.span, series, heading, cells.get(e.term, ())))
-    figure = new_figure(title, subtitle)
-    axes = figure.add_subplot()
+    figure, axes = new_plot(title, subtitle)
     marked = mark(axes) if mark else ""
     log, compared = measure.scale == "ratio", len(shown) > len(terms[:_MOST_ROWS])
     level = fmt.level_percent(shown[0].level)
@@ -59,12 +58,24 @@ def forest(
     label_axes(axes, fmt.heading(axis, measure.unit))
     kinds = dict.fromkeys("credible" if e.prior or credible else "confidence" for e in shown)
     note(axes, f"Points are estimates, and bars are {level} {' and '.join(kinds)} intervals.")
-    sentences = [
-        caption,
-        marked,
-        f"The first {_MOST_ROWS} of {len(terms):,} are shown." * (len(terms) > _MOST_ROWS),
-    ]
-    return Chart(name, figure, " ".join(part.strip() for part in sentences if part))
+    caption = " ".join(part.strip() for part in (caption, marked) if part)
+    return Chart(name, figure, caption + first_shown(_MOST_ROWS, len(terms)))
+
+
+def bare_forest(
+    name: str,
+    title: str,
+    subtitle: str,
+    rows: Sequence[Interval],
+    axis: str,
+    caption: str,
+    null: float = 0,
+) -> Chart:
+    """For what are not estimates of one measure, and have no numbers printed beside them."""
+    figure, axes = new_plot(title, subtitle)
+    draw_intervals(axes, rows, null=null, values=False)
+    label_axes(axes, axis)
+    return Chart(name, figure, caption)
 
 
 def mark_margins(axes: Axes, claims: list[Claim], measure: Measure) -> str:

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from twinfer import formatting as fmt
-from twinfer.plotting.canvas import full_width, label_axes, legend, new_figure, panels
-from twinfer.plotting.chart import Chart
+from twinfer.plotting.canvas import full_width, hide_y_axis, label_axes, legend, new_figure, panels
+from twinfer.plotting.chart import Chart, first_shown
 from twinfer.plotting.scatter import draw_guide
 from twinfer.plotting.style import colour, dash
 from twinfer.plotting.text import small, text_width
@@ -90,20 +90,20 @@ def densities(
     subtitle = f"{view.sizes}; {terms[shown[0]]}: {result} {under(priors[0])}"
     figure = new_figure("Posterior distributions", subtitle, lines=12 if len(shown) == 1 else None)
     for axes, term in zip(panels(figure, len(shown)), shown, strict=True):
-        curves = [_draw_density(axes, results, prior, term) for prior in priors]
+        curves = {
+            under(prior).removeprefix("under the "): _draw_density(axes, results, prior, term)
+            for prior in priors
+        }
         if marks and term in marks:
             draw_guide(axes, x=marks[term])
         label_axes(axes, terms[term])
         if is_ratio(results, term):
             axes.set_xscale("log")
-        axes.set(yticks=[], ylim=(0, None))
-        axes.spines["left"].set_visible(False)
+        axes.set_ylim(0, None)
+        hide_y_axis(axes)
     if len(priors) > 1:
-        legend(figure, curves, [under(prior).removeprefix("under the ") for prior in priors])
-    cut = (
-        f" The first {len(shown)} of {len(terms)} terms are shown." if terms.keys() - shown else ""
-    )
+        legend(figure, curves)
     caption = (
         f"Posterior densities, with {fmt.level_percent(confidence)} credible intervals shaded."
     )
-    return Chart("posterior", figure, caption + cut)
+    return Chart("posterior", figure, caption + first_shown(_MOST_PANELS, len(terms), "terms"))

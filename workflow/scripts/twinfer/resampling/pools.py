@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 import numpy as np
-from scipy import special
+import scipy  # It loads a submodule on first use, and drawing needs none.
 
 _POOLS = 200
 _SINGLE_EXTREMES = 25
@@ -22,8 +22,8 @@ def pool_starts(ordered: np.ndarray, fine_near: Iterable[float] = ()) -> np.ndar
     rises = np.flatnonzero(ordered[1:] > ordered[:-1]) + 1
     gaps = ordered[rises] - ordered[rises - 1]
     wide = rises[gaps > np.sort(np.r_[0, gaps])[-_WIDEST_GAPS:][0]]
-    reach = -special.ndtri(1 / n)
-    shares = [special.ndtr(np.linspace(-reach, reach, _POOLS))]
+    reach = -scipy.special.ndtri(1 / n)
+    shares = [scipy.special.ndtr(np.linspace(-reach, reach, _POOLS))]
     shares += [p + np.sqrt(p * (1 - p) / n) * np.linspace(-4, 4, 41) for p in fine_near]
     extremes = np.arange(_SINGLE_EXTREMES)
     starts = np.r_[extremes, n - 1 - extremes, wide, n * np.concatenate(shares)]

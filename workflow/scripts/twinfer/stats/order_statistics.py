@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable
 
 import numpy as np
+import scipy  # It loads a submodule on first use, and histograms need none.
 from numpy.typing import ArrayLike
-from scipy import special
 
 
 def interpolate(at_rank: Callable[[np.ndarray], np.ndarray], position: ArrayLike) -> np.ndarray:
@@ -36,7 +36,7 @@ def bounding_ranks(n: float, p: float, confidence: float, *, whole: bool = True)
     (Hutson 1999).
     """
     shares, tail = np.array([p, 1 - p]), (1 - confidence) / 2
-    from_end = np.where((1 - shares) ** n > tail, 0, 1 + special.bdtrik(tail, n, shares))
+    from_end = np.where((1 - shares) ** n > tail, 0, 1 + scipy.special.bdtrik(tail, n, shares))
     low, high = np.floor(from_end + 1e-9) if whole else from_end
     return np.array([low, n + 1 - high])
 

@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from twinfer.kinds.count_model.phrases import Counts
 from twinfer.kinds.count_model.settings import Settings
-from twinfer.plotting.canvas import label_axes, legend, new_figure
+from twinfer.plotting.canvas import label_axes, legend, new_plot
 from twinfer.plotting.chart import Chart
 from twinfer.plotting.style import INK, colour
 from twinfer.present.model.figures import estimates_chart, fitted_charts, model_charts
@@ -30,12 +30,12 @@ def draw(view: View[Settings]) -> Iterator[Chart]:
 
 def _frequencies(model: Counts) -> Chart:
     table = model.results["frequencies"]
-    figure = new_figure(f"Observed and expected counts of {model.outcome}", model.view.sizes)
-    axes, width = figure.add_subplot(), table["count"].iloc[1]
+    figure, axes = new_plot(f"Observed and expected counts of {model.outcome}", model.view.sizes)
+    width = table["count"].iloc[1]
     middles = table["count"] + (width - 1) / 2
     bars = axes.bar(middles, table["n"], 0.85 * width, color=colour(0), alpha=0.55)
     [line] = axes.plot(middles, table["expected"], "o-", color=INK, markersize=3, linewidth=1)
     axes.xaxis.set_major_locator(MaxNLocator(8, integer=True))
-    legend(figure, [bars[0], line], ["Observed", "Expected under the model"])
+    legend(figure, {"Observed": bars[0], "Expected under the model": line})
     label_axes(axes, model.outcome, f"Number of {row_noun(model.view)}")
     return Chart("frequencies", figure, "The last bar includes all higher counts.", "diagnostic")

@@ -10,12 +10,13 @@ from twinfer import formatting as fmt
 from twinfer.kinds.describe.phrases import Described, Sample
 from twinfer.kinds.describe.settings import Settings
 from twinfer.plotting.bars import draw_bars, draw_shares
-from twinfer.plotting.canvas import label_axes, label_rows, new_figure, note, panels
-from twinfer.plotting.chart import Chart
+from twinfer.plotting.canvas import label_axes, label_rows, new_figure, new_plot, note, panels
+from twinfer.plotting.chart import Chart, first_shown
 from twinfer.plotting.histogram import draw_histogram
-from twinfer.plotting.intervals import Interval, draw_intervals
+from twinfer.plotting.intervals import Interval
 from twinfer.plotting.points import draw_strip
 from twinfer.plotting.style import INK, colour
+from twinfer.present.forest import bare_forest
 from twinfer.present.view import View
 
 _MOST_PAGES = 2
@@ -52,8 +53,7 @@ def _distributions(sample: Sample, columns: list[Described], page: int, which: s
             _draw_by_group(axes, view, column, len(groups))
         else:
             _draw_overall(axes, view, column)
-    if len(groups) < len(sample.groups):
-        which += f" The first {len(groups)} of {len(sample.groups)} groups are shown."
+    which += first_shown(_MOST_GROUPS, len(sample.groups), "groups")
     name = f"distributions_{page + 1}" if page else "distributions"
     return Chart(name, figure, which, "detail" if page else "main")
 
@@ -105,20 +105,16 @@ def _differences(sample: Sample, columns: list[Described]) -> Chart:
         for name, size in list(series.items())[: 1 + several]
         for c in ranked
     ]
-    sizes = f"n = {sum(sample.sizes[1:]):,}"
-    figure = new_figure(f"Standardised differences{sample.by}, without their signs", sizes)
-    axes = figure.add_subplot()
-    draw_intervals(axes, points, values=False)
-    label_axes(axes, "Absolute standardised difference")
-    shown = f"The largest {len(ranked)} of {len(columns):,} are shown."
-    return Chart("differences", figure, shown * (len(ranked) < len(columns)))
+    title = f"Standardised differences{sample.by}, without their signs"
+    sizes, axis = f"n = {sum(sample.sizes[1:]):,}", "Absolute standardised difference"
+    shown = f"The largest {_MOST_ROWS} of {len(columns):,} are shown." * (len(columns) > _MOST_ROWS)
+    return bare_forest("differences", title, sizes, points, axis, shown)
 
 
 def _completeness(view: View[Settings]) -> Chart:
     """All that can be drawn of a table of constants and empty columns."""
     present = view.data.frame.iloc[:, :_MOST_ROWS].notna().mean()
-    figure = new_figure("The share of rows that have a value", view.sizes)
-    axes = figure.add_subplot()
+    figure, axes = new_plot("The share of rows that have a value", view.sizes)
     label_rows(axes, [view.label(name) for name in present.index])
     draw_bars(axes, {"": present.to_numpy()})
     return Chart("completeness", figure, "No column has a distribution to draw.", "main")

@@ -61,7 +61,7 @@ def _curves(a: Accuracy, sizes: str) -> Chart:
             x, y = 100 * np.r_[0, 1 - curve["specificity"]], 100 * np.r_[0, curve["sensitivity"]]
             [shown] = axes.plot(x, y, linestyle=style.dash(index), **look)
             label += f": {named_quote(a.area(test))}"
-        legend(figure, [shown], [fmt.capital(label)])
+        legend(figure, {fmt.capital(label): shown})
     axes.set(xlim=(0, 100), ylim=(0, 100))
     draw_guide(axes)
     label_axes(axes, "100 − specificity (%)", "Sensitivity (%)")

@@ -9,7 +9,7 @@ from matplotlib.patches import Polygon, Rectangle
 from twinfer import formatting as fmt
 from twinfer.kinds.flow.phrases import Flow
 from twinfer.kinds.flow.settings import EVERYONE, Settings, Step
-from twinfer.plotting.canvas import full_width, new_figure, write
+from twinfer.plotting.canvas import full_width, new_plot, write
 from twinfer.plotting.chart import Chart
 from twinfer.plotting.style import INK
 from twinfer.plotting.text import plain, small, text_height, text_width, widest_word, wrap
@@ -36,8 +36,8 @@ class _Lane:
 
 def draw(view: View[Settings]) -> Iterator[Chart]:
     flow = Flow(view)
-    figure = new_figure(flow.title)
-    axes, width = figure.add_subplot(), full_width() - 8
+    figure, axes = new_plot(flow.title)
+    width = full_width() - 8
     arms = _arms(flow, width)
     divides = flow.layout.trunk - 1 if arms else None
     middle, half = (0.5 if arms else 0.3) * width, 0.3 * width

@@ -6,18 +6,22 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from matplotlib.colors import ListedColormap
-from matplotlib.patches import Patch
 
 from twinfer import formatting as fmt
 from twinfer.estimates import Estimate
 from twinfer.kinds.independence.phrases import RATE, Screen, expected_text, p_text
 from twinfer.kinds.independence.settings import Settings
-from twinfer.plotting.canvas import label_axes, label_groups, label_rows, legend, new_figure, write
-from twinfer.plotting.chart import Chart
-from twinfer.plotting.intervals import Interval, draw_intervals
-from twinfer.plotting.text import small, text_width
-from twinfer.present.forest import forest
+from twinfer.plotting.bars import draw_cells, patches
+from twinfer.plotting.canvas import (
+    label_axes,
+    label_groups,
+    label_rows,
+    legend,
+    new_plot,
+)
+from twinfer.plotting.chart import Chart, led_by_first
+from twinfer.plotting.intervals import Interval
+from twinfer.present.forest import bare_forest, forest
 from twinfer.present.sentences import named_quote
 from twinfer.present.view import View
 
@@ -36,8 +40,7 @@ def draw(view: View[Settings]) -> Iterator[Chart]:
     if len(screen.tests) > 1:
         charts.append(_ranking(screen))
     charts += [_rates(screen), _residuals(screen)] if screen.layout.event else [_residuals(screen)]
-    yield replace(charts[0], role="main")
-    yield from charts[1:]
+    return led_by_first(charts)
 
 
 def _leader_result(screen: Screen) -> str:
@@ -113,48 +116,35 @@ def _evidence(screen: Screen, adjusted: pd.DataFrame) -> Chart:
         for label, log10 in zip(_labels(screen, shown), shown[f"log10_{column}"], strict=True)
     ]
     title = f"Evidence of association with {screen.outcome}, before and after adjustment"
-    figure = new_figure(title, _tally(screen))
-    axes = figure.add_subplot()
-    draw_intervals(axes, points, null=-math.log10(screen.alpha), values=False)
-    label_axes(axes, "−log₁₀ p")
     caption = f"Further right is stronger evidence, and the line is p = {screen.alpha:.4g}."
-    return Chart("evidence", figure, caption)
+    line = -math.log10(screen.alpha)
+    return bare_forest("evidence", title, _tally(screen), points, "−log₁₀ p", caption, line)
 
 
 def _residuals(screen: Screen) -> Chart:
     outcomes, leading = screen.layout.outcomes, _leading(screen, rows=22)
     names: list[str] = []
-    headings, placed = [], []
+    headings, cells = [], {}
     for feature in leading["feature"]:
         headings.append(len(names))
         names.append(screen.view.axis_label(feature))
-        for level, cells in screen.cells(feature).groupby("level", sort=False):
-            placed += [(len(names), outcomes.index(c.outcome), c) for c in cells.itertuples()]
+        for level, own in screen.cells(feature).groupby("level", sort=False):
+            for cell in own.itertuples():
+                fill = _RESIDUAL_FILLS[np.searchsorted(_RESIDUAL_EDGES, cell.residual)]
+                texts = [
+                    f"{cell.observed:,} ({expected_text(cell.expected)})",
+                    f"{cell.observed:,}",
+                ]
+                cells[len(names), outcomes.index(cell.outcome)] = fill, texts
             names.append(level)
-    figure = new_figure(
+    figure, axes = new_plot(
         f"Observed (and expected) counts of {screen.outcome}", _leader_result(screen)
     )
-    axes, classes = figure.add_subplot(), np.full((len(names), len(outcomes)), np.nan)
-    for row, column, cell in placed:
-        classes[row, column] = np.searchsorted(_RESIDUAL_EDGES, cell.residual)
-    edges = np.arange(len(outcomes) + 1) - 0.5, np.arange(len(names) + 1) - 0.5
-    fills = ListedColormap(_RESIDUAL_FILLS)
-    axes.pcolormesh(*edges, classes, cmap=fills, vmin=-0.5, vmax=4.5, edgecolors="white", lw=1)
     label_rows(axes, names, bold=headings)
     label_groups(axes, outcomes)
-    axes.set(xlim=edges[0][[0, -1]], frame_on=False)
-    axes.tick_params(bottom=False)
+    draw_cells(axes, cells)
     label_axes(axes, screen.outcome)
-    legend(figure, [Patch(color=f) for f in _RESIDUAL_FILLS], _RESIDUAL_NAMES, "Adjusted residual")
-
-    def write_counts() -> None:
-        room = axes.bbox.width / len(outcomes) - 3
-        for row, column, cell in placed:
-            texts = [f"{cell.observed:,} ({expected_text(cell.expected)})", f"{cell.observed:,}"]
-            if text := next((text for text in texts if text_width(text, small()) < room), ""):
-                write(axes, column, row, text, ha="center")
-
-    figure.finishing.append(write_counts)
+    legend(figure, patches(_RESIDUAL_NAMES, _RESIDUAL_FILLS), "Adjusted residual")
     caption = "Blue cells hold more than independence predicts, and orange cells fewer."
     if len(names) - len(headings) < leading["levels"].sum():
         caption += " Only the levels with the largest residuals are shown."

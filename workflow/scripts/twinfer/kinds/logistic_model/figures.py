@@ -8,9 +8,9 @@ from twinfer import formatting as fmt
 from twinfer.kinds.logistic_model.facts import Predicted
 from twinfer.kinds.logistic_model.phrases import Logistic
 from twinfer.kinds.logistic_model.settings import Settings
-from twinfer.plotting.canvas import label_axes, new_figure, panels
+from twinfer.plotting.canvas import label_axes, new_figure, new_plot, panels
 from twinfer.plotting.chart import Chart
-from twinfer.plotting.scatter import Curve, draw_curves, draw_guide
+from twinfer.plotting.scatter import Curve, draw_curves, draw_estimates, draw_guide
 from twinfer.plotting.style import INK
 from twinfer.present.forest import forest
 from twinfer.present.model.figures import estimates_chart, model_charts
@@ -50,18 +50,11 @@ def _probabilities(model: Logistic) -> Chart:
             )
         ]
         return forest("probabilities", title, view.sizes, rows, caption)
-    figure = new_figure(title, view.sizes)
-    axes = figure.add_subplot()
-    curves = [
-        Curve(
-            own["value"].astype(float),
-            100 * own["estimate"],
-            100 * own["lower"],
-            100 * own["upper"],
-            group * bool(shown.by),
-        )
-        for group, own in groups
-    ]
+    figure, axes = new_plot(title, view.sizes)
+    curves = []
+    for group, own in groups:
+        middle, lower, upper = 100 * own[["estimate", "lower", "upper"]].to_numpy().T
+        curves.append(Curve(own["value"].astype(float), middle, lower, upper, group * bool(by)))
     draw_curves(axes, curves, title=by)
     axes.set_ylim(0, min(100, 105 * model.results["predictions"]["upper"].max()))
     label_axes(axes, view.axis_label(shown.along), "Fitted probability (%)")
@@ -74,14 +67,10 @@ def _performance(model: Logistic) -> Chart:
     figure = new_figure(f"How well the model predicts {model.outcome}", statistics)
     left, right = panels(figure, 2)
     groups, curve = model.results["calibration"], model.results["roc"]
-    left.vlines(groups["predicted"], groups["lower"], groups["upper"], color=INK, linewidth=1)
-    left.plot(groups["predicted"], groups["estimate"], "o", color=INK, markersize=3.5)
+    spans = groups[["estimate", "lower", "upper"]].to_numpy()
+    draw_estimates(left, groups["predicted"], spans, 0, color=INK, linestyle="", markersize=3.5)
     label_axes(left, "Fitted probability", "Observed share of events", "Calibration")
-    draw_curves(
-        right,
-        [Curve(np.r_[0, 1 - curve["specificity"]], np.r_[0, curve["sensitivity"]])],
-        grey=True,
-    )
+    right.plot(np.r_[0, 1 - curve["specificity"]], np.r_[0, curve["sensitivity"]], color=INK)
     label_axes(right, "1 − specificity", "Sensitivity", "ROC curve")
     for axes in (left, right):
         draw_guide(axes)

@@ -9,11 +9,12 @@ from twinfer import formatting as fmt
 from twinfer.kinds.method_comparison.facts import Ratings
 from twinfer.kinds.method_comparison.phrases import Comparison, rated
 from twinfer.kinds.method_comparison.settings import Settings
+from twinfer.plotting.bars import draw_cells
 from twinfer.plotting.canvas import (
     label_axes,
     label_groups,
     label_rows,
-    new_figure,
+    new_plot,
     note,
     square_panels,
     write,
@@ -47,8 +48,8 @@ def draw(view: View[Settings]) -> Iterator[Chart]:
     _regression(axes, c)
     yield Chart("regression", figure, f"The {line}")
     for scale in c.found.spread_p:
-        figure = new_figure(f"Bland–Altman plot of {title}", view.sizes)
-        _differences(figure.add_subplot(), c, scale)
+        figure, axes = new_plot(f"Bland–Altman plot of {title}", view.sizes)
+        _differences(axes, c, scale)
         yield Chart(f"bland_altman_{scale}", figure, f"The {limits}")
     if view.settings.allowable:
         yield _bias(c)
@@ -56,10 +57,6 @@ def draw(view: View[Settings]) -> Iterator[Chart]:
 
 def _pairs(view: View[Settings]) -> np.ndarray:
     return view.data.frame[[view.settings.reference, view.settings.candidate]].to_numpy().T
-
-
-def _named(text: str, unit: str) -> str:
-    return fmt.heading(text, unit)
 
 
 def _regression(axes: Axes, c: Comparison) -> None:
@@ -72,7 +69,7 @@ def _regression(axes: Axes, c: Comparison) -> None:
     slope, intercept = (fmt.point(*e.span, **e.measure.rounding) for e in c.line)
     equation = f"y = {slope}x + {intercept}".replace("+ −", "− ")
     write(axes, 0.04, 0.97, equation, place=axes.transAxes, va="top")
-    label_axes(axes, _named(c.reference, c.unit), _named(c.candidate, c.unit))
+    label_axes(axes, fmt.heading(c.reference, c.unit), fmt.heading(c.candidate, c.unit))
 
 
 def _differences(axes: Axes, c: Comparison, scale: str) -> None:
@@ -89,22 +86,25 @@ def _differences(axes: Axes, c: Comparison, scale: str) -> None:
         axes.axhspan(e.lower, e.upper, color=INK, alpha=0.1, linewidth=0)
         axes.axhline(e.estimate, color=INK, linestyle=dashes, linewidth=1)
         write(axes, 1.02, e.estimate, text.split(" (")[0], place=axes.get_yaxis_transform())
-    difference = _named(f"{c.candidate} − {c.reference}", "%" if percent else c.unit)
-    label_axes(axes, _named("Mean of the two methods", c.unit), difference)
+    difference = fmt.heading(f"{c.candidate} − {c.reference}", "%" if percent else c.unit)
+    label_axes(axes, fmt.heading("Mean of the two methods", c.unit), difference)
 
 
 def _bias(c: Comparison) -> Chart:
     (x, y), view = _pairs(c.view), c.view
     grid, *heights = view.results.arrays[c.found.method]
-    figure = new_figure(f"Bias of {c.candidate} against the allowable bias", view.sizes)
-    axes = figure.add_subplot()
+    figure, axes = new_plot(f"Bias of {c.candidate} against the allowable bias", view.sizes)
     draw_scatter(axes, x, y - x, [Curve(grid, *(heights - grid))], colour=view.colour)
     most = np.array([max(size.at(at) for size in view.settings.allowable or ()) for at in grid])
     axes.plot(grid, np.c_[-most, most], color=ALERT, linestyle="--", linewidth=1)
     rows = view.results.rows("bias", method=c.found.method)
     axes.vlines(rows["level"], rows["lower"], rows["upper"], color=INK, linewidth=2)
     draw_guide(axes, y=0)
-    label_axes(axes, _named(c.reference, c.unit), _named(f"{c.candidate} − {c.reference}", c.unit))
+    label_axes(
+        axes,
+        fmt.heading(c.reference, c.unit),
+        fmt.heading(f"{c.candidate} − {c.reference}", c.unit),
+    )
     caption = (
         f"The line is the bias by {c.name} regression, with its confidence band. Bars mark "
         "the decision levels, and dashed lines the allowable bias."
@@ -116,15 +116,15 @@ def _ratings(view: View[Settings]) -> Chart:
     found, names = view.results.fact(Ratings), (view.settings.candidate, view.settings.reference)
     counts, (candidate, reference) = np.array(found.counts), map(view.label, names)
     shown = [f"{e.term} {quote(e)}" for e in rated(view) if "tive" not in e.term]
-    figure = new_figure(f"{candidate} against {reference}", "; ".join([view.sizes, *shown]))
-    axes = figure.add_subplot()
-    for (row, column), n in np.ndenumerate(counts):
-        fill = colour(int(row != column)), 0.06 * (n > 0) + 0.5 * n / counts.max()
-        corners = column + np.array([-1, 1, 1, -1]) / 2, row + np.array([-1, -1, 1, 1]) / 2
-        axes.fill(*corners, facecolor=fill, edgecolor="white")
-        write(axes, column, row, fmt.count(n), ha="center")
+    figure, axes = new_plot(f"{candidate} against {reference}", "; ".join([view.sizes, *shown]))
+    shades = 0.06 * (counts > 0) + 0.5 * counts / counts.max()
+    cells = {
+        (row, column): ((colour(int(row != column)), shades[row, column]), [fmt.count(n)])
+        for (row, column), n in np.ndenumerate(counts)
+    }
     label_rows(axes, found.levels, lines=3 if len(counts) < 6 else 1.6)
     label_groups(axes, found.levels)
+    draw_cells(axes, cells)
     label_axes(axes, candidate, reference)
     caption = "Numbers of pairs of ratings. Those that agree are on the diagonal, in blue."
     return Chart("counts", figure, caption, "main")

@@ -11,13 +11,14 @@ from twinfer.kinds.mixture import wording
 from twinfer.kinds.mixture.choice import UNSAMPLED
 from twinfer.kinds.mixture.chosen import Chosen, chosen_in
 from twinfer.kinds.mixture.settings import Settings
-from twinfer.plotting.canvas import Key, label_axes, legend, new_figure, panels
+from twinfer.plotting.canvas import Key, label_axes, legend, new_figure, new_plot, panels
 from twinfer.plotting.chart import Chart
-from twinfer.plotting.intervals import Interval, draw_intervals
+from twinfer.plotting.intervals import Interval
 from twinfer.plotting.points import draw_points, thinned
 from twinfer.plotting.scatter import Curve, draw_curves, draw_guide
 from twinfer.plotting.style import BAYESIAN, FAINT, INK, colour, dash
 from twinfer.present import posterior_figures
+from twinfer.present.forest import bare_forest
 from twinfer.present.view import View
 
 
@@ -43,8 +44,8 @@ def _outcome_axis(fit: Chosen, axes: Axes, y: str) -> None:
 
 def _density(fit: Chosen) -> Chart:
     arrays, sampled = fit.results.arrays, fit.settings.sampled and fit.model not in UNSAMPLED
-    figure = new_figure(f"{fit.outcome} as {wording.fitted(fit)}", fit.sizes)
-    axes, edges = figure.subplots(), arrays["edges"]
+    figure, axes = new_plot(f"{fit.outcome} as {wording.fitted(fit)}", fit.sizes)
+    edges = arrays["edges"]
     x, rows = fit.measured(arrays["grid"]), fit.n * (edges[1] - edges[0])
     key: Key = {}
     key["Observed"] = axes.stairs(arrays["heights"], fit.measured(edges), fill=True, color=FAINT)
@@ -58,7 +59,7 @@ def _density(fit: Chosen) -> Chart:
         key[f"Component {index + 1} ({fmt.percent(share.estimate)})"] = line
     axes.set_ylim(0, None)
     _outcome_axis(fit, axes, "Count")
-    legend(figure, list(key.values()), list(key))
+    legend(figure, key)
     caption = "The curve is the maximum-likelihood density."
     if sampled:
         caption = "The curve is the posterior predictive density, and the band its uncertainty."
@@ -71,20 +72,18 @@ def _comparison(fit: Chosen) -> Chart:
         Interval(wording.model_label(fit, model), lead, lead - error, lead + error)
         for model, lead, error in zip(fit.rivals.index, fit.rivals["lead"], errors, strict=True)
     ]
-    figure = new_figure(f"Models of {fit.outcome} compared", fit.sizes)
-    axes = figure.subplots()
-    draw_intervals(axes, intervals, values=False)
     measure = "Gain in elpd" if fit.settings.sampled else "Fall in BIC"
-    label_axes(axes, f"{measure} from the chosen model (right is better)")
+    axis = f"{measure} from the chosen model (right is better)"
     caption = "How well each model fits by BIC, which charges for each parameter."
     if fit.settings.sampled:
         caption = "How well each model predicts values left out of its fit. Bars are ±1 SE."
-    return Chart("comparison", figure, caption)
+    title = f"Models of {fit.outcome} compared"
+    return bare_forest("comparison", title, fit.sizes, intervals, axis, caption)
 
 
 def _membership(fit: Chosen) -> Chart:
-    figure = new_figure(f"The probability of each component by {fit.outcome}", fit.sizes)
-    axes, x = figure.subplots(), fit.measured(fit.results.arrays["grid"])
+    figure, axes = new_plot(f"The probability of each component by {fit.outcome}", fit.sizes)
+    x = fit.measured(fit.results.arrays["grid"])
     shares = enumerate(fit.results.arrays["membership"], 1)
     draw_curves(axes, [Curve(x, share, label=f"Component {index}") for index, share in shares])
     caption = "Ticks mark evenly spaced quantiles of the values."

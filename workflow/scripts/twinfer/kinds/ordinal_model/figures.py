@@ -6,7 +6,7 @@ from twinfer import formatting as fmt
 from twinfer.kinds.ordinal_model.phrases import Ordered
 from twinfer.kinds.ordinal_model.settings import Settings
 from twinfer.plotting.bars import draw_shares
-from twinfer.plotting.canvas import label_axes, label_rows, new_figure
+from twinfer.plotting.canvas import label_axes, label_rows, new_plot
 from twinfer.plotting.chart import Chart
 from twinfer.present.model.figures import estimates_chart, model_charts
 from twinfer.present.rows import row_noun
@@ -20,8 +20,7 @@ def draw(view: View[Settings]) -> Iterator[Chart]:
 
 def _shares(model: Ordered) -> Chart:
     view, column, counts = model.view, model.predictors[0], model.counts
-    figure = new_figure(f"{model.outcome} by {view.label(column)}", view.sizes)
-    axes = figure.add_subplot()
+    figure, axes = new_plot(f"{model.outcome} by {view.label(column)}", view.sizes)
     sizes = counts.sum(axis=1).items()
     label_rows(axes, [f"{group} (n = {fmt.count(n)})" for group, n in sizes], lines=3)
     draw_shares(axes, counts.to_numpy(), model.levels, ordered=True, title=model.outcome)

@@ -1,8 +1,6 @@
 """A precision profile across samples, and the results of each run."""
 
 from collections.abc import Iterator
-from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,9 +11,9 @@ from twinfer.kinds.precision.phrases import Components
 from twinfer.kinds.precision.refusals import cells, samples
 from twinfer.kinds.precision.settings import TOTAL, Settings
 from twinfer.plotting import style
-from twinfer.plotting.canvas import label_axes, label_groups, legend, new_figure, panels
-from twinfer.plotting.chart import Chart
-from twinfer.plotting.scatter import draw_guide, draw_scatter
+from twinfer.plotting.canvas import label_axes, label_groups, legend, new_figure, new_plot, panels
+from twinfer.plotting.chart import Chart, first_shown, led_by_first
+from twinfer.plotting.scatter import draw_estimates, draw_guide, draw_scatter
 from twinfer.present.sentences import named_quote
 from twinfer.present.view import View
 
@@ -25,31 +23,28 @@ _MOST_NAMED = 10
 
 def draw(view: View[Settings]) -> Iterator[Chart]:
     c = Components(view)
-    charts = [_profile(c), _results(c)] if len(c.means) > 1 else [_results(c)]
-    yield replace(charts[0], role="main")
-    yield from charts[1:]
+    return led_by_first([_profile(c) if len(c.means) > 1 else None, _results(c)])
 
 
 def _profile(c: Components) -> Chart:
-    figure = new_figure(f"Precision profile of {c.outcome}", c.view.sizes)
-    axes, groups = figure.add_subplot(), list(c.means)
+    figure, axes = new_plot(f"Precision profile of {c.outcome}", c.view.sizes)
+    groups = list(c.means)
     means = np.array([c.means[group] for group in groups])
     log = means[0] > 0 and means[-1] > 10 * means[0]
     for index, source in enumerate(c.headline):
         found = [c.cv(group, source) for group in groups]
-        estimate, lower, upper = np.array([e.span for e in found]).T
-        shift, ink = 0.025 * (index - (len(c.headline) - 1) / 2), style.colour(index)
+        shift = 0.025 * (index - (len(c.headline) - 1) / 2)
         x = means * (means[-1] / means[0]) ** shift if log else means + shift * np.ptp(means)
-        axes.vlines(x, lower, upper, color=ink, linewidth=1)
-        look: dict[str, Any] = {"color": ink, "marker": style.marker(index)}
-        [line] = axes.plot(x, estimate, linestyle=style.dash(index), linewidth=0.8, **look)
-        legend(figure, [line], [fmt.capital(found[0].term)])
+        line = draw_estimates(axes, x, [e.span for e in found], index, linewidth=0.8)
+        legend(figure, {fmt.capital(found[0].term): line})
         sizes = [getattr(c.settings.claim_for(group), source) for group in groups]
         if any(sizes):
             sds = np.array([s.at(at) if s else np.nan for s, at in zip(sizes, means, strict=True)])
             claimed = 100 * sds / means if c.relative else sds
-            [marks] = axes.plot(x, claimed, linestyle="", markersize=8, fillstyle="none", **look)
-            legend(figure, [marks], [f"Claimed {found[0].term}"])
+            [marks] = axes.plot(
+                x, claimed, style.marker(index), c=line.get_color(), ms=8, mfc="none"
+            )
+            legend(figure, {f"Claimed {found[0].term}": marks})
     axes.set_xscale("log" if log else "linear")
     axes.margins(x=0.08)
     axes.set_ylim(0, None)
@@ -73,13 +68,12 @@ def _results(c: Components) -> Chart:
         spread = 2 * c.sd(group, TOTAL).estimate
         draw_guide(axes, y=c.means[group])
         for edge in (c.means[group] - spread, c.means[group] + spread):
-            axes.axhline(edge, color=style.MUTED, linewidth=0.7, linestyle="--")
+            draw_guide(axes, y=edge, linestyle="--")
         label_axes(axes, title=c.sample(group) * (len(groups) > 1))
     caption = "Lines mark the mean ± 2 total SDs."
     if c.nested:
         caption += f" A stroke joins the replicates of one {c.view.label(c.nested[-1])}."
-    caption += f" The first {len(shown)} samples are shown." * (len(groups) > len(shown))
-    return Chart("results", figure, caption)
+    return Chart("results", figure, caption + first_shown(_MOST_PANELS, len(groups), "samples"))
 
 
 def _replicates(axes: Axes, c: Components, frame: pd.DataFrame, colour: pd.Series | None) -> None:

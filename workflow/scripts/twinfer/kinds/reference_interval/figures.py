@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
-from scipy import special
 
 from twinfer import formatting as fmt
 from twinfer.estimates import Estimate, Measure
@@ -70,7 +69,7 @@ def _distribution(
     for axes, group in zip(all_axes, groups, strict=True):
         key = draw_values(view, axes, group, measured[group.group], shown)
         key |= _draw_limits(view, axes, group)
-        legend(figure, list(key.values()), list(key))
+        legend(figure, key)
         label_axes(axes, title=phrases.name(view, group.group) * (len(groups) > 1))
     label_axes(all_axes[-1], view.axis_label(view.settings.outcome))
     return Chart("distribution", figure, role="main")
@@ -178,7 +177,7 @@ def _normality(
     samples = {"As measured": [values / np.ptp(values) for values in used]}
     if not any(np.isnan(group.power) for group in groups):
         samples["After the Box–Cox transformation"] = [
-            special.boxcox(values / group.median, group.power)
+            _box_cox(values / group.median, group.power)
             for values, group in zip(used, groups, strict=True)
         ]
     figure = new_figure(f"Normal Q–Q plot of {view.label(view.settings.outcome)}", view.sizes)
@@ -188,3 +187,8 @@ def _normality(
         label_axes(axes, title=title)
     caption = "Normal values follow the line. Nonparametric limits do not depend on that."
     yield Chart("normality", figure, caption, "diagnostic")
+
+
+def _box_cox(values: np.ndarray, power: float) -> np.ndarray:
+    """SciPy's takes longer to import than the figures take to draw."""
+    return np.expm1(power * np.log(values)) / power if power else np.log(values)

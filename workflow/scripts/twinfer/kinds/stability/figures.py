@@ -9,9 +9,10 @@ from twinfer import formatting as fmt
 from twinfer.kinds.stability.phrases import OUTCOMES, SCHEME_NAMES, Selections
 from twinfer.kinds.stability.settings import Settings
 from twinfer.plotting.bars import draw_bars, draw_shares
-from twinfer.plotting.canvas import label_axes, label_rows, new_figure
-from twinfer.plotting.chart import Chart
-from twinfer.plotting.intervals import Interval, draw_intervals
+from twinfer.plotting.canvas import label_axes, label_rows, new_plot
+from twinfer.plotting.chart import Chart, first_shown
+from twinfer.plotting.intervals import Interval
+from twinfer.present.forest import bare_forest
 from twinfer.present.view import View
 
 _MOST_ROWS = 30
@@ -26,23 +27,20 @@ def draw(view: View[Settings]) -> Iterator[Chart]:
         yield chart
 
 
-def _cut_short(rows: int) -> str:
-    return f" The first {_MOST_ROWS} of {rows} are shown." * (rows > _MOST_ROWS)
-
-
 def _frequencies(s: Selections) -> Chart:
     shown = s.ranked.index[:_MOST_ROWS]
     result = f"{s.sizes}; the data's own model recurs in {fmt.percent(s.own.frequency)}"
-    figure = new_figure(
+    figure, axes = new_plot(
         f"How often each predictor of {s.outcome} was selected, by {s.rule}", result
     )
-    axes, chosen = figure.add_subplot(), np.flatnonzero(s.on_data("original")["selected"][shown])
+    chosen = np.flatnonzero(s.on_data("original")["selected"][shown])
     label_rows(
         axes, [fmt.capital(s.labels[term]) for term in shown], lines=2.6, bold=chosen.tolist()
     )
     draw_bars(axes, {SCHEME_NAMES[name]: s.terms(name)["frequency"][shown] for name in s.schemes})
     label_axes(axes, "Share of resamples that select it")
-    caption = "Terms in bold are those selected on the data themselves." + _cut_short(len(s.ranked))
+    caption = "Terms in bold are those selected on the data themselves."
+    caption += first_shown(_MOST_ROWS, len(s.ranked))
     return Chart("frequencies", figure, caption, "main")
 
 
@@ -52,8 +50,7 @@ def _rivals(s: Selections) -> Chart:
     keys = pairs.iloc[0][["first", "second"]].to_dict()
     first, second = (s.labels[term] for term in keys.values())
     shares = s.view.results.rows("pairs", **keys).set_index("scheme").loc[s.schemes, list(OUTCOMES)]
-    figure = new_figure(f"Which of {first} and {second} each resample selected", s.sizes)
-    axes = figure.add_subplot()
+    figure, axes = new_plot(f"Which of {first} and {second} each resample selected", s.sizes)
     label_rows(axes, [SCHEME_NAMES[scheme] for scheme in s.schemes], lines=2.5)
     draw_shares(axes, shares.to_numpy(), ["Both", f"Only {first}", f"Only {second}", "Neither"])
     label_axes(axes, "Share of resamples")
@@ -74,9 +71,8 @@ def _coefficients(s: Selections) -> Chart | None:
         )
         intervals.append(Interval(label, span[0], span[1], span[2], bagged))
         intervals.append(Interval(label, full, math.nan, math.nan, "Full model on the data"))
-    figure = new_figure(f"Coefficients in the model of {s.outcome}, after selection", s.sizes)
-    axes = figure.add_subplot()
-    draw_intervals(axes, intervals, values=False)
-    label_axes(axes, "Coefficient, in standard errors of the full model")
+    title = f"Coefficients in the model of {s.outcome}, after selection"
+    axis = "Coefficient, in standard errors of the full model"
     caption = "Over bootstrap resamples, a coefficient counts as 0 where its term was not selected."
-    return Chart("coefficients", figure, caption + _cut_short(len(table)))
+    caption += first_shown(_MOST_ROWS, len(table))
+    return bare_forest("coefficients", title, s.sizes, intervals, axis, caption)

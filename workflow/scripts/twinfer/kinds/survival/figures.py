@@ -1,7 +1,6 @@
 """The curves with their numbers at risk, the hazard ratios, and how those change with time."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from twinfer.kinds.survival.risk_table import draw_risk_table
 from twinfer.kinds.survival.settings import Settings
 from twinfer.kinds.survival.tables import is_split
 from twinfer.plotting.canvas import full_width, label_axes, new_figure, note, panels
-from twinfer.plotting.chart import Chart
+from twinfer.plotting.chart import Chart, first_shown, led_by_first
 from twinfer.plotting.scatter import Curve, draw_curves, draw_guide
 from twinfer.plotting.style import ALERT, colour
 from twinfer.plotting.text import small
@@ -32,7 +31,7 @@ _MOST_PANELS = 6
 def draw(view: View[Settings]) -> Iterator[Chart]:
     course = Course(view)
     if not course.formula.terms:
-        return iter([replace(_curves(course), role="main")])
+        return led_by_first([_curves(course)])
     model, ratio = Hazards(view), ""
     if len(course.groups) == 2 and len(effects := model.shown(course.column or "")) == 1:
         found = model.estimates(effects[0])[0]
@@ -111,13 +110,11 @@ def _drift(model: Hazards) -> Chart | None:
         axes.set_yscale("log")
         draw_guide(axes, y=1)
         draw_curves(axes, [Curve(arrays["drift_times"], *smooth)])
-        axes.axhline(found.estimate, color=ALERT, linestyle="--", linewidth=1)
+        draw_guide(axes, y=found.estimate, color=ALERT, linestyle="--", linewidth=1)
         label_axes(axes, model.course.time_axis, "hazard ratio", found.term)
     caption = (
         "Curves smooth the scaled Schoenfeld residuals, with pointwise "
         f"{fmt.level_percent(model.settings.confidence)} bands. Under proportional hazards they "
         "follow the dashed line, which is the model's ratio."
-        + f" The first {_MOST_PANELS} are shown."
-        * (len(model.effects) > _MOST_PANELS)
-    )
+    ) + first_shown(_MOST_PANELS, len(model.effects))
     return Chart("proportionality", figure, caption, "diagnostic")

@@ -12,7 +12,7 @@ from twinfer import formatting as fmt
 from twinfer.kinds.two_groups.phrases import Means, Risks, compared
 from twinfer.kinds.two_groups.samples import split
 from twinfer.kinds.two_groups.settings import Settings
-from twinfer.plotting.canvas import label_axes, legend, new_figure, panels
+from twinfer.plotting.canvas import label_axes, legend, new_figure, new_plot, panels
 from twinfer.plotting.chart import Chart
 from twinfer.plotting.groups import Bracket, draw_groups
 from twinfer.plotting.intervals import Interval
@@ -69,8 +69,7 @@ def _groups(c: Means, result: str) -> Chart:
     view, settings, frame = c.view, c.settings, c.view.data.frame
     pairs = frame[settings.pair_by] if settings.pair_by else None
     used = np.ones(len(frame), bool) if pairs is None else pairs.duplicated(keep=False).to_numpy()
-    figure = new_figure(f"{c.outcome} by {view.label(settings.group)}", result)
-    axes = figure.add_subplot()
+    figure, axes = new_plot(f"{c.outcome} by {view.label(settings.group)}", result)
     draw_groups(
         axes,
         frame[settings.outcome][used],
@@ -107,7 +106,7 @@ def _predictive_check(c: Means) -> Chart:
         band = axes.fill_betweenx(shares, low, high, color=BAYESIAN, alpha=0.25, linewidth=0)
         [seen] = axes.plot(np.sort(values)[ranks - 1], shares, ".", color=INK, markersize=4)
         label_axes(axes, label, "Cumulative share" * (axes is row[0]), name)
-    legend(figure, [seen, band], ["Observed", f"{fmt.level_percent(level)} of simulated samples"])
+    legend(figure, {"Observed": seen, f"{fmt.level_percent(level)} of simulated samples": band})
     caption = (
         "Each ordered value, against where it falls in samples of the same size simulated from the "
         "posterior. A run of points outside the band means that the normal model misses the shape."

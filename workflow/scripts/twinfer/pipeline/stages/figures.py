@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 from twinfer import kinds
-from twinfer.bayes.draws import load_draws
 from twinfer.formatting import smallest_p
 from twinfer.pipeline.colour import coloured
 from twinfer.pipeline.saved import load_analysis, load_data, load_table, to_json
@@ -50,6 +49,9 @@ def named_view(task: Task) -> View:
 def load_view(task: Task) -> View:
     view = named_view(task)
     if view.settings.sampled and (draws := task.store.results / view.name / "draws.nc").exists():
+        # Imported here, so that a classical study does not wait for HDF5.
+        from twinfer.bayes.draws import load_draws
+
         view = replace(view, results=replace(view.results, draws=load_draws(draws)))
     given = task.arguments
     wanted, found = given["style"]["colour"], (given["colour"] or [])[:1]

@@ -1,5 +1,7 @@
 """A mixed model's fitted means over time, alone or over each subject's course."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -21,6 +23,7 @@ from twinfer.plotting.canvas import (
 )
 from twinfer.plotting.chart import Chart
 from twinfer.plotting.points import thinned
+from twinfer.plotting.scatter import draw_estimates
 from twinfer.present.forest import forest
 from twinfer.present.levels import named
 from twinfer.present.model.mixed import sds
@@ -75,20 +78,21 @@ class _Courses:
         axes.set_xlim(-0.4, places[-1] + 0.4)
         return places
 
-    def _means(self, axes: Axes, x: np.ndarray, index: int, ink: str) -> Line2D:
-        own = self.groups[index][1]
-        middle, lower, upper = self.model.natural(
-            own[["estimate", "lower", "upper"]].to_numpy(float)
-        ).T
-        if self.levels:
-            axes.vlines(x, lower, upper, color=ink, linewidth=1.1, zorder=3)
-        else:
-            axes.fill_between(x, lower, upper, color=ink, alpha=0.2, linewidth=0, zorder=3)
+    def _means(self, axes: Axes, x: np.ndarray, index: int, **look: Any) -> Line2D:
+        own = self.groups[index][1][["estimate", "lower", "upper"]]
+        spans = self.model.natural(own.to_numpy(float))
         if self.model.base:
             axes.set_yscale("log")
-        marker = style.marker(index) if self.levels else ""
-        look = {"color": ink, "linestyle": style.dash(index), "marker": marker, "markersize": 4.5}
-        return axes.plot(x, middle, linewidth=1.4, zorder=4, **look)[0]
+        look = {
+            "color": style.colour(index),
+            "linestyle": style.dash(index),
+            "linewidth": 1.4,
+        } | look
+        if self.levels:
+            return draw_estimates(axes, x, spans, index, **look)
+        axes.fill_between(x, *spans.T[1:], color=look["color"], alpha=0.2, linewidth=0, zorder=3)
+        look["marker"] = ""
+        return axes.plot(x, spans[:, 0], zorder=4, **look)[0]
 
     def trajectory(self) -> Chart:
         figure = new_figure(f"Fitted {self.title}", self.view.sizes)
@@ -96,9 +100,9 @@ class _Courses:
         x, size = self._x_axis(axes), len(self.groups)
         for index, (name, own) in enumerate(self.groups):
             aside = (index - (size - 1) / 2) * min(0.1, 0.35 / size) * bool(self.levels)
-            line = self._means(axes, x + aside, index, style.colour(index))
+            line = self._means(axes, x + aside, index)
             if self.shown.by:
-                legend(figure, [line], [name], self.view.label(self.shown.by))
+                legend(figure, {name: line}, self.view.label(self.shown.by))
             for at, n in zip(x, own["n"], strict=True):
                 write(numbers, at, index, fmt.count(n), ha="center")
         label_axes(axes, self.view.axis_label(self.shown.along), self.label)
@@ -129,23 +133,13 @@ class _Courses:
             ink, faint = style.colour(index), np.interp(len(lines), [10, 100], [0.5, 0.25])
             axes.add_collection(LineCollection(lines, colors=ink, linewidths=0.6, alpha=faint))
             axes.plot(means["x"], means["y"], ".", color=ink, markersize=2, alpha=faint)
-            self._means(axes, x, index, style.INK).set(
-                linestyle="-", marker="o" * bool(self.levels)
-            )
-            label_axes(
-                axes,
-                self.view.axis_label(shown.along),
-                self.label,
-                named(self.view, shown.by, name) if shown.by else "",
-            )
+            self._means(axes, x, index, color=style.INK, linestyle="-", marker="o")
+            title = named(self.view, shown.by, name) if shown.by else ""
+            label_axes(axes, self.view.axis_label(shown.along), self.label, title)
         who = " within ".join(self.view.label(name) for name in reversed(shown.subject))
-        replicated = frame.duplicated(
-            [*shown.subject, shown.along, *filter(None, [shown.by])]
-        ).any()
-        caption = (
-            f"Each thin line is one {who}{', through its means' * bool(replicated)}. "
-            f"In black are {self.means}."
-        ) + f" Of {fmt.count(total)}, {len(drawn)} chosen at random are drawn." * (
-            len(drawn) < total
-        )
+        replicated = frame.duplicated([*shown.subject, shown.along, *filter(None, [shown.by])])
+        through = ", through its means" * bool(replicated.any())
+        caption = f"Each thin line is one {who}{through}. In black are {self.means}."
+        if len(drawn) < total:
+            caption += f" Of {fmt.count(total)}, {len(drawn)} chosen at random are drawn."
         return Chart("courses", figure, caption)

@@ -3,8 +3,8 @@
 from typing import Any
 
 import numpy as np
+import scipy  # It loads a submodule on first use, which spares other studies the time.
 from matplotlib.axes import Axes
-from scipy.interpolate import PchipInterpolator
 
 from twinfer.kinds.reference_interval.settings import Settings
 from twinfer.plotting.canvas import Key, note
@@ -46,7 +46,7 @@ def draw_parts(
     ends = np.r_[min(ordered[0], ends[0]) - width, ends, max(ordered[-1], ends[-1]) + width]
     below = np.vstack([[0, 0], parts.cumsum(axis=0)])
     skip = int(np.isfinite(group.detection_limit))
-    smooth = PchipInterpolator(ends[skip:], below[skip:], extrapolate=False)
+    smooth = scipy.interpolate.PchipInterpolator(ends[skip:], below[skip:], extrapolate=False)
     healthy, ill = np.diff(smooth(edges), axis=0).T
     centres = (edges[:-1] + edges[1:]) / 2
     [key["Healthy people"]] = axes.plot(centres, healthy, color=colour(0), lw=1.5)
