@@ -221,3 +221,17 @@ def test_a_separated_refit_reaches_the_loss_of_a_fresh_one():
     found = twinfer.analyse(table, "stability", formula=formula, family="binomial", resamples=100)
     fresh = twinfer.analyse(table, "logistic_model", formula=formula, bayes=False)
     np.testing.assert_allclose(found["original"]["p_value"], fresh["anova"]["p_value"], rtol=1e-5)
+
+
+def test_the_order_of_terms_does_not_decide_ties_under_complete_separation():
+    table = pd.DataFrame(np.random.default_rng(4).normal(size=(24, 4)), columns=list("abcd"))
+    table["y"] = (table["a"] + table["b"] > 0).astype(int)
+    settings = {"family": "binomial", "selection": "backward_aic", "resamples": 200}
+    first, second = (
+        twinfer.analyse(table, "stability", formula=formula, **settings)["terms"]
+        .set_index(["scheme", "term"])["frequency"]
+        .sort_index()
+        for formula in ("y ~ a + b + c + d", "y ~ d + c + b + a")
+    )
+    np.testing.assert_allclose(first, second, atol=0.011)
+    assert first["bootstrap"][["a", "b"]].min() > 0.9

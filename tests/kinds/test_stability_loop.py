@@ -14,6 +14,7 @@ from twinfer.data import Data
 from twinfer.kinds.stability.model import build_model
 from twinfer.kinds.stability.procedure import full_fit, repeat
 from twinfer.kinds.stability.settings import Settings
+from twinfer.progress import Progress
 from twinfer.resampling.engine import Units, count_batches
 
 SELECTIONS = ["significance", "backward_aic", "backward_bic", "backward_p"]
@@ -98,7 +99,7 @@ def compare(frame, resamples, **given):
     seed, units = np.random.SeedSequence(1), Units.rows(len(frame))
     draws = (count_batches(units, resamples, seed, s) for s in ("ordinary", "subsample"))
     counts = np.vstack([batch for batches in draws for batch in batches])
-    batched = repeat(full_fit(model, settings), [counts], settings)
+    batched = repeat(full_fit(model, settings), [counts], settings, Progress(1, ""))
     dropped = np.zeros(len(frame))
     assert batched.selected.shape[1] == len(counts)
     for at, weights in enumerate(counts):
@@ -146,15 +147,13 @@ def test_a_logistic_refit_is_spared_only_within_true_bounds(n):
     settings = Settings(kind="stability", data="d", formula="y ~ g + x + noise", family="binomial")
     model = build_model(Data(frame, "d", n), settings)
     counts = next(count_batches(Units.rows(n), 40, np.random.SeedSequence(1), batch=40))
-    fits, bounds = full_fit(model, settings).refitted(counts), []
-
-    def all_needed(least, most, df):
-        bounds[:] = least, most
-        return df > 0
-
+    fits = full_fit(model, settings).refitted(counts)
     for term in range(3):
-        rise = fits.without(np.flatnonzero(model.owner == term), all_needed)[0] - fits.loss
-        least, most = bounds
-        assert (least - 1e-6 <= rise).all()
-        assert (rise <= most + 1e-6).all()
-    assert (most < 1.5 * least).all() == (n == 20_000)
+        columns = np.flatnonzero(model.owner == term)
+        rise = fits.without(columns)[0] - fits.loss
+        free = fits.bounds(columns, lambda least, most, df: df < 0)
+        narrowed = fits.bounds(columns, lambda least, most, df: df > 0)
+        for least, most, _ in free, narrowed:
+            assert ((least <= rise) & (rise <= most)).all()
+        assert np.median(narrowed[1] - narrowed[0]) < 0.1
+    assert (free[1] < 1.5 * free[0] + 0.01).all() == (n == 20_000)

@@ -15,6 +15,7 @@ from twinfer.bayes.convergence import Diagnostics, diagnose
 from twinfer.bayes.modes import LogDensity, Mode
 from twinfer.bayes.proposal import Proposal
 from twinfer.errors import UserError
+from twinfer.progress import Progress
 
 Terms = dict[str, np.ndarray]
 
@@ -217,7 +218,9 @@ class _Chains:
         warm_up = 0 if self.draws else 8
         self.queue = self._candidates((warm_up + length) * self.thin)
         path = np.empty((self.run.size, self.walkers, warm_up + length))
+        advance = Progress(warm_up + length, f"{length * self.walkers:,} draws")
         for step in range(warm_up + length):
+            advance()
             for _ in range(self.thin):
                 self._step()
             path[:, :, step] = self.state.coords.T

@@ -7,15 +7,22 @@ import numpy as np
 from scipy.special import chdtrc, chdtri
 
 from twinfer.kinds.stability.cross_products import CrossProducts
-from twinfer.kinds.stability.fits import Needed
+from twinfer.kinds.stability.fits import Bounds, Needed
 from twinfer.kinds.stability.model import Model
-from twinfer.kinds.stability.newton import LAST_GAIN, Solution, climb
+from twinfer.kinds.stability.newton import LAST_GAIN, Solution, bracket, climb
 from twinfer.kinds.stability.sweep import Sweeps
 from twinfer.resampling.totals import sample_sizes, totals
 from twinfer.stats.logistic import log_sigmoid
 from twinfer.stats.tails import chi_square_log10_p
 
-_IDLE = 1e-2
+# Deviances: one under which separation is complete, and a rise that is only rounding.
+_COMPLETE = 1e-2
+_TIED = 1e-6
+# More than the error in a loss, even under separation.
+_SLACK = 1e-3
+# Bounds closer than this gain little from another look at the rows.
+_WIDE = 0.1
+_MOST_LOOKS = 3
 
 
 @dataclass
@@ -76,40 +83,57 @@ class BinomialFits:
         curved = self.solution.inverse.diagonal().T > 0
         return Sweeps(quadratic, self.sweeps.swept & curved, self.sweeps.aliased)
 
-    def hold(self, columns: np.ndarray, *, only_loss: bool = False) -> None:
-        """A separated fit starts afresh, since far out a finite maximum can pass for separation.
+    def _narrow(self, columns: np.ndarray, *, only_loss: bool) -> np.ndarray:
+        """Hold these columns in the sweeps, and give the points from which to refit.
 
-        Its loss is the same either way, and is found from far out in a fifth of the steps.
+        A separated fit starts afresh, since far out a finite maximum can pass for separation.
+        Its loss is the same either way, and is found from far out in fewer steps.
         """
-        guess, before = self._quadratic(), self.sweeps.swept.copy()
+        guess = self._quadratic()
         guess.hold(columns & guess.swept)
         self.sweeps.hold(columns)
-        held, near = self.sweeps.swept, guess.matrix[:-1, -1]
-        warm = only_loss & (self.loss > _IDLE) & np.isfinite(near).all(axis=0)
+        near = guess.matrix[:-1, -1]
+        warm = only_loss & (self.loss > _COMPLETE) & np.isfinite(near).all(axis=0)
         afresh = self.separated & ~warm
-        start = np.where(afresh, 2 * self.sweeps.coefficients, near * held)
-        worst = self.solution.worst * ~self.separated
+        return np.where(afresh, 2 * self.sweeps.coefficients, near * self.sweeps.swept)
+
+    def hold(self, columns: np.ndarray, *, only_loss: bool = False) -> None:
+        before, worst = self.sweeps.swept.copy(), self.solution.worst * ~self.separated
+        start = self._narrow(columns, only_loss=only_loss)
+        held = self.sweeps.swept
         if len(at := np.flatnonzero((held != before).any(axis=0))):
             found = climb(self.model, self.counts[at], held[:, at], start[:, at], worst[at])
             self.solution.put(at, found)
 
-    def without(self, columns: np.ndarray, needed: Needed | None) -> tuple[np.ndarray, np.ndarray]:
-        rank, (least, most) = self.sweeps.without(columns)[1], self._rise_between(columns)
-        wanted = needed(least, most, self.sweeps.rank - rank) if needed else np.ones_like(rank)
-        loss = self.loss + least
-        at = np.flatnonzero(wanted)
-        for only_loss in (True, False):
+    def _staying(self, leaving: np.ndarray) -> np.ndarray:
+        staying = self.sweeps.swept | self.sweeps.aliased
+        staying[leaving] = False
+        return staying
+
+    def without(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        reduced = self.take(np.arange(len(self.n)))
+        reduced.hold(self._staying(columns), only_loss=True)
+        # Terms that separation makes idle tie. Least squares, not rounding, says which leaves.
+        tied = self.separated & (reduced.loss < self.loss + _TIED)
+        order = (reduced.sweeps.residual - self.sweeps.residual) / self.n
+        return np.where(tied, self.loss + _TIED * order, reduced.loss), reduced.sweeps.rank
+
+    def bounds(self, columns: np.ndarray, needed: Needed) -> Bounds:
+        """Those that cost nothing settle some resamples, and a look at the rows most others."""
+        df = self.sweeps.rank - self.sweeps.without(columns)[1]
+        least, most = self._rise_between(columns)
+        at = np.flatnonzero(needed(least, most, df))
+        some = self.take(at)
+        start, held = some._narrow(some._staying(columns), only_loss=True), some.sweeps.swept
+        for _ in range(_MOST_LOOKS):
             if not len(at):
                 break
-            reduced = self.take(at)
-            staying = reduced.sweeps.swept | reduced.sweeps.aliased
-            staying[columns] = False
-            reduced.hold(staying, only_loss=only_loss)
-            loss[at] = reduced.loss
-            # Terms that separation makes idle tie, and the start must not decide which one leaves.
-            idle = ~(loss - self.loss > _IDLE)
-            at = at[(idle & self.separated & (self.loss > _IDLE))[at]]
-        return loss, rank
+            low, high, start = bracket(self.model, self.counts[at], held, start)
+            least[at] = np.fmax(least[at], low - self.loss[at])
+            most[at] = np.fmin(most[at], high - self.loss[at])
+            wide = (needed(least, most, df) & (most - least > _WIDE))[at]
+            at, held, start = at[wide], held[:, wide], start[:, wide]
+        return least - _SLACK, most + _SLACK, df
 
     def _rise_between(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Bounds on the rise in deviance if the columns left, from Wald's statistic.

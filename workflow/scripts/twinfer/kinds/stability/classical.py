@@ -23,6 +23,7 @@ from twinfer.kinds.stability.rivals import find_rivals
 from twinfer.kinds.stability.selection import select, type_2
 from twinfer.kinds.stability.settings import Settings
 from twinfer.kinds.stability.summaries import Columns
+from twinfer.progress import Progress
 from twinfer.resampling.engine import Scheme, Units, count_batches
 from twinfer.results import Results, as_facts
 
@@ -71,10 +72,11 @@ def _resample(
     own: Fits, data: Data, settings: Settings, seed: np.random.SeedSequence
 ) -> dict[str, Repeats]:
     units = Units.of(data.frame, settings.strata, settings.cluster)
-    runs = {}
+    runs, total = {}, len(_DRAWS) * settings.resamples
+    advance = Progress(total, f"{total:,} resamples")
     for scheme, draw in _DRAWS.items():
         batches = count_batches(units, settings.resamples, seed, draw, batch=batch_size(own.model))
-        runs[scheme] = repeat(own, batches, settings)
+        runs[scheme] = repeat(own, batches, settings, advance)
     if not runs["bootstrap"].selected.size:
         raise UserError(
             f"The model could be fitted to none of the resamples of these {len(data.frame):,} "
@@ -96,11 +98,11 @@ def _require_usable(fits: Fits, dropped: int) -> None:
 def _selection(fits: Fits, settings: Settings) -> Columns:
     """Each term's type 2 test on the data themselves, and whether it is selected there."""
     terms = fits.model.design.formula.terms
-    rise, df = type_2(fits, np.eye(len(terms), dtype=bool))
-    log10 = fits.log10_p_values(rise[:, 0].clip(0), np.where(df > 0, df, np.nan)[:, 0])
+    rise, df = np.hstack([type_2(fits, term) for term in np.eye(len(terms), dtype=bool)])
+    log10 = fits.log10_p_values(rise.clip(0), np.where(df > 0, df, np.nan))
     return {
         "term": np.array([term.name for term in terms], dtype=object),
-        "df": df[:, 0],
+        "df": df.astype(int),
         "p_value": 10**log10,
         "log10_p_value": log10,
         "selected": select(fits, settings)[:, 0],

@@ -12,8 +12,10 @@ import numpy as np
 from twinfer.kinds.stability.model import Model
 from twinfer.kinds.stability.sweep import Sweeps
 
-# From bounds on each fit's rise in loss, and its degrees of freedom, to where the rise is needed.
+Bounds = tuple[np.ndarray, np.ndarray, np.ndarray]
+"""The least and the most that each fit's loss can rise, and the degrees of freedom of that."""
 Needed = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+"""From bounds, to the fits for which they are too wide."""
 
 
 class Fits(Protocol):
@@ -51,11 +53,17 @@ class Fits(Protocol):
     def take(self, resamples: np.ndarray) -> Self:
         """A copy of some of the fits, given by position."""
 
-    def hold(self, columns: np.ndarray) -> None:
-        """Refit each resample on the columns of its mask, all of which it holds now."""
+    def hold(self, columns: np.ndarray, *, only_loss: bool = False) -> None:
+        """Refit each resample on the columns of its mask, all of which it holds now.
 
-    def without(self, columns: np.ndarray, needed: Needed | None) -> tuple[np.ndarray, np.ndarray]:
-        """The loss and the rank if these columns left. A loss not `needed` may be a lower bound."""
+        With `only_loss`, a fit that is not separated may be taken to be.
+        """
+
+    def without(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The loss and the rank if these columns left."""
+
+    def bounds(self, columns: np.ndarray, needed: Needed) -> Bounds:
+        """For the same with less work. They are narrowed where `needed`, if not always enough."""
 
     def misfit(self, loss: np.ndarray) -> np.ndarray:
         """Minus twice the log likelihood, up to a constant."""

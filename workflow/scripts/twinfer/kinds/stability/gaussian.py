@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import fdtrc, fdtri
 
 from twinfer.kinds.stability.cross_products import CrossProducts
-from twinfer.kinds.stability.fits import Needed
+from twinfer.kinds.stability.fits import Bounds, Needed
 from twinfer.kinds.stability.model import Model
 from twinfer.kinds.stability.sweep import Sweeps
 from twinfer.resampling.totals import runs, sample_sizes
@@ -63,11 +63,15 @@ class GaussianFits:
         products = self.cross_products.take(resamples, axis=-1)
         return type(self)(self.model, self.n[resamples], products, self.sweeps.take(resamples))
 
-    def hold(self, columns: np.ndarray) -> None:
+    def hold(self, columns: np.ndarray, *, only_loss: bool = False) -> None:
         self.sweeps.hold(columns)
 
-    def without(self, columns: np.ndarray, needed: Needed | None) -> tuple[np.ndarray, np.ndarray]:
+    def without(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self.sweeps.without(columns)
+
+    def bounds(self, columns: np.ndarray, needed: Needed) -> Bounds:
+        loss, rank = self.without(columns)
+        return loss - self.loss, loss - self.loss, self.sweeps.rank - rank
 
     def misfit(self, loss: np.ndarray) -> np.ndarray:
         return self.n * np.log(loss)

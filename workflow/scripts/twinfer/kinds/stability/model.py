@@ -43,6 +43,11 @@ class Model:
         return CrossProducts(self.columns)
 
     @cached_property
+    def signed(self) -> np.ndarray:
+        """For a binary outcome: the basis, negated in the rows without the event."""
+        return self.columns[:-1] * self.columns[-1]
+
+    @cached_property
     def gram(self) -> np.ndarray:
         """The cross-products of the basis, in the data themselves."""
         return self.columns[:-1] @ self.columns[:-1].T

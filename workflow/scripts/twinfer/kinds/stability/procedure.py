@@ -11,6 +11,7 @@ from twinfer.kinds.stability.gaussian import GaussianFits
 from twinfer.kinds.stability.model import Model
 from twinfer.kinds.stability.selection import select
 from twinfer.kinds.stability.settings import Settings
+from twinfer.progress import Progress
 from twinfer.resampling.totals import runs
 
 
@@ -42,16 +43,19 @@ def full_fit(model: Model, settings: Settings) -> Fits:
 def batch_size(model: Model) -> int:
     """Enough resamples to share the cost of reading the rows, and few enough for the cache."""
     width, rows = model.columns.shape
-    return max(8, min(2**26 // rows, max(2**17 // width**2, 64), 1250))
+    return max(8, min(2**26 // rows, max(2**19 // width**2, 64), 1250))
 
 
-def repeat(own: Fits, batches: Iterable[np.ndarray], settings: Settings) -> Repeats:
+def repeat(
+    own: Fits, batches: Iterable[np.ndarray], settings: Settings, advance: Progress
+) -> Repeats:
     """From the data's own full fit, run the procedure on batches of counts (resamples, rows)."""
     model = own.model
     drawn, dropped = np.zeros((2, model.columns.shape[1]))
     nothing = np.empty((len(model.contains), 0), dtype=bool)
     parts = [(nothing, nothing, np.empty((len(model.origin), 0)), nothing[0], nothing[0])]
     for counts in batches:
+        size = len(counts)
         fits = everything = own.refitted(counts)
         if not (usable := fits.usable).all():
             fits = everything = fits.take(np.flatnonzero(usable))
@@ -70,6 +74,7 @@ def repeat(own: Fits, batches: Iterable[np.ndarray], settings: Settings) -> Repe
             lost_level = fits.sweeps.aliased.any(axis=0)
             fits.hold(model.column_mask(selected))
             parts.append((selected, undropped, printed(fits), lost_level, fits.separated))
+        advance(size)
     joined = zip(*parts, strict=True)
     selected, undropped, coefficients, lost_level, separated = map(np.hstack, joined)
     return Repeats(selected, undropped, coefficients, lost_level, separated, drawn, dropped)

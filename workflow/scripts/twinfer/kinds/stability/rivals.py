@@ -28,23 +28,25 @@ def find_rivals(fits: Fits, selected: np.ndarray, pairs: Columns, alpha: float) 
     hiding = pairs["neither"] >= 0.5
     correlations = np.zeros(model.contains.shape)
     # Two terms that each add to the other can be told apart, however often resamples lose one.
-    clear = _p_values(fits, np.eye(len(correlations), dtype=bool)) < alpha
+    clear = np.array(
+        [_p_value(fits, term) < alpha for term in np.eye(len(correlations), dtype=bool)]
+    )
     for pair in np.flatnonzero((trading | hiding) & ~(clear[first] & clear[second])):
         correlation = _correlation(model, first[pair], second[pair])
         if correlation >= (_CORRELATED if trading[pair] else _NEARLY_THE_SAME):
             correlations[first[pair], second[pair]] = correlation
     rivals = []
     for group in _connected(correlations > 0):
-        if (p_value := _p_values(fits, group[None]).item()) < alpha:
+        if (p_value := _p_value(fits, group)) < alpha:
             terms = [model.design.formula.terms[at].name for at in np.flatnonzero(group)]
             share = selected[group].any(axis=0).mean()
             rivals.append(Rivals(terms, correlations[group].max(), p_value, share))
     return rivals
 
 
-def _p_values(fits: Fits, groups: np.ndarray) -> np.ndarray:
-    rise, df = type_2(fits, groups)
-    return fits.p_values(rise, np.where(df > 0, df, np.nan))[:, 0]
+def _p_value(fits: Fits, group: np.ndarray) -> float:
+    rise, df = type_2(fits, group)
+    return fits.p_values(rise, np.where(df > 0, df, np.nan)).item()
 
 
 def _correlation(model: Model, first: int, second: int) -> float:

@@ -1,45 +1,54 @@
 """Choosing terms in every resample of a batch, as R's `step`, `drop1` and `car::Anova` would."""
 
+from functools import partial
+
 import numpy as np
 
-from twinfer.kinds.stability.fits import Fits, Needed
+from twinfer.kinds.stability.fits import Fits
 from twinfer.kinds.stability.settings import Settings
-
-# More than the error in a loss, even under separation.
-_SLACK = 1e-2
 
 
 def select(fits: Fits, settings: Settings) -> np.ndarray:
     """The terms kept, as a mask of shape (terms, resamples). The fits are left as they are."""
     if settings.selection != "significance":
         return _backward(fits, settings)
+    model = fits.model
 
     def passes(rise: np.ndarray, df: np.ndarray) -> np.ndarray:
         return (df > 0) & (rise > fits.critical_rise(settings.alpha, np.maximum(df, 1)))
 
-    terms = np.eye(len(fits.model.contains), dtype=bool)
-    significant = passes(*type_2(fits, terms, lambda a, b, df: passes(a, df) != passes(b, df)))
-    return significant | fits.model.needed(significant)
+    def undecided(least: np.ndarray, most: np.ndarray, df: np.ndarray) -> np.ndarray:
+        wide = least < most
+        return wide & (passes(least, df) != passes(most, df)) if wide.any() else wide
+
+    def rise(term: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if model.contains[:, term].any():
+            return type_2(fits, term)
+        least, most, df = fits.bounds(columns := model.columns_of(term), undecided)
+        return _made_exact(fits, columns, least, undecided(least, most, df)), df
+
+    rises, dfs = zip(*map(rise, np.eye(len(model.contains), dtype=bool)), strict=True)
+    significant = passes(np.array(rises), np.array(dfs))
+    return significant | model.needed(significant)
 
 
-def type_2(
-    fits: Fits, groups: np.ndarray, needed: Needed | None = None
-) -> tuple[np.ndarray, np.ndarray]:
-    """The rise in loss, and its degrees of freedom, as each group of terms leaves the full model.
+def type_2(fits: Fits, group: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rise in loss, and its degrees of freedom, as a mask of terms leaves the full model.
 
-    `groups` holds masks over the terms. A group's interactions are left out on both sides.
+    Their interactions are left out on both sides.
     """
     model = fits.model
+    higher = model.contains[:, group].any(axis=1) & ~group
     full = fits.loss, fits.sweeps.rank
-    rises, dfs = [], []
-    for group in groups:
-        higher = model.contains[:, group].any(axis=1) & ~group
-        loss, rank = fits.without(model.columns_of(higher), None) if higher.any() else full
-        leaving = model.columns_of(higher | group)
-        reduced_loss, reduced_rank = fits.without(leaving, None if higher.any() else needed)
-        rises.append(reduced_loss - loss)
-        dfs.append(rank - reduced_rank)
-    return np.array(rises), np.array(dfs)
+    loss, rank = fits.without(model.columns_of(higher)) if higher.any() else full
+    reduced_loss, reduced_rank = fits.without(model.columns_of(higher | group))
+    return reduced_loss - loss, rank - reduced_rank
+
+
+def _made_exact(fits: Fits, columns: np.ndarray, rise: np.ndarray, where: np.ndarray) -> np.ndarray:
+    if len(at := np.flatnonzero(where)):
+        rise[at] = fits.take(at).without(columns)[0] - fits.loss[at]
+    return rise
 
 
 def _backward(fits: Fits, settings: Settings) -> np.ndarray:
@@ -56,7 +65,7 @@ def _backward(fits: Fits, settings: Settings) -> np.ndarray:
         live, least_losses = live[going], least_losses[:, going]
         selected[urges.argmax(axis=0)[going], live] = False
         fits = fits.take(going)
-        fits.hold(model.column_mask(selected[:, live]))
+        fits.hold(model.column_mask(selected[:, live]), only_loss=True)
 
 
 def _urges_to_drop(
@@ -64,32 +73,36 @@ def _urges_to_drop(
 ) -> np.ndarray:
     """For each term, a number that is positive if the model is better without it.
 
-    Only the largest is exact. The loss without a term cannot fall as others leave, so
-    `least_losses`, which this updates, spares most refits.
+    They are upper bounds, made exact only where that could change which term leaves. The loss
+    without a term cannot fall as others leave, so `least_losses`, which this updates, is one bound.
     """
-    misfit, rank = fits.misfit(fits.loss), fits.sweeps.rank
+    misfit = fits.misfit(fits.loss)
     penalty = np.log(fits.n) if settings.selection == "backward_bic" else 2
+    urges, surely = np.zeros(droppable.shape), np.zeros(len(fits.n))
 
-    def urge(rise: np.ndarray, df: np.ndarray) -> np.ndarray:
+    def urge(term: int, rise: np.ndarray, df: np.ndarray) -> np.ndarray:
         if settings.selection == "backward_p":
-            return fits.p_values(rise, np.maximum(df, 1)) - settings.alpha
-        return penalty * df - (fits.misfit(fits.loss + rise) - misfit)
-
-    def urge_to_drop(term: int) -> np.ndarray:
-        columns, may = np.flatnonzero(fits.model.owner == term), droppable[term]
-
-        def may_lead(least: np.ndarray, _: np.ndarray, df: np.ndarray) -> np.ndarray:
-            rise = np.maximum(least - _SLACK, least_losses[term] - fits.loss)
-            return may & (urge(rise, df) >= urges.max(axis=0))
-
-        loss, reduced_rank = fits.without(columns, may_lead)
-        loss = np.maximum(loss, least_losses[term])
-        least_losses[term] = loss - _SLACK
-        df = rank - reduced_rank
+            found = fits.p_values(rise, np.maximum(df, 1)) - settings.alpha
+        else:
+            found = penalty * df - (fits.misfit(fits.loss + rise) - misfit)
         # As in R, terms that add nothing go first, and the last of them first.
-        return np.where(df > 0, urge(loss - fits.loss, df), 1e9 + term) * may
+        return np.where(droppable[term], np.where(df > 0, found, 1e9 + term), 0)
 
-    urges = np.zeros(droppable.shape)
-    for term in np.flatnonzero(droppable.any(axis=1)):
-        urges[term] = urge_to_drop(int(term))
+    def may_lead(term: int, least: np.ndarray, _: np.ndarray, df: np.ndarray) -> np.ndarray:
+        return urge(term, np.maximum(least, least_losses[term] - fits.loss), df) > surely
+
+    inexact = {}
+    for term in np.flatnonzero(droppable.any(axis=1)).tolist():
+        columns = np.flatnonzero(fits.model.owner == term)
+        least, most, df = fits.bounds(columns, partial(may_lead, term))
+        if (least < most).any():
+            least_losses[term] = np.maximum(least_losses[term], fits.loss + least)
+            least = least_losses[term] - fits.loss
+            surely = np.maximum(surely, urge(term, most, df))
+            inexact[term] = columns, least, df
+        urges[term] = urge(term, least, df)
+    contenders = (urges > 0) & (urges >= surely)
+    contenders &= (contenders.sum(axis=0) > 1) | (surely == 0)
+    for term, (columns, least, df) in inexact.items():
+        urges[term] = urge(term, _made_exact(fits, columns, least, contenders[term]), df)
     return urges
