@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.text import Text
-from scipy import integrate, special, stats
+from scipy import integrate, optimize, special, stats
 
 import twinfer
 from extents import tick_labels
@@ -20,7 +20,7 @@ from twinfer.plotting.layout import lay_out
 from twinfer.plotting.style import house_style
 from twinfer.regression.basis import Basis
 from twinfer.regression.families.count import Count
-from twinfer.regression.families.mixed import covariance as mixed_covariance
+from twinfer.regression.families.mixed import interpolation, posterior, random_effects, visits
 from twinfer.regression.families.mixed.intercept import Quadrature
 from twinfer.regression.families.mixed.normal import Mixed
 from views import view_of
@@ -134,9 +134,60 @@ def test_balanced_designs_give_the_paired_t_test_and_the_exact_intraclass_limits
 def test_units_origins_order_and_the_way_of_summing_change_nothing(random, monkeypatch):
     first = analyse(f"y ~ arm + time + {random}")["contrasts"][PAIR]
     moved = TABLE.assign(y=1e6 + TABLE["y"] / 1e3, time=2000 + TABLE["time"] * 7)
-    monkeypatch.setattr(mixed_covariance, "_MOST_SUMS", 0)
+    monkeypatch.setattr(random_effects, "MOST_SUMS", 0)
     second = analyse(f"y ~ arm + time + {random}", moved.sample(frac=1, random_state=1))
     close(second["contrasts"][PAIR] * [1e3, 1e3, 1, 1e3, 1], first)
+
+
+@pytest.mark.parametrize("most_sums", [0, 1e7])
+def test_any_patterns_of_visits_give_the_forms_and_slopes_of_the_whole_matrix(
+    most_sums, monkeypatch
+):
+    monkeypatch.setattr(visits, "MOST_SUMS", most_sums)
+    rng = np.random.default_rng(0)
+    who, visit = np.nonzero((rng.random((40, 6)) < 0.6) | np.eye(6, dtype=bool)[np.arange(40) % 6])
+    columns = np.c_[np.eye(6)[visit], who % 2, rng.normal(size=(len(who), 2))]
+    covariance, point = visits.Unstructured(columns, who, visit), rng.normal(0, 0.3, 21)
+
+    def whole(point):
+        [root] = covariance.parts(point[None])[1][0]
+        matrix = (root @ root.T)[np.ix_(visit, visit)] * np.equal.outer(who, who)
+        return np.linalg.slogdet(matrix)[1], columns.T @ np.linalg.solve(matrix, columns)
+
+    def deviance(point):
+        log, form = whole(point)
+        return log + np.linalg.slogdet(form[:-1, :-1])[1] + 1 / np.linalg.inv(form)[-1, -1]
+
+    [found] = covariance.summaries(covariance.parts(point[None])[1])
+    close(found, np.append(*whole(point)), 1e-9)
+    close(covariance.slopes(point[None])[0], optimize.approx_fprime(point, deviance, 1e-7), 1e-3)
+
+
+@pytest.mark.parametrize(
+    ("kind", "formula", "slope"),
+    [
+        ("linear_model", "y ~ time + (time | id)", 0.4),
+        ("linear_model", "y ~ time + (time || id)", 0),
+        ("logistic_model", "event ~ time + (1 | id)", 0),
+    ],
+)
+def test_a_polynomial_stands_for_the_likelihood_of_many_groups(kind, formula, slope, monkeypatch):
+    rng, ids, errors = np.random.default_rng(1), np.repeat(range(300), 4), []
+    time, (level, rise) = rng.uniform(0, 3, 1200), rng.normal(size=(2, 300))[:, ids]
+    y = level + slope * rise * time + rng.normal(size=1200)
+    table = pd.DataFrame({"id": ids, "time": time, "y": y, "event": 1 * (y > 0)})
+
+    def spied(exact, smooth, log_density, modes, most_terms):
+        quick = interpolation.interpolated(exact, smooth, log_density, modes, most_terms)
+        assert quick is not exact
+        points = stats.multivariate_t(modes[0].centre, modes[0].covariance, 4).rvs(1000, rng)
+        wanted, found = (log_density(points, own(points)) for own in (exact, quick))
+        errors.extend(np.exp(found - wanted.max()) - np.exp(wanted - wanted.max()))
+        return quick
+
+    monkeypatch.setattr(posterior, "interpolated", spied)
+    analyse(formula, table, kind, bayes=True)
+    assert np.abs(errors).max() < 0.03
 
 
 def test_intervals_cover_with_eight_clusters():

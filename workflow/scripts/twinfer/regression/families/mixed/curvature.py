@@ -66,7 +66,7 @@ def minimise(
         found = jacobian(slopes, np.array(point)) if slopes else _hessian(deviance, np.array(point))
         return np.nan_to_num((found + found.T) / 2, posinf=0, neginf=0)
 
-    guess = {"hess_inv0": np.eye(len(start)) / size, "gtol": 1e-5 * size**0.5}
+    guess = {"hess_inv0": np.eye(len(start)) / size, "gtol": 2e-4 * size**0.5}
     point = optimize.minimize(value, start, jac=slope, method="BFGS", options=guess).x
     for _ in range(4):
         curvatures, axes = np.linalg.eigh(bend(*point))

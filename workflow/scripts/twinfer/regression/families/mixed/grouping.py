@@ -36,6 +36,13 @@ def codes_of(frame: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
     return frame.groupby(list(columns), observed=True).ngroup().to_numpy()
 
 
+def distinct(*keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first place of each combination of the keys, in their order; and each place's number."""
+    order = np.lexsort(keys[::-1])
+    is_new = np.append(True, np.any([np.diff(key[order]) != 0 for key in keys], axis=0))
+    return order[is_new], (np.cumsum(is_new) - 1)[np.argsort(order)]
+
+
 def nested(inner: np.ndarray, outer: np.ndarray) -> bool:
     """Whether each inner group lies within one outer group."""
     parents = np.zeros(inner.max() + 1, outer.dtype)

@@ -20,8 +20,9 @@ from twinfer.formula.terms import INTERCEPT, Random
 from twinfer.regression.basis import NEGLIGIBLE, Basis
 from twinfer.regression.families.binomial import Binomial
 from twinfer.regression.families.count import Count
+from twinfer.regression.families.mixed.covariance import in_batches
 from twinfer.regression.families.mixed.curvature import minimise
-from twinfer.regression.families.mixed.grouping import Grouping, Varying
+from twinfer.regression.families.mixed.grouping import Grouping, Varying, distinct
 from twinfer.regression.families.mixed.normal import (
     SINGULAR,
     MixedFit,
@@ -34,7 +35,6 @@ NODES = 25
 _POISSON = 1e-12
 # Beyond this, groups all but settle their own outcomes, and the quadrature loses its accuracy.
 _LARGEST_SD = 10
-_CELLS_AT_ONCE = 60_000
 _rule = cache(special.roots_hermitenorm)
 
 
@@ -60,29 +60,24 @@ class Quadrature:
     def __init__(self, family: Binomial | Count, basis: Basis, codes: np.ndarray) -> None:
         self.counts, y = isinstance(family, Count), family.outcome
         exposure = getattr(family, "exposure", None)
-        keys = {"group": codes, "row": basis.index, "time": 1.0 if exposure is None else exposure}
-        cells = pd.DataFrame(keys | {"y": y}).groupby(list(keys))["y"].agg(["sum", "size"])
-        cells = cells.reset_index()
-        kinds = cells.groupby(["row", "time", "sum", "size"]).ngroup().to_numpy()
-        contents = [
-            own.tobytes() for own in np.split(kinds, np.flatnonzero(np.diff(cells["group"])) + 1)
-        ]
-        _, firsts, self.copies = np.unique(
-            pd.factorize(np.array(contents, object))[0], return_index=True, return_counts=True
-        )
-        cells = cells[cells["group"].isin(firsts)]
-        self.group, self.rows = pd.factorize(cells["group"])[0], basis.rows[cells["row"]]
+        times = np.ones(len(y)) if exposure is None else exposure
+        firsts, cell = distinct(codes, basis.index, times)
+        groups, sums, sizes = codes[firsts], np.bincount(cell, y), np.bincount(cell)
+        kinds = distinct(basis.index[firsts], times[firsts], sums, sizes)[1]
+        contents = [own.tobytes() for own in np.split(kinds, np.flatnonzero(np.diff(groups)) + 1)]
+        held, alike = distinct(pd.factorize(np.array(contents, object))[0])
+        kept = np.isin(groups, held)
+        self.copies, self.group = np.bincount(alike), alike[groups[kept]]
+        self.rows = basis.rows[basis.index[firsts[kept]]]
         self.offsets, self.y, self.sizes = (
-            own.to_numpy(float)[:, None]
-            for own in (np.log(cells["time"]), cells["sum"], cells["size"])
+            1.0 * own[kept, None] for own in (np.log(times[firsts]), sums, sizes)
         )
-        self.sums = sparse.csr_array((np.ones(len(cells)), (self.group, np.arange(len(cells)))))
+        self.sums = sparse.csr_array((np.ones(kept.sum()), (self.group, np.arange(kept.sum()))))
         self.totals, self.tally = self.sums @ self.y, np.unique(y[y > 0], return_counts=True)
 
     def __call__(self, points: np.ndarray, nodes: int = NODES) -> np.ndarray:
         """A point has the coefficients, the intercepts' SD with either sign, and any α."""
-        parts = math.ceil(len(points) / max(_CELLS_AT_ONCE // len(self.rows), 1))
-        return np.concatenate([self._values(own.T, nodes) for own in np.array_split(points, parts)])
+        return in_batches(lambda some: self._values(some.T, nodes), 4 * len(self.rows), points)
 
     def _values(self, points: np.ndarray, nodes: int) -> np.ndarray:
         rank, weights, rest = self.rows.shape[1], self.sizes, 0.0
@@ -109,13 +104,23 @@ class Quadrature:
             reach = reach * (0.8 if turn > 4 else 1)
             if not (step**2 * curvature > 1e-3).any():
                 break
-        width, terms = curvature**-0.5, []
-        for node, weight in zip(*_rule(nodes), strict=True):
-            at = mode + width * node
-            lost = self.sums @ (weights * np.log1p(odds * np.exp(sd * at)[self.group]))
-            terms.append((self.totals * sd - at / 2) * at - lost + (node**2 / 2 + math.log(weight)))
-        top = np.max(terms, axis=0)
-        each = top + np.log(np.exp(terms - top).sum(axis=0) * width / math.sqrt(math.tau))
+        width = curvature**-0.5
+
+        def integrand(nodes: np.ndarray) -> np.ndarray:
+            """Its logarithm, by node, group and point."""
+            at = mode[:, None] + width[:, None] * nodes[:, None]
+            lost = np.exp(sd * at)[self.group]
+            lost *= odds[:, None]
+            np.log1p(lost, out=lost)
+            lost *= weights[:, None]
+            lost = (self.sums @ lost.reshape(len(lost), -1)).reshape(at.shape)
+            return np.moveaxis((self.totals[:, None] * sd - at / 2) * at - lost, 1, 0)
+
+        places, shares = _rule(nodes)
+        terms = in_batches(integrand, 4 * odds.size, places)
+        top = terms.max(axis=0)
+        total = np.tensordot(shares * np.exp(places**2 / 2), np.exp(terms - top), 1)
+        each = top + np.log(total * width / math.sqrt(math.tau))
         return self.copies @ (each + self.sums @ (self.y * predictors)) + rest
 
 

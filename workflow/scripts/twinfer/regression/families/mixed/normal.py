@@ -15,13 +15,7 @@ from twinfer.formula.terms import Random
 from twinfer.regression.basis import NEGLIGIBLE, Basis
 from twinfer.regression.families.gaussian.anova import hypotheses
 from twinfer.regression.families.gaussian.fit import Gaussian
-from twinfer.regression.families.mixed.covariance import (
-    RandomEffects,
-    Roots,
-    Unstructured,
-    cholesky,
-    log_determinant,
-)
+from twinfer.regression.families.mixed.covariance import Roots, in_batches, integrated
 from twinfer.regression.families.mixed.curvature import Batched, Minimum, jacobian, minimise
 from twinfer.regression.families.mixed.grouping import (
     RESIDUAL,
@@ -30,6 +24,8 @@ from twinfer.regression.families.mixed.grouping import (
     codes_of,
     visit_names,
 )
+from twinfer.regression.families.mixed.random_effects import RandomEffects
+from twinfer.regression.families.mixed.visits import Unstructured
 from twinfer.regression.fitted import TEST, Fitted, f_test
 from twinfer.results import Results, as_facts
 
@@ -148,7 +144,7 @@ class Restricted(MixedFit):
                 f"or has too few subjects for its terms. {self.advice}",
                 "formula",
             )
-        self.top, [form] = top, self._forms(top.point[None])
+        self.top, [form] = top, self._forms(top.point[None])[1]
         self.root = np.linalg.inv(np.linalg.cholesky(form[:-1, :-1])).T * self.scale
         self.point = plain.point + self.root @ (form[-1, :-1] @ self.root) / self.scale
         self.sigma = float(np.sqrt(self.total_variance()))
@@ -172,19 +168,20 @@ class Restricted(MixedFit):
     def residuals(self) -> tuple[np.ndarray, np.ndarray]:
         """Each row's, and the SD by which to standardise it."""
 
+    def _forms(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        sigma, roots = self.covariance.parts(points)
+        return self.covariance.forms(sigma, self.covariance.summaries(roots))
+
     def _deviance(self, points: np.ndarray) -> np.ndarray:
-        def finish(logs: np.ndarray, forms: np.ndarray) -> np.ndarray:
-            factors = cholesky(forms)
-            return logs + log_determinant(factors[:, :-1, :-1]) + factors[:, -1, -1] ** 2
+        def deviance(points: np.ndarray) -> np.ndarray:
+            logs, forms = self._forms(points)
+            return logs + integrated(forms)
 
-        return self.covariance.through(finish, *self.covariance.parts(points))
-
-    def _forms(self, points: np.ndarray) -> np.ndarray:
-        return self.covariance.through(lambda _, forms: forms, *self.covariance.parts(points))
+        return in_batches(deviance, self.covariance.width**2, points)
 
     @cached_property
     def _slopes(self) -> np.ndarray:
-        return jacobian(self._forms, self.top.point)
+        return jacobian(lambda points: self._forms(points)[1], self.top.point)
 
     @cached_property
     def _changes(self) -> np.ndarray:

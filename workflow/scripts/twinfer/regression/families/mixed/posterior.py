@@ -4,9 +4,10 @@ from collections.abc import Callable
 from itertools import combinations
 
 import numpy as np
+from scipy import linalg
 
 from twinfer.bayes.heavy_tails import Excursions
-from twinfer.bayes.modes import Mode, find_modes
+from twinfer.bayes.modes import climb, find_modes
 from twinfer.bayes.prior_spec import Prior
 from twinfer.bayes.priors import default_sd_prior, log_prior, log_scale_prior
 from twinfer.bayes.sampler import Target
@@ -15,9 +16,17 @@ from twinfer.config.mixed import MixedPriors, MixedSettings, NormalMixedPriors
 from twinfer.errors import UserError
 from twinfer.formula.terms import INTERCEPT
 from twinfer.regression.families.gaussian.posterior import Sufficient, coefficient_priors
-from twinfer.regression.families.mixed.covariance import Roots, cholesky, log_determinant, triangles
+from twinfer.regression.families.mixed.covariance import (
+    Roots,
+    cholesky,
+    in_batches,
+    integrated,
+    triangles,
+)
+from twinfer.regression.families.mixed.curvature import Batched, jacobian
 from twinfer.regression.families.mixed.grouping import RESIDUAL, spread_name
 from twinfer.regression.families.mixed.intercept import NODES, InterceptFit
+from twinfer.regression.families.mixed.interpolation import interpolated
 from twinfer.regression.families.mixed.normal import AtVisits, Restricted, WithEffects
 from twinfer.regression.fitted import Fitted
 from twinfer.regression.likelihood.posterior import SCALE_PRIOR
@@ -125,36 +134,61 @@ def _linear(fit: Restricted, priors: NormalMixedPriors, name: str) -> Model:
     rows, freedom = np.c_[own.rows, own.gaps], own.freedom
     heavy, light = rows[: len(freedom)], rows[len(freedom) :]
 
-    def factors(forms: np.ndarray, logs: np.ndarray) -> np.ndarray:
-        return cholesky(forms + light.T @ light + (heavy.T * np.exp(logs)[:, None]) @ heavy)
+    covariance, size = fit.covariance, len(start)
+
+    def exact(points: np.ndarray) -> np.ndarray:
+        return covariance.summaries(parts(points[:, :size])[1])
+
+    def with_priors(points: np.ndarray, summaries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The log density but for the coefficients' integral, and the form that gives that."""
+        (sigma, _, total), logs = parts(points[:, :size]), points[:, size:]
+        volume, forms = covariance.forms(sigma, summaries)
+        forms += light.T @ light + (heavy.T * np.exp(logs)[:, None]) @ heavy
+        return total + (logs @ (freedom + 1) - np.exp(logs) @ freedom - volume) / 2, forms
+
+    def given(points: np.ndarray, summaries: np.ndarray) -> np.ndarray:
+        total, forms = with_priors(points, summaries)
+        return total - integrated(forms) / 2
 
     def log_density(points: np.ndarray) -> np.ndarray:
-        def finish(volume: np.ndarray, forms: np.ndarray, logs: np.ndarray) -> np.ndarray:
-            found = factors(forms, logs)
-            weights = logs @ (freedom + 1) - np.exp(logs) @ freedom
-            return (
-                weights - volume - log_determinant(found[:, :-1, :-1]) - found[:, -1, -1] ** 2
-            ) / 2
-
-        sigma, roots, total = parts(points[:, : len(start)])
-        return total + fit.covariance.through(finish, sigma, roots, points[:, len(start) :])
+        return in_batches(lambda some: given(some, summaries(some)), covariance.width**2, points)
 
     def terms(points: np.ndarray, rng: np.random.Generator) -> Draws:
-        def finish(_: np.ndarray, forms: np.ndarray, logs: np.ndarray) -> np.ndarray:
-            found = factors(forms, logs)
+        def shifts(points: np.ndarray) -> np.ndarray:
+            found = cholesky(with_priors(points, summaries(points))[1])
             moved = found[:, -1, :-1] + rng.standard_normal((len(found), rank))
             return np.linalg.solve(found[:, :-1, :-1].mT, moved[:, :, None])[:, :, 0]
 
-        sigma, roots, _ = parts(points[:, : len(start)])
-        shifts = fit.covariance.through(finish, sigma, roots, points[:, len(start) :])
-        values = estimates[:, None] + fit.scale * basis.functionals @ shifts.T
-        return dict(zip(basis.names, values, strict=True)) | _spreads(fit, sigma, roots)
+        moves = fit.scale * basis.functionals @ in_batches(shifts, covariance.width**2, points).T
+        found = dict(zip(basis.names, estimates[:, None] + moves, strict=True))
+        return found | _spreads(fit, *parts(points[:, :size])[:2])
+
+    def entries(points: np.ndarray) -> np.ndarray:
+        """In these the likelihood is smooth, even where an SD is near 0."""
+        roots = parts(points[:, :size])[1]
+        return np.hstack([(own @ own.mT)[:, *np.tril_indices(own.shape[1])] for own in roots])
 
     # A t prior that conflicts with the data can hold its coefficient, or let it go.
     released = np.log((freedom + 1) / (freedom + heavy[:, -1] ** 2))
     starts = np.unique([np.r_[start, 0 * freedom], np.r_[start, released]], axis=0)
-    target = Target(log_density, find_modes(log_density, starts), terms)
-    return Model(target, chosen.described | described)
+    summaries: Batched = exact
+    if isinstance(fit, AtVisits):
+        starts = _nearer(log_density, starts, fit.top.root)
+    modes = find_modes(log_density, starts)
+    if isinstance(fit, WithEffects):
+        affordable = fit.covariance.work / (covariance.width**2 + 30) / 10
+        summaries = interpolated(exact, entries, given, modes, affordable)
+    return Model(Target(log_density, modes, terms), chosen.described | described)
+
+
+def _nearer(log_density: Batched, starts: np.ndarray, root: np.ndarray) -> np.ndarray:
+    """Climb by the fit's own curvature, which it takes thousands of points to measure."""
+    bend = -linalg.block_diag(np.linalg.pinv(root @ root.T), np.eye(starts.shape[1] - len(root)))
+
+    def derivatives(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return np.array([jacobian(log_density, own) for own in points]), bend
+
+    return climb(log_density, starts, derivatives)[0]
 
 
 def _spreads(fit: Restricted, sigma: np.ndarray, roots: Roots) -> Draws:
@@ -181,11 +215,13 @@ def _general(fit: InterceptFit, priors: MixedPriors) -> Model:
     def natural(points: np.ndarray) -> np.ndarray:
         return np.c_[fit.point + points[:, :rank] @ axes.T, np.exp(points[:, rank:])]
 
+    def priors_at(points: np.ndarray) -> np.ndarray:
+        values = chosen.functionals @ natural(points)[:, :rank].T
+        scaled = map(log_scale_prior, scales.values(), points[:, rank:].T)
+        return np.sum([*map(log_prior, chosen.priors, values), *scaled], axis=0)
+
     def log_density(points: np.ndarray, nodes: int = NODES) -> np.ndarray:
-        values = natural(points)
-        total = fit.likelihood(values, nodes)
-        total += sum(map(log_prior, chosen.priors, chosen.functionals @ values[:, :rank].T))
-        return total + sum(map(log_scale_prior, scales.values(), points[:, rank:].T))
+        return fit.likelihood(natural(points), nodes) + priors_at(points)
 
     def terms(points: np.ndarray, _: np.random.Generator) -> Draws:
         values = natural(points).T
@@ -198,7 +234,7 @@ def _general(fit: InterceptFit, priors: MixedPriors) -> Model:
         )
 
     start = np.r_[np.zeros(rank), np.log([fit.latent_sd + 0.1, fit.dispersion + 0.05])]
-    modes: list[Mode] = find_modes(log_density, start[None, : rank + len(scales)])
+    modes = find_modes(log_density, start[None, : rank + len(scales)])
     steps = 2 * np.linalg.cholesky(modes[0].covariance).T
     trial = modes[0].centre + np.r_[steps, -steps]
     exact = log_density(trial)
@@ -206,5 +242,14 @@ def _general(fit: InterceptFit, priors: MixedPriors) -> Model:
         n for n in (3, 5, 7, 9, 12, 16) if np.ptp(log_density(trial, n) - exact) < _QUADRATURE_ERROR
     )
     nodes = next(enough, NODES)
-    target = Target(lambda points: log_density(points, nodes), modes, terms)
+    # The likelihood is smoothest in a scale's log, unless the scale may well be 0.
+    near_zero = (np.arange(len(steps)) >= rank) & (modes[0].covariance.diagonal() > 0.1)
+    likelihood = interpolated(
+        lambda points: fit.likelihood(natural(points), nodes),
+        lambda points: np.where(near_zero, np.exp(points * near_zero), points),
+        lambda points, values: values + priors_at(points),
+        modes,
+        2 * len(fit.likelihood.rows),
+    )
+    target = Target(lambda points: likelihood(points) + priors_at(points), modes, terms)
     return Model(target, chosen.described | described)
