@@ -58,6 +58,12 @@ def test_the_answer_names_the_arms_where_they_divide():
     )
 
 
+def test_reasons_name_their_step_where_several_steps_exclude():
+    steps = [*STEPS[:2], STEPS[3] | {"excluded": "excluded"}]
+    [said] = wording.write(view_of(TRIAL, "flow", steps=steps)).paragraphs
+    assert "For the 3 who were excluded before the step “analysed”" in said
+
+
 def test_a_missing_value_does_not_meet_a_condition_and_is_counted():
     steps = [{"label": "all rows"}, {"label": "dosed", "where": {"dose": {"min": 1}}}]
     row = twinfer.analyse(TRIAL, "flow", steps=steps).row("flow", step="dosed")

@@ -4,6 +4,8 @@ import pytest
 
 import twinfer
 from twinfer.config.analysis import Use
+from twinfer.config.dataset import DatasetSettings
+from twinfer.config.lineage import captions
 from twinfer.errors import UserError
 from twinfer.tables.select import select
 
@@ -155,6 +157,16 @@ def test_joins_and_averages_agree_with_pandas_however_keys_are_numbered(scale):
     means = frame.merge(other, "left").groupby(["a", "b"]).mean()
     expected = means.agg(["count", "mean", "std"]).T.to_numpy()
     np.testing.assert_allclose(found[["n", "mean", "sd"]], expected)
+
+
+def test_a_joined_column_of_the_same_name_does_not_lend_its_unit():
+    given = {
+        "trial": {"path": "t.csv", "columns": {"age": {"unit": "years"}}},
+        "labs": {"path": "l.csv", "columns": {"age": {"unit": "months"}}},
+        "both": {"from": "trial", "join": {"with": "labs", "by": "id"}},
+    }
+    datasets = {name: DatasetSettings.model_validate(own) for name, own in given.items()}
+    assert captions(datasets, "both", "unit") == {"age": "years", "age.labs": "months"}
 
 
 def test_a_data_frame_gets_the_same_preparation():

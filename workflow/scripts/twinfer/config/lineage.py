@@ -85,12 +85,24 @@ def subjects(datasets: Datasets, name: str) -> str | None:
 
 
 def captions(datasets: Datasets, name: str, setting: str) -> dict[str, str]:
-    """Each column's `label` or `unit`, by folded name. A dataset's own overrules its inputs'."""
-    found: dict[str, str] = {}
-    for dataset in (datasets[each] for each in in_order(datasets, [name])):
+    """Each column's `label` or `unit`, by folded name.
+
+    A dataset's own overrules that of the one it is `from`, and both that of the one it joins.
+    """
+    by_dataset: dict[str, dict[str, str]] = {}
+    for each in in_order(datasets, [name]):
+        dataset, found = datasets[each], {}
+        if other := dataset.join and dataset.join.with_:
+            # Where both have a column, the other's is renamed.
+            apart = f" in {other}" * (setting == "label")
+            theirs = by_dataset[other]
+            found = {fold(f"{n}.{other}"): text + apart for n, text in theirs.items() if text}
+            found |= theirs
+        found |= by_dataset.get(dataset.from_ or "", {})
         given = {fold(column): getattr(own, setting) for column, own in dataset.columns.items()}
         found |= {column: text for column, text in given.items() if text}
         if dataset.stack and not given.get(value := fold(dataset.stack.value)):
             shared = {found.get(fold(column), "") for column in dataset.stack.columns}
             found[value] = shared.pop() if len(shared) == 1 else ""
-    return found
+        by_dataset[each] = found
+    return by_dataset[name]

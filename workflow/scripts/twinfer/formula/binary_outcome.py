@@ -14,7 +14,7 @@ from twinfer.names import fold, level_named
 if TYPE_CHECKING:
     import pandas as pd
 
-_EVIDENT = (("0", "1"), ("no", "yes"), ("false", "true"))
+_EVIDENT = (("0", "1"), ("no", "yes"), ("n", "y"), ("false", "true"))
 _POSITIVE = re.compile(
     r"1|y(es)?|true|\+(ve)?|pos(itive)?|present|reactive|detected|abnormal|cases?|diseased?|ill|"
     r"malignant"

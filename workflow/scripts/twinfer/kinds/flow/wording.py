@@ -88,6 +88,8 @@ def _left(flow: Flow, step: Step) -> str:
         return ""
     each = [f"{reason} ({fmt.count(size)})" for reason, size in flow.reasons(step).items()]
     who = f"{fmt.count(n)} who {_verb(step.excluded, n)}"
+    if sum(own.excluded == step.excluded and flow.at(own).excluded > 0 for own in flow.steps) > 1:
+        who += f" before the step “{step.label}”"
     return f"For the {who}, the reasons were: {'; '.join(each)}."
 
 
