@@ -37,9 +37,9 @@ def test_a_missing_p_is_not_counted_as_a_test():
 
 def test_fisher_is_exact_on_small_tables_either_way_up():
     for counts in (FOUR_BY_THREE, FOUR_BY_THREE.T):
-        found = fisher(counts, SEED)
-        assert not found.simulated
-        assert 10**found.log10_p == pytest.approx(0.03854002035117)  # fisher.test
+        log10_p, method = fisher(counts, SEED)
+        assert method == "exact"
+        assert 10**log10_p == pytest.approx(0.03854002035117)  # fisher.test
 
 
 def test_fisher_matches_a_sum_over_every_table():
@@ -53,15 +53,15 @@ def test_fisher_matches_a_sum_over_every_table():
             if sum(column) == first
         }
         as_rare = sum(count for count in ways.values() if count <= ways[tuple(counts[:, 0])])
-        assert 10 ** fisher(counts, SEED).log10_p == pytest.approx(as_rare / sum(ways.values()))
+        assert 10 ** fisher(counts, SEED)[0] == pytest.approx(as_rare / sum(ways.values()))
 
 
 def test_simulation_is_seeded_and_agrees_with_the_exact_p(monkeypatch):
     monkeypatch.setattr(fisher_module, "_MOST_LISTED", 0)
     found = fisher(FOUR_BY_THREE, SEED)
-    assert found.simulated
+    assert found[1] == "simulated"
     assert found == fisher(FOUR_BY_THREE, SEED)
-    assert 10**found.log10_p == pytest.approx(0.03854, abs=0.0025)
+    assert 10 ** found[0] == pytest.approx(0.03854, abs=0.0025)
 
 
 @pytest.mark.parametrize("rare", [[[1, 0], [0, 1], [0, 1], [0, 3]], [[0, 2], [3, 0]]])
@@ -70,13 +70,13 @@ def test_simulation_is_right_for_rows_of_every_size(rare, monkeypatch):
     exact = fisher(counts, SEED)
     monkeypatch.setattr(fisher_module, "_MOST_LISTED", 0)
     simulated = fisher(counts, SEED)
-    assert (exact.simulated, simulated.simulated) == (False, True)
-    assert 10**simulated.log10_p == pytest.approx(10**exact.log10_p, abs=0.004)
+    assert (exact[1], simulated[1]) == ("exact", "simulated")
+    assert 10 ** simulated[0] == pytest.approx(10 ** exact[0], abs=0.004)
 
 
 def test_an_exact_p_too_small_for_a_float_keeps_its_exponent():
     found = fisher(np.array([[200, 0], [0, 100_000]]), SEED)
-    assert found.log10_p == pytest.approx(-math.log10(math.comb(100_200, 200)))
+    assert found[0] == pytest.approx(-math.log10(math.comb(100_200, 200)))
 
 
 @pytest.mark.parametrize(
@@ -159,16 +159,16 @@ def test_the_interval_for_v_covers_the_truth_when_a_level_is_rare(chances, n):
     ],
 )
 def test_cuts_keep_equal_values_together(values, labels, sizes):
-    bins = cut(np.array(values, dtype=float), 4)
-    assert (bins.labels, np.bincount(bins.codes).tolist()) == (labels, sizes)
+    codes, found, _ = cut(np.array(values, dtype=float), 4)
+    assert (found, np.bincount(codes).tolist()) == (labels, sizes)
 
 
 @pytest.mark.parametrize(("origin", "unit"), [(0, 1), (1e9, 1e-3), (0, 1e-30)])
 def test_printed_cuts_divide_the_rows_as_the_quantiles_do(origin, unit):
     values = origin + unit * np.random.default_rng(5).normal(size=203)
-    bins = cut(values, 5)
-    for cuts in ([*map(float, bins.cuts)], np.quantile(values, [0.2, 0.4, 0.6, 0.8])):
-        assert (np.searchsorted(cuts, values) == bins.codes).all()
+    codes, _, texts = cut(values, 5)
+    for cuts in ([*map(float, texts)], np.quantile(values, [0.2, 0.4, 0.6, 0.8])):
+        assert (np.searchsorted(cuts, values) == codes).all()
 
 
 def test_two_by_two_numerics_are_those_of_scipy_and_statsmodels():

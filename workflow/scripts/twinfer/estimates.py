@@ -33,6 +33,11 @@ RATIO = Measure("ratio", "ratio", 1.0)
 RISK_RATIO = Measure("risk ratio", "ratio", 1.0)
 ODDS_RATIO = Measure("odds ratio", "ratio", 1.0)
 RATE_RATIO = Measure("rate ratio", "ratio", 1.0)
+OF_TWO_RISKS = {
+    "risk_difference": RISK_DIFFERENCE,
+    "risk_ratio": RISK_RATIO,
+    "odds_ratio": ODDS_RATIO,
+}
 
 
 @dataclass(frozen=True)

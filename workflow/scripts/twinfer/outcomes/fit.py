@@ -15,6 +15,7 @@ from twinfer.errors import UserError
 from twinfer.outcomes.facts import Members, Unsampled
 from twinfer.outcomes.leads import leading
 from twinfer.present.view import View
+from twinfer.progress import Progress
 from twinfer.results import Results, as_facts
 from twinfer.stats.multiplicity import adjusted
 from twinfer.tables.censoring import statuses_beside
@@ -160,12 +161,13 @@ class Family:
 def _each(
     outcomes: list[str], work: Callable[[str], Results]
 ) -> tuple[dict[str, Results], dict[str, UserError]]:
-    done, errors = {}, {}
+    done, errors, advance = {}, {}, Progress(len(outcomes), f"{len(outcomes):,} outcomes")
     for outcome in outcomes:
         try:
             done[outcome] = work(outcome)
         except UserError as error:
             errors[outcome] = error
+        advance()
     return done, errors
 
 

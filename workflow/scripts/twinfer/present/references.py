@@ -1,4 +1,4 @@
-"""Sources that several kinds cite. A study's list has each once."""
+"""Sources and conventions that several kinds cite. A study has each once."""
 
 EMCEE = (
     "Foreman-Mackey D, Hogg DW, Lang D, Goodman J (2013). emcee: the MCMC hammer. Publications "
@@ -33,4 +33,8 @@ NEWCOMBE = (
 HOLM = (
     "Holm S (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal "
     "of Statistics 6, 65–70."
+)
+RISK_INTERVALS = (
+    "Risks have Wilson's confidence intervals, their differences Newcombe's, their ratios "
+    "Koopman's, and odds ratios from two risks are conditional, with exact limits."
 )

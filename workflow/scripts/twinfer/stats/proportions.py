@@ -1,4 +1,4 @@
-"""Score intervals for proportions, and for their difference and ratio, over whole arrays.
+"""Intervals for proportions, and for their difference and ratios, over whole arrays.
 
 statsmodels has Wilson's and Newcombe's, but takes a second to import.
 """
@@ -6,6 +6,7 @@ statsmodels has Wilson's and Newcombe's, but takes a second to import.
 import numpy as np
 from numpy.typing import ArrayLike
 
+from twinfer.stats.odds_ratio import conditional_odds_ratio
 from twinfer.stats.student import critical_value
 
 Limits = tuple[np.ndarray, np.ndarray, np.ndarray]
@@ -52,6 +53,13 @@ def risk_ratio(events: np.ndarray, n: np.ndarray, confidence: float) -> Limits:
         step /= 8
     lower, upper = np.exp(logs)
     return estimate, np.where(events[1] > 0, lower, 0.0), np.where(events[0] > 0, upper, np.inf)
+
+
+def odds_ratio(events: np.ndarray, n: np.ndarray, confidence: float) -> Limits:
+    """The second's odds over the first's, conditional on the margins, with exact limits."""
+    tables = np.transpose([n - events, events])
+    estimate, lower, upper = np.transpose([conditional_odds_ratio(t, confidence) for t in tables])
+    return estimate, lower, upper
 
 
 def _ratio_score(events: np.ndarray, n: np.ndarray, ratio: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from twinfer.kinds.bootstrap.sample import APPROXIMATED_ABOVE, Replicates, Sample
+from twinfer.kinds.bootstrap.sample import APPROXIMATED_ABOVE, Replicates, Sample, joined
 from twinfer.kinds.bootstrap.settings import Settings
 from twinfer.kinds.bootstrap.smoothing import Model
 from twinfer.resampling.engine import Units, count_batches, pooled_batches
@@ -109,7 +109,7 @@ def resample(sample: Sample, settings: Settings, seed: np.random.SeedSequence) -
         pooled &= min(map(len, sample.groups)) >= _FEWEST_FOR_POPULATION
     if settings.draws_new_values and not pooled:
         batches = _of_new_values(statistic, sample, settings, seed, gradient[:, 0])
-        estimates, errors, linear = np.hstack(list(batches))
+        estimates, errors, linear = joined(batches, settings.resamples)
         # The third cumulant of the linear part is what the influence values' cubes estimate.
         speed = skewness(linear) / 6
     else:
@@ -125,7 +125,8 @@ def resample(sample: Sample, settings: Settings, seed: np.random.SeedSequence) -
             strata = _Strata(sizes, sizes)
             units = Units(sample.units.stratum)
             draws = count_batches(units, settings.resamples, seed, settings.count_scheme)
-        estimates, errors = np.hstack([_of_counts(statistic, powers, strata, c) for c in draws])
+        batches = (_of_counts(statistic, powers, strata, counts) for counts in draws)
+        estimates, errors = joined(batches, settings.resamples)
         speed = acceleration(pulls)
     by_group = [float(value[0]) for value in statistic.by_group(totals)]
     error = float(np.linalg.norm(influence))

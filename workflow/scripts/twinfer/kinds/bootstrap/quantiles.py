@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from twinfer.kinds.bootstrap.sample import APPROXIMATED_ABOVE, Replicates, Sample
+from twinfer.kinds.bootstrap.sample import APPROXIMATED_ABOVE, Replicates, Sample, joined
 from twinfer.kinds.bootstrap.settings import Settings
 from twinfer.kinds.bootstrap.smoothing import Model
 from twinfer.resampling.engine import Units, count_batches, generator
@@ -52,7 +52,7 @@ def resample(
         batches = _of_new_values(sample, settings, p, seed, model)
     else:
         batches = _of_counts(sample, settings, p, seed, orders)
-    estimates, errors = np.hstack([_combine(groups, sample.signs) for groups in batches])
+    estimates, errors = joined((_combine(own, sample.signs) for own in batches), settings.resamples)
     if model:
         # A model's quantile is not the sample's, so carry resamples' errors over to the sample's.
         estimates += estimate - np.dot(sample.signs, [model.quantile(o, p) for o in orders])

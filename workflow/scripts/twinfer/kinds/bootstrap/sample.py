@@ -1,5 +1,6 @@
 """The values to resample, and how they were sampled."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from twinfer.kinds.bootstrap.settings import Settings
+from twinfer.progress import Progress
 from twinfer.resampling.engine import Units
 from twinfer.stats import normality
 from twinfer.stats.extremes import binary_unit
@@ -81,6 +83,15 @@ class Replicates:
     acceleration: float
     by_group: list[float]
     approximated: bool
+
+
+def joined(batches: Iterable[np.ndarray], resamples: int) -> np.ndarray:
+    """Batches that have a column for each resample, side by side."""
+    found, advance = [], Progress(resamples, f"{resamples:,} resamples")
+    for batch in batches:
+        found.append(batch)
+        advance(batch.shape[1])
+    return np.hstack(found)
 
 
 def groups_are_strata(frame: pd.DataFrame, settings: Settings) -> bool:

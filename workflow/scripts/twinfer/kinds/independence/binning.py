@@ -1,6 +1,5 @@
 """Turning a column of numbers into levels."""
 
-from dataclasses import dataclass
 from decimal import ROUND_CEILING, Context, Decimal
 from itertools import pairwise
 
@@ -9,23 +8,16 @@ import numpy as np
 FEW_VALUES = 10
 
 
-@dataclass(frozen=True)
-class Bins:
-    codes: np.ndarray
-    labels: list[str]
-    cuts: list[str]
-    """Each bin includes its upper cut."""
-    values: np.ndarray | None = None
-    """Given in place of cuts, where every value is a level of its own."""
+def cut(values: np.ndarray, bins: int) -> tuple[np.ndarray, list[str], list[str]]:
+    """Codes, their labels, and the cuts, each of which belongs to the bin below it.
 
-
-def cut(values: np.ndarray, bins: int) -> Bins:
-    """Cut at quantiles, never between equal values. A few distinct values are left as levels."""
+    Cuts are at quantiles, never between equal values. A few distinct values are left as levels.
+    """
     ordered = np.sort(values)
     distinct = ordered[np.r_[True, ordered[1:] > ordered[:-1]]]
     # Ten measurements that all differ are no ten categories.
     if len(distinct) <= max(min(FEW_VALUES, len(values) // 2), min(bins, len(values) - 1), 2):
-        return Bins(_codes(values, distinct[:-1]), [*map(_text, distinct)], [], distinct)
+        return _codes(values, distinct[:-1]), [*map(_text, distinct)], []
     # The value at or below a type 7 quantile divides the rows as the quantile does.
     quantiles = ordered[(len(ordered) - 1) * np.arange(1, bins) // bins]
     tops, times = np.unique(np.searchsorted(distinct, quantiles), return_counts=True)
@@ -35,7 +27,7 @@ def cut(values: np.ndarray, bins: int) -> Bins:
     tops = tops[(tops >= 0) & (tops < last)]
     cuts = [_shortest_between(distinct[top], distinct[top + 1]) for top in tops]
     middle = [f">{low} to {high}" for low, high in pairwise(cuts)]
-    return Bins(_codes(values, distinct[tops]), [f"≤{cuts[0]}", *middle, f">{cuts[-1]}"], cuts)
+    return _codes(values, distinct[tops]), [f"≤{cuts[0]}", *middle, f">{cuts[-1]}"], cuts
 
 
 def _codes(values: np.ndarray, tops: np.ndarray) -> np.ndarray:

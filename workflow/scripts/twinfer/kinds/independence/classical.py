@@ -21,8 +21,7 @@ from twinfer.kinds.independence.stratified import common_odds_ratio
 from twinfer.kinds.independence.tabulate import Feature, Rows, tabulate
 from twinfer.results import Gaps, Results, as_facts
 from twinfer.stats.multiplicity import benjamini_hochberg
-from twinfer.stats.odds_ratio import conditional_odds_ratio
-from twinfer.stats.proportions import risk_difference, risk_ratio, wilson
+from twinfer.stats.proportions import odds_ratio, risk_difference, risk_ratio, wilson
 from twinfer.stats.seeds import named_stream
 from twinfer.stats.tails import chi_square_log10_p
 
@@ -113,9 +112,7 @@ def _test(
         "adjusted_from": "p_exact" if least < SPARSE_BELOW else "p_value",
     }
     if least < SPARSE_BELOW or (df == 1 and n <= _EXACT_UP_TO):
-        exact = fisher(feature.counts, own_seed)
-        row["log10_p_exact"] = exact.log10_p
-        row["exact_method"] = "simulated" if exact.simulated else "exact"
+        row["log10_p_exact"], row["exact_method"] = fisher(feature.counts, own_seed)
     if within := feature.conditional:
         row["n_conditional"] = within.informative
         if within.df:
@@ -162,20 +159,17 @@ def _effects(features: list[Feature], event: int | None, confidence: float) -> p
     pairs = [feature for feature in features if len(feature.levels) == 2]
     if event is None or not pairs:
         return pd.DataFrame(columns=columns)
-    order = [1 - event, event]
-    tables = np.array([feature.counts[:, order] for feature in pairs], dtype=float)
-    events, n = tables[:, :, 1].T, tables.sum(axis=2).T
-    ratios = np.transpose(risk_ratio(events, n, confidence))
-    differences = np.transpose(risk_difference(events, n, confidence))
+    events = np.transpose([feature.counts[:, event] for feature in pairs])
+    n = np.transpose([feature.counts.sum(axis=1) for feature in pairs])
+    found = {
+        measure.__name__: np.transpose(measure(events, n, confidence))
+        for measure in (odds_ratio, risk_ratio, risk_difference)
+    }
     rows = []
-    for feature, table, ratio, difference in zip(pairs, tables, ratios, differences, strict=True):
-        measures = {
-            "odds_ratio": conditional_odds_ratio(table, confidence),
-            "risk_ratio": ratio,
-            "risk_difference": difference,
-        }
-        if feature.by_stratum is not None and feature.conditional and feature.conditional.df:
-            within = feature.by_stratum[:, :, order]
-            measures["common_odds_ratio"] = common_odds_ratio(within, confidence)
-        rows += [(feature.name, name, *feature.levels, *found) for name, found in measures.items()]
+    for at, feature in enumerate(pairs):
+        spans = {name: own[at] for name, own in found.items()}
+        if feature.by_stratum is not None:
+            within = feature.by_stratum[:, :, [1 - event, event]]
+            spans["common_odds_ratio"] = common_odds_ratio(within, confidence)
+        rows += [(feature.name, name, *feature.levels, *span) for name, span in spans.items()]
     return pd.DataFrame(rows, columns=columns)

@@ -93,23 +93,9 @@ def _widening(counts: np.ndarray, association: Association) -> float:
 
 def correlation(values: np.ndarray, groups: np.ndarray, sizes: np.ndarray) -> float:
     """The correlation of values with being in group 1 of two; for more groups, the ratio η."""
-    centred = _in_range(values)
+    centred = values - values[0]
+    centred /= max(centred.max(), -centred.min())
     centred -= centred.mean()
-    return _ratio(np.bincount(groups, centred, len(sizes)), sizes, centred @ centred)
-
-
-def table_correlation(values: np.ndarray, counts: np.ndarray) -> float:
-    """The same from counts, with a row for each value and a column for each group."""
-    centred, rows = _in_range(values), counts.sum(axis=1)
-    centred -= centred @ rows / rows.sum()
-    return _ratio(centred @ counts, counts.sum(axis=0), centred**2 @ rows)
-
-
-def _in_range(values: np.ndarray) -> np.ndarray:
-    shifted = values - values[0]
-    return shifted / max(shifted.max(), -shifted.min())
-
-
-def _ratio(sums: np.ndarray, sizes: np.ndarray, sum_of_squares: float) -> float:
-    ratio = math.sqrt(min((sums**2 / np.maximum(sizes, 1)).sum() / sum_of_squares, 1.0))
+    sums = np.bincount(groups, centred, len(sizes))
+    ratio = math.sqrt(min((sums**2 / np.maximum(sizes, 1)).sum() / (centred @ centred), 1.0))
     return math.copysign(ratio, sums[1]) if len(sizes) == 2 else ratio

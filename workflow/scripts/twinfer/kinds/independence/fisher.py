@@ -4,13 +4,13 @@ Beyond 2 × 2 SciPy only simulates, two to seven times as slowly, and its p can 
 """
 
 import math
-from dataclasses import dataclass
 from itertools import accumulate
 
 import numpy as np
 from scipy.special import gammaln, logsumexp
 
 from twinfer.kinds.independence.facts import SIMULATIONS
+from twinfer.progress import Progress
 
 # Listing more partial tables than this would take longer than simulating.
 _MOST_LISTED = 150_000
@@ -20,14 +20,8 @@ _DRAWS_PER_CELL = 35
 _TIE = 1e-7
 
 
-@dataclass(frozen=True)
-class ExactP:
-    log10_p: float
-    simulated: bool
-
-
-def fisher(counts: np.ndarray, seed: np.random.SeedSequence) -> ExactP:
-    """Exact where the tables with these margins can be listed, and otherwise simulated."""
+def fisher(counts: np.ndarray, seed: np.random.SeedSequence) -> tuple[float, str]:
+    """log₁₀ p, and whether it is `exact` or, with too many tables to list, `simulated`."""
     if counts.shape[0] < counts.shape[1]:
         counts = counts.T
     rows, columns = np.sort(counts.sum(axis=1)), np.sort(counts.sum(axis=0))
@@ -35,9 +29,9 @@ def fisher(counts: np.ndarray, seed: np.random.SeedSequence) -> ExactP:
     threshold = _TIE - gammaln(counts + 1).sum()
     if (log_sum := _log_sum_listed(rows, columns, threshold)) is not None:
         constant = gammaln(rows + 1).sum() + gammaln(columns + 1).sum() - gammaln(rows.sum() + 1)
-        return ExactP(min((log_sum + constant) / math.log(10), 0.0), simulated=False)
+        return min((log_sum + constant) / math.log(10), 0.0), "exact"
     as_extreme = (_simulated_scores(rows, columns, np.random.default_rng(seed)) <= threshold).sum()
-    return ExactP(math.log10((1 + as_extreme) / (1 + SIMULATIONS)), simulated=True)
+    return math.log10((1 + as_extreme) / (1 + SIMULATIONS)), "simulated"
 
 
 def _log_sum_listed(rows: np.ndarray, columns: np.ndarray, threshold: float) -> float | None:
@@ -98,11 +92,13 @@ def _simulated_scores(
     scores = np.zeros(SIMULATIONS)
     # Rows of one observation score 0 wherever it falls, so they can take whatever remains.
     drawn = rows[rows > 1] if rows[0] == 1 else rows[:-1]
+    advance = Progress(len(drawn), "a simulation of Fisher's test")
     for total in drawn:
         few = total <= _DRAWS_PER_CELL * min(len(columns) - 1, 5)
         cells = (_one_by_one if few else _cell_by_cell)(left, total, rng)
         left -= cells
         scores -= log_factorial.take(cells).sum(axis=0)
+        advance()
     return scores if rows[0] == 1 else scores - log_factorial.take(left).sum(axis=0)
 
 

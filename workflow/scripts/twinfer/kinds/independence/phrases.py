@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from twinfer import formatting as fmt
-from twinfer.estimates import ODDS_RATIO, RISK_DIFFERENCE, RISK_RATIO, Estimate, Measure
+from twinfer.estimates import ODDS_RATIO, OF_TWO_RISKS, Estimate, Measure
 from twinfer.kinds.independence.facts import SIMULATIONS, Layout
 from twinfer.kinds.independence.settings import SPARSE_BELOW, Settings
 from twinfer.names import fold
@@ -15,12 +15,8 @@ from twinfer.present.view import View
 
 RATE = Measure("rate", "share", None)
 CRAMERS_V = Measure("Cramér's V", null=None)
-MEASURES = {
-    "risk_difference": RISK_DIFFERENCE,
-    "risk_ratio": RISK_RATIO,
-    "odds_ratio": ODDS_RATIO,
-    "common_odds_ratio": replace(ODDS_RATIO, name="odds ratio within strata"),
-}
+_WITHIN_STRATA = replace(ODDS_RATIO, name="odds ratio within strata")
+MEASURES = OF_TWO_RISKS | {"common_odds_ratio": _WITHIN_STRATA}
 _MOST_LEVELS = 12
 _MOST_LEADING = 6
 
@@ -77,15 +73,14 @@ class Screen:
 
     def effects(self, feature: str) -> dict[str, Estimate]:
         """For a 2 × 2 table, by measure. The term is `“b” against “a”`."""
-        rows, level = self.view.results.rows("effects", feature=feature), 1 - self.alpha
         return {
             row["measure"]: Estimate.of(
                 row,
                 " against ".join(self.name(feature, row[side]) for side in ("other", "reference")),
                 measure=MEASURES[row["measure"]],
-                level=level,
+                level=self.view.settings.confidence,
             )
-            for row in rows.to_dict("records")
+            for row in self.view.results.records("effects", feature=feature)
         }
 
     def strength(self, test: Any) -> Estimate:

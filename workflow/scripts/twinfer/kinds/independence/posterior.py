@@ -12,7 +12,7 @@ from twinfer.bayes.prior_spec import JEFFREYS
 from twinfer.data import LoadData
 from twinfer.kinds.independence.facts import Layout, RatePriors
 from twinfer.kinds.independence.refusals import MAX_OUTCOMES
-from twinfer.kinds.independence.settings import Priors, Settings
+from twinfer.kinds.independence.settings import Settings
 from twinfer.results import Results, as_facts
 from twinfer.stats.seeds import named_stream
 
@@ -28,15 +28,14 @@ _COLUMNS = [
 def sample(
     load: LoadData, settings: Settings, seed: np.random.SeedSequence, classical: Results
 ) -> Results:
-    priors = {name: own.rate or JEFFREYS for name, own in settings.prior_sets(Priors()).items()}
+    priors = settings.under_priors(lambda own: own.rate or JEFFREYS)
     event = classical.fact(Layout).event
     cells = _terms(classical["cells"], event)
     tables, draws = [], {}
     for name, prior in priors.items():
-        (concentration,) = prior.parameters or (1.0,)
         shapes = cells.assign(
-            a=cells["observed"] + concentration,
-            b=cells["n"] - cells["observed"] + concentration * (cells["outcomes"] - 1),
+            a=cells["observed"] + prior.concentration,
+            b=cells["n"] - cells["observed"] + prior.concentration * (cells["outcomes"] - 1),
         )
         rates = _rate_draws(shapes, event, named_stream(seed, name))
         differences = _difference_draws(shapes, rates, classical["effects"]["feature"])

@@ -7,13 +7,8 @@ import numpy as np
 import pandas as pd
 
 from twinfer.formatting import count
-from twinfer.kinds.independence.binning import Bins, cut
-from twinfer.kinds.independence.contingency import (
-    Association,
-    associate,
-    correlation,
-    table_correlation,
-)
+from twinfer.kinds.independence.binning import cut
+from twinfer.kinds.independence.contingency import Association, associate, correlation
 from twinfer.kinds.independence.settings import SPARSE_BELOW, Settings
 from twinfer.kinds.independence.stratified import Conditional, general_association
 
@@ -60,7 +55,7 @@ class Feature:
     correlation: float
     conditional: Conditional | None
     by_stratum: np.ndarray | None
-    """The counts in each stratum, for a feature and an outcome that both have two levels."""
+    """The counts in each stratum, for a 2 × 2 table that the strata let be tested."""
 
 
 def tabulate(column: pd.Series, rows: Rows, bins: int, wanted: bool) -> Feature | str:
@@ -74,29 +69,23 @@ def tabulate(column: pd.Series, rows: Rows, bins: int, wanted: bool) -> Feature 
     # Counting skips a factor's gaps by itself, which is far quicker than removing their rows.
     if n < len(values) and (rows.strata or not factor):
         values, rows = values[present], rows.at(present)
-    binned = Bins(values, array.categories.tolist(), []) if factor else cut(values, bins)
-    if reason := _unfit_levels(len(binned.labels), rows):
+    codes, levels, cuts = (values, array.categories.tolist(), []) if factor else cut(values, bins)
+    if reason := _unfit_levels(len(levels), rows):
         return reason
-    counts = _crossed(binned.codes, len(binned.labels), rows.outcome, len(rows.outcomes))
+    counts = _crossed(codes, len(levels), rows.outcome, len(rows.outcomes))
     seen = counts.sum(axis=0) > 0
     if seen.sum() < 2:
         return "present for only one level of the outcome"
     if n <= max(len(counts), seen.sum()):
         return "no two rows share a level"
-    if not wanted and _large_and_sparse(counts[:, seen]):
+    association = associate(table := counts[:, seen])
+    sparse = association.expected.min() < SPARSE_BELOW
+    if sparse and not wanted and table.size > MAX_UNASKED_SPARSE_CELLS:
         return f"{count(len(counts))} levels, too many for the rows available"
-    conditional, by_stratum = _within_strata(binned.codes, rows, counts, seen)
-    return Feature(
-        name=str(column.name),
-        levels=binned.labels,
-        outcomes=[level for level, kept in zip(rows.outcomes, seen, strict=True) if kept],
-        counts=counts[:, seen],
-        association=associate(counts[:, seen]),
-        cuts=binned.cuts,
-        correlation=_correlation(values, binned, rows, counts),
-        conditional=conditional,
-        by_stratum=by_stratum,
-    )
+    outcomes = [level for level, kept in zip(rows.outcomes, seen, strict=True) if kept]
+    r = _phi(counts, association) if factor else correlation(values, rows.outcome, counts.sum(0))
+    within = _within_strata(codes, rows, counts, seen)
+    return Feature(str(column.name), levels, outcomes, table, association, cuts, r, *within)
 
 
 def _unfit_levels(levels: int, rows: Rows) -> str:
@@ -105,12 +94,6 @@ def _unfit_levels(levels: int, rows: Rows) -> str:
     most = min(MAX_LEVELS, MAX_CELLS // len(rows.outcomes))
     most = min(most, max(2, MAX_STRATA_BY_LEVELS // max(rows.strata, 1)))
     return f"{count(levels)} levels, where the limit is {count(most)}" if levels > most else ""
-
-
-def _large_and_sparse(counts: np.ndarray) -> bool:
-    if counts.size <= MAX_UNASKED_SPARSE_CELLS:
-        return False
-    return counts.sum(axis=1).min() * counts.sum(axis=0).min() < SPARSE_BELOW * counts.sum()
 
 
 def _crossed(first: np.ndarray, height: int, second: np.ndarray, width: int) -> np.ndarray:
@@ -126,13 +109,10 @@ def _crossed(first: np.ndarray, height: int, second: np.ndarray, width: int) -> 
     return np.bincount(cells, minlength=size + width)[width:].reshape(height, width)
 
 
-def _correlation(values: np.ndarray, binned: Bins, rows: Rows, counts: np.ndarray) -> float:
-    """On the numbers themselves, not their bins. A factor has one only if it has two levels."""
-    if binned.cuts:
-        return correlation(values, rows.outcome, counts.sum(axis=0))
-    if binned.values is None:
-        return table_correlation(np.arange(2.0), counts) if len(counts) == 2 else math.nan
-    return table_correlation(binned.values, counts)
+def _phi(counts: np.ndarray, association: Association) -> float:
+    """What `correlation` would give for a factor, which has one only if it has two levels."""
+    size = math.sqrt(association.pearson / counts.sum()) if len(counts) == 2 else math.nan
+    return math.copysign(size, association.residuals[1, 1]) if counts.shape == (2, 2) else size
 
 
 def _within_strata(
@@ -143,7 +123,7 @@ def _within_strata(
     levels = _crossed(rows.stratum, rows.strata, codes, len(counts))
     outcomes = _crossed(rows.stratum, rows.strata, rows.outcome, len(seen))[:, seen]
     conditional = general_association(counts[:, seen], levels, outcomes)
-    if counts.shape != (2, 2):
+    if counts.shape != (2, 2) or not conditional.df:
         return conditional, None
     cells = _crossed(rows.stratum, rows.strata, 2 * codes + rows.outcome, 4)
     return conditional, cells.reshape(-1, 2, 2)

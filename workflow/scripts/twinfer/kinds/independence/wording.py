@@ -15,7 +15,7 @@ from twinfer.kinds.independence.tables import tables
 from twinfer.present import posterior as bayes
 from twinfer.present.compose import compose
 from twinfer.present.gaps import gaps_sentence
-from twinfer.present.references import BENJAMINI_HOCHBERG, KOOPMAN, NEWCOMBE
+from twinfer.present.references import BENJAMINI_HOCHBERG, KOOPMAN, NEWCOMBE, RISK_INTERVALS
 from twinfer.present.section import Section
 from twinfer.present.sentences import named_quote, quote
 from twinfer.present.view import View
@@ -259,11 +259,7 @@ def _conventions(screen: Screen) -> Iterator[str]:
         "distribution, widened for rare levels by the delta method and, in sparse tables, to take "
         "in those of a Dirichlet posterior."
     )
-    yield "Rates have Wilson intervals."
-    if len(screen.view.results["effects"]):
-        yield (
-            "In 2 × 2 tables, odds ratios are conditional maximum-likelihood estimates with exact "
-            "limits; risk ratios have Koopman's score interval, and risk differences Newcombe's."
-        )
+    two_by_two = len(screen.view.results["effects"])
+    yield RISK_INTERVALS if two_by_two else "Rates have Wilson's confidence intervals."
     if screen.view.settings.sampled:
         yield bayes.SUMMARIES

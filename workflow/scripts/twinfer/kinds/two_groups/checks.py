@@ -25,7 +25,7 @@ def checks(c: Means) -> Iterator[Check]:
     yield Check("Skewness", *_skewness(c, shape, fewest))
     yield Check("Extreme values", *_far_out(c, shape, fewest))
     yield Check("Agreement of methods", *_agreement(c))
-    for name, row in zip((c.reference, c.other), c.groups, strict=True):
+    for name, row in zip(c.names, c.groups, strict=True):
         if row["sd"] <= 1e-14 * abs(row["mean"]) and not c.paired:
             text = f"All values for {name} are equal, so the classical intervals ignore "
             yield Check("Spreads", False, f"{text}that group's variation.")

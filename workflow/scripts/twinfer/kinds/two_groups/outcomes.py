@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from twinfer import formatting as fmt
 from twinfer.kinds.two_groups.phrases import Risks, compared
 from twinfer.kinds.two_groups.settings import Settings
 from twinfer.present.lead import Lead
@@ -21,12 +20,12 @@ def leading(view: View[Settings]) -> list[Lead]:
         verdicts=c.verdicts,
     )
     if isinstance(c, Risks):
-        cells = {c.levels[side]: c.observed(side, "/") for side in (1, 0)}
+        cells = {c.names[side]: c.observed(side, "/") for side in (1, 0)}
         return [replace(lead, groups=cells, summary="events/n (%)")]
-    limits, cells = max((mean.span[1:] for mean in c.means), key=np.ptp), {}
-    for row in c.groups[::-1]:
-        centre, sd = (fmt.point(row[name], *limits, signed=False) for name in ("estimate", "sd"))
-        cells[row["level"]] = f"{centre}{f' ({sd})' * (not c.log)}, n\xa0=\xa0{row['n']:,}"
+    each = list(zip(c.names, c.summaries("estimate", "sd"), c.sizes, strict=True))[::-1]
+    cells = {
+        name: f"{mean}{f' ({sd})' * (not c.log)}, n\xa0=\xa0{n:,}" for name, (mean, sd), n in each
+    }
     if c.log:
         return [replace(lead, groups=cells, summary="the geometric mean")]
     spread = np.sqrt(np.mean([row["sd"] ** 2 for row in c.groups]))

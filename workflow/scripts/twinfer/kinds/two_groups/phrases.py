@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from twinfer import formatting as fmt
-from twinfer.estimates import DIFFERENCE, RATIO, RISK, Estimate, Measure
+from twinfer.estimates import DIFFERENCE, OF_TWO_RISKS, RATIO, RISK, Estimate, Measure
 from twinfer.kinds.two_groups.facts import Events
-from twinfer.kinds.two_groups.settings import MEASURES, Settings
+from twinfer.kinds.two_groups.settings import Settings
 from twinfer.names import fold
 from twinfer.present.levels import named
 from twinfer.present.margins import Verdict
@@ -37,7 +37,8 @@ class Comparison:
         self.outcome, self.paired = view.label(settings.outcome), settings.pair_by is not None
         self.levels = [row.get("level") or row["group"] for row in self.groups]
         self.sizes = [row["n"] for row in self.groups]
-        self.reference, self.other = (named(view, settings.group, level) for level in self.levels)
+        self.names = [named(view, settings.group, level) for level in self.levels]
+        self.reference, self.other = self.names
         sign = "/" if measure.scale == "ratio" else "−"
         self.contrast = f"{measure.name}, {self.other} {sign} {self.reference}"
         self.posteriors = view.posteriors(key, measure, measure.name)
@@ -58,7 +59,7 @@ class Comparison:
 
     def by_group(self, term: str, label: str) -> dict[str, str]:
         """Labels for a term of the posterior that each group has. `{}` stands for the group."""
-        names = zip(self.levels, (self.reference, self.other), strict=True)
+        names = zip(self.levels, self.names, strict=True)
         return {f"{term}[{level}]": label.replace("{}", name, 1) for level, name in names}
 
     def chances(self, quantity: str, *, lower: bool = False) -> Iterator[str]:
@@ -90,6 +91,12 @@ class Means(Comparison):
         self.counted = fmt.count(self.sizes[0], "pair") if self.paired else values
         self.by_method = self.with_posteriors(*self.tests.values())
 
+    def summaries(self, *names: str) -> list[list[str]]:
+        """For each group, these columns of `groups`, all rounded alike."""
+        reaches = [(mean.upper - mean.lower) / 2 for mean in self.means]
+        precision = max(min(reaches), max(reaches) / 10)
+        return [[fmt.number(row[name], precision) for name in names] for row in self.groups]
+
     def term_labels(self) -> dict[str, str]:
         """The posterior's terms, with the difference first."""
         unit = f" ({self.measure.unit})" if self.measure.unit else ""
@@ -103,14 +110,14 @@ class Means(Comparison):
 class Risks(Comparison):
     def __init__(self, view: View[Settings]) -> None:
         key, level = view.settings.measure or "risk_difference", view.settings.confidence
-        super().__init__(view, key, MEASURES[key], "risks")
+        super().__init__(view, key, OF_TWO_RISKS[key], "risks")
         self.facts, self.risks = view.results.fact(Events), view.estimates("risks", RISK, "group")
         if fold(self.facts.event) not in ("1", "yes", "true"):
             self.outcome += f" “{self.facts.event}”"
         rows = {row["measure"]: row for row in view.results.records("effects")}
         self.effects = {
             name: Estimate.of(rows[name], measure.name, measure=measure, level=level)
-            for name, measure in MEASURES.items()
+            for name, measure in OF_TWO_RISKS.items()
         }
         self.leading, self.leading_name = self.effects[key], METHODS[self.facts.test]
         n = fmt.count(sum(self.sizes))
@@ -124,7 +131,7 @@ class Risks(Comparison):
 
     def term_labels(self) -> dict[str, str]:
         """The posterior's terms, with the leading one first."""
-        labels = {key: MEASURES[key].name for key in (self.key, *MEASURES)}
+        labels = {key: OF_TWO_RISKS[key].name for key in (self.key, *OF_TWO_RISKS)}
         return labels | self.by_group("risk", "risk, {}")
 
 

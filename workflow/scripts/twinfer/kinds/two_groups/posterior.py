@@ -1,10 +1,12 @@
-"""A normal model with a mean and an SD for each group, or for the paired differences."""
+"""For a quantity, a normal model with a mean and an SD for each group, or for the pairs."""
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from itertools import product
 
 import numpy as np
+import pandas as pd
 from scipy.linalg import block_diag
 
 from twinfer.bayes.modes import Mode
@@ -13,8 +15,7 @@ from twinfer.bayes.priors import default_sd_prior
 from twinfer.bayes.sampler import Target
 from twinfer.bayes.summary import Model, as_ratios, sample_models
 from twinfer.data import LoadData
-from twinfer.kinds.two_groups.binary import posterior as binary
-from twinfer.kinds.two_groups.claims import probabilities
+from twinfer.kinds.two_groups.binary.posterior import risks_model
 from twinfer.kinds.two_groups.facts import Events
 from twinfer.kinds.two_groups.normal_sample import NormalSample
 from twinfer.kinds.two_groups.refusals import require_usable_priors
@@ -22,7 +23,7 @@ from twinfer.kinds.two_groups.samples import Samples, is_constant, split
 from twinfer.kinds.two_groups.settings import Priors, Settings
 from twinfer.results import Results
 
-_Summary = tuple[int, float, float]
+_EVENTS = {"non_inferiority": "non_inferior", "equivalence": "equivalent"}
 
 
 def sample(
@@ -30,46 +31,58 @@ def sample(
 ) -> Results:
     """With `scale: log`, `difference` is the ratio, and means and SDs are of the logarithms."""
     if classical.has(Events):
-        return binary.sample(settings, seed, classical)
-    samples = split(load(), settings)
+        models = settings.under_priors(partial(risks_model, classical, bool(settings.pair_by)))
+        results = sample_models(models, seed, settings.confidence)
+        leading: str = settings.measure or "risk_difference"
+        ratios = ["risk_ratio", "odds_ratio"]
+    else:
+        results = _sample_means(split(load(), settings), settings, seed)
+        leading, ratios = "difference", ["difference"] * settings.on_ratio_scale
+    events = {"greater": (0.0, math.inf)}
+    events |= {_EVENTS[claim.test]: (claim.low, claim.high) for claim in settings.claims}
+    rows = [
+        (name, event, np.mean((low < draws[leading]) & (draws[leading] < high)))
+        for name, draws in results.draws.items()
+        for event, (low, high) in events.items()
+    ]
+    chances = pd.DataFrame(rows, columns=["prior", "event", "probability"])
+    return as_ratios(results, ratios) | Results({"probabilities": chances})
+
+
+def _sample_means(samples: Samples, settings: Settings, seed: np.random.SeedSequence) -> Results:
     require_usable_priors(samples, settings)
-    summaries = [_summarise(values, samples) for values in samples.independent]
-    parts = settings.under_priors(lambda priors: _parts(samples, summaries, priors))
-    models = {name: _model(own, samples, settings.on_ratio_scale) for name, own in parts.items()}
+    parts = settings.under_priors(partial(_parts, samples))
+    of = " of the logarithms" * settings.on_ratio_scale
+    on = f"each group's mean{of}", f"each group's SD{of}"
+    if samples.paired:
+        on = f"the mean difference{of}", "the SD of the differences"
+    models = {
+        name: Model(_target(own, samples), {on[0]: own[0].mean_prior, on[1]: own[0].sd_prior})
+        for name, own in parts.items()
+    }
     results = sample_models(models, seed, settings.confidence)
     for name, own in parts.items():
         if own[0].mean_prior.family == "student_t":
             _integrate_means(results, name, own, samples)
-    table = probabilities(results.draws, "difference", settings)
-    ratios = ["difference"] if settings.on_ratio_scale else []
-    return as_ratios(results, ratios) | Results({"probabilities": table})
+    return results
 
 
-def _summarise(values: np.ndarray, samples: Samples) -> _Summary:
-    """A constant group is taken to vary by rounding error, at the finest step in the data."""
-    sd = values.std(ddof=1)
-    if is_constant(values):
-        steps = np.diff(np.unique(np.append(samples.reference, samples.other)))
-        sd = steps[steps > 1e-9 * steps.max()].min() / math.sqrt(12)
-    return len(values), float(values.mean()), float(sd)
-
-
-def _parts(samples: Samples, summaries: list[_Summary], priors: Priors) -> list[NormalSample]:
-    _, means, sds = zip(*summaries, strict=True)
+def _parts(samples: Samples, priors: Priors) -> list[NormalSample]:
+    groups = samples.independent
+    means, sds = [float(own.mean()) for own in groups], [_sd(own, samples) for own in groups]
     centre = 0.0 if samples.paired else sum(means) / 2
     mean_prior = priors.mean or Prior("normal", (centre, 100 * max(*sds, abs(means[0] - centre))))
     sd_prior = priors.sd or default_sd_prior(max(sds))
+    summaries = zip(map(len, groups), means, sds, strict=True)
     return [NormalSample(*summary, mean_prior, sd_prior) for summary in summaries]
 
 
-def _model(parts: list[NormalSample], samples: Samples, log: bool) -> Model:
-    mean_prior, sd_prior = parts[0].mean_prior, parts[0].sd_prior
-    of = " of the logarithms" if log else ""
-    if samples.paired:
-        used = {f"the mean difference{of}": mean_prior, "the SD of the differences": sd_prior}
-    else:
-        used = {f"each group's mean{of}": mean_prior, f"each group's SD{of}": sd_prior}
-    return Model(_target(parts, samples), used)
+def _sd(values: np.ndarray, samples: Samples) -> float:
+    """A constant group is taken to vary by rounding error, at the finest step in the data."""
+    if not is_constant(values):
+        return float(values.std(ddof=1))
+    steps = np.diff(np.unique(np.append(samples.reference, samples.other)))
+    return float(steps[steps > 1e-9 * steps.max()].min() / math.sqrt(12))
 
 
 def _target(parts: list[NormalSample], samples: Samples) -> Target:

@@ -8,9 +8,6 @@ from twinfer.config.base import Block, Name, TwoLevels
 from twinfer.config.margins import MarginSettings
 from twinfer.config.outcomes import OutcomesSettings
 from twinfer.config.priors import LocationPrior, ScalePrior, WeightPrior
-from twinfer.estimates import ODDS_RATIO, RISK_DIFFERENCE, RISK_RATIO
-
-MEASURES = {"risk_difference": RISK_DIFFERENCE, "risk_ratio": RISK_RATIO, "odds_ratio": ODDS_RATIO}
 
 
 class Priors(Block):

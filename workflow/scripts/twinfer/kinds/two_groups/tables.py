@@ -11,11 +11,7 @@ _RANK_STATISTICS = {METHODS["mann_whitney"]: "U", METHODS["wilcoxon"]: "V"}
 
 
 def groups(c: Means) -> Table:
-    rows = list(zip(c.groups, c.means, strict=True))
-    sd, median, q1, q3 = (
-        [fmt.point(row[name], *mean.span[1:]) for row, mean in rows]
-        for name in ("sd", "median", "q1", "q3")
-    )
+    sd, median, q1, q3 = zip(*c.summaries("sd", "median", "q1", "q3"), strict=True)
     contrast = {heading: [fmt.ABSENT, *cell] for heading, cell in column([c.leading]).items()}
     columns = {
         c.view.axis_label(c.settings.group): c.levels,

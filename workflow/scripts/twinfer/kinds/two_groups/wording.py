@@ -60,10 +60,9 @@ def write(view: View[Settings]) -> Section:
 
 def _means(c: Means) -> str:
     each = []
-    for mean, row, name in zip(c.means, c.groups, (c.reference, c.other), strict=True):
-        details = [f"SD {fmt.point(row['sd'], mean.lower, mean.upper)}"] * (not c.log)
-        details += [f"n = {row['n']:,}"] * (not c.paired)
-        text = f"{fmt.with_unit(fmt.point(*mean.span), c.centre.unit)} for {name}"
+    for (mean, sd), n, name in zip(c.summaries("estimate", "sd"), c.sizes, c.names, strict=True):
+        details = [f"SD {sd}"] * (not c.log) + [f"n = {n:,}"] * (not c.paired)
+        text = f"{fmt.with_unit(mean, c.centre.unit)} for {name}"
         each.append(f"{text} ({'; '.join(details)})" if details else text)
     return f"The {c.centre.name} was {fmt.listing(each[::-1])}."
 

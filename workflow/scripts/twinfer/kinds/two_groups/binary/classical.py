@@ -11,13 +11,13 @@ from scipy import optimize, special
 
 from twinfer.config.margins import Claim
 from twinfer.data import Data
-from twinfer.estimates import NUMBERS, Estimate
+from twinfer.estimates import NUMBERS, OF_TWO_RISKS, Estimate
 from twinfer.kinds.two_groups.binary.counts import cross, totals
 from twinfer.kinds.two_groups.facts import Events
-from twinfer.kinds.two_groups.settings import MEASURES, Settings
+from twinfer.kinds.two_groups.settings import Settings
 from twinfer.results import Results, as_facts
 from twinfer.stats import paired_proportions, proportions
-from twinfer.stats.odds_ratio import conditional_odds_ratio, fisher_p
+from twinfer.stats.odds_ratio import fisher_p
 
 _Span = tuple[float, float, float]
 # The furthest normal quantile at which a limit is sought, so a margin's p is at least 10⁻⁹.
@@ -36,7 +36,7 @@ def analyse(data: Data, settings: Settings) -> Results:
     sparse = n.min() * cells.sum(axis=0).min() < 5 * cells.sum()
     test = "mcnemar" if paired else "fisher" if sparse or leading == "odds_ratio" else "chi_square"
     span = partial(_span, cells, paired)
-    effects = {name: Estimate(name, *span(name, level)) for name in MEASURES}
+    effects = {name: Estimate(name, *span(name, level)) for name in OF_TWO_RISKS}
     effects[leading] = replace(effects[leading], p_value=tests[test].p_value)
     claims = [
         _test_claim(claim, partial(span, leading), level, settings.on_ratio_scale)
@@ -72,8 +72,6 @@ def _span(cells: np.ndarray, paired: bool, measure: str, level: float) -> _Span:
         return math.nan, 0.0, math.inf
     if paired:
         return getattr(paired_proportions, measure)(cells, level)
-    if measure == "odds_ratio":
-        return conditional_odds_ratio(cells, level)
     estimate, lower, upper = getattr(proportions, measure)(events[:, None], n[:, None], level)
     return estimate.item(), lower.item(), upper.item()
 

@@ -7,16 +7,12 @@ from twinfer import formatting as fmt
 from twinfer.kinds.two_groups.phrases import Risks
 from twinfer.kinds.two_groups.settings import Settings
 from twinfer.present.compose import compose
-from twinfer.present.references import KOOPMAN, NEWCOMBE
+from twinfer.present.references import KOOPMAN, NEWCOMBE, RISK_INTERVALS
 from twinfer.present.section import Check, Section, Table
 from twinfer.present.sentences import comparison, named_quote, p_of, posterior_sentence, quote
 from twinfer.present.tables import column, p_cell, side_by_side, table
 from twinfer.present.view import View
 
-_INTERVALS = (
-    "Risks have Wilson's confidence intervals, their differences Newcombe's, their ratios "
-    "Koopman's, and odds ratios from two risks are conditional, with exact limits."
-)
 _PAIRED_INTERVALS = (
     "Paired risks have Wilson's confidence intervals, their differences Newcombe's and their "
     "ratios those of Bonett and Price; their odds ratio is of the discordant pairs, with exact "
@@ -47,7 +43,7 @@ def write(view: View[Settings]) -> Section:
         tables=[_risks(r), _effects(r), _pairs(r) if r.paired else _tests(r)],
         checks=[Check("Agreement of methods", *_agreement(r))],
         methods=_methods(r),
-        conventions=[_PAIRED_INTERVALS if r.paired else _INTERVALS],
+        conventions=[_PAIRED_INTERVALS if r.paired else RISK_INTERVALS],
         posterior=r.term_labels(),
         leading={r.key: f"the {r.measure.name}"},
         null=r.measure.null,
