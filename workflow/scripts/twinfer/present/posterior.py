@@ -11,6 +11,7 @@ from twinfer.bayes.facts import Ratios, Reweighted, Sampling, Unresolved
 from twinfer.bayes.prior_spec import PARAMETERS, Prior
 from twinfer.present.references import EMCEE, R_HAT
 from twinfer.present.section import Check, Table
+from twinfer.regression.facts import Structure
 from twinfer.results import Results
 
 REFERENCES = (EMCEE, R_HAT)
@@ -113,14 +114,18 @@ def prior_words(prior: Prior | str) -> str:
 
 
 def priors_used(results: Results, labels: Mapping[str, str] | None = None) -> str:
-    """A sentence for each set of priors, with the values that the defaults took."""
+    """A sentence for each set of priors, with the values that the defaults took.
+
+    A model's defaults for its coefficients are among the conventions instead.
+    """
     sentences = []
     for name, priors in results.fact(Sampling).priors.items():
         used = [
             f"{prior_words(own)} for {(labels or {}).get(on, on)}" for on, own in priors.items()
         ]
         lead = "default priors" if name == "default" else f"“{name}” priors"
-        sentences.append(f"The {lead} were {fmt.listing(used)}.")
+        rest = ", besides those that such models share" * results.has(Structure)
+        sentences += [f"The {lead} were {fmt.listing(used)}{rest}."] * bool(used)
     if results.has(Reweighted):
         sentences.append(
             "Under narrow Student t priors, the coefficients' means and SDs came from importance "

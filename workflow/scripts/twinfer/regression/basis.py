@@ -3,7 +3,7 @@
 A *direction* is a linear function of the coefficients, written in that basis.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -26,7 +26,7 @@ class Basis:
 
     def __init__(self, design: Design, frame: pd.DataFrame, coding: Coding = "treatment") -> None:
         self.design, self.frame, self.n = design, frame, len(frame)
-        self.index, self.patterns = _patterns(frame[list(design.formula.predictors)])
+        self.index, self.patterns = _patterns(frame, design.formula.predictors)
         self.counts = np.bincount(self.index)
         self.repeats = len(self.counts) < self.n
         matrix = design.matrix(self.patterns, coding)
@@ -117,18 +117,19 @@ class Basis:
         return np.linalg.qr(directions.T)[0].T
 
 
-def _patterns(frame: pd.DataFrame) -> tuple[np.ndarray, pd.DataFrame]:
+def _patterns(frame: pd.DataFrame, columns: Sequence[str]) -> tuple[np.ndarray, pd.DataFrame]:
     """Each row's pattern, numbered in order of first appearance, and each pattern's first row."""
-    if len(frame) > 5 * _SAMPLED_ROWS and frame.select_dtypes(float).shape[1]:
+    arrays = [frame[name].array for name in columns]
+    if len(frame) > 5 * _SAMPLED_ROWS and any(own.dtype.kind == "f" for own in arrays):
         some = np.random.default_rng(0).choice(len(frame), _SAMPLED_ROWS, replace=False)
-        repeats = _SAMPLED_ROWS - len(_patterns(frame.iloc[some])[1])
+        repeats = _SAMPLED_ROWS - len(_patterns(frame.iloc[some], columns)[1])
         # A pair of equal rows is seen only if both are drawn. So few would not repay the search.
         if repeats < 2 * _SAMPLED_ROWS**2 / len(frame):
             return np.arange(len(frame)), frame
     index = np.zeros(len(frame), dtype=np.intp)
-    for _, column in frame.items():
-        codes, values = pd.factorize(column)
-        index, distinct = pd.factorize(index * len(values) + codes)
+    for own in arrays:
+        codes = own.codes if isinstance(own, pd.Categorical) else pd.factorize(np.asarray(own))[0]
+        index, distinct = pd.factorize(index * (int(codes.max(initial=0)) + 1) + codes)
         if len(distinct) == len(frame):
             return index, frame
-    return index, frame.iloc[np.flatnonzero(np.diff(np.maximum.accumulate(index), prepend=-1))]
+    return index, frame.take(np.flatnonzero(np.diff(np.maximum.accumulate(index), prepend=-1)))

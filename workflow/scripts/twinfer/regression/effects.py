@@ -37,11 +37,11 @@ def find_effects(
     """
     pairs = settings.contrasts == "pairwise"
     found = [] if predictors else [(Effect("mean"), grid.rows(grid.cells([]))[0])]
-    variables = {grid.design.variable(column): column for column in reversed(predictors)}
+    firsts = {grid.design.variable(column): column for column in reversed(predictors)}
     for column in predictors:
-        if variables[
-            variable := grid.design.variable(column)
-        ] == column or not grid.design.has_slope(variable):
+        # A slope that reads several columns is given once.
+        variable = grid.design.variable(column)
+        if firsts[variable] == column or not grid.design.has_slope(variable):
             found += _rows(grid, column, steps, column == focus, pairs)
     found = [(e, row) for e, row in found if row.any() and fit.basis.estimable(row[None])[0]]
     effects = [effect for effect, _ in found]
@@ -75,18 +75,14 @@ def effect_table(
         size = len(fit.basis.design.levels[focus])
         largest = largest_of(fit, rows[own], size, control=settings.contrasts == "control")
         table.loc[own] = adjusted(fit.estimates(rows[own]), largest, fit.confidence).to_numpy()
-    return pd.concat(
-        [pd.DataFrame({"effect": [e.name for e in effects], "model": model}), table], axis=1
-    )
+    return pd.DataFrame({"effect": [effect.name for effect in effects], "model": model, **table})
 
 
 def _crude_models(design: Design, effects: list[Effect]) -> dict[frozenset[str], list[str]]:
     """For each predictor, the columns of its own terms, unless those are all that there are."""
     models: dict[frozenset[str], list[str]] = {}
     for column in dict.fromkeys(effect.column for effect in effects if effect.column):
-        columns = frozenset(
-            name for term in design.formula.reading(column) for name in term.columns
-        )
+        columns = frozenset(c for term in design.formula.reading(column) for c in term.columns)
         if design.formula.intercept and len(columns) < len(design.formula.predictors):
             models.setdefault(columns, []).append(column)
     return models
@@ -103,9 +99,7 @@ def _rows(
 ) -> Iterator[_Row]:
     """Averaged over whatever the predictor interacts with, and then at each level of that."""
     design, partners = grid.design, grid.design.partners(column)
-    factors = [
-        name for name in partners if name in design.levels and column not in grid.parents[name]
-    ]
+    factors = [f for f in partners if f in design.levels and column not in grid.parents[f]]
     covariate = next((name for name in partners if name not in design.levels), None)
     values = [{covariate: end} for end in _ends(grid, covariate)] if covariate else [{}]
     conditions: list[tuple[list[str], dict[str, float]]] = [([], {})]
@@ -140,18 +134,14 @@ def _contrasts(
     groups: dict[tuple[str, ...], list[int]] = {}
     for position, key in enumerate(cells[by].to_numpy().tolist()):
         groups.setdefault(tuple(key), []).append(position)
-    levels, codes, size = (
-        cells[factor].tolist(),
-        cells[factor].array.codes,
-        len(grid.design.levels[factor]),
-    )
+    levels, codes = cells[factor].tolist(), cells[factor].array.codes
     for key, positions in groups.items():
         # Level 1 of a nested factor is not the same thing under each parent.
         if len(set(codes[positions])) < len(positions):
             continue
         positions.sort(key=codes.__getitem__)
         pairs = [(positions[0], later) for later in positions[1:]]
-        if all_pairs and size <= _MOST_PAIRED_LEVELS:
+        if all_pairs and len(grid.design.levels[factor]) <= _MOST_PAIRED_LEVELS:
             pairs = list(combinations(positions, 2))
         within = dict(zip(by, key, strict=True)) | at
         for first, later in pairs:

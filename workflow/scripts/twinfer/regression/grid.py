@@ -1,7 +1,7 @@
 """Rows of the design that average over factors with equal weights, as emmeans does."""
 
 from collections.abc import Iterable, Sequence
-from functools import reduce
+from functools import cache, reduce
 from itertools import permutations
 from math import prod
 
@@ -27,6 +27,7 @@ class Grid:
             # Nesting that the formula does not state always leaves aliased columns.
             if terms[child] < terms[parent] or (aliased and self._fixes(child, parent)):
                 self.parents[child].append(parent)
+        self._weighted_cells = cache(self._weigh)
         self._codings = {term: self._coding(term) for term in design.formula.terms}
 
     def _fixes(self, child: str, parent: str) -> bool:
@@ -48,13 +49,13 @@ class Grid:
         positions = self._positions(factors, self.frame)
         return np.bincount(positions, minlength=prod(shape)).reshape(shape)
 
-    def with_parents(self, factors: Iterable[str]) -> list[str]:
+    def with_parents(self, factors: Iterable[str]) -> tuple[str, ...]:
         found = set(factors)
         while more := {parent for factor in found for parent in self.parents[factor]} - found:
             found |= more
-        return [factor for factor in self.design.levels if factor in found]
+        return tuple(factor for factor in self.design.levels if factor in found)
 
-    def _weighted_cells(self, factors: Sequence[str]) -> tuple[pd.DataFrame, np.ndarray]:
+    def _weigh(self, factors: Sequence[str]) -> tuple[pd.DataFrame, np.ndarray]:
         cells = self.design.grid(factors, {})
         weights = np.ones(len(cells))
         for factor in factors:
@@ -63,11 +64,11 @@ class Grid:
                 occurs = self.counts(family) > 0
                 shares = occurs / occurs.sum(axis=-1, keepdims=True).clip(1)
                 weights *= shares.ravel()[self._positions(family, cells)]
-        return cells[weights > 0], weights[weights > 0]
+        return cells[weights > 0].reset_index(drop=True), weights[weights > 0]
 
     def cells(self, factors: Iterable[str]) -> pd.DataFrame:
         """Combinations of these factors and their parents, less those that nesting rules out."""
-        return self._weighted_cells(self.with_parents(factors))[0].reset_index(drop=True)
+        return self._weighted_cells(self.with_parents(factors))[0]
 
     def observed(self, cells: pd.DataFrame) -> np.ndarray:
         """The number of rows in each of these cells."""
@@ -91,11 +92,9 @@ class Grid:
         """A transform with no value there, as 1/x has none at a mean of 0, takes its own mean."""
         values = evaluate(variable, at)
         exists = np.isfinite(values)
-        return (
-            values
-            if exists.all()
-            else np.where(exists, values, evaluate(variable, self.frame).mean())
-        )
+        if not exists.all():
+            return np.where(exists, values, evaluate(variable, self.frame).mean())
+        return values
 
     def rows(
         self,

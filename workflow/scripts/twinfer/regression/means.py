@@ -76,7 +76,7 @@ def compare(grid: Grid, fit: Fitted, *, control: bool) -> Comparisons:
 
 
 def _names(cells: pd.DataFrame) -> list[str]:
-    return [":".join(levels) for levels in cells.astype(str).to_numpy()]
+    return [":".join(levels) for levels in cells.to_numpy(object)]
 
 
 def _largest(sets: Iterable[Sequence[str]]) -> list[Sequence[str]]:
@@ -119,21 +119,18 @@ def _add_contrasts(
     later, earlier = later[order], earlier[order]
     differences = means[later] - means[earlier]
     table = fit.estimates(differences)
+    numbers = table.to_numpy(copy=True)
     for own in np.flatnonzero(np.bincount(group[later]) > 1):
         at = (group[later] == own) & table["estimate"].notna().to_numpy()
         size = len(np.union1d(later[at], earlier[at]))
         largest = largest_of(fit, differences[at], size, control=found.control)
-        table[at] = adjusted(table[at], largest, fit.confidence).to_numpy()
+        numbers[at] = adjusted(table[at], largest, fit.confidence).to_numpy()
     levels = cells[factor].astype(str).to_numpy()
-    table = table.assign(
-        factor=factor,
-        contrast=levels[later] + " - " + levels[earlier],
-        level=levels[later],
-        reference=levels[earlier],
-        standardised=table["estimate"] / (fit.sigma or np.nan),
-        within=":".join(others),
-        cell=np.array(_names(others))[later],
-    )
+    keys = {"factor": factor, "within": ":".join(others), "cell": np.array(_names(others))[later]}
+    keys |= {"level": levels[later], "reference": levels[earlier]}
+    keys["contrast"] = levels[later] + " - " + levels[earlier]
+    standardised = {"standardised": numbers[:, 0] / (fit.sigma or np.nan)}
+    table = pd.DataFrame(keys | dict(zip(table, numbers.T, strict=True)) | standardised)
     found.parts["contrasts" if others.empty else "contrasts_within"].append(table)
     found.differences += [differences] * others.empty
 
@@ -150,9 +147,10 @@ def adjusted(table: pd.DataFrame, largest: LargestT | None, confidence: float) -
     """With limits and p that hold for all the rows at once. Each keeps its own `df`."""
     if largest is None:
         return table
-    lower, upper, p_value = table[["lower", "upper", "p_value"]].to_numpy(copy=True).T
-    estimate, error, statistic = table[["estimate", "std_error", "statistic"]].to_numpy().T
-    freedom = table["df"].fillna(np.inf).to_numpy()
+    estimate, error, lower, upper, statistic, p_value = (
+        table[name].to_numpy(float, copy=True) for name in (*_INTERVAL, "statistic", "p_value")
+    )
+    freedom = np.nan_to_num(table["df"].to_numpy(float), nan=np.inf)
     for df in np.unique(freedom[~np.isnan(statistic)]).tolist():
         at = (freedom == df) & ~np.isnan(statistic)
         reach = error[at] * largest.quantile(confidence, df)

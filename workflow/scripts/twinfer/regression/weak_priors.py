@@ -9,15 +9,14 @@ from twinfer.bayes.prior_spec import Prior
 from twinfer.config.model import ModelPriors
 from twinfer.errors import UserError, quoted
 from twinfer.formula.design import Design, evaluate
-from twinfer.formula.terms import Term
+from twinfer.formula.terms import INTERCEPT, Term
 from twinfer.regression.basis import Basis
 from twinfer.regression.likelihood.model import Model
 from twinfer.regression.priors import described, given_priors
 from twinfer.regression.steps import typical_spread
 
-_CENTRE = "the intercept at the predictors' means"
-_CONTRAST = "each log ratio between two levels"
-_SLOPE = "each log ratio per SD (or IQR / 1.35, if less) of a centred predictor"
+# The report states these in `ModelView.default_priors`.
+_CENTRE_SD, _CONTRAST_SD, _SLOPE_SD = 10.0, 5.0, 2.5
 
 
 @dataclass(frozen=True)
@@ -27,26 +26,25 @@ class PriorSet:
     priors: list[Prior]
     functionals: np.ndarray
     described: dict[str, Prior | str]
+    """The user's own, for the methods."""
 
     @classmethod
     def of(cls, model: Model, chosen: ModelPriors) -> "PriorSet":
         basis = model.basis
         given, found = given_priors(basis.names, chosen), described(basis.names, chosen)
-        subjects, functionals = _standardised(basis)
-        widths = {_CENTRE: (model.centre, 10.0), _CONTRAST: (0.0, 5.0), _SLOPE: (0.0, 2.5)}
+        widths, functionals = _standardised(basis)
         priors = []
         for at, name in enumerate(basis.names):
             if name in given:
                 functionals[at] = basis.functionals[at]
-            else:
-                found[subjects[at]] = Prior("normal", widths[subjects[at]])
-            priors.append(given.get(name) or Prior("normal", widths[subjects[at]]))
+            centre = model.centre * (name == INTERCEPT)
+            priors.append(given.get(name) or Prior("normal", (centre, float(widths[at]))))
         if model.thresholds:
             priors[:1] *= len(model.thresholds)
             found = {on.replace("the intercept", "each threshold"): p for on, p in found.items()}
         elif len(model.names) < len(priors):
             # A partial likelihood has no intercept.
-            del priors[0], found[_CENTRE]
+            del priors[0]
         return cls(priors, model.reported(functionals), found)
 
     def require_proper(self, model: Model, name: str, infinite: list[str]) -> None:
@@ -70,14 +68,14 @@ class PriorSet:
 
 
 def _standardised(basis: Basis) -> tuple[np.ndarray, np.ndarray]:
-    """What each default prior is on, in words and as a direction.
+    """Each default prior's SD, and the direction that it is on.
 
     Each column is freed of the lower terms that it is built from, so that neither the unit nor the
     origin of a predictor matters, even in an interaction or a power.
     """
     columns, design = basis.coordinates[:, basis.kept] / np.sqrt(basis.n), basis.design
     terms = [design.coefficients[at].term for at in np.flatnonzero(basis.kept)]
-    subjects = np.full(len(terms), _CENTRE, dtype=object)
+    widths = np.full(len(terms), _CENTRE_SD)
     for term in filter(None, dict.fromkeys(terms)):
         own = np.array([other == term for other in terms])
         lower = np.linalg.qr(columns[:, [_underlies(design, other, term) for other in terms]])[0]
@@ -85,8 +83,8 @@ def _standardised(basis: Basis) -> tuple[np.ndarray, np.ndarray]:
         gap = _two_valued_gap(basis, term)
         spread = gap or np.linalg.norm(freed, axis=0) * _share_of_sd(basis, term)
         columns[:, own] = freed / spread
-        subjects[own] = _CONTRAST if gap else _SLOPE
-    return subjects, np.linalg.inv(columns) / np.sqrt(basis.n)
+        widths[own] = _CONTRAST_SD if gap else _SLOPE_SD
+    return widths, np.linalg.inv(columns) / np.sqrt(basis.n)
 
 
 def _underlies(design: Design, lower: Term | None, term: Term) -> bool:

@@ -8,7 +8,6 @@ from scipy import special, stats
 
 from twinfer.data import Data
 from twinfer.formula.design import evaluate
-from twinfer.formula.terms import parse_formula
 from twinfer.kinds.count_model.settings import Settings
 from twinfer.regression.analysis import add_ratios, add_totals, analyse_model
 from twinfer.regression.families.count import Count, CountModel
@@ -19,11 +18,11 @@ from twinfer.stats.student import two_sided_p
 
 _MOST_BINS = 25
 # Expected frequencies are sums over rows, for which this many stand well enough.
-_MOST_ROWS = 20_000
+_MOST_ROWS = 5_000
 
 
 def family_of(data: Data, settings: Settings) -> Count | RandomIntercept:
-    outcome = evaluate(parse_formula(settings.formula).response, data.frame)
+    outcome = evaluate(settings.parsed.response, data.frame)
     exposure = data.frame[settings.exposure].to_numpy() if settings.exposure else None
     family = Count(outcome, exposure, settings.family == "negative_binomial")
     return RandomIntercept(family, *settings.random) if settings.random else family
@@ -40,9 +39,7 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
     add_ratios(results, "rate_ratio")
     add_totals(results, data.frame, events=y, exposure=exposure)
     if settings.random:
-        results["fit"]["variance_p"] = (
-            np.nan if family.overdispersed else _dispersion_p(fit, family)
-        )
+        results["fit"]["variance_p"] = _dispersion_p(fit, family)
         return results | fit.facts()
     assert isinstance(fit.model, CountModel)
     # Under separation the climb stops where the expected counts are as good as 0.
@@ -50,7 +47,7 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
     alpha, df = fit.model.dispersion, basis.n - basis.rank
     pearson = np.sum((y - expected) ** 2 / (expected + alpha * expected**2))
     log_likelihood = _distribution(expected, alpha).logpmf(y).sum()
-    zeros = _distribution(expected, alpha).pmf(0)
+    zeros = np.exp(-np.log1p(alpha * expected) / alpha if alpha else -expected)
     zeros_z = (np.sum(y == 0) - zeros.sum()) / max(np.sqrt(zeros @ (1 - zeros)), 1e-9)
     summary = {
         "n": basis.n,
@@ -72,6 +69,8 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
 
 def _dispersion_p(fit: InterceptFit, poisson: Count) -> float:
     """The likelihood-ratio test against a negative binomial, which is on a boundary."""
+    if poisson.overdispersed:
+        return np.nan
     wider = replace(fit.family, plain=replace(poisson, overdispersed=True))
     gain = fit.top.deviance - wider.fit(fit.basis, fit.confidence, brief=True).top.deviance
     return special.chdtrc(1, max(gain, 0)) / 2
@@ -88,9 +87,5 @@ def _frequencies(y: np.ndarray, expected: np.ndarray, alpha: float) -> pd.DataFr
     some = np.sort(expected)[:: 1 + len(y) // _MOST_ROWS]
     below = _distribution(some, alpha).cdf(starts[:, None] - 1).mean(axis=1)
     observed = np.histogram(y, [*starts, np.inf])[0]
-    columns = {
-        "count": starts.astype(int),
-        "n": observed,
-        "expected": len(y) * np.diff(below, append=1),
-    }
-    return pd.DataFrame(columns)
+    predicted = len(y) * np.diff(below, append=1)
+    return pd.DataFrame({"count": starts.astype(int), "n": observed, "expected": predicted})

@@ -24,18 +24,12 @@ class Counts(ModelView):
         if exposure and (unit := view.unit(exposure)):
             self.exposure, self.per = unit, f"per {unit.removesuffix('s') or unit}"
         elif exposure:
-            self.exposure, self.per = (
-                f"{w} of {view.label(exposure)}" for w in ("units", "per unit")
-            )
+            label = view.label(exposure)
+            self.exposure, self.per = f"units of {label}", f"per unit of {label}"
         self.fitted = Measure("rate" if exposure else "mean count", null=None, unit=self.per)
-        self.quantity, self.counted = (
-            f"the rate of {self.outcome} was",
-            f"the total of {self.outcome} was",
-        )
-        self.effect_of, self.predictor = (
-            f"rate ratio of {self.outcome}",
-            f"log rate of {self.outcome}",
-        )
+        self.quantity, self.predictor = f"{self.modelled} was", f"log rate of {self.outcome}"
+        self.counted = f"the total of {self.outcome} was"
+        self.effect_of = f"rate ratio of {self.outcome}"
 
     @property
     def modelled(self) -> str:
@@ -49,9 +43,7 @@ class Counts(ModelView):
         return f"{fmt.count(row['events'])}{over} ({fmt.count(row['n'])})"
 
     def observed(self, row: Mapping[str, Any]) -> str:
-        among = (
-            f"{fmt.number(row['exposure'])} {self.exposure}"
-            if self.exposure
-            else f"{fmt.count(row['n'])} {row_noun(self.view)}"
-        )
-        return f"{fmt.count(row['events'])} in {among}"
+        events = fmt.count(row["events"])
+        if self.exposure:
+            return f"{events} in {fmt.number(row['exposure'])} {self.exposure}"
+        return f"{events} in {fmt.count(row['n'])} {row_noun(self.view)}"

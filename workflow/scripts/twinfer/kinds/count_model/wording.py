@@ -19,7 +19,7 @@ _MATERIAL_ZEROS = 0.02
 def write(view: View[Settings]) -> Section:
     model, exposure = Counts(view), view.settings.exposure
     offset = f"The logarithm of {view.label(exposure)} was the offset." if exposure else ""
-    total = f"In all, {model.counted} {model.observed(model.fit)}. {_spread(model)}".strip()
+    total = f"{model.in_all} {_spread(model)}".strip()
     events = events_check(model, model.fit["events"], "events")
     if view.settings.random:
         whom = "A rate ratio holds both for one subject and for the population's average."

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from twinfer import formatting as fmt
-from twinfer.kinds.linear_model.facts import Residuals, Shape, Unreplicated
+from twinfer.kinds.linear_model.facts import Residuals, Shape
 from twinfer.kinds.linear_model.phrases import Linear
 from twinfer.present.section import Check
 
@@ -24,8 +24,8 @@ def checks(model: Linear) -> Iterator[Check | None]:
         return
     found = model.results.fact(Residuals)
     if not model.settings.cluster:
-        yield _robust_errors(model) if model.robust else _equal_variances(found)
-    yield from (_linearity(found), normality(model, found), _influence(model))
+        yield _robust_errors(model, found) if model.robust else _equal_variances(found)
+    yield from (_linearity(found), normality(model, found), _influence(model, found))
 
 
 def _too_few(model: Linear) -> Check:
@@ -51,24 +51,21 @@ def _equal_variances(found: Residuals) -> Check | None:
         "The Breusch–Pagan test of whether the spread depends on the predictors gave "
         f"{fmt.p_equals(found.spread_p)}."
     )
-    if not math.isnan(change):
-        text += (
-            f" Allowing for that would change a standard error by at most {fmt.percent(change)}."
-        )
+    effect = f" Allowing for that would change a standard error by at most {fmt.percent(change)}."
+    text += effect * (not math.isnan(change))
     passed = found.spread_p >= CLEAR_P or change < _MATERIAL_SE_CHANGE
     advice = " Set `covariance: hc3`, or model the log of an outcome whose spread grows with it."
     return Check("Effect of unequal variances", passed, text + advice * (not passed))
 
 
-def _robust_errors(model: Linear) -> Check | None:
-    alone = model.results.fact(Unreplicated)
+def _robust_errors(model: Linear, found: Residuals) -> Check | None:
     tables = (model.results[name] for name in ("coefficients", "means", "cells", "slopes"))
-    if alone.count:
+    if found.alone:
+        lines = fmt.listing([*map(str, found.alone_lines)], most=6)
         text = (
-            f"The model fits {fmt.count(alone.count, 'row')} exactly (leverage 1; line "
-            f"{fmt.listing([*map(str, alone.lines)], most=6)}), as with a level seen once, and "
-            "HC3 cannot estimate the variance there. Intervals and tests that depend on such a row "
-            "are left empty. Merge rare levels, or set `covariance: classical`."
+            f"The model fits {fmt.count(found.alone, 'row')} exactly (leverage 1; line {lines}), "
+            "as with a level seen once, and HC3 cannot estimate the variance there. Intervals and "
+            "tests that need such a row are empty. Merge rare levels, or remove `covariance`."
         )
     elif any((table["estimate"].notna() & table["std_error"].isna()).any() for table in tables):
         text = (
@@ -110,7 +107,7 @@ def normality(model: Linear, found: Shape) -> Check:
     return Check("Residuals far from normal", False, f"{text} {advice}")
 
 
-def _influence(model: Linear) -> Check:
+def _influence(model: Linear, found: Residuals) -> Check:
     table, df = model.results["influence"], model.fit["df_residual"]
     most, farthest = table.iloc[0], table.loc[table["studentized"].abs().idxmax()]
     text = (
@@ -122,10 +119,9 @@ def _influence(model: Linear) -> Check:
     sigma_without = math.sqrt(df / (df - 1 + farthest["studentized"] ** 2))
     outlier = farthest["p_value"] < CLEAR_P and sigma_without < 1 - _MATERIAL_SIGMA_CHANGE
     if outlier or most["cooks_distance"] > 1:
-        advice = (
-            "One row sways the results. Check it for errors, and report the fit without it too."
-        )
+        advice = "One row sways the results. Check it, and report the fit without it too."
         return Check("Influential rows", False, f"{text} {advice}")
-    if alone := model.results.fact(Unreplicated).count:
-        text += f" With leverage 1, {fmt.count(alone, 'row')} cannot be checked."
-    return Check("Influential rows", None if alone else True, text)
+    unchecked = f" With leverage 1, {fmt.count(found.alone, 'row')} cannot be checked."
+    if found.alone:
+        return Check("Influential rows", None, text + unchecked)
+    return Check("Influential rows", True, text)

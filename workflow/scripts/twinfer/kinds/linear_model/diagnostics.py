@@ -4,90 +4,63 @@ import numpy as np
 import pandas as pd
 from scipy import special, stats
 
-from twinfer.kinds.linear_model.facts import Residuals, Unreplicated
+from twinfer.kinds.linear_model.facts import Residuals
 from twinfer.regression.basis import NEGLIGIBLE
 from twinfer.regression.families.gaussian.fit import LeastSquares
 from twinfer.regression.grid import Grid
 from twinfer.results import Results, as_facts
+from twinfer.stats.student import two_sided_p
 
 _MOST_LINES_NAMED = 20
 _MOST_INFLUENTIAL = 10
-MOST_PLOTTED = 1500
+_MOST_PLOTTED = 1500
 _MOST_FOR_SHAPIRO = 5000
 _INFLUENCE = ["line", "observed", "fitted", "studentized", "leverage", "cooks_distance", "p_value"]
 
 
+@np.errstate(divide="ignore")
 def diagnose(fit: LeastSquares) -> Results:
     """An exact fit has no residuals to look at, nor has one with a single degree of freedom."""
-    lines = fit.basis.frame.index.to_numpy()
-    alone = lines[fit.leverage == 1]
-    unreplicated = Unreplicated(len(alone), alone[:_MOST_LINES_NAMED].tolist())
     if not fit.sigma or fit.df < 2:
-        return Results({"influence": pd.DataFrame(columns=_INFLUENCE)}, as_facts(unreplicated))
-    free = fit.leverage < 1 if len(alone) else slice(None)
-    leverage, residuals, lines = fit.leverage[free], fit.residuals[free], lines[free]
-    standardised = residuals / fit.sigma / np.sqrt(1 - leverage)
+        return Results({"influence": pd.DataFrame(columns=_INFLUENCE)})
+    lines = fit.basis.frame.index.to_numpy()
+    alone = lines[fit.leverage == 1].tolist()
+    free = fit.leverage < 1 if alone else slice(None)
+    leverage, lines, observed = fit.leverage[free], lines[free], fit.family.outcome[free]
+    fitted = observed - fit.residuals[free]
+    standardised = fit.residuals[free] / fit.sigma / np.sqrt(1 - leverage)
     cooks = standardised**2 * leverage / (1 - leverage) / fit.basis.rank
-    fitted = fit.family.outcome[free] - residuals
 
     # The rows of one line of a table of counts are adjacent and alike.
     firsts = np.flatnonzero(np.diff(lines, prepend=-1))
-    farthest = np.abs(standardised[firsts]).argmax()
-    notable = firsts[np.union1d(_largest(cooks[firsts], _MOST_INFLUENTIAL), farthest)]
-    notable = notable[np.argsort(-cooks[notable], kind="stable")]
-    studentized = _studentized(standardised[notable], fit.df)
-    columns = [
-        lines[notable],
-        fit.family.outcome[free][notable],
-        fitted[notable],
-        studentized,
-        leverage[notable],
-        cooks[notable],
-        np.minimum(1, 2 * len(lines) * special.stdtr(fit.df - 1, -np.abs(studentized))),
-    ]
-    shown = np.union1d(spaced(len(lines), MOST_PLOTTED), notable)
-    arrays = {
-        "residuals": np.array([column[shown] for column in (fitted, standardised, leverage)]),
-        "quantiles": normal_quantiles(standardised),
-    }
+    largest = np.argpartition(-cooks[firsts], min(_MOST_INFLUENTIAL, len(firsts)) - 1)
+    at = firsts[np.union1d(largest[:_MOST_INFLUENTIAL], np.abs(standardised[firsts]).argmax())]
+    at = at[np.argsort(-cooks[at], kind="stable")]
+    # A studentized residual is infinite where the other rows fit exactly.
+    others = fit.df - standardised[at] ** 2
+    t = standardised[at] * np.sqrt((fit.df - 1) / np.where(others > 1e-12 * fit.df, others, 0))
+    p = np.minimum(1, len(lines) * two_sided_p(t, fit.df - 1))
+    columns = lines[at], observed[at], fitted[at], t, leverage[at], cooks[at], p
+    influence = pd.DataFrame(dict(zip(_INFLUENCE, columns, strict=True)))
     squares = np.ones(fit.basis.n)
     squares[free] = standardised**2
-    spread_p = _spread_p(fit, squares)
-    found = Residuals(
-        *shape(standardised), *_curvature(fit), spread_p, _robust_ratio(fit, spread_p)
-    )
-    influence = pd.DataFrame(dict(zip(_INFLUENCE, columns, strict=True)))
-    return Results({"influence": influence}, as_facts(unreplicated, found), arrays)
+    spread = (spread_p := _spread_p(fit, squares)), _robust_ratio(fit, spread_p)
+    named = alone[:_MOST_LINES_NAMED]
+    found = Residuals(*shape(standardised), *_curvature(fit), *spread, len(alone), named)
+    arrays = plotted(at, fitted, standardised, leverage)
+    return Results({"influence": influence}, as_facts(found), arrays)
 
 
-def _largest(values: np.ndarray, most: int) -> np.ndarray:
-    return np.argpartition(-values, min(most, len(values)) - 1)[:most]
-
-
-def spaced(count: int, most: int) -> np.ndarray:
-    """Steps of the golden ratio fall in with no pattern that the rows may have."""
-    return (
-        np.arange(count)
-        if count <= most
-        else (np.arange(most) * 0.6180339887 % 1 * count).astype(int)
-    )
-
-
-def _studentized(standardised: np.ndarray, df: float) -> np.ndarray:
-    """Infinite where the other rows fit exactly."""
-    others = df - standardised**2
-    with np.errstate(divide="ignore"):
-        return standardised * np.sqrt((df - 1) / np.where(others > 1e-12 * df, others, 0))
-
-
-def normal_quantiles(values: np.ndarray) -> np.ndarray:
-    """Points of a normal Q-Q plot: all, or evenly spaced along its axis so that the tails show."""
-    n = len(values)
-    ranks = np.arange(n)
-    if n > MOST_PLOTTED:
+def plotted(notable: np.ndarray, *columns: np.ndarray) -> dict[str, np.ndarray]:
+    """For the figure: some rows of the fitted values, the residuals and any leverages."""
+    ranks = shown = np.arange(n := len(columns[0]))
+    if n > _MOST_PLOTTED:
+        shown = np.union1d(np.random.default_rng(0).choice(n, _MOST_PLOTTED, False), notable)
+        # Evenly spaced along the Q-Q plot's axis, so that the tails show.
         edge = special.ndtri(0.5 / n)
         ranks = np.unique((special.ndtr(np.linspace(edge, -edge, 400)) * n).astype(int))
-    return np.array([special.ndtri((ranks + 0.625) / (n + 0.25)), np.sort(values)[ranks]])
+    quantiles = special.ndtri((ranks + 0.625) / (n + 0.25)), np.sort(columns[1])[ranks]
+    return {"residuals": np.array([c[shown] for c in columns]), "quantiles": np.array(quantiles)}
 
 
 def shape(values: np.ndarray) -> tuple[float, float, float]:

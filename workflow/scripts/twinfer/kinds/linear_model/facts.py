@@ -4,14 +4,6 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Unreplicated:
-    """Rows of leverage 1, which the model fits whatever their value."""
-
-    count: int
-    lines: list[int]
-
-
-@dataclass(frozen=True)
 class Shape:
     """Of the residuals. Each is NaN where it could not be found."""
 
@@ -26,6 +18,9 @@ class Residuals(Shape):
     curvature_p: float
     spread_p: float
     robust_ratio: float
+    alone: int
+    """How many rows have leverage 1, so that the model fits them whatever their value."""
+    alone_lines: list[int]
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,9 @@ import numpy as np
 import pandas as pd
 from statsmodels.stats.oneway import anova_generic
 
-from twinfer.regression.fitted import TEST, chi_square
+from twinfer.regression.fitted import TEST, chi_square, f_test
 from twinfer.stats.multiplicity import adjusted
 from twinfer.stats.student import two_sided_p
-from twinfer.stats.tails import f_log10_p
 
 
 @np.errstate(all="ignore")
@@ -23,23 +22,19 @@ def one_factor_tests(
     values = values - values.mean()
     means = np.bincount(codes, values) / n
     variances = np.bincount(codes, (values - means[codes]) ** 2) / (n - 1)
-    welch = {"test": "welch", "df": df}
+    welch = {"df": 1.0 * df}
     if (variances > 1e-24 * values.var()).all():
         test = anova_generic(means, variances, n, use_var="unequal")
-        welch |= {"statistic": test.statistic, "df_residual": test.df_denom, "p_value": test.pvalue}
-        welch["log10_p_value"] = f_log10_p(test.statistic, df, test.df_denom)[0]
+        welch = f_test(test.statistic, df, test.df_denom)
     _, which, ties = np.unique(values, return_inverse=True, return_counts=True)
     ranks = (np.cumsum(ties) - (ties + len(values)) / 2)[which]
     mean_ranks, spread = np.bincount(codes, ranks) / n, ranks.var(ddof=1)
-    rows = [welch, {"test": "kruskal_wallis", **chi_square(n @ mean_ranks**2 / spread, df)}]
+    kruskal = chi_square(n @ mean_ranks**2 / spread, df)
+    rows = [{"test": "welch", **welch}, {"test": "kruskal_wallis", **kruskal}]
     later, earlier = (group.categories.get_indexer(contrasts[c]) for c in ("level", "reference"))
     difference = mean_ranks[later] - mean_ranks[earlier]
     z = difference / np.sqrt(spread * (1 / n[later] + 1 / n[earlier]))
     p = two_sided_p(z)
-    dunn = contrasts[["contrast", "level", "reference"]].assign(
-        estimate=difference,
-        statistic=z,
-        p_value=p,
-        p_adjusted=adjusted(p, "holm"),
-    )
+    dunn = contrasts[["contrast", "level", "reference"]].assign(estimate=difference, statistic=z)
+    dunn = dunn.assign(p_value=p, p_adjusted=adjusted(p, "holm"))
     return {"tests": pd.DataFrame(rows, columns=["test", *TEST]), "dunn": dunn}

@@ -6,8 +6,9 @@ from twinfer import formatting as fmt
 from twinfer.estimates import Estimate
 from twinfer.kinds.linear_model.phrases import Linear
 from twinfer.present.model.part import Part
+from twinfer.present.model.tables import columns_of_tests
 from twinfer.present.sentences import p_of
-from twinfer.present.tables import p_cell, table
+from twinfer.present.tables import table
 
 _NAMES = {"welch": "Welch's ANOVA", "kruskal_wallis": "the Kruskal–Wallis test"}
 _DUNN = "Dunn OJ (1964). Multiple comparisons using rank sums. Technometrics 6, 241–252."
@@ -17,26 +18,19 @@ def one_factor_part(model: Linear) -> Part:
     if "dunn" not in model.results.tables or len(model.results["means"]) < 3:
         return Part()
     rows, dunn = model.results["tests"].to_dict("records"), model.results["dunn"]
-    tests = {_NAMES[row["test"]]: Estimate.of(row | {"estimate": math.nan}) for row in rows}
     columns = {
-        "Test": (fmt.capital(name.removeprefix("the ")) for name in tests),
-        "F or χ²": (fmt.number(test.statistic) for test in tests.values()),
-        "df": (
-            f"{fmt.count(rows[0]['df'])}, {fmt.number(rows[0]['df_residual'], 1)}",
-            fmt.count(rows[1]["df"]),
-        ),
-        "p": map(p_cell, tests.values()),
+        "Test": (_NAMES[r["test"]].removeprefix("the ") for r in rows),
+        **columns_of_tests(rows),
     }
-    lacking = "Welch's ANOVA needs values that vary in every group." * math.isnan(
-        rows[0]["p_value"]
-    )
+    lacking = "Welch's ANOVA needs values that vary in each group." * math.isnan(rows[0]["p_value"])
     pairs = {
         "Comparison": map(fmt.capital, dunn["level"] + " vs " + dunn["reference"]),
         "Difference in mean rank": map(fmt.number, dunn["estimate"]),
         "z": map(fmt.number, dunn["statistic"]),
         "Holm-adjusted p": map(fmt.p_value, dunn["p_adjusted"]),
     }
-    each = [f"{name} gave {p_of(test)}" for name, test in tests.items() if p_of(test)]
+    each = [f"{_NAMES[row['test']]} gave {p}" for row in rows if (p := p_of(Estimate.of(row)))]
+    title = "Tests that do without equal variances or normality"
     return Part(
         paragraphs=[f"For all the levels together, {fmt.listing(each)}. {lacking}".strip()],
         methods=[
@@ -45,9 +39,7 @@ def one_factor_part(model: Linear) -> Part:
             "adjusted by Holm's method."
         ],
         tables=[
-            table(
-                "tests", "Tests that do without equal variances or normality", columns, [lacking]
-            ),
+            table("tests", title, columns, [lacking]),
             table("dunn", "Dunn's comparisons of ranks", pairs, folded=True),
         ],
         references=[_DUNN],

@@ -4,13 +4,19 @@ from collections.abc import Mapping
 
 from twinfer import formatting as fmt
 from twinfer.estimates import Estimate, Measure
-from twinfer.kinds.linear_model.original_unit import LOG_BASES, in_original_unit
+from twinfer.kinds.linear_model.original_unit import in_original_unit
 from twinfer.kinds.linear_model.settings import Settings
 from twinfer.present.model.view import ModelView
 from twinfer.present.terms import variable_label
 from twinfer.present.view import View
 
 ON_LOG_SCALE = "Effects on the log scale are given as ratios of geometric means."
+_PRIORS = (
+    "In linear models, default priors were normal, with mean 0 and 10 times the outcome's SD, for "
+    "any intercept of the centred data and each coefficient of the predictors made uncorrelated "
+    "with unit SD.",
+    "The default for a residual SD, in SDs of the outcome, was gamma (shape 0.01, rate 0.01).",
+)
 
 
 class Linear(ModelView):
@@ -21,10 +27,8 @@ class Linear(ModelView):
     def __init__(self, view: View[Settings]) -> None:
         super().__init__(view)
         response, wanted = self.formula.response, view.settings.sums_of_squares
-        self.base, self.robust = (
-            LOG_BASES.get(response.transform or ""),
-            view.settings.covariance == "hc3",
-        )
+        self.base, self.robust = view.settings.log_base, view.settings.covariance == "hc3"
+        self.default_priors = _PRIORS[: 1 if view.settings.cluster or view.settings.mixed else 2]
         self.anova_type = wanted if len(self.results.rows("anova", type=wanted)) else 2
         measured = bool(response.column or self.base)
         self.outcome = view.label(response.columns[0]) if measured else self.modelled

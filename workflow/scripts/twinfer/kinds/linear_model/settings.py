@@ -10,7 +10,6 @@ from twinfer.config.analysis import AnalysisSettings, Use
 from twinfer.config.margins import Claim
 from twinfer.config.mixed import MixedSettings, NormalMixedPriors, Repeated
 from twinfer.errors import UserError
-from twinfer.formula.terms import parse_formula
 
 LOG_BASES = {"log": math.e, "log2": 2.0, "log10": 10.0}
 
@@ -44,10 +43,8 @@ class Settings(MixedSettings[NormalMixedPriors]):
                 "terms.",
                 "repeated",
             )
-        formula = self.parsed
-        visit, subject = (
-            self.spelt([name])[0] for name in (self.repeated.visit, self.repeated.subject)
-        )
+        formula, repeated = self.parsed, self.repeated
+        [visit], [subject] = self.spelt([repeated.visit]), self.spelt([repeated.subject])
         if subject in (visit, *formula.predictors, *formula.response.columns):
             raise UserError(
                 f'"{subject}" is also the visit, or in the formula. Name the column of subjects '
@@ -78,10 +75,14 @@ class Settings(MixedSettings[NormalMixedPriors]):
         return [*visits, *uses, Use("repeated.subject", subject, "factor", random=True)]
 
     @property
+    def log_base(self) -> float | None:
+        return LOG_BASES.get(self.parsed.response.transform or "")
+
+    @property
     def on_ratio_scale(self) -> bool:
-        return parse_formula(self.formula).response.transform in LOG_BASES
+        return bool(self.log_base)
 
     @property
     def model_claims(self) -> list[Claim]:
-        unit = math.log(LOG_BASES.get(parse_formula(self.formula).response.transform or "", math.e))
+        unit = math.log(self.log_base or math.e)
         return [Claim(test, low / unit, high / unit) for test, low, high in self.claims]

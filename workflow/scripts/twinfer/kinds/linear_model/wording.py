@@ -11,16 +11,12 @@ from twinfer.kinds.linear_model.one_factor_wording import one_factor_part
 from twinfer.kinds.linear_model.phrases import ON_LOG_SCALE, Linear
 from twinfer.kinds.linear_model.settings import Settings
 from twinfer.present.model.section import model_section
+from twinfer.present.model.tables import TEST_TYPES
 from twinfer.present.references import STATSMODELS
 from twinfer.present.section import Section, Table
 from twinfer.present.tables import p_cell, table
 from twinfer.present.view import View
 
-_ANOVA_TYPES = {
-    1: "type 1 sums of squares, each term after those before it",
-    2: "type 2 sums of squares, each term after all others except its own interactions",
-    3: "type 3 sums of squares under sum-to-zero coding, each term after all others",
-}
 _HC3 = (
     "MacKinnon JG, White H (1985). Some heteroskedasticity-consistent covariance matrix estimators "
     "with improved finite sample properties. Journal of Econometrics 29, 305–325."
@@ -31,24 +27,23 @@ def write(view: View[Settings]) -> Section:
     model = Linear(view)
     if view.settings.mixed:
         return write_mixed(model)
-    others = set(view.results["anova"]["type"].tolist()) - {model.anova_type}
-    squares = bool(model.formula.terms) and not model.by_wald
+    kind, squares = model.anova_type, bool(model.formula.terms) and not model.by_wald
+    others = sorted({*view.results["anova"]["type"]} - {kind}) if model.formula.terms[1:] else []
     return model_section(
         model,
-        tests=None if model.by_wald else _anova(model, model.anova_type),
+        tests=None if model.by_wald else _anova(model, kind),
         methods=[
-            f"Terms were tested by F tests with {_ANOVA_TYPES[model.anova_type]}." * squares,
+            f"Each term had an F test {TEST_TYPES[kind]} (type {kind} sums of squares)." * squares,
             "Standard errors and tests were robust to unequal variances (HC3; MacKinnon and White "
             "1985)." * model.robust,
+            "The Bayesian model had one variance." * (model.robust and view.settings.sampled),
             ON_LOG_SCALE * bool(model.base),
         ],
         conventions=[
             "Linear models were fitted by least squares in statsmodels (Seabold and Perktold 2010)."
         ],
         paragraphs=[] if view.settings.asks_about_focus else [_explained(model)],
-        tables=[
-            _anova(model, kind) for kind in sorted(others) if squares and model.formula.terms[1:]
-        ],
+        tables=[_anova(model, other) for other in others if squares],
         checks=checks(model),
         references=[STATSMODELS, _HC3 * model.robust],
         part=one_factor_part(model),
@@ -56,18 +51,14 @@ def write(view: View[Settings]) -> Section:
 
 
 def _explained(model: Linear) -> str:
-    fit = model.fit
-    spread = (
-        f"residual SD was {fmt.with_unit(fmt.number(fit['sigma']), model.unit * (not model.base))}"
-    )
+    fit, unit = model.fit, model.unit * (not model.base)
+    spread = f"residual SD was {fmt.with_unit(fmt.number(fit['sigma']), unit)}"
     if not model.formula.terms:
         return f"The {spread}."
     about = "variance" if model.formula.intercept else "sum of squares about zero"
     return (
         f"The model accounted for {fmt.percent(fit['r_squared'], 1)} of the {about} in "
         f"{model.modelled} (adjusted R² {fmt.number(fit['adj_r_squared'], 0.1)}), and the {spread}."
-    ) + " The Bayesian model assumes one variance throughout, and the robust limits do not." * (
-        model.robust and model.settings.sampled
     )
 
 
@@ -85,7 +76,7 @@ def _anova(model: Linear, kind: int) -> Table:
         "Sum of squares": [fmt.number(row["sum_sq"], digits=4) for row in rows],
         "df": [fmt.count(row["df"]) for row in rows],
         "F": [*(fmt.number(row["statistic"]) for row in tested), ""],
-        "p": [*(p_cell(Estimate.of(row | {"estimate": math.nan})) for row in tested), ""],
+        "p": [*(p_cell(Estimate.of(row)) for row in tested), ""],
         f"Partial η²{level}": [*map(_share, tested), ""],
     }
     notes = [

@@ -51,9 +51,8 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
     tables = {"fit": _summary(fit, scores), "calibration": groups, "roc": roc_curve(scores)}
     if settings.cluster:
         tables["fit"][["auc_lower", "auc_upper"]] = np.nan
-    test = (
-        None if fit.penalised or settings.cluster else hosmer_lemeshow(scores, groups, basis.rank)
-    )
+    tested = not (fit.penalised or settings.cluster)
+    test = hosmer_lemeshow(scores, groups, basis.rank) if tested else None
     return results | Results(tables, as_facts(test))
 
 

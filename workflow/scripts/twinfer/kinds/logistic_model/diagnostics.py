@@ -22,17 +22,9 @@ def calibration(found: Scores, confidence: float) -> pd.DataFrame:
         np.bincount(group, values) for values in (sizes, found.events, sizes * found.values)
     )
     lower, upper = wilson(events, n, confidence)
-    return pd.DataFrame(
-        {
-            "group": np.arange(1, len(n) + 1),
-            "n": n.astype(int),
-            "events": events.astype(int),
-            "predicted": expected / n,
-            "estimate": events / n,
-            "lower": lower,
-            "upper": upper,
-        }
-    )
+    counts = {"group": np.arange(1, len(n) + 1), "n": n.astype(int), "events": events.astype(int)}
+    shares = {"predicted": expected / n, "estimate": events / n, "lower": lower, "upper": upper}
+    return pd.DataFrame(counts | shares)
 
 
 def hosmer_lemeshow(found: Scores, groups: pd.DataFrame, rank: int) -> Calibration | None:

@@ -26,14 +26,9 @@ class Logistic(ModelView):
     def __init__(self, view: View[Settings]) -> None:
         super().__init__(view)
         self.outcome = event_name(self.formula.response, view.results.fact(Event).level, view)
-        self.quantity, self.counted = (
-            f"the odds of {self.outcome} were",
-            f"{self.outcome} occurred in",
-        )
-        self.effect_of, self.predictor = (
-            f"odds ratio of {self.outcome}",
-            f"log odds of {self.outcome}",
-        )
+        self.quantity = f"the odds of {self.outcome} were"
+        self.counted, self.predictor = f"{self.outcome} occurred in", f"log odds of {self.outcome}"
+        self.effect_of = f"odds ratio of {self.outcome}"
 
     @property
     def area(self) -> Estimate:
@@ -75,7 +70,7 @@ class Standardised(Logistic):
 
     def __init__(self, view: View[Settings], key: str) -> None:
         super().__init__(view)
-        self.key, self.measure = key, RISK_MEASURES[key]
+        self.key, self.measure, self.separation = key, RISK_MEASURES[key], None
         self.base = self.base if self.measure.scale == "ratio" else None
         self.quantity = f"the risk of {self.outcome} was"
         self.effect_of = f"{self.measure.name} of {self.outcome}"
@@ -88,13 +83,11 @@ class Standardised(Logistic):
         return {"contrast": " - ".join(effect.levels or ()), "measure": self.key}
 
     def estimates(self, effect: Effect) -> list[Estimate]:
-        found = [self.simultaneous(self.results.row("effects", **self._keys(effect)))]
+        saved, keys = self.results.rows, self._keys(effect)
+        found = [self.simultaneous(row) for row in saved("effects", **keys).to_dict("records")]
         if self.settings.sampled:
-            rows = self.results.rows("posterior_risk_effects", **self._keys(effect))
-            found += [
-                Estimate.of(row, measure=self.measure, level=found[0].level)
-                for row in rows.to_dict("records")
-            ]
+            rows = saved("posterior_risk_effects", **keys).to_dict("records")
+            found += [Estimate.of(row, measure=self.measure, level=found[0].level) for row in rows]
         return [replace(each, term=": ".join(self.row_label(effect))) for each in found]
 
     def chance_above(self, effect: Effect, prior: str | None) -> float:

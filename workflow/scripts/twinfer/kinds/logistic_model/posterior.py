@@ -48,7 +48,8 @@ def _risks(chains: Draws, classical: Results) -> np.ndarray:
     coefficients = np.array([draws.get(name, absent) for name in classical["coefficients"]["term"]])
     sd = next((own for term, own in draws.items() if term.startswith("sd[")), absent)
     # One exponential of each row serves every value of a random intercept.
-    shifts = [(np.exp(-np.clip(shift, -300, 300)), share) for shift, share in latent(sd)]
+    nodes = latent(sd, min(25, 4 + int(4 * np.quantile(sd, 0.99))))
+    shifts = [(np.exp(-np.clip(shift, -300, 300)), share) for shift, share in nodes]
     near = [
         sum(share * (weights @ (1 / (1 + against * times))) for times, share in shifts)
         for against in (np.exp(-np.clip(own @ coefficients, -300, 300)) for own in rows)

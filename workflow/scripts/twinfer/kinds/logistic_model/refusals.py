@@ -5,7 +5,6 @@ import pandas as pd
 from twinfer.data import Data
 from twinfer.errors import UserError
 from twinfer.formula.binary_outcome import evident_event, named_event
-from twinfer.formula.terms import parse_formula
 from twinfer.kinds.logistic_model.settings import Settings
 from twinfer.regression.families.mixed.grouping import check_random
 from twinfer.regression.refusals import checked_design, require_factor
@@ -22,7 +21,7 @@ def check(data: Data, settings: Settings) -> None:
 
 def find_event(data: Data, settings: Settings) -> tuple[str, pd.Series]:
     """The level that is the event, and whether each row has it."""
-    outcome = data.frame[parse_formula(settings.formula).response.columns[0]]
+    outcome = data.frame[settings.parsed.response.columns[0]]
     event = named_event(outcome, settings.event) if settings.event else evident_event(outcome)
     if event is None:
         first, second = outcome.cat.categories

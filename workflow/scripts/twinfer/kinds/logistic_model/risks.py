@@ -86,9 +86,9 @@ class Risks:
     def for_posterior(self) -> dict[str, np.ndarray]:
         """Some rows, and what they miss of all the rows' log odds, and of its gradient."""
         chosen, weights = np.arange(len(self.weights)), self.weights
-        if len(weights) > _SAMPLED_ROWS:
-            weights = np.full(_SAMPLED_ROWS, 1 / _SAMPLED_ROWS)
-            chosen = np.cumsum(self.weights).searchsorted(np.cumsum(weights) - weights / 2)
+        if len(weights) > (most := _SAMPLED_ROWS // (4 if self.fit.latent_sd else 1)):
+            weights = np.full(most, 1 / most)
+            chosen = np.cumsum(self.weights).searchsorted((np.arange(most) + 0.5) / most)
         rows = np.array([own.copy() for own in self.matrices(self.frame.iloc[chosen])])
         odds, slopes = _log_odds(self.values, self.slopes)
         near, near_slopes = _log_odds(*self.average(rows, weights))
@@ -100,10 +100,10 @@ def _log_odds(risks: np.ndarray, slopes: np.ndarray) -> tuple[np.ndarray, np.nda
     return logit(risks), slopes / (risks * (1 - risks))[:, None]
 
 
-def latent(sd: float | np.ndarray) -> Iterable[tuple[float | np.ndarray, float]]:
+def latent(sd: float | np.ndarray, nodes: int = 25) -> Iterable[tuple[float | np.ndarray, float]]:
     """Values of a random intercept, and their weights."""
-    nodes, weights = roots_hermitenorm(25 if np.any(sd) else 1)
-    return zip(np.multiply.outer(nodes, sd), weights / weights.sum(), strict=True)
+    scores, weights = roots_hermitenorm(nodes if np.any(sd) else 1)
+    return zip(np.multiply.outer(scores, sd), weights / weights.sum(), strict=True)
 
 
 def standardise(fit: Fitted, contrasts: pd.DataFrame, focus: str, settings: Settings) -> Results:
@@ -154,5 +154,8 @@ def subgroup_effects(
 
 def as_reported(table: pd.DataFrame) -> pd.DataFrame:
     """Ratios from their logarithms, and differences within what is possible."""
-    limits, ratios = table.filter(regex="estimate|lower|upper"), table["measure"] == "risk_ratio"
-    return table.assign(**limits.clip(-1, 1).mask(ratios, np.exp(limits.clip(upper=700)), axis=0))
+    ratios, found = (table["measure"] == "risk_ratio").to_numpy(), {}
+    for name in (name for name in table if name.endswith(("estimate", "lower", "upper"))):
+        values = table[name].to_numpy()
+        found[name] = np.where(ratios, np.exp(values.clip(max=700)), values.clip(-1, 1))
+    return table.assign(**found)

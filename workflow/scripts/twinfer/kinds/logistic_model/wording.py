@@ -23,13 +23,12 @@ def write(view: View[Settings]) -> Section:
     rarer = min(model.fit["events"], model.fit["n"] - model.fit["events"])
     events = events_check(model, rarer, "observations of the rarer outcome")
     if view.settings.random:
+        averaged = "Risks were averaged over the random intercept."
         return mixed_section(
             model,
             further=[_whom(model) * bool(model.predictors)],
-            methods=[
-                "Risks were averaged over the random intercept." * ("risks" in view.results.tables)
-            ],
-            paragraphs=[f"In all, {model.counted} {model.observed(model.fit)}."],
+            methods=[averaged * ("risks" in view.results.tables)],
+            paragraphs=[model.in_all],
             checks=[events],
             part=risks_part(model),
         )
@@ -58,13 +57,10 @@ def _whom(model: Logistic) -> str:
 
 
 def _performance(model: Logistic) -> str:
-    text = f"In all, {model.counted} {model.observed(model.fit)}."
-    if not model.ranks:
-        return text
-    return (
-        f"{text} In these data the area under the ROC curve (AUC) was {quote(model.area)} and the "
-        f"Brier score {fmt.number(model.fit['brier'], digits=2)}; both are likely to be worse "
-        "in new data."
+    brier = fmt.number(model.fit["brier"], digits=2)
+    return model.in_all + model.ranks * (
+        f" In these data the area under the ROC curve (AUC) was {quote(model.area)} and the Brier "
+        f"score {brier}; both are likely to be worse in new data."
     )
 
 

@@ -1,10 +1,11 @@
 """Common odds ratios, likelihood-ratio tests, and the test of proportional odds."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 
 from twinfer.data import Data
-from twinfer.formula.terms import parse_formula
 from twinfer.kinds.ordinal_model.diagnostics import proportionality
 from twinfer.kinds.ordinal_model.settings import Settings
 from twinfer.regression.analysis import add_ratios, analyse_model
@@ -16,7 +17,7 @@ _MOST_GROUPS = 20
 
 
 def family_of(data: Data, settings: Settings) -> Ordinal:
-    outcome = data.frame[parse_formula(settings.formula).response.columns[0]]
+    outcome = data.frame[settings.parsed.response.columns[0]]
     return Ordinal(outcome.array.codes.astype(int), list(outcome.cat.categories))
 
 
@@ -41,16 +42,12 @@ def _counts(predictor: pd.Series, family: Ordinal) -> pd.DataFrame:
     """The outcome's levels by those of the first predictor, or by the quarters of a number."""
     if predictor.dtype == float and predictor.nunique() > 5:
         edges = np.unique(predictor.quantile([0, 0.25, 0.5, 0.75, 1], "nearest"))
-        names = [
-            f"{'>' * bool(at)}{low:g} to {edges[at + 1]:g}" for at, low in enumerate(edges[:-1])
-        ]
+        names = [f"{'>' * bool(a > edges[0])}{a:g} to {b:g}" for a, b in pairwise(edges)]
         predictor = pd.cut(predictor, edges, labels=names, include_lowest=True)
     elif predictor.dtype == float:
         predictor = predictor.astype("category").cat.rename_categories("{:.12g}".format)
     elif predictor.nunique() > _MOST_GROUPS:
         predictor = pd.Series("all", predictor.index, "category")
-    cells = pd.MultiIndex.from_product(
-        [predictor.cat.categories, family.levels], names=["group", "level"]
-    )
+    cells = pd.MultiIndex.from_product([predictor.cat.categories, family.levels])
     codes = predictor.array.codes.astype(int) * len(family.levels) + family.outcome
-    return cells.to_frame(index=False).assign(n=np.bincount(codes, minlength=len(cells)))
+    return cells.to_frame(False, ["group", "level"]).assign(n=np.bincount(codes, None, len(cells)))

@@ -1,6 +1,6 @@
 """How an ordinal model's outcome and effects are named."""
 
-import pandas as pd
+from itertools import pairwise
 
 from twinfer.estimates import ODDS_RATIO
 from twinfer.kinds.ordinal_model.settings import Settings
@@ -17,12 +17,10 @@ class Ordered(ModelView):
         higher = f"a higher level of {self.outcome}"
         self.quantity, self.predictor = f"the odds of {higher} were", f"log odds of {higher}"
         self.effect_of = f"odds ratio of {higher}"
-        self.counts: pd.DataFrame = view.results["counts"].pivot_table(
-            "n", "group", "level", "sum", sort=False
-        )
+        self.counts = view.results["counts"].pivot_table("n", "group", "level", "sum", sort=False)
         """A row for each group of the first predictor, and a column for each level."""
         self.levels = list(self.counts)
         self.coefficients |= {
             f"threshold[{low}|{high}]": f"threshold from {low} to {high}"
-            for low, high in zip(self.levels, self.levels[1:], strict=False)
+            for low, high in pairwise(self.levels)
         }

@@ -6,7 +6,6 @@ from pydantic import model_validator
 
 from twinfer.config.model import ModelPriors, ModelSettings
 from twinfer.errors import UserError
-from twinfer.formula.terms import parse_formula
 
 
 class Settings(ModelSettings[ModelPriors]):
@@ -16,11 +15,10 @@ class Settings(ModelSettings[ModelPriors]):
 
     @model_validator(mode="after")
     def _check_terms(self) -> Self:
-        formula = parse_formula(self.formula)
-        if not formula.terms:
+        if not self.parsed.terms:
             raise UserError(
                 "Add a predictor. For the shares alone, use `kind: describe`.", "formula"
             )
-        if not formula.intercept:
+        if not self.parsed.intercept:
             raise UserError("The thresholds stand for the intercept, so keep it.", "formula")
         return self

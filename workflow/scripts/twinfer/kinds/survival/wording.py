@@ -13,7 +13,7 @@ from twinfer.present.compose import compose
 from twinfer.present.levels import named
 from twinfer.present.model.checks import events_check, separation_check
 from twinfer.present.model.section import model_section
-from twinfer.present.model.tables import likelihood_ratio_tests
+from twinfer.present.model.tables import term_tests
 from twinfer.present.section import Section
 from twinfer.present.sentences import interval_name, quote
 from twinfer.present.view import View
@@ -71,7 +71,7 @@ def write(view: View[Settings]) -> Section:
     )
     section = model_section(
         model,
-        tests=likelihood_ratio_tests(model),
+        tests=term_tests(model),
         further=[*(_not_proportional(model, drifting[0].name) if drifting else ()), *sentences],
         methods=[
             "Crude ratios were stratified too." * bool(course.strata and model.predictors[1:]),

@@ -20,11 +20,8 @@ _MOST_LEVELS_COUNTED = 4
 def answer(model: ModelView) -> list[str]:
     """Clauses: the first follows "Among so many patients,", and the others are sentences."""
     if not model.predictors:
-        [effect] = model.effects
-        assert model.fitted
-        return [
-            f"the {model.fitted.name} of {model.outcome} was {quote(model.estimates(effect)[0])}"
-        ]
+        found = model.estimates(*model.effects)[0]
+        return [f"the {found.measure.name} of {model.outcome} was {quote(found)}"]
     first, *others = [model.focus] if model.focus else model.predictors
     clauses = [
         _counts(model, first) if model.focus else "",
@@ -54,9 +51,8 @@ def _counts(model: ModelView, factor: str) -> str:
 
 
 def _adjustment(model: ModelView) -> str:
-    strata = [f"stratification by {model.labels(model.formula.strata)}"] * bool(
-        model.formula.strata
-    )
+    columns = model.formula.strata
+    strata = [f"stratification by {model.labels(columns)}"] * bool(columns)
     if not any(map(model.adjusted_for, [model.focus] if model.focus else model.predictors)):
         return "".join(f"after {own}, " for own in strata)
     if model.focus:
@@ -155,11 +151,8 @@ def _overall(model: ModelView, column: str) -> str:
     own = model.formula.reading(column)
     test = model.tests[own[0].name]
     several = len(own) == 1 and len(own[0].variables) == 1 and test.df > 1
-    whole = (
-        "the whole curve"
-        if own[0].variables[0].spline
-        else f"{model.view.label(column)} as a whole"
-    )
+    label = model.view.label(column)
+    whole = "the whole curve" if own[0].variables[0].spline else f"{label} as a whole"
     return f"; {p_of(test)} for {whole}" * bool(several and p_of(test) and model.formula.intercept)
 
 

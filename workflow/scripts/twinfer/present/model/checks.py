@@ -1,6 +1,7 @@
 """The checks that every model has."""
 
 from collections.abc import Iterator
+from itertools import compress
 
 from twinfer import formatting as fmt
 from twinfer.estimates import RISK_DIFFERENCE
@@ -22,18 +23,12 @@ def _estimability(model: ModelView) -> Check | None:
     structure = model.structure
     if not structure.aliased:
         return None
-    empty = [
-        " with ".join(
-            f"{model.view.label(f)} {x}" for f, x in zip(cells.factors, levels, strict=True)
-        )
-        for cells in structure.cell_sets
-        for levels, n in zip(
-            cells.levels,
-            model.results.rows("cells", factors=":".join(cells.factors))["n"],
-            strict=True,
-        )
-        if not n
-    ]
+    empty = []
+    for cells in structure.cell_sets:
+        sizes = model.results.rows("cells", factors=":".join(cells.factors))["n"]
+        for levels in compress(cells.levels, sizes == 0):
+            each = zip(map(model.view.label, cells.factors), levels, strict=True)
+            empty.append(" with ".join(map(" ".join, each)))
     names = fmt.listing([model.coefficients[name] for name in structure.aliased], most=6)
     text = (
         f"The data cannot tell {names} apart from earlier terms. Such coefficients, and any mean, "
@@ -73,8 +68,12 @@ def _events_at_margin(model: ModelView) -> Check | None:
     if not model.settings.claims or model.leading.measure != RISK_DIFFERENCE:
         return None
     own = model.results.rows("means", factor=model.focus)
-    fewest = min(own["events"].min(), (own["n"] - own["events"]).min())
-    text = f"The rarer outcome's lowest count at any level was {fmt.count(fewest)}."
+    counts = own["events"].clip(upper=own["n"] - own["events"])
+    if model.results["margins"]["p_value"].isna().all():
+        return None
+    # A level with none has no verdict to be wrong.
+    fewest = counts[counts > 0].min()
+    text = f"The rarer outcome's lowest count at a level with a verdict was {fmt.count(fewest)}."
     advice = (
         f" With under {_FEWEST_AT_MARGIN}, a margin on the risk difference is passed somewhat too "
         "easily. If the verdict is close, confirm it by `two_groups`, whose limits suit few events."

@@ -1,22 +1,15 @@
-"""What `cluster` adds to a model's section, and the tests of terms that it shares with `impute`."""
+"""What `cluster` adds to a model's section."""
 
 import math
 
 from twinfer import formatting as fmt
-from twinfer.estimates import Estimate
 from twinfer.present.model.part import Part
 from twinfer.present.model.view import ModelView
-from twinfer.present.section import Check, Table
-from twinfer.present.tables import p_cell, table
+from twinfer.present.section import Check
 from twinfer.regression.facts import Clusters
 
 _FEWEST_FOR_JACKKNIFE = 6
 _FEWEST_FOR_COX = 30
-_TYPES = {
-    1: "after those before it",
-    2: "after all others except its own interactions",
-    3: "after all others, under sum-to-zero coding",
-}
 _JACKKNIFE = (
     "Mancl LA, DeRouen TA (2001). A covariance estimator for GEE with improved small-sample "
     "properties. Biometrics 57, 126–134."
@@ -29,30 +22,6 @@ _POSTERIOR = (
     "Müller UK (2013). Risk of Bayesian inference in misspecified models, and the sandwich "
     "covariance matrix. Econometrica 81, 1805–1849."
 )
-
-
-def wald_tests(model: ModelView) -> Table:
-    rows = model.results.rows("anova", type=model.anova_type).to_dict("records")
-    terms = [fmt.capital(model.term_label(term)) for term in model.formula.terms]
-    if len(terms) > 1:
-        terms, rows = (
-            [*terms, "Whole model"],
-            [*rows, {**model.fit, "df_residual": model.fit["df_test"]}],
-        )
-    normal = all(math.isnan(row["df_residual"]) for row in rows)
-    columns = {
-        "Term": terms,
-        "χ²" if normal else "F": [fmt.number(row["statistic"]) for row in rows],
-        "df": [fmt.count(row["df"]) for row in rows],
-        **({} if normal else {"Denominator df": [fmt.number(r["df_residual"], 10) for r in rows]}),
-        "p": [p_cell(Estimate.of(row | {"estimate": math.nan})) for row in rows],
-    }
-    notes = [
-        f"Each term is tested {_TYPES[model.anova_type]} (type {model.anova_type}).",
-        "A dash marks a test for which there are too few clusters."
-        * any(row["df"] and math.isnan(row["p_value"]) for row in rows),
-    ]
-    return table("anova", "Wald tests", columns, notes)
 
 
 def clusters_part(model: ModelView) -> Part:
@@ -132,6 +101,6 @@ def bayesian_model(model: ModelView) -> str:
     if model.imputed:
         return (
             "The model was also fitted to each set by Bayesian methods, and equally many draws "
-            "from each were pooled. Default priors are given as for the first set."
+            "from each were pooled."
         )
     return "The model was also fitted by Bayesian methods."

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -14,13 +15,14 @@ from twinfer.plotting.groups import Bracket, draw_groups
 from twinfer.plotting.intervals import Interval
 from twinfer.plotting.scatter import Curve, draw_scatter
 from twinfer.plotting.style import PALETTE, options
-from twinfer.present.forest import forest
+from twinfer.present.forest import forest, mark_margins
+from twinfer.present.model.answer import pooled_over
 from twinfer.present.model.imputation import tipping_charts
-from twinfer.present.model.margins import focus_chart
 from twinfer.present.model.shapes import spline_charts
 from twinfer.present.model.subgroups import subgroups_chart
 from twinfer.present.model.view import ModelView
 from twinfer.present.posterior_figures import traces
+from twinfer.regression.facts import Effect
 
 _MOST_LEVELS = 40
 _MOST_PANELS = 3
@@ -34,8 +36,10 @@ def model_charts(model: ModelView, charts: Iterable[Chart | None]) -> Iterator[C
         curved = model.focus and model.design.variable(model.focus).spline
         at = 0 if curved and own[0].name != "fitted" else 1
         own[at:at] = spline_charts(model)
-    if model.settings.claims or model.leading is not model:
-        asked.append(focus_chart(model.leading, "margins" if model.settings.claims else "effects"))
+    overall = [e for e in model.structure.effects if e.column == model.focus and not e.within]
+    if overall and (model.settings.claims or model.leading is not model):
+        name = "margins" if model.settings.claims else "effects"
+        asked.append(_effects_chart(model.leading, name, overall))
     for index, chart in enumerate(filter(None, [*asked, *own, *tipping_charts(model.leading)])):
         yield chart if index else replace(chart, role="main")
     if model.settings.sampled:
@@ -45,21 +49,32 @@ def model_charts(model: ModelView, charts: Iterable[Chart | None]) -> Iterator[C
 
 def estimates_chart(model: ModelView, name: str) -> Chart:
     """The table `estimates` as a forest plot; failing that, the coefficients that exist."""
-    found = {effect.name: model.estimates(effect) for effect in model.effects}
-    if not found:
-        rows = model.view.estimates(
-            "coefficients",
-            replace(model.measure, name="coefficient", scale="linear", null=0),
-            lambda row: model.coefficients[row["term"]],
-        )
-        return forest(name, f"Coefficients for {model.predictor}", model.view.sizes, rows)
-    grouped = {found[e.name][0].term: model.row_label(e) for e in model.effects if e.column}
-    rows = [each for own in found.values() for each in own if each.method != "Crude"]
-    caption = "Each is adjusted for the other predictors." * bool(rows[0].method)
-    caption += " The classical estimates are Firth's." * bool(model.separation)
-    rows = [replace(each, method="") for each in rows]
-    title = model.effect_of if model.predictors else model.outcome
-    return forest(name, title, model.view.sizes, rows, caption, grouped=grouped)
+    if effects := (model.focus and model.shown(model.focus)) or model.effects:
+        return _effects_chart(model, name, effects)
+    measure = replace(model.measure, name="coefficient", scale="linear", null=0)
+    rows = model.view.estimates("coefficients", measure, lambda r: model.coefficients[r["term"]])
+    return forest(name, f"Coefficients for {model.predictor}", model.view.sizes, rows)
+
+
+def _effects_chart(model: ModelView, name: str, effects: list[Effect]) -> Chart:
+    rows, first = [each for effect in effects for each in model.adjusted(effect)], effects[0]
+    grouped = {model.estimates(e)[0].term: model.row_label(e) for e in effects if e.column}
+    others = model.labels(model.adjusted_for(first.column), most=6)
+    adjusted = f"Adjusted for {others}." * bool(others)
+    if first.column != model.focus and any(map(model.adjusted_for, model.predictors)):
+        adjusted = "Each is adjusted for the other predictors."
+    pooled = pooled_over(model, first.column) * (first.column == model.focus and not first.within)
+    sentences = [
+        adjusted,
+        f"Estimates are{pooled}." * bool(pooled),
+        f"Confidence limits alone are {model.adjustment}-adjusted." * first.simultaneous,
+        "The classical estimates are Firth's." * bool(model.separation),
+    ]
+    claims = model.settings.claims * (name == "margins")
+    mark = partial(mark_margins, claims=claims, measure=model.measure)
+    title = model.effect_of if grouped else model.outcome
+    caption = " ".join(filter(None, sentences))
+    return forest(name, title, model.view.sizes, rows, caption, mark=mark, grouped=grouped)
 
 
 def fitted_charts(
@@ -149,12 +164,8 @@ class _Fitted:
                 Interval(level, *span)
                 for level, span in zip(table["level"], self._intervals(table), strict=True)
             ]
-            self._groups(
-                axes,
-                factor,
-                means,
-                [Bracket(p.reference, p.level, p.p_value) for p in pairs.itertuples()],
-            )
+            brackets = [Bracket(p.reference, p.level, p.p_value) for p in pairs.itertuples()]
+            self._groups(axes, factor, means, brackets)
         return chart
 
     def interaction(self) -> Chart | None:
@@ -171,11 +182,9 @@ class _Fitted:
         lines = keys[by].agg(", ".join, axis=1)
         if lines.nunique() > len(PALETTE) or len(self.levels[across]) > _MOST_LEVELS:
             return None
-        joined = (
-            frame[by[0]].astype(str).str.cat(frame[by[1:]].astype(str), sep=", ")
-            if by[1:]
-            else frame[by[0]]
-        )
+        joined = frame[by[0]]
+        if by[1:]:
+            joined = joined.astype(str).str.cat(frame[by[1:]].astype(str), sep=", ")
         series = pd.Series(pd.Categorical(joined, lines.unique()), name=self.model.labels(by))
         table = self.model.results.rows("cells", factors=":".join(keys))
         means = [

@@ -1,12 +1,6 @@
-"""Verdicts on a model's margins, and the plot of the contrasts that they are about."""
-
-import math
-from dataclasses import replace
-from functools import partial
+"""Verdicts on a model's margins."""
 
 from twinfer import formatting as fmt
-from twinfer.plotting.chart import Chart
-from twinfer.present.forest import forest, mark_margins
 from twinfer.present.levels import named
 from twinfer.present.margins import Verdict
 from twinfer.present.model.answer import pooled_over
@@ -81,23 +75,3 @@ def margins_part(model: ModelView) -> Part:
         methods,
         tables=[table("margins", "Margins", columns, notes, words=3)],
     )
-
-
-def focus_chart(model: ModelView, name: str) -> Chart | None:
-    """The focus's contrasts on the measure that leads, with any margins."""
-    effects = [e for e in model.structure.effects if e.column == model.focus and not e.within]
-    found = [
-        replace(each, term=model.row_label(effect)[1], method="")
-        for effect in effects
-        for each in model.estimates(effect)
-        if each.method != "Crude"
-    ]
-    if all(math.isnan(each.estimate) for each in found):
-        return None
-    others = model.labels(model.adjusted_for(effects[0].column), most=6)
-    caption = f"Adjusted for {others}. " * bool(others)
-    if pooled := pooled_over(model, effects[0].column):
-        caption += f"Estimates are{pooled}. "
-    caption += f"Confidence limits alone are {model.adjustment}-adjusted." * effects[0].simultaneous
-    mark = partial(mark_margins, claims=model.settings.claims, measure=model.measure)
-    return forest(name, model.effect_of, model.view.sizes, found, caption, mark=mark)

@@ -9,21 +9,17 @@ from twinfer.estimates import Estimate, Measure
 from twinfer.formula.terms import Random
 from twinfer.present.model.part import Part
 from twinfer.present.model.section import model_section
+from twinfer.present.model.tables import TEST_TYPES, term_tests
 from twinfer.present.model.view import ModelView
 from twinfer.present.section import Check, Section, Table
 from twinfer.present.sentences import quote
-from twinfer.present.tables import column, p_cell, table
+from twinfer.present.tables import column, table
 from twinfer.present.terms import group_label, short_step, spread_label
 from twinfer.regression.families.mixed.grouping import RESIDUAL, Varying
 
 AT_ZERO = "Fitted values are for a random intercept of 0, and not the population's average."
 _FEW_GROUPS = 5
 _INTRACLASS = Measure("intraclass correlation", null=None)
-_ANOVA_TYPES = {
-    1: "after those before it",
-    2: "after all others except its own interactions",
-    3: "after all others, under sum-to-zero coding",
-}
 _QUADRATURE = (
     "Pinheiro JC, Bates DM (1995). Approximations to the log-likelihood function in the nonlinear "
     "mixed-effects model. Journal of Computational and Graphical Statistics 4, 12–35."
@@ -56,11 +52,11 @@ def mixed_section(
     typical = "" if RESIDUAL in set(model.results["variances"]["group"]) else AT_ZERO
     section = model_section(
         model,
-        tests=_tests(model),
+        tests=term_tests(model),
         further=[*further, *[typical, spread] * (not model.predictors), *singular],
         methods=[
             _random_terms(model, varying),
-            f"Each term was tested by Wald's F, {_ANOVA_TYPES[model.anova_type]} (type "
+            f"Each term was tested by Wald's F, {TEST_TYPES[model.anova_type]} (type "
             f"{model.anova_type})." * bool(model.formula.terms),
             *methods,
         ],
@@ -172,18 +168,6 @@ def _checks(model: ModelView, varying: Varying) -> Iterator[Check]:
             "number of rows. Its posterior depends on the prior."
         )
         yield Check("Number of groups", None, text)
-
-
-def _tests(model: ModelView) -> Table:
-    rows = model.results.rows("anova", type=model.anova_type)
-    columns = {
-        "Term": [fmt.capital(model.term_label(term)) for term in model.formula.terms],
-        "F": map(fmt.number, rows["statistic"]),
-        "df": map(fmt.count, rows["df"]),
-        "Denominator df": (fmt.number(df, 1.0) for df in rows["df_residual"]),
-        "p": (p_cell(model.tests[term.name]) for term in model.formula.terms),
-    }
-    return table("anova", f"Tests of terms, type {model.anova_type}", columns)
 
 
 def _variances(model: ModelView) -> Table:

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator
 
 from twinfer import formatting as fmt
+from twinfer.formula.terms import Term
 from twinfer.present.compose import compose
 from twinfer.present.model import tables as shared
 from twinfer.present.model.answer import answer, bayesian
 from twinfer.present.model.checks import separation_check, shared_checks
-from twinfer.present.model.clusters import bayesian_model, clusters_part, wald_tests
+from twinfer.present.model.clusters import bayesian_model, clusters_part
 from twinfer.present.model.imputation import imputation_part
 from twinfer.present.model.margins import margins_part
 from twinfer.present.model.part import Part
@@ -41,17 +42,15 @@ def model_section(
     references: Iterable[str] = (STATSMODELS,),
     part: Part | None = None,
 ) -> Section:
-    """A kind that gives no table of `tests` is one fitted by maximum likelihood."""
+    """A kind that gives no table of `tests` has profile limits, unless they are Wald's."""
     finding, *clauses = answer(model)
     parts = [part or Part(), margins_part(model.leading), trends_part(model), splines_part(model)]
     added = Part.joined(
         [*parts, subgroups_part(model), clusters_part(model), imputation_part(model)]
     )
     conventions, checks = list(conventions), list(checks)
-    if model.by_wald:
-        tests = wald_tests(model)
-    elif tests is None:
-        tests, checks = shared.likelihood_ratio_tests(model), [separation_check(model), *checks]
+    if tests is None and not model.by_wald:
+        checks.insert(0, separation_check(model))
         conventions.append(
             "In models fitted by maximum likelihood, ratios have profile-likelihood confidence "
             "intervals and likelihood-ratio tests, except that pairwise contrasts, margins and "
@@ -63,27 +62,24 @@ def model_section(
             "with covariates at their means."
         )
     several = any(len(levels) > 2 for levels in model.design.levels.values())
-    if dunnett := several and model.settings.contrasts == "control":
-        methods = [
-            *methods,
-            "Levels were compared with their reference by Dunnett's (1955) method.",
-        ]
-    elif any(effect.simultaneous for effect in model.effects):
-        methods = [*methods, "Pairwise contrasts were adjusted by Tukey's method."]
-    if model.settings.sampled and model.base:
-        conventions.append("A Bayesian ratio is the exponential of its logarithm's posterior mean.")
+    dunnett = several and model.settings.contrasts == "control"
+    tukey = not dunnett and any(effect.simultaneous for effect in model.effects)
+    if model.settings.sampled:
+        ratio = "A Bayesian ratio is the exponential of its logarithm's posterior mean."
+        conventions += [*model.default_priors, ratio * bool(model.base)]
     subject = model.labels([model.focus] if model.focus else model.predictors, most=5)
+    question = f"How does {model.modelled} vary with {subject}?"
     leads = model.quoted is not model
     return compose(
         model.view,
-        question=f"How does {model.modelled} vary with {subject}?"
-        if subject
-        else f"What is the level of {model.outcome}?",
+        question=question if subject else f"What is the level of {model.outcome}?",
         finding=finding,
         further=[*(f"{fmt.capital(clause)}." for clause in clauses), *added.answer, *further],
         methods=[
             *_methods(model),
             *methods,
+            "Levels were compared with their reference by Dunnett's (1955) method." * dunnett,
+            "Pairwise contrasts were adjusted by Tukey's method." * tukey,
             *added.methods,
             bayesian_model(model) * model.settings.sampled,
         ],
@@ -93,7 +89,7 @@ def model_section(
             *added.tables[:leads],
             *shared.estimates(model),
             *added.tables[leads:],
-            tests if model.formula.terms else None,
+            (tests or shared.term_tests(model)) if model.formula.terms else None,
             *shared.details(model),
             *tables,
         ],
@@ -114,23 +110,17 @@ def model_section(
 def _methods(model: ModelView) -> Iterator[str]:
     formula = model.formula
 
-    def words(terms: Iterable) -> str:
-        return fmt.listing(
-            [
-                f"the interaction of {model.term_label(term).replace(' × ', ' with ')}"
-                if len(term.variables) > 1 and formula.is_interaction(term)
-                else model.term_label(term)
-                for term in terms
-            ]
-        )
+    def words(term: Term) -> str:
+        label, joins = model.term_label(term), term.variables[1:] and formula.is_interaction(term)
+        return f"the interaction of {label.replace(' × ', ' with ')}" if joins else label
 
     others = set(model.adjusted_for(model.focus)) if model.focus else set()
     adjusted = [term for term in formula.terms if others.issuperset(term.columns)]
-    on = words(term for term in formula.terms if term not in adjusted)
+    on = fmt.listing([words(term) for term in formula.terms if term not in adjusted])
     yield (
         f"{fmt.capital(model.modelled)} was analysed by {model.regression}"
         + (f" on {on}" if on else " with no predictor")
-        + f", adjusted for {words(adjusted)}" * bool(adjusted)
+        + f", adjusted for {fmt.listing([*map(words, adjusted)])}" * bool(adjusted)
         + ", with no intercept" * (not formula.intercept)
         + "."
     )

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from twinfer import formatting as fmt
 from twinfer.estimates import Estimate
-from twinfer.formula.terms import Variable
 from twinfer.plotting.canvas import label_axes, new_figure
 from twinfer.plotting.chart import Chart
 from twinfer.plotting.scatter import Curve, draw_curves, draw_guide
@@ -15,25 +14,19 @@ from twinfer.present.sentences import p_of, quote
 from twinfer.present.terms import variable_label
 
 
-def _splines(model: ModelView) -> list[Variable]:
-    return [variable for variable in model.formula.variables if variable.spline]
-
-
 def splines_part(model: ModelView) -> Part:
     asked, others, methods = list[str](), list[str](), []
-    for spline in _splines(model):
+    for spline in (variable for variable in model.formula.variables if variable.spline):
         label = variable_label(spline, model.view)
         row = model.results.row("non_linearity", term=spline.name)
-        if p := p_of(Estimate.of({**row, "estimate": math.nan})):
+        if p := p_of(Estimate.of(dict(row))):
             is_asked = not model.focus or model.focus in spline.columns
             (asked if is_asked else others).append(f"{p} for {label}")
-        knots = fmt.listing(
-            [fmt.exact(float(f"{k:.4g}")) for k in model.design.knots[spline.name][1:-1]]
-        )
+        knots = [fmt.exact(float(f"{knot:.4g}")) for knot in model.design.knots[spline.name][1:-1]]
         methods.append(
             f"{fmt.capital(label)} was modelled by a natural cubic spline with {spline.spline} "
             f"degrees of freedom, knotted at its extremes and at "
-            f"{fmt.with_unit(knots, model.view.unit(spline.inner.column or ''))}."
+            f"{fmt.with_unit(fmt.listing(knots), model.view.unit(spline.inner.column or ''))}."
         )
     answer, paragraph = (
         f"The test{'s' * (len(own) > 1)} of non-linearity gave {fmt.listing(own)}." * bool(own)
@@ -80,9 +73,7 @@ def spline_charts(model: ModelView) -> Iterator[Chart]:
             axes.set_yscale("log")
         name, unit = model.measure.name, model.measure.unit
         label_axes(axes, view.axis_label(column), fmt.heading(name, unit))
-        median = fmt.with_unit(
-            fmt.exact(float(f"{rows['reference'].iloc[0]:.6g}")), view.unit(column)
-        )
+        median = model.value(str(column), rows["reference"].iloc[0])
         others = model.labels(model.adjusted_for(column), most=6)
         caption = (
             f"Each value is against the median, {median}"

@@ -56,23 +56,12 @@ class SubgroupView:
         return (self.facts.focus in self.model.design.levels and effect.levels) or ["all"]
 
     def estimates(self, row: dict[Any, Any]) -> list[Estimate]:
-        term, level = (
-            repr([row[key] for key in ("by", "level", "contrast")]),
-            self.view.settings.confidence,
-        )
-        own = Estimate.of(row, term, measure=self.model.measure, level=level)
-        found = [own] + [
-            Estimate(
-                term,
-                row["shrunk"],
-                row["shrunk_lower"],
-                row["shrunk_upper"],
-                measure=own.measure,
-                level=level,
-                prior="default",
-            )
-        ] * self.shrinks
-        return [self.model.effect_scale(each) for each in found]
+        term = repr([row[key] for key in ("by", "level", "contrast")])
+        given = {"measure": self.model.measure, "level": self.view.settings.confidence}
+        span = row["shrunk"], row["shrunk_lower"], row["shrunk_upper"]
+        own = Estimate.of(row, term, **given)
+        shrunk = Estimate(term, *span, measure=own.measure, level=own.level, prior="default")
+        return [self.model.effect_scale(each) for each in [own, *[shrunk] * self.shrinks]]
 
     def label(self, row: dict[Any, Any]) -> str:
         level = fmt.with_unit(row["level"], self.view.unit(row["by"]))
@@ -92,6 +81,10 @@ class SubgroupView:
         return (
             f"{along} {self.view.label(first.column)}" if others else self.model.comparison(first)
         )
+
+    @property
+    def title(self) -> str:
+        return f"{self.model.effect_of} {self.subject}, by subgroup"
 
     def notes(self) -> Iterator[str]:
         model = self.model
@@ -182,8 +175,7 @@ def _table(s: SubgroupView) -> Table:
             fmt.p_value(r["p_interaction"]) * new for r, new in zip(s.rows, first, strict=True)
         ],
     }
-    title = f"{s.model.effect_of} {s.subject}, by subgroup"
-    return table("subgroups", title, columns, s.notes(), words=2)
+    return table("subgroups", s.title, columns, s.notes(), words=2)
 
 
 def subgroups_chart(model: ModelView) -> Chart | None:
@@ -191,12 +183,10 @@ def subgroups_chart(model: ModelView) -> Chart | None:
         return None
     model, found, grouped, counts = s.model, [], {}, {}
     for effect in s.effects.values():
-        own = [each for each in model.estimates(effect) if each.method != "Crude"][:2]
-        found += [replace(each, method="", prior=each.prior and "default") for each in own]
-        grouped[own[0].term] = (
-            "Overall",
-            model.row_label(effect)[1] if len(s.effects) > 1 else "All",
-        )
+        own = model.adjusted(effect)[:2]
+        found += [replace(each, prior=each.prior and "default") for each in own]
+        label = model.row_label(effect)[1] if len(s.effects) > 1 else "All"
+        grouped[own[0].term] = "Overall", label
         each = model.tallies(effect)
         counts[own[0].term] = each if len(s.headings) > 1 else [" vs ".join(each)]
     for row in s.rows:
@@ -204,22 +194,12 @@ def subgroups_chart(model: ModelView) -> Chart | None:
         tested = f" (interaction {fmt.p_equals(row['p_interaction'])})"
         heading = s.view.label(row["by"]) + tested * (not math.isnan(row["p_interaction"]))
         grouped[own[0].term], counts[own[0].term] = (heading, s.label(row)), s.counts(row)
-    title, caption = (
-        f"{model.effect_of} {s.subject}, by subgroup",
-        " ".join(filter(None, s.notes())),
-    )
+    caption = " ".join(filter(None, s.notes()))
     if next(iter(s.effects.values())).simultaneous:
         caption += f" Overall confidence limits are {model.adjustment}-adjusted."
     # In a narrow figure the counts stand within parentheses.
     square = str.maketrans("()", "[]")
     counts = {term: [cell.translate(square) for cell in own] for term, own in counts.items()}
     headings = [heading.replace("(n)", "[n]") for heading in s.headings]
-    return forest(
-        "subgroups",
-        title,
-        s.view.sizes,
-        found,
-        caption,
-        grouped=grouped,
-        counts=(headings, counts),
-    )
+    sizes, cells = s.view.sizes, (headings, counts)
+    return forest("subgroups", s.title, sizes, found, caption, grouped=grouped, counts=cells)

@@ -1,9 +1,11 @@
 """A model's tables for readers."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
+
+import pandas as pd
 
 from twinfer import formatting as fmt
 from twinfer.estimates import Estimate, Measure
@@ -13,6 +15,11 @@ from twinfer.present.tables import column, p_cell, side_by_side, table
 from twinfer.present.terms import coefficient_meanings, step_of
 from twinfer.regression.facts import Effect
 
+TEST_TYPES = {
+    1: "after those before it",
+    2: "after all others except its own interactions",
+    3: "after all others, under sum-to-zero coding",
+}
 _UNADJUSTED = "Limits and p are not adjusted for multiple comparisons."
 
 
@@ -58,29 +65,39 @@ def _estimates(model: ModelView, name: str, effects: list[Effect]) -> Table:
         "CI: confidence interval.",
         "CrI: credible interval." * model.settings.sampled,
     ]
-    title = (
-        f"{model.effect_of} by {model.labels(columns_of or model.predictors, most=4)}"
-        if model.predictors
-        else model.outcome
-    )
+    by = model.labels(columns_of or model.predictors, most=4)
+    title = f"{model.effect_of} by {by}" if by else model.outcome
     return replace(table(name, title, {key: columns[key] for key in order}, notes), folded=False)
 
 
-def likelihood_ratio_tests(model: ModelView) -> Table:
-    tests = {
-        fmt.capital(model.term_label(term)): model.tests[term.name] for term in model.formula.terms
+def columns_of_tests(tests: Sequence[Mapping[Any, Any]]) -> dict[str, Iterable[str]]:
+    """From rows of F tests, or of χ² tests where they have no `df_residual`."""
+    below = [row.get("df_residual", math.nan) for row in tests]
+    made = (df for df, row in zip(below, tests, strict=True) if not math.isnan(row["p_value"]))
+    names = {"χ²" if math.isnan(df) else "F" for df in made} or {"F"}
+    columns: dict[str, Iterable[str]] = {
+        " or ".join(sorted(names)): [fmt.number(row["statistic"]) for row in tests],
+        "df": [fmt.count(row["df"]) for row in tests],
     }
-    tests |= (
-        {"Whole model": Estimate.of({**model.fit, "estimate": math.nan})} if len(tests) > 1 else {}
-    )
-    columns = {
-        "Term": tests,
-        "χ²": (fmt.number(test.statistic) for test in tests.values()),
-        "df": (fmt.count(test.df) for test in tests.values()),
-        "p": map(p_cell, tests.values()),
-    }
-    notes = ["Each term is tested after all the others, apart from its own interactions (type 2)."]
-    return table("anova", "Likelihood-ratio tests", columns, notes)
+    if "F" in names:
+        columns["Denominator df"] = [fmt.number(df, 1 if df % 1 else 10) for df in below]
+    return columns | {"p": [p_cell(Estimate.of(row)) for row in tests]}
+
+
+def term_tests(model: ModelView) -> Table:
+    rows = model.results.rows("anova", type=model.anova_type).to_dict("records")
+    terms = [fmt.capital(model.term_label(term)) for term in model.formula.terms]
+    if len(terms) > 1 and "statistic" in model.fit:
+        terms.append("Whole model")
+        rows.append({**model.fit, "df_residual": model.fit.get("df_test", math.nan)})
+    lacking = any(row["df"] and math.isnan(row["p_value"]) for row in rows)
+    notes = [
+        f"Each term is tested {TEST_TYPES[model.anova_type]} (type {model.anova_type}).",
+        "A dash marks a test for which there are too few clusters."
+        * (lacking and bool(model.settings.cluster)),
+    ]
+    title = "Wald tests" if "df_residual" in model.results["anova"] else "Likelihood-ratio tests"
+    return table("anova", title, {"Term": terms, **columns_of_tests(rows)}, notes)
 
 
 def details(model: ModelView) -> Iterator[Table]:
@@ -128,19 +145,16 @@ def _means(model: ModelView) -> Iterator[Table]:
     ]
 
     def means(source: str, title: str, keys: dict[str, list[str]], **chosen: str) -> Table:
-        found = view.estimates(source, model.measure, **chosen)
-        sizes = {"n": map(fmt.count, results.rows(source, **chosen)["n"])}
+        found, n = view.estimates(source, model.measure, **chosen), results.rows(source, **chosen).n
         others = len(model.design.levels) > (len(keys) if chosen else 1)
         notes = [
             "Other factors' levels count equally." * others,
             f"Covariates are at their means: {fmt.listing(held, most=6)}." * bool(held),
-            "Where n is 0, the value rests on the model alone."
-            * (0 in results.rows(source, **chosen)["n"].tolist()),
+            "Where n is 0, the value rests on the model alone." * (not n.all()),
             _dashes(found),
         ]
-        return table(
-            source, title, keys | sizes | model.fitted_columns(found), notes, words=len(keys)
-        )
+        columns = {**keys, "n": map(fmt.count, n), **model.fitted_columns(found)}
+        return table(source, title, columns, notes, words=len(keys))
 
     factors = [fmt.capital(view.label(factor)) for factor in results["means"]["factor"]]
     if factors:
@@ -150,71 +164,53 @@ def _means(model: ModelView) -> Iterator[Table]:
         headings = (fmt.capital(view.label(factor)) for factor in cells.factors)
         keys = dict(zip(headings, map(list, zip(*cells.levels, strict=True)), strict=True))
         title = f"Fitted {name} of {model.outcome} by {model.labels(cells.factors)}"
-        yield replace(
-            means("cells", title, keys, factors=":".join(cells.factors)),
-            folded=not cells.interact or len(cells.levels) > 25,
-        )
+        folded = not cells.interact or len(cells.levels) > 25
+        yield replace(means("cells", title, keys, factors=":".join(cells.factors)), folded=folded)
 
 
 def _contrasts(model: ModelView) -> Iterator[Table]:
     view, results = model.view, model.results
-    steps = {variable.name: step_of(variable, view) for variable in model.formula.variables}
-
     control = model.settings.contrasts == "control"
     heading = "Contrasts with the reference" if control else "Pairwise contrasts"
+    pairs = {
+        (row.factor, row.contrast): f"{view.label(row.factor)}: {row.level} vs {row.reference}"
+        for source in ("contrasts", "contrasts_within")
+        for row in results[source].itertuples()
+    }
+    steps = {variable.name: step_of(variable, view) for variable in model.formula.variables}
 
-    def pair(row: dict[str, Any]) -> str:
-        return fmt.capital(f"{view.label(row['factor'])}: {row['level']} vs {row['reference']}")
+    def differences(rows: pd.DataFrame) -> list[Estimate]:
+        found = []
+        for row in rows.to_dict("records"):
+            label = steps.get(row.get("covariate")) or pairs[row["factor"], row["contrast"]]
+            own = Estimate.of(row, label, measure=model.measure, level=model.settings.confidence)
+            found.append(model.effect_scale(own))
+        return found
 
-    def differences(source: str, label: Any) -> list[Estimate]:
-        return [model.effect_scale(found) for found in view.estimates(source, model.measure, label)]
-
+    found, sampled = differences(results["contrasts"]), model.settings.sampled
     # With two levels each, these would repeat the first table.
     if not results["contrasts"]["factor"].is_unique or any(e.within for e in model.effects):
-        found = differences("contrasts", pair)
         notes = [
             f"Confidence limits and p are {model.adjustment}-adjusted within each factor.",
             _dashes(found),
-        ]
-        if model.settings.sampled:
-            labels = dict(
-                zip(
-                    results["contrasts"][["factor", "contrast"]].itertuples(index=False),
-                    found,
-                    strict=True,
-                )
-            )
-            for row in results["posterior_contrasts"].to_dict("records"):
-                limits = {end: row[f"simultaneous_{end}"] for end in ("lower", "upper")}
-                like = labels[row["factor"], row["contrast"]]
-                found.append(
-                    model.effect_scale(
-                        Estimate.of(
-                            row | limits, like.term, measure=model.measure, level=like.level
-                        )
-                    )
-                )
-            notes.append("Credible limits likewise hold for all of a factor's contrasts at once.")
-        notes.append(
+            "Credible limits likewise hold for all of a factor's contrasts at once." * sampled,
             "Each is averaged over any factor that it interacts with."
-            * any(map(model.design.partners, model.design.levels))
-        )
-        if found:
-            yield table("contrasts", heading, side_by_side(found, "Contrast"), notes)
-    for source, title, label, note in (
-        (
-            "contrasts_within",
-            heading,
-            pair,
-            f"Limits and p are {model.adjustment}-adjusted within each level, not across levels.",
-        ),
-        ("slopes", "Slopes", lambda row: fmt.capital(steps[row["covariate"]]), _UNADJUSTED),
+            * any(map(model.design.partners, model.design.levels)),
+        ]
+        if sampled:
+            own = results["posterior_contrasts"]
+            joined = own.assign(lower=own["simultaneous_lower"], upper=own["simultaneous_upper"])
+            found += differences(joined)
+        yield table("contrasts", heading, side_by_side(found, "Contrast"), notes)
+    joint = f"Limits and p are {model.adjustment}-adjusted within each level, not across levels."
+    for source, title, note in (
+        ("contrasts_within", heading, joint),
+        ("slopes", "Slopes", _UNADJUSTED),
     ):
-        if found := differences(source, label):
-            within = [fmt.capital(model.within(row)) for row in results[source].to_dict("records")]
+        if found := differences(results[source]):
             columns = {
-                "Comparison": [each.term for each in found],
-                "Level": within,
+                "Comparison": [fmt.capital(each.term) for each in found],
+                "Level": [fmt.capital(model.within(r)) for r in results[source].to_dict("records")],
                 **column(found),
             }
             title += " within each level of an interacting factor"

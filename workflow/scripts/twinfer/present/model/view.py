@@ -1,9 +1,9 @@
 """A model's saved results, as its figures and its wording speak of them."""
 
 import math
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -49,6 +49,13 @@ class ModelView:
     counted = ""
     """What leads the counts that `observed` gives: `survival occurred in`."""
     anova_type = 2
+    default_priors: Sequence[str] = (
+        "In models of odds, rates or hazards, default priors were normal, with mean 0 and SD 5 for "
+        "a log ratio between two levels, and 2.5 for a log ratio per SD (or IQR / 1.35, if less) "
+        "of a predictor. Any intercept or threshold at the predictors' means had SD 10, about 0 "
+        "or, for counts, the whole number nearest the log of the overall rate.",
+    )
+    """For the conventions, which a paper gives once for all its models."""
 
     def __init__(self, view: View[Any]) -> None:
         self.view, self.settings, self.results = view, view.settings, view.results
@@ -84,6 +91,10 @@ class ModelView:
     def observed(self, row: Mapping[str, Any]) -> str:
         """The counts behind a row of `means`, which an answer gives before any ratio."""
         return ""
+
+    @property
+    def in_all(self) -> str:
+        return f"In all, {self.counted} {self.observed(dict(self.fit))}."
 
     def tallied(self, columns: Container[str]) -> str:
         """What `tally` gives, for rows with these columns."""
@@ -146,13 +157,10 @@ class ModelView:
     @cached_property
     def coefficients(self) -> dict[str, str]:
         """The labels of the terms of `coefficients` and `posterior`."""
-        labels = {"sigma": "residual SD"} | {
-            c.name: terms.coefficient_label(c, self.design, self.view)
-            for c in self.design.coefficients
-        }
-        return (
-            {name: name for name in self.results["coefficients"]["term"]} | labels | self._spreads
-        )
+        labels = {name: name for name in self.results["coefficients"]["term"]}
+        for own in self.design.coefficients:
+            labels[own.name] = terms.coefficient_label(own, self.design, self.view)
+        return labels | {"sigma": "residual SD"} | self._spreads
 
     @cached_property
     def _spreads(self) -> dict[str, str]:
@@ -173,7 +181,7 @@ class ModelView:
     def tests(self) -> dict[str, Estimate]:
         """By term."""
         found = self.results.rows("anova", type=self.anova_type).to_dict("records")
-        return {row["term"]: Estimate.of(row | {"estimate": math.nan}) for row in found}
+        return {row["term"]: Estimate.of(row) for row in found}
 
     def effect_scale(self, found: Estimate) -> Estimate:
         """A difference on the linear predictor, as readers see it."""
@@ -181,15 +189,8 @@ class ModelView:
 
     def fitted_scale(self, found: Estimate) -> Estimate:
         estimate, lower, upper = self.natural(np.array(found.span)).tolist()
-        return Estimate(
-            found.term,
-            estimate,
-            lower,
-            upper,
-            measure=self.fitted or self.measure,
-            level=found.level,
-            prior=found.prior,
-        )
+        plain = Estimate(found.term, estimate, lower, upper, level=found.level, prior=found.prior)
+        return replace(plain, measure=self.fitted or self.measure)
 
     def shown(self, column: str) -> list[Effect]:
         """A predictor's effects at each level of what it interacts with, or else overall."""
@@ -203,16 +204,10 @@ class ModelView:
     @cached_property
     def _estimates(self) -> dict[str, list[Estimate]]:
         """By effect: the adjusted estimate, the crude one if there is any, and the posteriors."""
-        view, found = self.view, dict[str, list[Estimate]]()
-        crude = view.estimates("estimates", self.measure, "effect", "Crude", model="crude")
-        rows = view.estimates(
-            "estimates", self.measure, "effect", "Adjusted" * bool(crude), model="adjusted"
-        )
-        rows += crude + (
-            view.estimates("posterior_effects", self.measure, "effect")
-            if self.settings.sampled
-            else []
-        )
+        saved = partial(self.view.estimates, measure=self.measure, term="effect")
+        crude, found = saved("estimates", method="Crude", model="crude"), dict[str, list]()
+        rows = saved("estimates", method="Adjusted" * bool(crude), model="adjusted") + crude
+        rows += saved("posterior_effects") if self.settings.sampled else []
         for row in rows:
             found.setdefault(row.term, []).append(row)
         return found
@@ -224,6 +219,10 @@ class ModelView:
         term = f"{heading}: {label}" if label else heading
         return [replace(scale(found), term=term) for found in self._estimates[effect.name]]
 
+    def adjusted(self, effect: Effect) -> list[Estimate]:
+        """The same without the crude one, and so with no method to tell apart."""
+        return [replace(e, method="") for e in self.estimates(effect) if e.method != "Crude"]
+
     def comparison(self, effect: Effect) -> str:
         """`for Gentoo vs Adelie`, `per 1 mm increase in bill length`."""
         if effect.pair:
@@ -233,16 +232,16 @@ class ModelView:
         return f"for {self.view.label(effect.column)} {self._ends(effect)}"
 
     def _ends(self, effect: Effect) -> str:
-        return " vs ".join(self._value(effect.column, end) for end in reversed(effect.ends or ()))
+        return " vs ".join(self.value(effect.column, end) for end in reversed(effect.ends or ()))
 
-    def _value(self, column: str, value: float) -> str:
+    def value(self, column: str, value: float) -> str:
         return fmt.with_unit(fmt.exact(float(f"{value:.6g}")), self.view.unit(column))
 
     def condition(self, within: Mapping[str, str | float]) -> str:
         """`in females`, `at age 20 years`."""
         levels = [named(self.view, name, at) for name, at in within.items() if isinstance(at, str)]
         values = [
-            f"at {self.view.label(name)} {self._value(name, at)}"
+            f"at {self.view.label(name)} {self.value(name, at)}"
             for name, at in within.items()
             if not isinstance(at, str)
         ]

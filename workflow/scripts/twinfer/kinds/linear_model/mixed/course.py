@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from twinfer.kinds.linear_model.diagnostics import MOST_PLOTTED, normal_quantiles, shape, spaced
+from twinfer.kinds.linear_model.diagnostics import plotted, shape
 from twinfer.kinds.linear_model.facts import Course, MixedResiduals
 from twinfer.kinds.linear_model.settings import Settings
 from twinfer.regression.families.mixed.grouping import MOST_VISITS, codes_of, nested
@@ -110,9 +110,4 @@ def diagnose_mixed(fit: Restricted, effects: np.ndarray) -> Results:
         widening=fit.widening(effects),
         largest_p=min(1, 2 * n * special.ndtr(-abs(standardised[farthest]))),
     )
-    shown = np.union1d(spaced(n, MOST_PLOTTED), farthest)
-    arrays = {
-        "residuals": np.array([fitted[shown], standardised[shown]]),
-        "quantiles": normal_quantiles(standardised),
-    }
-    return Results({}, as_facts(found), arrays)
+    return Results({}, as_facts(found), plotted(np.r_[farthest], fitted, standardised))

@@ -44,15 +44,8 @@ class Sufficient:
         kept, directions = ~np.isnan(estimates), classical.arrays["directions"]
         fit, effects = classical["fit"].iloc[0], classical.arrays["basis_effects"]
         outcome_sd = math.sqrt((effects @ effects + fit.df_residual * fit.sigma**2) / fit.n)
-        return cls(
-            list(names[kept]),
-            estimates[kept],
-            directions,
-            effects,
-            int(fit.n),
-            fit.sigma,
-            outcome_sd,
-        )
+        names, n = list(names[kept]), int(fit.n)
+        return cls(names, estimates[kept], directions, effects, n, fit.sigma, outcome_sd)
 
     @classmethod
     def of_fit(cls, fit: Fitted) -> "Sufficient":
@@ -72,7 +65,7 @@ def coefficient_priors(fit: Fitted, priors: ModelPriors) -> tuple[PriorSet, np.n
     at = [own.names.index(name) for name in given]
     weak = _default_directions(given, own) / math.sqrt(own.n)
     every = [*given.values(), *[Prior("normal", (0, _DEFAULT_WIDTH * own.outcome_sd))] * len(weak)]
-    found = PriorSet(every, np.vstack([own.directions[at], weak]), _described(priors, own))
+    found = PriorSet(every, np.vstack([own.directions[at], weak]), described(own.names, priors))
     return found, np.append(own.estimates[at], weak @ fit.point)
 
 
@@ -116,10 +109,6 @@ def _exact_moments(
     return replace(found, mean=found.mean + fit.estimates)
 
 
-def _sigma_prior(priors: NormalModelPriors, fit: Sufficient) -> Prior:
-    return priors.sigma or default_sd_prior(fit.outcome_sd)
-
-
 def _model(
     density: NormalPriors | StudentPriors, priors: NormalModelPriors, fit: Sufficient
 ) -> Model:
@@ -128,14 +117,13 @@ def _model(
         values += fit.estimates[:, None]
         return dict(zip(fit.names, values, strict=True), sigma=fit.sigma * np.exp(points[:, 0]))
 
-    return Model(
-        Target(density.log_density, density.modes(), terms),
-        _described(priors, fit) | {"the residual SD": _sigma_prior(priors, fit)},
-    )
+    own = described(fit.names, priors) | ({"the residual SD": priors.sigma} if priors.sigma else {})
+    return Model(Target(density.log_density, density.modes(), terms), own)
 
 
 def _density(priors: NormalModelPriors, fit: Sufficient) -> NormalPriors | StudentPriors:
-    given, sigma_prior = given_priors(fit.names, priors), _sigma_prior(priors, fit)
+    given = given_priors(fit.names, priors)
+    sigma_prior = priors.sigma or default_sd_prior(fit.outcome_sd)
     at = [fit.names.index(name) for name in given]
     own = Excursions.of([*given.values()], fit.sigma * fit.directions[at], fit.estimates[at])
     weak = _default_directions(given, fit) / (_DEFAULT_WIDTH * fit.outcome_sd * math.sqrt(fit.n))
@@ -154,17 +142,3 @@ def _default_directions(given: dict[str, Prior], fit: Sufficient) -> np.ndarray:
     if INTERCEPT in fit.names and INTERCEPT not in given:
         return np.vstack([np.eye(1, len(fit.names)), directions])
     return directions
-
-
-def _described(priors: ModelPriors, fit: Sufficient) -> dict[str, Prior | str]:
-    found, left = (
-        described(fit.names, priors),
-        set(fit.names) - given_priors(fit.names, priors).keys(),
-    )
-    width = Prior("normal", (0, _DEFAULT_WIDTH * fit.outcome_sd))
-    if INTERCEPT in left:
-        found["the intercept of the centred data"] = width
-    if left - {INTERCEPT}:
-        which = "each other" if priors.coefficients else "each"
-        found[f"{which} coefficient of the predictors made uncorrelated with unit SD"] = width
-    return found
