@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import docx
 import openpyxl
-import pandas as pd
+import pyarrow as pa
 import pytest
 from PIL import Image
 
@@ -144,7 +144,7 @@ def test_a_table_too_wide_for_a_page_goes_on_below():
 
 def test_the_workbook_shows_few_digits_and_holds_them_all(tmp_path):
     values = [1 / 3, 1234.5678, 3e-12, 12.0, 0.0]
-    write_workbook([("a", "A", {"t": pd.DataFrame({"y": values})})], path := tmp_path / "t.xlsx")
+    write_workbook([("a", "A", {"t": pa.table({"y": values})})], path := tmp_path / "t.xlsx")
     cells = openpyxl.load_workbook(path)["a"]["A"][4:]
     assert [cell.value for cell in cells] == pytest.approx(values, rel=1e-15, abs=0)
     assert [cell.number_format for cell in cells] == ["0.0000", "0.0", "0.000E+00", "0", "0"]

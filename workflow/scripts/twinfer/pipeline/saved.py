@@ -103,6 +103,14 @@ def read_archive(path: Path) -> Results:
     return results
 
 
+def load_arrow_tables(store: Store, slot: Slot) -> dict[str, pa.Table]:
+    with zipfile.ZipFile(store.private(slot, _ARCHIVE)) as archive:
+        names = enumerate(json.loads(archive.read("contents.json"))["tables"])
+        return {
+            name: pa.ipc.open_stream(archive.read(f"{at}.arrow")).read_all() for at, name in names
+        }
+
+
 def load_results(store: Store, slot: Slot) -> Results:
     return read_archive(store.private(slot, _ARCHIVE))
 

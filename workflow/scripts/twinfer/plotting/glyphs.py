@@ -21,7 +21,7 @@ _SIZE = 100
 
 @cache
 def _font(bold: bool) -> FT2Font:
-    font = FT2Font(findfont(FontProperties("DejaVu Sans", weight="bold" if bold else "normal")))
+    font = FT2Font(findfont("DejaVu Sans" + ":bold" * bold))
     font.set_size(_SIZE, 72)
     return font
 

@@ -9,27 +9,26 @@ from twinfer.report.document import Document
 from twinfer.report.layout import parts, with_roles
 
 
+def _embedded(image: Path) -> str:
+    form = "svg+xml" if image.suffix == ".svg" else "png"
+    return f"data:image/{form};base64," + base64.b64encode(image.read_bytes()).decode()
+
+
+_ENVIRONMENT = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).parent),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_ENVIRONMENT.filters.update(embedded=_embedded, parts=parts, with_roles=with_roles)
+_PAGE = _ENVIRONMENT.get_template("page.html")
+
+
 def write_page(document: Document, path: Path) -> None:
-    path.write_text(_render(document, whole=True), encoding="utf-8", newline="\n")
+    path.write_bytes(_PAGE.render(document=document, whole=True).encode())
 
 
 def section_html(document: Document) -> str:
     """Its analyses alone, for a notebook, with styles that reach nothing else there."""
-    return _render(document, whole=False)
-
-
-def _render(document: Document, whole: bool) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters.update(embedded=_embedded, parts=parts, with_roles=with_roles)
-    return environment.get_template("page.html").render(document=document, whole=whole)
-
-
-def _embedded(image: Path) -> str:
-    form = "svg+xml" if image.suffix == ".svg" else "png"
-    return f"data:image/{form};base64," + base64.b64encode(image.read_bytes()).decode()
+    return _PAGE.render(document=document, whole=False)

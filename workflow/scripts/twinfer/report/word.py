@@ -4,9 +4,9 @@ import io
 import zipfile
 from collections import Counter
 from collections.abc import Sequence
+from html import escape
 from pathlib import Path
 from typing import Any, NamedTuple
-from xml.sax.saxutils import escape
 
 import docx
 from docx.enum.style import WD_STYLE_TYPE
@@ -173,7 +173,7 @@ def _closed(text: str) -> str:
 
 
 def _run(text: str, bold: bool = False) -> str:
-    written = f'<w:t xml:space="preserve">{escape(without_controls(text))}</w:t>'
+    written = f'<w:t xml:space="preserve">{escape(without_controls(text), quote=False)}</w:t>'
     return f"<w:r>{_BOLD * bold}{written}</w:r>"
 
 

@@ -9,7 +9,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 import pyarrow as pa
 import xlsxwriter
 
@@ -23,9 +22,7 @@ _OF_OBSERVATIONS = {"line", "threshold"}
 _OPTIONS = {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True}
 
 
-def write_workbook(
-    analyses: Iterable[tuple[str, str, Mapping[str, pd.DataFrame]]], path: Path
-) -> None:
+def write_workbook(analyses: Iterable[tuple[str, str, Mapping[str, pa.Table]]], path: Path) -> None:
     """Each analysis is its name, its title and its tables, of which a failed one has none."""
     with xlsxwriter.Workbook(path, _OPTIONS) as book:
         book.set_properties({"created": datetime.datetime(2000, 1, 1)})
@@ -37,18 +34,14 @@ def write_workbook(
             heading = title if tables else f"{title}: failed, see the report"
             sheet.write_string(0, 0, heading, style(bold=True, font_size=14))
             top, widths = 2, defaultdict[int, int](int)
-            for table, frame in tables.items():
-                if _OF_OBSERVATIONS & set(frame.columns):
-                    sheet.write_string(top, 0, f"{table}.csv lists observations, and is left out.")
+            for stem, table in tables.items():
+                if _OF_OBSERVATIONS & set(table.column_names):
+                    sheet.write_string(top, 0, f"{stem}.csv lists observations, and is left out.")
                     top += 2
                     continue
-                cut = (
-                    f" (the first {MAX_ROWS:,} rows of {table}.csv)"
-                    if len(frame) > MAX_ROWS
-                    else ""
-                )
-                sheet.write_string(top, 0, table + cut, style(bold=True, font_size=12))
-                top = _write_table(sheet, top + 1, frame.head(MAX_ROWS), style, widths) + 1
+                cut = f" (the first {MAX_ROWS:,} rows of {stem}.csv)" * (len(table) > MAX_ROWS)
+                sheet.write_string(top, 0, stem + cut, style(bold=True, font_size=12))
+                top = _write_table(sheet, top + 1, table[:MAX_ROWS], style, widths) + 1
             for column, width in widths.items():
                 sheet.set_column(column, column, min(max(width, 10), 45) + 2)
 
@@ -60,10 +53,10 @@ def _sheet_name(name: str, book: Any) -> str:
 
 
 def _write_table(
-    sheet: Any, top: int, frame: pd.DataFrame, style: Callable[..., Any], widths: dict[int, int]
+    sheet: Any, top: int, table: pa.Table, style: Callable[..., Any], widths: dict[int, int]
 ) -> int:
     """Gives the row after the table, and widens `widths` to fit its text."""
-    table = with_tiny_p_values(pa.Table.from_pandas(frame, preserve_index=False, nthreads=1))
+    table = with_tiny_p_values(table)
     for column, name in enumerate(table.column_names):
         values = table[name].to_pylist()
         texts = [value for value in values if isinstance(value, str)]
@@ -77,7 +70,7 @@ def _write_table(
                 sheet.write_number(row, column, value, style(num_format=_shown(value)))
             elif value is not None:
                 sheet.write(row, column, value)
-    return top + 1 + len(frame)
+    return top + 1 + len(table)
 
 
 def _shown(value: float) -> str:

@@ -12,7 +12,7 @@ from twinfer.config.manuscript import ManuscriptSettings
 from twinfer.errors import UserError
 from twinfer.pipeline.extras import load_extras
 from twinfer.pipeline.privacy import Censor, public_path
-from twinfer.pipeline.saved import load_analysis
+from twinfer.pipeline.saved import load_arrow_tables
 from twinfer.pipeline.step import ANALYSIS_STAGES, DATASET_STAGES, Slot
 from twinfer.pipeline.store import Store
 from twinfer.pipeline.task import Task
@@ -92,8 +92,10 @@ def _image(store: Store, name: str | None) -> Any:
 
 
 def _tables(store: Store, entry: Entry) -> dict[str, Any]:
-    sampled = "posterior.csv" in entry.files
-    return load_analysis(store, entry.name, sampled).tables if entry.section else {}
+    tables = load_arrow_tables(store, Slot("classical", entry.name)) if entry.section else {}
+    if "posterior.csv" in entry.files:
+        tables |= load_arrow_tables(store, Slot("posterior", entry.name))
+    return tables
 
 
 def _summaries(store: Store, dataset: str) -> list[dict[str, Any]]:
