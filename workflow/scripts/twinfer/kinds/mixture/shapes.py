@@ -13,10 +13,12 @@ from scipy import optimize, special
 from twinfer.kinds.mixture.nodes import Nodes
 
 Family = Callable[[np.ndarray, np.ndarray], np.ndarray]
-"""The log density at values that are scaled to run from 0 to 1, given the parameters."""
+"""The log density at values that are scaled to run from 0 to 1, given the parameters.
+Each parameter may be an array, of several fits, that broadcasts against the values."""
 
 _WITHIN_STEP, _STEP_WEIGHTS = special.roots_legendre(3)
 _OVER_RANGE, _RANGE_WEIGHTS = special.roots_sh_legendre(60)
+_NUDGE = 1e-8
 
 
 def _beta(u: np.ndarray, parameters: np.ndarray) -> np.ndarray:
@@ -28,9 +30,10 @@ def _beta(u: np.ndarray, parameters: np.ndarray) -> np.ndarray:
 
 def _truncated_normal(u: np.ndarray, parameters: np.ndarray) -> np.ndarray:
     """As when ages are limited by who was eligible. It includes the uniform and the exponential."""
-    curve = np.polynomial.Polynomial([0, *parameters])
-    log_area = np.log(np.exp(curve(_OVER_RANGE - 0.5)) @ _RANGE_WEIGHTS)
-    return np.where((u >= 0) & (u <= 1), curve(u - 0.5) - log_area, np.nan)
+    slope, bend = parameters
+    x, over = u - 0.5, _OVER_RANGE - 0.5
+    area = np.exp(over * (slope[..., None] + over * bend[..., None])) @ _RANGE_WEIGHTS
+    return np.where(np.abs(x) <= 0.5, x * (slope + x * bend) - np.log(area), np.nan)
 
 
 def _generalised_t(u: np.ndarray, parameters: np.ndarray) -> np.ndarray:
@@ -54,13 +57,16 @@ class Shape:
     @np.errstate(all="ignore")
     def density(self, values: np.ndarray) -> np.ndarray:
         logs = self.family((values - self.low) / self.span, self.parameters)
-        return np.nan_to_num(np.exp(logs)) / self.span
+        return np.fmax(np.exp(logs), 0) / self.span
 
     def pointwise(self, nodes: Nodes) -> np.ndarray:
         """A tied value gets at most its interval's mean density: no peak gains from rounding."""
-        within = nodes.values[:, None] + nodes.widths[:, None] * _WITHIN_STEP / 2
-        densities = self.density(within)
-        return np.log(np.minimum(densities[:, 1], densities @ _STEP_WEIGHTS / 2) + 1e-300)
+        densities, tied = self.density(nodes.values), np.flatnonzero(nodes.widths)
+        if len(tied):
+            within = nodes.values[tied] + nodes.widths[tied] * _WITHIN_STEP[:, None] / 2
+            means = _STEP_WEIGHTS / 2 @ self.density(within.ravel()).reshape(-1, 3, len(tied))
+            densities[..., tied] = np.minimum(densities[..., tied], means)
+        return np.log(densities + 1e-300)
 
 
 def best_shape(nodes: Nodes) -> Shape:
@@ -88,7 +94,13 @@ def best_shape(nodes: Nodes) -> Shape:
 def _fit(
     nodes: Nodes, family: Family, low: float, span: float, size: int, start: list, bounds: list
 ) -> Shape:
-    def cost(parameters: np.ndarray) -> float:
-        return -Shape(family, parameters, low, span, size).pointwise(nodes) @ nodes.counts / nodes.n
+    nudges = np.eye(len(start), len(start) + 1, 1)[..., None] * _NUDGE
 
-    return Shape(family, optimize.minimize(cost, start, bounds=bounds).x, low, span, size)
+    def cost(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        """With its gradient, from one call for all the differences, where SciPy makes one each."""
+        nearby = Shape(family, parameters[:, None, None] + nudges, low, span, size)
+        costs = nearby.pointwise(nodes) @ nodes.counts / -nodes.n
+        return costs[0], (costs[1:] - costs[0]) / _NUDGE
+
+    found = optimize.minimize(cost, start, jac=True, bounds=bounds)
+    return Shape(family, found.x, low, span, size)
