@@ -23,6 +23,7 @@ from views import view_of
 EXPECTED = pd.read_csv(Path(__file__).with_name("laboratory_r") / "expected.csv")
 GRADES = {"negative": 0, "trace": 1, "1+": 2, "2+": 3}
 PAIR = {"reference": "x", "candidate": "y"}
+DAILY = {"outcome": "y", "nested": "x"}
 CURVE = {"dose": "x", "outcome": "y"}
 DOSES = np.repeat([0, 1, 3, 10, 30, 100, 300, 1000.0], 3)
 
@@ -240,6 +241,28 @@ def test_true_claims_are_seldom_rejected_and_the_total_is_covered():
     assert 0.91 < np.mean(covered) < 0.99
 
 
+def test_one_result_a_day_gives_the_total_alone():
+    y = np.random.default_rng(16).normal(50, 2, 20)
+    view = view_of(xy(range(20), y), "precision", claim="5%", **DAILY)
+    total = view.results.row("components", source="total")
+    limits = y.std(ddof=1) * np.sqrt(19 / stats.chi2.ppf([0.975, 0.025], 19))
+    assert list(total[["estimate", "lower", "upper"]]) == pytest.approx([y.std(ddof=1), *limits])
+    assert view.results["components"]["estimate"].count() == 1
+    assert list(view.results["posterior"]["term"]) == ["total[all]"]
+    assert "repeatability cannot be told from between-x variation" in write(view).answer
+
+
+def test_a_level_that_rounding_leaves_constant_spoils_no_other_and_a_step_is_no_outlier():
+    low, high = np.full(25, 0.7), np.r_[5.2, np.full(24, 5.1)]
+    frame = xy(np.tile(range(5), 10), np.r_[low, high], level=np.repeat(["low", "high"], 25))
+    view = view_of(frame, "precision", by="level", claim="2%", **DAILY)
+    assert list(view.results.rows("components", source="total")["estimate"]) == pytest.approx(
+        [0, 0.02]
+    )
+    assert failed(view) == {"Rounding"}
+    assert "Outliers" in failed(view_of(xy(1, np.r_[5.9, high]), "precision", outcome="y"))
+
+
 def test_the_verification_limit_is_chi_squares():
     frame = sheet("replicates").melt(["Control", "Day"]).query("Control == 'low'")
     claim = {"repeatability": 0.5}
@@ -291,6 +314,23 @@ def test_an_ec50_is_given_only_where_the_doses_bracket_it(ec50, least, most):
     assert given.eval(f"lower < {ec50} < upper").sum() >= 0.9 * least
 
 
+def test_a_steep_curve_is_bracketed_by_its_doses_or_has_limits_that_hold():
+    x = np.tile(DOSES, 40)
+    y = 100 / (1 + (x / 27) ** 20) + np.random.default_rng(17).normal(0, 5, len(x))
+    found = classical(xy(x, y, g=np.repeat(range(40), 24)), "dose_response", group="g", **CURVE)
+    steep, given = found.rows("fit", status="steep"), found.rows("parameters", term="ec50").dropna()
+    assert len(steep) + len(given) == 40
+    assert steep.eval("bracket_lower < 27 < bracket_upper").all()
+    assert given.eval("lower < 27 < upper").mean() > 0.8
+    assert ["Between 10 and 30"] in [row[2:3] for row in found.section.tables[0].rows]
+
+
+def test_the_doses_need_not_reach_a_plateau_that_is_fixed():
+    x = DOSES[9:]
+    y = 100 * x / (x + 25) + np.random.default_rng(18).normal(0, 1, len(x))
+    assert not failed(view_of(xy(x, y), "dose_response", bayes=False, fixed={"bottom": 0}, **CURVE))
+
+
 def test_an_undetermined_ec50_has_no_posterior_and_is_no_error():
     y = 100 / (1 + DOSES / 3000) + np.random.default_rng(8).normal(0, 1, 24)
     view = view_of(xy(DOSES, y), "dose_response", fixed={"bottom": 0}, **CURVE)
@@ -317,8 +357,8 @@ TESTED = {"truth": "x", "tests": "y"}
         ("method_comparison", xy(NOISE[0], -NOISE[0]), PAIR, "does not clearly rise"),
         ("method_comparison", xy(NOISE[0], 2 * NOISE[0]), PAIR, "copied or computed"),
         ("method_comparison", xy(["a", "b"] * 6, ["c", "d"] * 6), PAIR, "named alike"),
-        ("precision", xy(range(24), NOISE[0]), {"outcome": "y", "nested": "x"}, "no replicates"),
-        ("precision", xy(1, NOISE[0]), {"outcome": "y", "nested": "x"}, "only one value"),
+        ("precision", xy(range(24), NOISE[0]), DAILY | {"claim": {"repeatability": 1}}, "no repl"),
+        ("precision", xy(1, NOISE[0]), DAILY, "only one value"),
         ("precision", xy(1, NOISE[0]), {"outcome": "y", "claim": {"totl": 1}}, 'mean "total"'),
         ("diagnostic_accuracy", xy(1, NOISE[0]), TESTED, "two classes"),
         ("diagnostic_accuracy", xy(["a", "b"] * 12, NOISE[0]), TESTED, "Say which"),

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy import optimize, special
 
 from twinfer.kinds.dose_response.settings import Settings
@@ -24,7 +25,8 @@ class Doses:
 
     @classmethod
     def of(cls, doses: np.ndarray, y: np.ndarray) -> "Doses":
-        levels, at, sizes = np.unique(doses, return_inverse=True, return_counts=True)
+        at, levels = pd.factorize(doses, sort=True)
+        sizes = np.bincount(at)
         means = np.bincount(at, y) / sizes
         return cls(log_dose(levels), means, sizes, float(np.square(y - means[at]).sum()))
 
@@ -62,7 +64,7 @@ def gradient(point: np.ndarray, logs: np.ndarray) -> np.ndarray:
 def least_squares(doses: Doses, settings: Settings, held: float | None = None) -> np.ndarray:
     """From the best few of a grid of curves, since one start may end in a local minimum.
 
-    `held` fixes the log EC50.
+    `held` fixes the log EC50. Only such a fit's misfit is wanted, so it stops sooner.
     """
     free = [at for at in settings.free if at != 2 or held is None]
     origin, unit = doses.means.mean(), np.ptp(doses.means) or 1.0
@@ -92,7 +94,7 @@ def least_squares(doses: Doses, settings: Settings, held: float | None = None) -
             lambda values: root[:, None] * gradient(whole(values), on.logs)[:, free],
             method="lm",
             xtol=1e-12,
-            ftol=1e-13,
+            ftol=1e-13 if held is None else 1e-4,
             max_nfev=300,
         )
         return whole(found.x)

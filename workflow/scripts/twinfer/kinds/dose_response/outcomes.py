@@ -16,6 +16,6 @@ def leading(view: View[Settings]) -> Iterator[Lead]:
             replace(c.estimate(group, "ec50"), term=group * bool(c.settings.group)),
             group,
             n=fit["n"],
-            text="Undetermined" * (group not in c.determined),
+            text=c.instead(group),
             remark="The data left an EC50 undetermined for {}." * (group not in c.determined),
         )

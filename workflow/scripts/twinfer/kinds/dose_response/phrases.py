@@ -1,7 +1,5 @@
 """Names and estimates that the wording and the figures share."""
 
-from dataclasses import replace
-
 from twinfer import formatting as fmt
 from twinfer.estimates import Estimate, Measure
 from twinfer.kinds.dose_response.settings import Settings
@@ -33,28 +31,25 @@ class Curves:
         row = self.view.results.row("parameters", group=group, term=term).to_dict()
         return Estimate.of(row, group, measure=self.measures[term], level=self.settings.confidence)
 
-    def posteriors(self, group: str, term: str) -> list[Estimate]:
-        if "posterior" not in self.view.results.tables:
-            return []
-        found = self.view.estimates("posterior", self.measures.get(term, RATIO))
-        return [replace(e, term=group) for e in found if e.term == f"{term}[{group}]"]
-
     @property
     def ec50s(self) -> list[Estimate]:
         """Of each curve that is determined: the classical estimate, then the Bayesian ones."""
         return [
             found
             for group in self.determined
-            for found in (self.estimate(group, "ec50"), *self.posteriors(group, "ec50"))
+            for found in (
+                self.estimate(group, "ec50"),
+                *self.view.posteriors(f"ec50[{group}]", self.measures["ec50"], group),
+            )
         ]
 
     def ec50(self, group: str) -> str:
         """Its estimate, or why there is none."""
         fit, unit = self.fits[group], self.measures["ec50"].unit
-        low, high = (
-            fmt.with_unit(fmt.exact(float(f"{fit[end]:.4g}")), unit)
-            for end in ("lowest_dose", "highest_dose")
-        )
+        ends = fit["lowest_dose"], fit["highest_dose"], fit["bracket_upper"]
+        low, high, past = (fmt.with_unit(_dose(end), unit) for end in ends)
+        if fit["status"] == "steep":
+            return f"between {_dose(fit['bracket_lower'])} and {past} (too steep to place closer)"
         reasons = {
             "flat": "no clear response"
             + " that suits the fixed values" * (len(self.settings.free) < 4),
@@ -65,3 +60,11 @@ class Curves:
         if reason := reasons.get(fit["status"]):
             return f"undetermined ({reason})"
         return quote(self.estimate(group, "ec50"))
+
+    def instead(self, group: str) -> str:
+        """What a table has in place of an estimate, if there is none."""
+        return "" if group in self.determined else fmt.capital(self.ec50(group).split(" (")[0])
+
+
+def _dose(value: float) -> str:
+    return fmt.exact(float(f"{value:.4g}"))

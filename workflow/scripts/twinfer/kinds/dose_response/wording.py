@@ -42,7 +42,7 @@ def write(view: View[Settings]) -> Section:
             f"{fmt.with_unit(ends[1], top.measure.unit)}, with a Hill slope of {quote(slope)}."
         )
     ec50s = c.ec50s
-    ratios += [e for group in others for e in c.posteriors(group, "ratio")]
+    ratios += [e for g in others for e in view.posteriors(f"ratio[{g}]", RATIO, g)]
     return compose(
         view,
         question=f"How does {c.outcome} depend on {c.dose}?",
@@ -82,23 +82,19 @@ def _finding(c: Curves) -> str:
 
 
 def _parameters(c: Curves) -> Table:
-    columns = {fmt.capital(c.view.label(c.settings.group or "group")): list(c.fits)}
+    by = c.settings.group
+    columns = {fmt.capital(c.view.label(by)): list(c.fits)} if by else {}
     columns["n"] = [fmt.count(fit["n"]) for fit in c.fits.values()]
     for term in c.measures:
         if getattr(c.settings.fixed, term, None) is None:
             [(heading, texts)] = column([c.estimate(group, term) for group in c.fits]).items()
-            absent = "Undetermined" if term == "ec50" else fmt.ABSENT
-            columns[heading] = [absent if text == fmt.ABSENT else text for text in texts]
+            columns[heading] = [
+                (term == "ec50" and c.instead(group)) or text
+                for group, text in zip(c.fits, texts, strict=True)
+            ]
     columns["Lack of fit, p"] = [fmt.p_value(fit["p_value"]) for fit in c.fits.values()]
-    if not c.settings.group:
-        del columns["Group"]
-    return table(
-        "parameters",
-        f"Curves of {c.outcome} against {c.dose}",
-        columns,
-        [_fixed(c)],
-        words=bool(c.settings.group),
-    )
+    title = f"Curves of {c.outcome} against {c.dose}"
+    return table("parameters", title, columns, [_fixed(c)], words=bool(by))
 
 
 def _ratios(c: Curves, ratios: list[Estimate]) -> Table:
@@ -121,11 +117,10 @@ def _methods(c: Curves, sampled: bool) -> Iterator[str]:
         f"squares{each}. {_fixed(c)}"
     ).strip()
     yield "EC50s were compared on the log scale by Welch's t test." * (len(c.determined) > 1)
-    if sampled:
-        yield ("The Bayesian model had normal errors, and its EC50 was a geometric mean.")
+    yield "The Bayesian model had normal errors, and its EC50 was a geometric mean." * sampled
 
 
-def _checks(c: Curves) -> Iterator[Check | None]:
+def _checks(c: Curves) -> Iterator[Check]:
     def those(groups: list[str]) -> str:
         return fmt.listing([c.name(group) for group in groups], most=6)
 
@@ -143,10 +138,9 @@ def _checks(c: Curves) -> Iterator[Check | None]:
     else:
         text = "The test needs a determined curve, replicates, and more doses than parameters."
         yield Check("Lack of fit", None, text)
-    short = [g for g, fit in fits.items() if fit["covered"] < _COVERED and c.settings.free[0] < 2]
-    if short := short + [
-        g for g, fit in c.fits.items() if fit["status"] not in ("determined", "flat")
-    ]:
+    short = [g for g, fit in fits.items() if fit["covered"] < _COVERED]
+    short += [g for g, fit in c.fits.items() if fit["status"] not in ("determined", "flat")]
+    if short:
         text = (
             f"For {those(short)}, the doses miss a plateau or the steep part of the curve, so the "
             "EC50 is undetermined or rests on extrapolation. Add doses, or fix what is known."

@@ -17,6 +17,8 @@ from twinfer.resampling.engine import Units, count_batches, default_batch
 from twinfer.results import Results, as_facts
 from twinfer.stats.student import critical_value
 
+Row = dict[str, object]
+
 _DEMINGS = {"deming": lines.deming, "weighted_deming": lines.weighted_deming}
 _BIAS = ("level", "estimate", "lower", "upper", "percent", "percent_lower", "percent_upper")
 _BATCH = 2000
@@ -43,7 +45,7 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
 
     found = diagnostics.scatter(x, y, fits["passing_bablok"][0], settings)
     levels, grid = np.array(settings.decision_levels or _quartiles(x)), np.linspace(*found.span, 60)
-    regression, bias, arrays = [], [], {}
+    regression, bias, arrays = [], list[Row](), {}
     for method, fit in fits.items():
         for term, numbers in zip(("intercept", "slope"), fit.T, strict=True):
             named = zip(("estimate", "lower", "upper", "std_error"), numbers, strict=False)
@@ -91,9 +93,7 @@ def _heights(line: np.ndarray, others: np.ndarray, confidence: float, at: np.nda
     return np.array([line @ powers, *np.quantile(others @ powers, tails, axis=0)])
 
 
-def _bias(
-    method: str, levels: np.ndarray, spans: np.ndarray, settings: Settings
-) -> Iterator[dict[str, object]]:
+def _bias(method: str, levels: np.ndarray, spans: np.ndarray, settings: Settings) -> Iterator[Row]:
     spans = np.where(abs(spans) < 1e-10 * abs(levels), 0, spans)
     for level, span in zip(levels, spans.T, strict=True):
         percents = 100 * span / (level if level > 0 else np.nan)
@@ -114,7 +114,7 @@ def _verdict(lower: float, upper: float, most: float) -> str:
     return "within" if -edge <= lower and upper <= edge else "inconclusive"
 
 
-def _agreement(scales: dict[str, np.ndarray], confidence: float) -> Iterator[dict[str, object]]:
+def _agreement(scales: dict[str, np.ndarray], confidence: float) -> Iterator[Row]:
     """A limit is a normal quantile, so its exact interval is from the non-central t."""
     tails = np.array([1 - confidence, 1 + confidence]) / 2
     for scale, values in scales.items():

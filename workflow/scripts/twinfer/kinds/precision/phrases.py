@@ -18,15 +18,16 @@ VERDICTS = (
 class Components:
     def __init__(self, view: View[Settings]) -> None:
         self.view, self.settings = view, view.settings
-        self.outcome, self.unit = (
-            view.label(view.settings.outcome),
-            view.unit(view.settings.outcome),
-        )
+        self.outcome = view.label(view.settings.outcome)
+        self.unit = view.unit(view.settings.outcome)
         self.means = dict(view.results["samples"][["group", "mean"]].to_numpy())
-        self.relative = bool(view.results["components"]["cv"].notna().all())
+        self.relative = bool(view.results.rows("components", source=TOTAL)["cv"].notna().all())
         """Whether CVs lead, as they do unless a result is below 0."""
         self.nested = view.settings.nested or []
-        self.headline = [WITHIN, TOTAL] if self.nested else [WITHIN]
+        within = view.results.records("anova", source=WITHIN)
+        self.within = {row["group"]: row["mean_square"] for row in within}
+        """The variance of replicates, for the samples that have any."""
+        self.headline = [WITHIN] * bool(self.within) + [TOTAL] * bool(self.nested)
 
     def source(self, name: str) -> str:
         return name if name in (WITHIN, TOTAL) else f"between-{self.view.label(name)}"
@@ -50,9 +51,6 @@ class Components:
         return replace(sd.times(100 / self.means[group]), measure=CV) if self.relative else sd
 
     def posteriors(self, group: str, source: str) -> list[Estimate]:
-        if "posterior" not in self.view.results.tables:
-            return []
         like = self.sd(group, source)
-        found = self.view.estimates("posterior", like.measure)
-        own = (e for e in found if e.term == f"{source}[{group}]")
-        return [self.as_led(group, replace(e, term=like.term)) for e in own]
+        found = self.view.posteriors(f"{source}[{group}]", like.measure, like.term)
+        return [self.as_led(group, own) for own in found]

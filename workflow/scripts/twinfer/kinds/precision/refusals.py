@@ -7,7 +7,7 @@ from twinfer.data import Data
 from twinfer.errors import UserError, suggestion
 from twinfer.kinds.precision.settings import EVERY, TOTAL, WITHIN, Settings
 from twinfer.names import fold
-from twinfer.refusals import refuse_many_levels
+from twinfer.refusals import refuse_many_levels, require_variation
 
 _MOST_SAMPLES = 40
 
@@ -32,6 +32,11 @@ def cells(frame: pd.DataFrame, settings: Settings) -> list[np.ndarray]:
     return found
 
 
+def replicated(found: list[np.ndarray]) -> bool:
+    """Whether any of the finest cells has several results."""
+    return bool(found[-1].max() + 1 < len(found[-1]))
+
+
 def check(data: Data, settings: Settings) -> None:
     levels = list(data.frame[settings.by].cat.categories) if settings.by else []
     if settings.by:
@@ -44,18 +49,13 @@ def check(data: Data, settings: Settings) -> None:
             raise UserError(f'"{name}" is neither a component nor a sample. {advice}', "claim")
     for name in {WITHIN, TOTAL}.intersection(settings.nested or ()):
         raise UserError(f'"{name}" is also a row of the results. Rename that column.', "nested")
+    require_variation(data.frame[settings.outcome], "outcome")
     for group, frame in samples(data.frame, settings).items():
-        if settings.claim_for(group).total and not settings.nested:
-            raise UserError(
-                "Without `nested` the rows are one run, which cannot verify a claim of total "
-                "imprecision. Name the column of days in `nested`, or give the claim as "
-                "`{repeatability: ...}`.",
-                "claim",
-            )
-        _check_sample(frame, settings, f'For {settings.by} "{group}", ' if settings.by else "Here ")
+        _check_sample(frame, group, settings)
 
 
-def _check_sample(frame: pd.DataFrame, settings: Settings, where: str) -> None:
+def _check_sample(frame: pd.DataFrame, group: str, settings: Settings) -> None:
+    where = f'For {settings.by} "{group}", ' if settings.by else "Here "
     if len(frame) < 3:
         raise UserError(f"{where}there are fewer than 3 results. Add replicates.", "data")
     found, nested = cells(frame, settings), settings.nested or []
@@ -67,16 +67,17 @@ def _check_sample(frame: pd.DataFrame, settings: Settings, where: str) -> None:
                 "Remove it from `nested`, or list the widest column first.",
                 "nested",
             )
-    if found[-1].max() + 1 == len(frame):
+    if settings.claim_for(group).total and not nested:
         raise UserError(
-            f'{where}each "{nested[-1]}" has one result, so there are no replicates. If they stand '
-            "in columns, `stack` them in the dataset; otherwise remove it from `nested`, and "
-            "read the repeatability as including its variation.",
-            "nested",
+            "Without `nested` the rows are one run, which cannot verify a claim of total "
+            "imprecision. Name the column of days in `nested`, or give the claim as "
+            "`{repeatability: ...}`.",
+            "claim",
         )
-    if frame[settings.outcome].groupby(found[-1]).nunique().max() == 1:
+    if settings.claim_for(group).repeatability and not replicated(found):
         raise UserError(
-            f'{where}replicates of "{settings.outcome}" never differ, so repeatability cannot be '
-            "estimated. Export the results with more decimals.",
-            "outcome",
+            f'{where}each "{nested[-1]}" has one result, so there are no replicates to verify '
+            "repeatability by. If they stand in columns, `stack` them in the dataset; otherwise "
+            "claim only the total.",
+            "claim",
         )

@@ -1,12 +1,12 @@
 """A study of precision in words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from twinfer import formatting as fmt
 from twinfer.estimates import Estimate
 from twinfer.kinds.precision.phrases import VERDICTS, Components
-from twinfer.kinds.precision.settings import TOTAL, WITHIN, Settings
+from twinfer.kinds.precision.settings import TOTAL, Settings
 from twinfer.present.compose import compose
 from twinfer.present.section import Check, Section, Table
 from twinfer.present.sentences import posterior_sentence, quote
@@ -23,6 +23,7 @@ _SATTERTHWAITE = (
 def write(view: View[Settings]) -> Section:
     c, claimed = Components(view), "claims" in view.results.tables
     pairs = [(group, source) for group in c.means for source in [*c.nested, *c.headline]]
+    pairs = [pair for pair in pairs if c.sd(*pair).estimate >= 0]
     labels = {f"{s}[{g}]": f"{c.source(s)} SD" + f", {g}" * bool(c.settings.by) for g, s in pairs}
     first, sampled = next(iter(c.means)), "posterior" in view.results.tables
     lead = c.cv(first, c.headline[-1])
@@ -33,11 +34,11 @@ def write(view: View[Settings]) -> Section:
         view,
         question=f"How precisely is {c.outcome} measured?",
         finding=_finding(c),
-        further=_verdicts(c) if claimed else (),
+        further=[_unreplicated(c), *(_verdicts(c) if claimed else ())],
         paragraphs=[posterior_sentence(f"{lead.term} {lead.measure.name}", posteriors)],
         methods=[
             f"The imprecision of {c.outcome} was estimated by analysis of variance, with "
-            f"replicates within {nesting}{each}."
+            f"{'replicates' if c.within else 'single results'} within {nesting}{each}."
             if c.nested
             else f"The repeatability of {c.outcome} was the SD of its replicates{each}.",
             "A claim was exceeded if the estimate lay above the upper verification limit of CLSI "
@@ -63,9 +64,10 @@ def _finding(c: Components) -> str:
         found = [c.cv(group, source) for group in c.means]
         name = f"the {found[0].term} {found[0].measure.name}"
         if len(found) > _MOST_QUOTED:
-            found.sort(key=lambda e: e.estimate)
-            return f"{name} ranged from {quote(found[0])} to {quote(found[-1])}"
-        return f"{name} was {fmt.listing(list(map(quote, found)))}"
+            known = sorted((e for e in found if e.estimate >= 0), key=lambda e: e.estimate)
+            return f"{name} ranged from {quote(known[0])} to {quote(known[-1])}"
+        each = [quote(e) if e.estimate >= 0 else "unknown" for e in found]
+        return f"{name} was {fmt.listing(each)}"
 
     means = fmt.with_unit(fmt.listing([c.mean(group) for group in c.means]), c.unit)
     if len(c.means) > _MOST_QUOTED:
@@ -73,6 +75,16 @@ def _finding(c: Components) -> str:
     else:
         at = f"at a mean {c.outcome} of {means}"
     return f"{at}, " + (", and " if len(c.means) > 1 else " and ").join(map(told, c.headline))
+
+
+def _unreplicated(c: Components) -> str:
+    if not (lacking := [c.sample(group) for group in c.means if group not in c.within]):
+        return ""
+    whose = f" for {fmt.listing(lacking, most=4)}" * bool(c.within)
+    return (
+        f"With one result in each {c.view.label(c.nested[-1])}{whose}, repeatability cannot be "
+        f"told from {c.source(c.nested[-1])} variation."
+    )
 
 
 def _verdicts(c: Components) -> Iterator[str]:
@@ -94,9 +106,13 @@ def _verdicts(c: Components) -> Iterator[str]:
         yield f"Imprecision was above {near}, but within sampling error."
 
 
+def _samples(c: Components, groups: Iterable[str]) -> dict[str, list[str]]:
+    by = c.settings.by
+    return {fmt.capital(c.view.label(by)): list(map(fmt.capital, groups))} if by else {}
+
+
 def _summary(c: Components) -> Table:
-    columns = {
-        fmt.capital(c.view.label(c.settings.by or "sample")): list(map(fmt.capital, c.means)),
+    columns = _samples(c, c.means) | {
         "n": list(map(fmt.count, c.view.results["samples"]["n"])),
         f"Mean, {c.unit}".strip(", "): list(map(c.mean, c.means)),
     }
@@ -105,23 +121,24 @@ def _summary(c: Components) -> Table:
         if c.relative:
             columns[f"{name} SD"] = [fmt.number(c.sd(group, source).estimate) for group in c.means]
         columns |= column([replace(c.cv(group, source), method=name) for group in c.means])
-    if not c.settings.by:
-        del columns["Sample"]
     return table("samples", f"Precision of {c.outcome}", columns, words=bool(c.settings.by))
 
 
 def _claims(c: Components) -> Table:
     rows = c.view.results["claims"]
-    like = c.cv(rows["group"][0], WITHIN).measure
-    columns = {"Sample": list(map(fmt.capital, rows["group"]))}
-    columns["Component"] = list(map(fmt.capital, rows["source"]))
-    numbers = {"Observed": "estimate", "Claimed": "claim", "Limit of": "verification_limit"}
+    like = c.cv(rows["group"][0], TOTAL).measure
+    columns = _samples(c, rows["group"]) | {"Component": list(map(fmt.capital, rows["source"]))}
+    numbers = {"Observed {}": "estimate", "Claimed {}": "claim", "Limit": "verification_limit"}
     for heading, name in numbers.items():
         sds = zip(rows["group"], rows[name], strict=True)
         found = [c.as_led(group, Estimate("", sd)).estimate for group, sd in sds]
-        columns[f"{heading} {like.name}, {like.unit}".strip(", ")] = list(map(fmt.number, found))
+        columns[f"{heading.format(like.name)}, {like.unit}".strip(", ")] = list(
+            map(fmt.number, found)
+        )
     columns["Verdict"] = list(map(fmt.capital, rows["verdict"]))
-    return table("claims", "Verification of the claims", columns, [VERDICTS], words=2)
+    return table(
+        "claims", "Verification of the claims", columns, [VERDICTS], words=len(columns) - 4
+    )
 
 
 def _components(c: Components, pairs: list[tuple[str, str]]) -> Table:
@@ -149,3 +166,9 @@ def _checks(c: Components) -> Iterator[Check | None]:
         "such result can inflate an SD: look for its cause."
     )
     yield Check("Outliers", odd.empty, "No outlier was found." if odd.empty else text)
+    if tied := [c.sample(group) for group, variance in c.within.items() if not variance]:
+        text = (
+            f"Replicates never differ for {fmt.listing(tied)}, so rounding hides their scatter, "
+            "and an SD of 0 has no interval or posterior. Export the results with more decimals."
+        )
+        yield Check("Rounding", False, text)

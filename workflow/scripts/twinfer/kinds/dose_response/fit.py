@@ -1,0 +1,115 @@
+"""One group's fitted curve, and whether its doses determine the EC50."""
+
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from twinfer.kinds.dose_response import curve
+from twinfer.kinds.dose_response.settings import Settings
+from twinfer.stats.student import critical_value
+from twinfer.stats.trend import trend
+
+
+class Fit:
+    def __init__(self, doses: np.ndarray, y: np.ndarray, settings: Settings) -> None:
+        self.doses, self.y, self.settings, free = doses, y, settings, settings.free
+        self.lowest, self.highest = doses[doses > 0].min(), doses.max()
+        found = self.found = curve.Doses.of(doses, y)
+        self.rough, self.point = found.pooled(), curve.least_squares(found, settings)
+        self.misfit, self.df = found.misfit(self.point), len(y) - len(free)
+        # Made-up points that lie exactly on a curve would otherwise be quoted to 15 digits.
+        self.variance = max((found.scatter + self.misfit) / self.df, 1e-10 * y.var())
+        self.reach = critical_value(settings.confidence, self.df)
+        slopes = np.sqrt(found.sizes)[:, None] * curve.gradient(self.point, found.logs)[:, free]
+        lengths = np.linalg.norm(slopes, axis=0).clip(1e-150)
+        _, values, axes = np.linalg.svd(slopes / lengths, full_matrices=False)
+        root, self.covariance = axes / lengths / values.clip(1e-150)[:, None], np.zeros((4, 4))
+        self.covariance[np.ix_(free, free)] = self.variance * root.T @ root
+        self.errors = np.sqrt(np.diag(self.covariance))
+        self.errors[2] = max(self.errors[2], self._to_step() / self.reach)
+        explained, shape = len(y) * y.var() / self.variance - self.df, max(len(free) - 1, 1)
+        self.p_response = special.fdtrc(shape, self.df, max(explained, 0) / shape)
+        self.bracket = self._bracket()
+        self.status = self._status()
+
+    def _status(self) -> str:
+        bottom, top, middle, slope = self.point
+        if not self.p_response < 0.05 or top <= bottom:
+            return "flat"
+        if not np.log(self.lowest) <= middle <= np.log(self.highest):
+            return "above" if middle > np.log(self.highest) else "below"
+        rises = int(slope > 0)
+        ends = (self.highest, rises), (self.doses.min(), 1 - rises)
+        if any(self._could_lie_at(dose, plateau) for dose, plateau in ends):
+            return "unplaced"
+        if self.reach * self.errors[2] < max(np.log(self.highest / self.lowest), 1):
+            return "determined"
+        return "steep" if self.bracket[0] > 0 else "unplaced"
+
+    def _could_lie_at(self, dose: float, plateau: int) -> bool:
+        """Noise can mimic a plateau that was never reached, and then Wald's limits mislead."""
+        if plateau not in self.settings.free or not dose:
+            return False
+        held = curve.least_squares(self.rough, self.settings, np.log(dose))
+        worse = self.rough.misfit(held) - self.rough.misfit(self.point)
+        return worse < self.variance * special.stdtrit(self.df, 0.95) ** 2
+
+    def _to_step(self) -> float:
+        """How far the EC50 is from the nearest dose, if a sheer step there fits about as well.
+
+        The slope then rests on noise at the other doses, and Wald's limits can stop short.
+        """
+        logs, (bottom, top, middle, slope) = self.rough.logs, self.point
+        nearest = logs[abs(logs - middle).argmin()]
+        misses = self.rough.means - np.where(slope * (logs - nearest) > 0, top, bottom)
+        worse = misses**2 @ (self.rough.sizes * (logs != nearest)) - self.rough.misfit(self.point)
+        possible = not self.settings.fixed.slope and worse < self.variance * self.reach**2
+        return abs(nearest - middle) * possible
+
+    def _bracket(self) -> np.ndarray:
+        """The doses clearly short of half the response and past it, if at most one is between."""
+        bottom, top, _, slope = self.point
+        past = np.sign(slope) * (self.rough.means - (bottom + top) / 2)
+        doubt = self.reach * np.sqrt(self.variance / self.rough.sizes)
+        last = np.flatnonzero(past < -doubt).max(initial=-3)
+        first = np.flatnonzero(past > doubt).min(initial=len(past) + 2)
+        close = 0 < first - last < 3
+        return np.exp(self.rough.logs[[last, first]]) if close else np.full(2, np.nan)
+
+    def summary(self) -> dict[str, Any]:
+        """Its row of `fit`, with the test of lack of fit."""
+        n, levels, scatter = len(self.y), len(self.found.logs), self.found.scatter
+        lack, pure = levels - len(self.settings.free), n - levels
+        statistic = self.misfit / lack / (scatter / pure) if lack and scatter else np.nan
+        fitted = curve.response(self.point, curve.log_dose(self.doses))
+        known = [self.point[at] for at in (0, 1) if at not in self.settings.free]
+        return {
+            "status": self.status,
+            "n": n,
+            "doses": levels,
+            "lowest_dose": self.lowest,
+            "highest_dose": self.highest,
+            "residual_sd": np.sqrt(self.variance),
+            "r_squared": 1 - self.variance * self.df / (n * self.y.var()),
+            "covered": np.ptp(np.r_[fitted, known]) / (self.point[1] - self.point[0]),
+            "statistic": statistic,
+            "df": lack,
+            "df_residual": pure,
+            "p_value": special.fdtrc(lack, pure, statistic),
+            "p_response": self.p_response,
+            "p_spread": trend(fitted, abs(self.y - fitted))[1],
+            "bracket_lower": self.bracket[0],
+            "bracket_upper": self.bracket[1],
+        }
+
+    def drawn(self) -> np.ndarray:
+        """Rows of doses, heights and their limits."""
+        grid = np.r_[0, np.geomspace(self.lowest, self.highest, 120)]
+        logs = curve.log_dose(grid)
+        heights, slopes = curve.response(self.point, logs), curve.gradient(self.point, logs)
+        band = self.reach * np.sqrt((slopes @ self.covariance * slopes).sum(axis=1).clip(0))
+        if self.status != "determined":
+            # A curve that the data do not define would mislead, so the means stand in for it.
+            heights, band = np.interp(logs, self.rough.logs, self.rough.means), np.nan
+        return np.array([grid, heights, heights - band, heights + band])
