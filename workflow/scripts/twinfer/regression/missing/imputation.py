@@ -107,7 +107,7 @@ class Chains:
         sources = {name: np.arange(self.n) for name in self.gaps}
         parts = [self._product(own, sources, slice(None)) for own in self.products]
         ends = np.cumsum([1, *(part.shape[1] for part in parts)])
-        self.matrix = np.asfortranarray(np.hstack([np.ones((self.n, 1)), *parts]))
+        self.matrix = np.hstack([np.ones((self.n, 1)), *parts])
         self.reading: dict[str, list[tuple[tuple[Variable, ...], slice]]] = {c: [] for c in names}
         for own, start, stop in zip(self.products, ends, ends[1:], strict=False):
             for name in {c for v in own for c in v.columns}:
@@ -226,7 +226,7 @@ class _Step:
             wider = matrix
             if self.chains.layout.groupings:
                 wider = np.hstack([matrix, *self._companions(self.target[source] - fitted)])
-            own = wider.T.take(donors, axis=1).T, wider[gaps], used
+            own = wider.take(donors, axis=0), wider[gaps], used
             source[gaps] = donors[self._match(*own, donors, weights[donors], rng)]
 
     def _companions(self, residuals: np.ndarray) -> list[np.ndarray]:
