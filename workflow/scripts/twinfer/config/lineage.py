@@ -1,6 +1,7 @@
 """How datasets follow from one another, and what each inherits."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import math
+from collections.abc import Collection, Iterable, Mapping
 from graphlib import CycleError, TopologicalSorter
 
 from twinfer.config.dataset import DatasetSettings
@@ -30,39 +31,34 @@ def in_order(datasets: Datasets, wanted: Iterable[str]) -> list[str]:
 
 
 def sound(
-    datasets: Datasets, named: Iterable[str], problems: list[Problem]
+    datasets: Datasets, named: Collection[str], problems: list[Problem]
 ) -> dict[str, DatasetSettings]:
     """The datasets that can be made. `named` has the invalid ones too, whose mistakes are known."""
-    problems += _unknown_inputs(datasets, list(named))
-    sorter = TopologicalSorter({name: each.inputs.values() for name, each in datasets.items()})
-    try:
-        sorter.prepare()
-    except CycleError as error:
-        cycle = error.args[1][::-1]
-        key = next(key for key, name in datasets[cycle[0]].inputs.items() if name == cycle[1])
-        steps = ", which needs ".join(f'"{name}"' for name in cycle[1:])
-        message = f'"{cycle[0]}" needs {steps}. A dataset cannot be made from itself.'
-        problems.append(Problem(f"datasets.{cycle[0]}.{key}", message))
-    depths: dict[str, int] = {}
-    while ready := sorter.get_ready():
-        sorter.done(*ready)
-        for name in filter(datasets.__contains__, ready):
-            inputs = datasets[name].inputs.values()
-            if all(other in depths for other in inputs):
-                depths[name] = 1 + max((depths[other] for other in inputs), default=0)
-            if depths.get(name, 0) > MAX_CHAIN:
-                message = f"It is made through over {MAX_CHAIN} datasets. Use fewer steps."
-                problems.append(Problem(f"datasets.{name}", message))
-                del depths[name]
-    return {name: each for name, each in datasets.items() if name in depths}
-
-
-def _unknown_inputs(datasets: Datasets, named: list[str]) -> Iterator[Problem]:
     for name, dataset in datasets.items():
         for key, other in dataset.inputs.items():
             if other not in named:
                 hint = suggestion(other, [each for each in named if each != name])
-                yield Problem(f"datasets.{name}.{key}", f'There is no dataset "{other}". {hint}')
+                message = f'There is no dataset "{other}". {hint}'
+                problems.append(Problem(f"datasets.{name}.{key}", message))
+    sorter = TopologicalSorter({name: each.inputs.values() for name, each in datasets.items()})
+    try:
+        sorter.prepare()
+    except CycleError as error:
+        first, *rest = error.args[1][::-1]
+        key = next(key for key, name in datasets[first].inputs.items() if name == rest[0])
+        steps = ", which needs ".join(f'"{name}"' for name in rest)
+        message = f'"{first}" needs {steps}. A dataset cannot be made from itself.'
+        problems.append(Problem(f"datasets.{first}.{key}", message))
+    depths: dict[str, float] = {}
+    while ready := sorter.get_ready():
+        sorter.done(*ready)
+        for name in filter(datasets.__contains__, ready):
+            inputs = datasets[name].inputs.values()
+            depths[name] = 1 + max((depths.get(other, math.inf) for other in inputs), default=0)
+            if depths[name] == MAX_CHAIN + 1:
+                message = f"It is made through over {MAX_CHAIN} datasets. Use fewer steps."
+                problems.append(Problem(f"datasets.{name}", message))
+    return {name: own for name, own in datasets.items() if depths.get(name, math.inf) <= MAX_CHAIN}
 
 
 def ancestry(datasets: Datasets, name: str) -> list[DatasetSettings]:

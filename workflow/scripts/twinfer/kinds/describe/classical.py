@@ -23,26 +23,24 @@ Rows = list[dict[str, Any]]
 
 @dataclass(frozen=True)
 class Groups:
-    """`keys` and `sizes` begin with everyone. A row's code is its group's place there, or 0."""
+    """All but `levels` begin with everyone. A row's code is its group's place there, or 0."""
 
     levels: list[str]
     keys: list[str]
     sizes: list[int]
     codes: np.ndarray
-    members: list[np.ndarray]
+    members: list[np.ndarray | slice]
 
     @classmethod
     def of(cls, frame: pd.DataFrame, column: str | None) -> "Groups":
         levels = list(frame[column].cat.categories) if column else []
-        codes = (
-            frame[column].array.codes.astype(np.intp) + 1 if column else np.zeros(len(frame), int)
-        )
+        codes = np.zeros(len(frame), np.intp) + (frame[column].array.codes if column else -1) + 1
         members = [np.flatnonzero(codes == code) for code in range(1, len(levels) + 1)]
         renamed = EVERYONE
         while renamed == EVERYONE or renamed in levels:
             renamed += " (level)"
         keys = [EVERYONE, *(renamed if level == EVERYONE else level for level in levels)]
-        return cls(levels, keys, [len(frame), *map(len, members)], codes, members)
+        return cls(levels, keys, [len(frame), *map(len, members)], codes, [slice(None), *members])
 
 
 def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Results:
@@ -56,13 +54,16 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
             continue
         form, note = _form(column)
         if column.dtype == float:
-            rows, pairs = _numbers(column, groups)
+            rows, pairs = _numbers(column.to_numpy(), groups)
+        elif note:
+            # Only whether it is present is counted.
+            rows, pairs = _levels(column.array.codes.clip(max=0), [""], groups)
         else:
-            rows, pairs = (_presence if note else _levels)(column, groups)
+            rows, pairs = _levels(column.array.codes, list(column.cat.categories), groups)
         two_levels = form == "factor" and len(column.cat.categories) == 2
         if event := evident_event(column) if two_levels else "1" * (form == "binary"):
             events[name] = event
-        summary += rows
+        summary += [{"column": name} | row for row in rows]
         columns.append({"column": name, "type": form, "missing": rows[0]["missing"], "note": note})
         if len(pairs) and not note:
             differences[name] = pairs
@@ -97,43 +98,30 @@ def _form(column: pd.Series) -> tuple[str, str]:
     return "factor", ""
 
 
-def _numbers(column: pd.Series, groups: Groups) -> tuple[Rows, np.ndarray]:
-    values = column.to_numpy()
-    parts = [summarise(values), *(summarise(values[rows]) for rows in groups.members)]
+def _numbers(values: np.ndarray, groups: Groups) -> tuple[Rows, np.ndarray]:
+    parts = [summarise(values[rows]) for rows in groups.members]
     rows = [
-        {"column": column.name, "group": key, "level": "", "missing": size - part.n}
-        | part._asdict()
+        {"group": key, "level": "", "missing": size - part.n} | part._asdict()
         for key, size, part in zip(groups.keys, groups.sizes, parts, strict=True)
     ]
     means, sds = np.array([(part.mean, part.sd) for part in parts])[1:].T
     return rows, mean_differences(means, sds)
 
 
-def _levels(column: pd.Series, groups: Groups) -> tuple[Rows, np.ndarray]:
-    levels = column.cat.categories.tolist()
+def _levels(codes: np.ndarray, levels: list[str], groups: Groups) -> tuple[Rows, np.ndarray]:
     width = len(levels) + 1
-    cells = groups.codes * width + column.array.codes + 1
-    counts = np.bincount(cells, minlength=len(groups.keys) * width).reshape(-1, width)
+    counts = np.bincount(groups.codes * width + codes + 1, minlength=len(groups.keys) * width)
+    counts = counts.reshape(-1, width)
     counts[0] = counts.sum(axis=0)
     rows = [
-        {"column": column.name, "group": key, "level": level, "n": n, "missing": missing}
-        | {"share": n / (size - missing) if size > missing else np.nan}
+        {"group": key, "level": level, "n": n, "missing": missing}
+        | {"share": n / (size - missing) if level and size > missing else np.nan}
         for key, size, (missing, *by_level) in zip(
             groups.keys, groups.sizes, counts.tolist(), strict=True
         )
         for level, n in zip(levels, by_level, strict=True)
     ]
     return rows, share_differences(counts[1:, 1:])
-
-
-def _presence(column: pd.Series, groups: Groups) -> tuple[Rows, np.ndarray]:
-    gaps = column.isna().to_numpy()
-    missing = [gaps.sum(), *(gaps[rows].sum() for rows in groups.members)]
-    rows = [
-        {"column": column.name, "group": key, "level": "", "n": size - absent, "missing": absent}
-        for key, size, absent in zip(groups.keys, groups.sizes, missing, strict=True)
-    ]
-    return rows, np.empty(0)
 
 
 def _difference_tables(
