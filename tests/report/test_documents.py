@@ -104,6 +104,9 @@ def test_a_setting_chooses_the_manuscripts_tables_and_figures(document, tmp_path
     assert refusal.value.key == "analyses.by_arm.manuscript.figures"
 
 
+LEVEL = "Intervals are two-sided, and at a level of {}%."
+
+
 def methods(document):
     return {passage.lead: " ".join(passage.sentences) for passage in study_methods(document)}
 
@@ -120,16 +123,32 @@ def test_methods_say_each_thing_once_and_cite_each_source(document):
     }
 
 
+@pytest.mark.parametrize(
+    ("said", "cited"),
+    [
+        ("We used Welch's test, and Tukey's.", "We used Welch's test (Welch 1947), and Tukey's."),
+        ("By Welch–Aspin tests and ranks.", "By Welch–Aspin tests (Welch 1947) and ranks."),
+        ("Tests (Welch's) were two-sided.", "Tests (Welch's; Welch 1947) were two-sided."),
+        ("It was the test of Welch.", "It was the test of Welch (1947)."),
+        ("See Welch (1951).", "See Welch (1951). For these methods, see Welch (1947)."),
+    ],
+)
+def test_a_source_is_cited_beside_what_it_is_the_source_of(document, said, cited):
+    section = replace(SECTION, methods=said, conventions=[], references=["Welch BL (1947). On t."])
+    written = methods(replace(document, entries=[Entry("a", "A", "", section)]))
+    assert written["1. A"] == cited
+
+
 def test_methods_that_open_alike_come_before_their_analyses(document):
     assert list(methods(document))[:2] == ["Analyses 1 and 2", "1. Does weight differ?"]
 
 
 def test_conventions_that_disagree_stay_with_their_analyses(document):
-    sections = [replace(SECTION, conventions=[f"Intervals are at {n}%."]) for n in (95, 95, 95, 90)]
+    sections = [replace(SECTION, conventions=[LEVEL.format(n)]) for n in (95, 95, 95, 90)]
     entries = [Entry(str(n), f"T{n}", "", section) for n, section in enumerate(sections, 1)]
     written = methods(replace(document, entries=entries))
-    assert written["Analyses 1 to 3"] == "Intervals are at 95%."
-    assert written["4. T4"] == "Intervals are at 90%."
+    assert written["Analyses 1 to 3"] == LEVEL.format(95)
+    assert written["4. T4"] == LEVEL.format(90)
     assert not re.search("Intervals", written["In general"])
 
 

@@ -116,9 +116,11 @@ def _fit_columns(
     headings, starts = list[str](), [0.0]
     for index, column in reversed(list(enumerate(map(plain, columns)))):
         cells = [text_width(one.cells[index], small()) for one in intervals if one.cells]
-        room = max([*cells, widest_word(column, small(), bold=True)])
+        room = max([*cells, widest_word(column, small(), bold=True), 0.13 * full_width()])
         headings.insert(0, wrap(column, room, small(), bold=True))
-        starts.insert(0, starts[0] + room + 1.5 * _GAP)
+        starts.insert(
+            0, starts[0] + max([*cells, text_width(headings[0], small(), True)]) + 1.5 * _GAP
+        )
     return headings, starts
 
 
@@ -148,7 +150,7 @@ def _place_rows(
         high = 0.5 * line + max(line * len(own), 0 if above else text_height(name, small()))
         y[own] = top + high / 2 + line * (np.arange(len(own)) - (len(own) - 1) / 2)
         if named and not above:
-            _write(axes, name, 0, top + high / 2, -left - _GAP - starts[0])
+            _write(axes, name, 0, top + high / 2, -left - _GAP * (1 + bool(starts[0])) - starts[0])
         for cell, start in zip(intervals[own[0]].cells, starts[:-1], strict=False):
             _write(axes, plain(cell), 0, top + high / 2, -start)
         top, last = top + high, heading

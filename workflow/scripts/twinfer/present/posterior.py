@@ -18,7 +18,7 @@ REFERENCES = (EMCEE, R_HAT)
 SAMPLER = (
     "Posteriors were sampled with emcee, by Metropolis–Hastings steps from a fitted proposal in "
     "64 independent chains, until every term had an effective sample size of at least 10,000 and "
-    "an R-hat of at most 1.01 (Vehtari and others 2021)."
+    "an R-hat of at most 1.01 (Vehtari et al. 2021)."
 )
 SUMMARIES = "Bayesian estimates are posterior means with equal-tailed credible intervals (CrI)."
 _FAMILIES = {"student_t": "Student t", "half_normal": "half-normal", "half_cauchy": "half-Cauchy"}

@@ -66,7 +66,10 @@ def rows_sentence(view: View) -> str:
 
 
 def _rows_analysed(view: View) -> str:
-    rows, whom = _counts(view), f"{row_noun(view)} {meeting(view, *view.population)}".strip()
+    rows, whom = _counts(view), row_noun(view)
+    if population := meeting(view, *view.population):
+        # It is patients who are randomised, and not their observations.
+        whom += f" of {view.subjects}" * (whom != view.subjects) + f" {population}"
     partial = _partial(view, rows["analysed"])
     if rows["analysed"] == rows["read"]:
         return partial or f"All {fmt.count(rows['read'])} {whom} were analysed."

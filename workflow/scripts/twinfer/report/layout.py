@@ -24,7 +24,7 @@ def with_roles(rows: Sequence[Sequence[str]]) -> Iterator[tuple[Sequence[str], s
 
 def parts(table: Table) -> list[Table]:
     """A table too wide for a page goes on below, with its leading columns repeated."""
-    least, most = _needs(table)
+    least, _, most = _needs(table)
     # A browser's font is wider than Word's, so the page wraps a little sooner.
     if sum(most) > 0.85 * PAGE:
         table = _with_brackets_whole(table)
@@ -57,17 +57,18 @@ def _with_brackets_whole(table: Table) -> Table:
 
 
 def column_widths(table: Table) -> list[float]:
-    """Shares of the page. Where it is short of room, words wrap and numbers do not."""
-    least, most = _needs(table)
-    share = min(max(PAGE - sum(least), 0) / max(sum(most) - sum(least), 1), 1)
-    widths = [low + share * (high - low) for low, high in zip(least, most, strict=True)]
+    """Shares of the page. Where it is short of room, headings wrap first, and numbers last."""
+    widths, *wishes = _needs(table)
+    for wished in wishes:
+        share = min(max(PAGE - sum(widths), 0) / max(sum(wished) - sum(widths), 1), 1)
+        widths = [low + share * (high - low) for low, high in zip(widths, wished, strict=True)]
     whole = sum(widths) if sum(widths) > PAGE / 2 else PAGE / 1.5
     return [width / whole for width in widths]
 
 
-def _needs(table: Table) -> tuple[list[float], list[float]]:
-    """Each column's width with its text wrapped as far as it may be, and on one line."""
-    least, most = [], []
+def _needs(table: Table) -> tuple[list[float], list[float], list[float]]:
+    """Each column's width when wrapped as far as may be, with its cells whole, and all whole."""
+    least, enough, most = [], [], []
     for index, (heading, *cells) in enumerate(zip(table.header, *table.rows, strict=True)):
         whole = _width([heading, *cells], _LONGEST_LINE)
         if index < table.text_columns:
@@ -77,8 +78,9 @@ def _needs(table: Table) -> tuple[list[float], list[float]]:
             narrowest = _width(re.split(r"\n| (?=\()", "\n".join(cells)), _LONGEST_WORD)
         words = [*heading.split(), *_BRACKET.findall(heading)]
         least.append(max(narrowest, _width(words, _LONGEST_WORD)))
+        enough.append(max(_width(cells, _LONGEST_LINE), least[-1]))
         most.append(max(whole, least[-1]))
-    return least, most
+    return least, enough, most
 
 
 def _width(texts: Iterable[str], limit: int) -> float:

@@ -17,6 +17,10 @@ _SENTENCE_END = re.compile(
     r"(?![a-z(]|(?:Its?|The(?:y|ir|se)|This|In each|The numbers lost)\b)"
 )
 _ROW_COUNT = re.compile(r"(All|Of) \d")
+# A heading would be longer than so short a sentence.
+_WORTH_SHARING = 35
+_COAUTHORS = r"(?:(?:, | and |–)[A-Z]\w+)*+"
+_REST_OF_CLAUSE = r"(?:\([^()]*\)|[^()])*?(?=[,;:] | and |\.(?: |$)|\))"
 _REFERENCE = re.compile(r"(.+?) \((\d{4}[a-z]?)\)\. (\w+:)?")
 
 
@@ -50,7 +54,8 @@ def study_methods(document: Document) -> list[Passage]:
         for sentence in dict.fromkeys(said):
             if sentence not in general.sentences:
                 # Each analysis gives its own count of rows, though another's be the same.
-                users[sentence, number if _ROW_COUNT.match(sentence) else 0].append(number)
+                own = _ROW_COUNT.match(sentence) or len(sentence) < _WORTH_SHARING
+                users[sentence, number if own else 0].append(number)
     for (sentence, _), numbers in users.items():
         if tuple(numbers) not in passages:
             passages[*numbers,] = Passage(f"Analyses {_spans(numbers)}")
@@ -69,8 +74,8 @@ def study_methods(document: Document) -> list[Passage]:
     order = sorted(passages, key=lambda numbers: places[numbers])
     for reference in references(document):
         citing = {number for number in sections if reference in sections[number].references}
-        own = [passages[numbers] for numbers in order if citing.issuperset(numbers)]
-        if not _cite_in_place(reference, [*own, general]):
+        theirs = [passages[numbers] for numbers in order if citing.issuperset(numbers)]
+        if not _cite_in_place(reference, [*theirs, general]):
             same = next((numbers for numbers in order if citing == set(numbers)), None)
             (passages[same] if same else general).references.append(reference)
     written = [*(passages[numbers] for numbers in order), general]
@@ -106,23 +111,29 @@ def _source(reference: str) -> tuple[str, str]:
 
 
 def _cite_in_place(reference: str, passages: Sequence[Passage]) -> bool:
-    """Cite it in the first sentence that names its first author, or the software it describes."""
+    """Cite it after the first clause that names its first author, or the software it describes."""
     authors, year = _source(reference)
     author = re.escape(re.split(" and | et al", authors)[0])
-    software = found[3] if (found := _REFERENCE.match(reference)) else None
-    named = re.compile(rf"\b{author}\b" + (rf"|(?i:\b{software[:-1]}\b)" if software else ""))
     places = [(p.sentences, at) for p in passages for at in range(len(p.sentences))]
     if any(re.search(rf"{author}[^()]*?\(?{year}", texts[at]) for texts, at in places):
         return True
+    software = found[3] if (found := _REFERENCE.match(reference)) else None
+    name = f"(?:{author}|(?i:{software[:-1]}))" if software else author
+    credited = rf"\b(?:of|by|following) {author}{_COAUTHORS}(?=[.;]| (?:on|in|for) )"
+    # A name with a year is that of another work.
+    named = rf"\b{name}\b{_COAUTHORS}(?!(?: et al\.|'s)? \(?\d{{4}}){_REST_OF_CLAUSE}"
     for texts, at in places:
-        if found := re.search(
-            rf"\b(of|by) {re.escape(authors)}(?=[.;]| (?:on|in|for) )", texts[at]
-        ):
-            texts[at] = f"{texts[at][: found.end()]} ({year}){texts[at][found.end() :]}"
-            return True
-        if named.search(texts[at]):
-            cited = re.search(r"[a-z.] \d{4}\)\.$", texts[at])
-            opening = f"{texts[at][:-2]}; " if cited else f"{texts[at][:-1]} ("
-            texts[at] = f"{opening}{authors} {year})."
-            return True
+        for pattern, citation in ((credited, year), (named, f"{authors} {year}")):
+            if found := re.search(pattern, texts[at]):
+                texts[at] = (
+                    _bracketed(texts[at][: found.end()], citation) + texts[at][found.end() :]
+                )
+                return True
     return False
+
+
+def _bracketed(text: str, citation: str) -> str:
+    """It joins brackets that are open, or have just closed."""
+    if text.count("(") > text.count(")"):
+        return f"{text}; {citation}"
+    return f"{text[:-1]}; {citation})" if text.endswith(")") else f"{text} ({citation})"

@@ -69,12 +69,12 @@ def _labels(screen: Screen, tests: pd.DataFrame) -> list[str]:
 def _ranking(screen: Screen) -> Chart:
     shown = screen.tests[:_MOST_FEATURES]
     estimates = [
-        replace(screen.strength(test), term=label + "*" * bool(test.found))
+        replace(screen.strength(test), term=label + "†" * bool(test.found))
         for label, test in zip(_labels(screen, shown), shown.itertuples(), strict=True)
     ]
     title = f"Features ranked by their association with {screen.outcome}, each on its own"
     caption = "V runs from 0 (independence) to 1."
-    caption += " *Passes the false discovery rate." * bool(shown["found"].any())
+    caption += " †Passes the false discovery rate." * bool(shown["found"].any())
     return forest("ranking", title, _tally(screen), estimates, caption)
 
 

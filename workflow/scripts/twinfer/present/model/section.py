@@ -58,7 +58,7 @@ def model_section(
         )
     if has_means := bool(model.fitted) and len(model.results["means"]) > 0:
         conventions.append(
-            "Marginal means (Searle and others 1980) weight the levels of other factors equally, "
+            "Marginal means (Searle et al. 1980) weight the levels of other factors equally, "
             "with covariates at their means."
         )
     several = any(len(levels) > 2 for levels in model.design.levels.values())

@@ -123,8 +123,8 @@ def subgroups_part(model: ModelView) -> Part:
         f"Subgroups by {model.labels(s.tests)} were compared by adding "
         f"{'each in turn' if len(s.tests) > 1 else 'it'}, and its interaction with "
         f"{s.view.label(s.facts.focus)}, to the model.",
-        "The subgroups' estimates were also shrunk by a normal hierarchical model (Jones and "
-        "others 2011), with a flat prior on their mean and a half-normal one of scale "
+        "The subgroups' estimates were also shrunk by a normal hierarchical model (Jones "
+        "et al. 2011), with a flat prior on their mean and a half-normal one of scale "
         f"{scale} on their SD{' on the log scale' * bool(model.base)}." * s.shrinks,
     ]
     return Part(

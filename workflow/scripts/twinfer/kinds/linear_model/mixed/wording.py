@@ -35,7 +35,7 @@ def write_mixed(model: Linear) -> Section:
         ],
         conventions=[
             "Linear mixed models were fitted by restricted maximum likelihood, with "
-            "Satterthwaite's degrees of freedom (Kuznetsova and others 2017). Their differences "
+            "Satterthwaite's degrees of freedom (Kuznetsova et al. 2017). Their differences "
             "in means hold both for one subject and for the population."
         ],
         checks=_checks(model),
