@@ -7,7 +7,6 @@ from functools import cached_property
 
 import numpy as np
 
-from twinfer.bayes.modes import LogDensity
 from twinfer.bayes.proposal import Proposal
 
 _MOST_COMPONENTS = 64
@@ -15,24 +14,14 @@ _MOST_COMPONENTS = 64
 
 @dataclass(frozen=True)
 class Batch:
-    """Independent draws from a proposal, as columns, with both log densities."""
+    """Independent draws from a proposal, as columns."""
 
     points: np.ndarray
-    log_target: np.ndarray
-    log_proposal: np.ndarray
-
-    @classmethod
-    def draw(
-        cls, log_density: LogDensity, proposal: Proposal, rng: np.random.Generator, count: int
-    ) -> "Batch":
-        points = proposal.draw(rng, count)
-        values = log_density(points.T)
-        values = np.where(np.isfinite(values), values, -np.inf)
-        return cls(points, values, proposal.log_density(points))
+    log_ratios: np.ndarray
+    """Of the target's density to the proposal's."""
 
     def weights(self) -> np.ndarray:
-        log_ratios = self.log_target - self.log_proposal
-        ratios = np.exp(log_ratios - log_ratios.max())
+        ratios = np.exp(self.log_ratios - self.log_ratios.max())
         return ratios / ratios.sum()
 
     @cached_property
@@ -41,16 +30,15 @@ class Batch:
         weights = np.sort(self.weights())
         weights = weights[weights > 0]
         above = np.arange(len(weights))[::-1]
-        acceptance = (np.cumsum(weights) / weights + above) / len(self.log_target)
+        acceptance = (np.cumsum(weights) / weights + above) / len(self.log_ratios)
         return float(weights @ (2 / acceptance - 1))
 
     @cached_property
     def counts(self) -> np.ndarray:
         """Weights that add up to their effective number, capped so that a few cannot rule a fit."""
-        log_ratios = self.log_target - self.log_proposal
-        possible = np.sort(log_ratios[np.isfinite(log_ratios)])
+        possible = np.sort(self.log_ratios[np.isfinite(self.log_ratios)])
         cap = possible[-math.isqrt(len(possible))]
-        weights = np.exp(np.minimum(log_ratios - cap, 0))
+        weights = np.exp(np.minimum(self.log_ratios - cap, 0))
         return weights * weights.sum() / (weights @ weights)
 
 

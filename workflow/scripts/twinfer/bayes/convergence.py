@@ -29,14 +29,23 @@ def diagnose(chains: np.ndarray) -> Diagnostics:
     # Time runs down the rows, so that a lagged product is one dot product.
     split = np.empty((half, 2 * count))
     split[:, :count], split[:, count:] = chains[:, :half].T, chains[:, -half:].T
-    if not 0 < (width := float(split.max()) - float(split.min())) < math.inf:
+    order = split.argsort(axis=None)
+    rising = split.take(order)
+    if not 0 < (width := float(rising[-1]) - float(rising[0])) < math.inf:
         return Diagnostics(math.inf, 0.0, 0.0, math.nan)
-    rising, scores = _ranked(split)
-    bulk = _Series(scores)
+    bulk = _Series(_scores(rising, order).reshape(split.shape))
     limits = (rising[int(share * (split.size - 1))] for share in (0.05, 0.95))
     ess_tail = min(_Series((split <= limit).astype(float)).effective_size() for limit in limits)
-    split -= (rising[split.size // 2 - 1] + rising[split.size // 2]) / 2
-    folded = _Series(_ranked(np.abs(split))[1])
+    middle = split.size // 2
+    median = (rising[middle - 1] + rising[middle]) / 2
+    # Outward from the median, the distances are two rising runs, which a stable sort just merges.
+    distances = np.append(median - rising[middle - 1 :: -1], rising[middle:] - median)
+    places, merged = (
+        np.append(order[middle - 1 :: -1], order[middle:]),
+        distances.argsort(kind="stable"),
+    )
+    folded = _Series(_scores(distances.take(merged), places.take(merged)).reshape(split.shape))
+    split -= median
     split *= 1 / width
     scaled = _Series(split)
     return Diagnostics(
@@ -47,21 +56,6 @@ def diagnose(chains: np.ndarray) -> Diagnostics:
     )
 
 
-def _sorted(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Finite values in rising order, and their positions, in half the time of `argsort`."""
-    # Each value carries its position through the sort, in place of its last bits.
-    last_bits = (1 << len(values).bit_length()) - 1
-    order = values.view(np.int64) & ~last_bits
-    order |= np.arange(len(values))
-    order.view(float).sort()
-    order &= last_bits
-    rising = values.take(order)
-    if (rising[1:] < rising[:-1]).any():
-        mended = np.argsort(rising, kind="stable")
-        return rising[mended], order[mended]
-    return rising, order
-
-
 @lru_cache(maxsize=1)
 def _score_table(size: int) -> tuple[np.ndarray, np.ndarray]:
     """Blom's scores of the ranks 1, 1.5, 2, ..., and of whole ranks. Every term shares them."""
@@ -70,20 +64,19 @@ def _score_table(size: int) -> tuple[np.ndarray, np.ndarray]:
     return halves, halves[::2].copy()
 
 
-def _ranked(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The values in rising order, and their normal scores in the original order.
+def _scores(rising: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Rising values' normal scores, put in these places.
 
     Ties, as from rejected proposals, share their mean rank.
     """
-    rising, order = _sorted(values.ravel())
-    (halves, whole), scores = _score_table(values.size), np.empty(values.size)
-    scores[order] = whole
+    (halves, whole), scores = _score_table(len(rising)), np.empty(len(rising))
+    scores[places] = whole
     if len(tied := np.flatnonzero(rising[1:] == rising[:-1])):
         ends = np.flatnonzero(np.append(tied[1:] - tied[:-1] > 1, True))
         lengths = ends - np.append(-1, ends[:-1])
         shared = halves[2 * tied[ends] + 2 - lengths].repeat(lengths)
-        scores[order[tied]] = scores[order[tied + 1]] = shared
-    return rising, scores.reshape(values.shape)
+        scores[places[tied]] = scores[places[tied + 1]] = shared
+    return scores
 
 
 class _Series:

@@ -118,9 +118,11 @@ class _Run:
 
     def draw(self, proposal: Proposal, count: int) -> Batch:
         self.left -= count
-        batch = Batch.draw(self.target.log_density, proposal, self.rng, count)
-        _require_computable(batch.log_target)
-        return batch
+        points = proposal.draw(self.rng, count)
+        heights = self.target.log_density(points.T)
+        heights = np.where(np.isfinite(heights), heights, -np.inf)
+        _require_computable(heights)
+        return Batch(points, heights - proposal.log_density(points))
 
     def adapt(self) -> None:
         """Refit while the likely saving in the run exceeds the cost of another trial."""
@@ -164,6 +166,7 @@ class _Chains:
     An independence proposal ignores where the walkers are, so many steps' candidates are drawn
     and evaluated in one call, and handed to emcee's move a step at a time. `EnsembleSampler`
     would spend most of each step on chores: looping over walkers, and copying its random state.
+    Each point's `log_prob` is less the proposal's log density, which is the Hastings correction.
     """
 
     def __init__(self, run: _Run, walkers: int, thin: int) -> None:
@@ -176,58 +179,41 @@ class _Chains:
         self.log_masses: list[float] = []
         self.draws: Terms = {}
         # Resampling by weight starts the walkers close to equilibrium.
-        chosen = run.rng.choice(len(trial.log_target), walkers, p=trial.weights())
-        start = trial.points.T[chosen]
-        self.log_proposal = self.proposal.log_density(start.T)
-        self.offer = start, trial.log_target[chosen], self.log_proposal
-        self.state = emcee.State(start, log_prob=self.offer[1], copy=True)
-        self.move = emcee.moves.MHMove(self._propose)
+        chosen = run.rng.choice(len(trial.log_ratios), walkers, p=trial.weights())
+        self.offer = trial.points.T[chosen], trial.log_ratios[chosen]
+        self.state = emcee.State(*self.offer)
+        self.move = emcee.moves.MHMove(lambda *_: (self.offer[0], 0.0))
         random = np.random.RandomState(run.rng.bit_generator)
         self.model = emcee.model.Model(None, lambda _: (self.offer[1], None), map, random)
 
-    def _candidates(self, steps: int) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    def _offers(self, steps: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         blocks = math.ceil(steps * self.walkers / _BLOCK_POINTS)
+        advance = Progress(blocks, f"{steps * self.walkers:,} steps of the sampler")
         for _ in range(blocks):
             batch = self.run.draw(self.proposal, math.ceil(steps / blocks) * self.walkers)
-            ratios = batch.log_target - batch.log_proposal
-            top = ratios.max()
-            self.log_masses.append(top + math.log(np.exp(ratios - top).mean()))
-            if top > self._largest_ratio():
+            advance()
+            top = batch.log_ratios.max()
+            self.log_masses.append(top + math.log(np.exp(batch.log_ratios - top).mean()))
+            if top > self.hardest.log_ratios.max():
                 self.hardest = batch
-            yield from zip(
-                batch.points.T.reshape(-1, self.walkers, self.run.size),
-                batch.log_target.reshape(-1, self.walkers),
-                batch.log_proposal.reshape(-1, self.walkers),
-                strict=True,
-            )
-
-    def _largest_ratio(self) -> float:
-        return (self.hardest.log_target - self.hardest.log_proposal).max()
-
-    def _step(self) -> None:
-        self.state, accepted = self.move.propose(self.model, self.state)
-        self.log_proposal = np.where(accepted, self.offer[2], self.log_proposal)
-
-    def _propose(self, coords: np.ndarray, _: object) -> tuple[np.ndarray, np.ndarray]:
-        self.offer = next(self.queue)
-        return self.offer[0], self.log_proposal - self.offer[2]
+            points = batch.points.T.reshape(-1, self.walkers, self.run.size)
+            yield from zip(points, batch.log_ratios.reshape(-1, self.walkers), strict=True)
 
     def extend(self, points: float) -> Posterior:
         """Take about this many more steps, over all walkers, and diagnose everything kept."""
         length = 2 * max(4, math.ceil(points / self.walkers / self.thin / 2))
         warm_up = 0 if self.draws else 8
-        self.queue = self._candidates((warm_up + length) * self.thin)
+        offers = self._offers((warm_up + length) * self.thin)
         path = np.empty((self.run.size, self.walkers, warm_up + length))
-        advance = Progress(warm_up + length, f"{length * self.walkers:,} draws")
         for step in range(warm_up + length):
-            advance()
             for _ in range(self.thin):
-                self._step()
+                self.offer = next(offers)
+                self.state, _ = self.move.propose(self.model, self.state)
             path[:, :, step] = self.state.coords.T
         self.points += length * self.thin * self.walkers
         kept = path[:, :, warm_up:].reshape(self.run.size, -1).T
         for term, values in self.run.target.terms(kept, self.run.rng).items():
-            earlier = self.draws.get(term, np.empty((self.walkers, 0)))
-            self.draws[term] = np.hstack([earlier, values.reshape(self.walkers, length)])
+            new, earlier = values.reshape(self.walkers, length), self.draws.get(term)
+            self.draws[term] = new if earlier is None else np.hstack([earlier, new])
         log_mass = np.logaddexp.reduce(self.log_masses) - math.log(len(self.log_masses))
         return Posterior.of(dict(self.draws), self.run.goal, log_mass)
