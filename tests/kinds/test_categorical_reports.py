@@ -116,7 +116,7 @@ def test_rows_and_columns_that_were_not_tested_are_in_the_answer():
     view = view_of(frame, "independence", outcome="y", bayes=False)
     answer = kinds.load("independence", "wording").write(view).answer
     assert view.n == 100
-    assert "1 other column could not be tested" in answer
+    assert "the other columns, 1 could not be tested" in answer
     assert "100 of 160" in answer
 
 

@@ -193,3 +193,10 @@ def test_a_large_sparse_table_is_tested_only_on_request():
 def test_mistakes_are_refused(settings, message):
     with pytest.raises((UserError, ConfigError), match=message):
         screen(**settings)
+
+
+@pytest.mark.parametrize(("cured", "borderline"), [(23, False), (24, True), (25, False)])
+def test_an_answer_says_where_its_p_and_interval_disagree(cured, borderline):
+    """With 24, Pearson's p is 0.044 and the exact limits are 0.93 and 6.78."""
+    counts = {"arm": list("aabb"), "cured": ["yes", "no"] * 2, "n": [15, 25, cured, 40 - cured]}
+    assert ("borderline" in counted(pd.DataFrame(counts)).section.answer) == borderline

@@ -99,6 +99,8 @@ def point(
 
     A ratio's interval may span many powers of ten, so there each number keeps digits of its own.
     """
+    if ratio and value == 0:
+        return "0"
     if not (ratio and value > 0):
         return number(value, _precision(lower, upper, signed))
     logs = (math.log(end) if end > 0 else math.nan for end in (lower, upper))

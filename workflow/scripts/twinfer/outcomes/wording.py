@@ -196,7 +196,7 @@ def _checks(listing: Listing, sections: Mapping[str, Section]) -> Iterator[Check
     view = listing.view
     if len(listing.failed):
         count = fmt.count(len(listing.failed), "outcome")
-        text = f"{count} could not be analysed, and no adjustment counts them. A table says why."
+        text = f"A table says why {count} could not be analysed. No adjustment counts them."
         yield Check("Outcomes analysed", False, text)
     by_name: dict[str, dict[str, Check]] = {}
     for outcome, section in sections.items():

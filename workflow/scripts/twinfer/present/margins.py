@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from twinfer import formatting as fmt
 from twinfer.config.margins import Claim
 from twinfer.estimates import Estimate, Measure
-from twinfer.present.sentences import in_unit, p_of, quote
+from twinfer.present.sentences import in_unit, interval_name, p_of, quote
 
 
 @dataclass(frozen=True)
@@ -60,17 +60,19 @@ class Verdict:
         )
 
     def explanation(self) -> str:
-        found = f"The {self.test.measure.name} was {quote(self.test, p=False)}"
+        """Only equivalence has an interval of its own to quote."""
+        name, test = self.test.measure.name, in_unit(self.test)
         if self.is_equivalence:
             lies = "lies" if self.shown else "does not lie"
+            found = f"The {name} was {quote(test, p=False)}"
             return f"{found}, and this interval {lies} wholly within {self.bounds}."
+        interval = f"The {interval_name(test)} of the {name}"
         side = "above" if math.isfinite(self.claim.low) else "below"
-        [margin], test = finite_bounds(self.claim, self.test.measure), in_unit(self.test)
         if self.shown:
-            return f"{found}, an interval wholly {side} the margin of {self.bounds}."
-        if test.lower <= margin <= test.upper:
-            return f"{found}. This interval includes the margin, so the data allow both verdicts."
-        return f"{found}. This interval lies wholly beyond the margin, so {self.group} is inferior."
+            return f"{interval} lies wholly {side} the margin of {self.bounds}."
+        if test.lower <= finite_bounds(self.claim, self.test.measure)[0] <= test.upper:
+            return f"{interval} includes the margin, so the data allow both verdicts."
+        return f"{interval} lies wholly beyond the margin, so {self.group} is inferior."
 
     def method(self) -> str:
         name, alpha = self.test.measure.name, f"{self.alpha:.4g}"

@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from statsmodels.stats.contingency_tables import StratifiedTable
 
 
 @dataclass(frozen=True)
@@ -66,5 +65,8 @@ def common_odds_ratio(tables: np.ndarray, confidence: float) -> tuple[float, flo
     for_it, against = (tables[:, 0, side] @ tables[:, 1, 1 - side] for side in (0, 1))
     if not (for_it and against):
         return math.inf if for_it else 0.0, math.nan, math.nan
+    # Imported here, because it takes a second and few screens need it.
+    from statsmodels.stats.contingency_tables import StratifiedTable
+
     pooled = StratifiedTable(tables[tables.any(axis=(1, 2))].transpose(1, 2, 0).astype(float))
     return pooled.oddsratio_pooled, *pooled.oddsratio_pooled_confint(1 - confidence)

@@ -1,5 +1,6 @@
 """A screen of features in words."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -48,7 +49,7 @@ def write(view: View[Settings]) -> Section:
         view,
         question=f"{subject} associated with {screen.outcome}{_given(screen)}?",
         finding=finding,
-        further=[further, _reversals(screen), *_left_out(screen)],
+        further=[further, _borderline(screen), _reversals(screen), *_left_out(screen)],
         paragraphs=[_unsettled(screen), _adjustment(screen), *details],
         tables=tables(screen),
         checks=checks(screen),
@@ -128,6 +129,15 @@ def _adjusted(screen: Screen, test: Any) -> str:
     )
 
 
+def _borderline(screen: Screen) -> str:
+    test, effects = screen.leader, screen.effects(screen.leader.feature)
+    ratio = effects.get("common_odds_ratio" if test.n_conditional > 0 else "odds_ratio")
+    if len(screen.tests) > 1 or not ratio or math.isnan(ratio.lower):
+        return ""
+    text = "This is borderline: the test and the odds ratio's interval come down differently."
+    return text if bool(ratio.direction) != (test[test.adjusted_from] <= screen.alpha) else ""
+
+
 def _reversals(screen: Screen) -> str:
     """Where the counts depart from independence one way overall, and the other within strata."""
     cells, tests = screen.view.results["cells"], screen.tests.dropna(subset="p_conditional")
@@ -144,9 +154,9 @@ def _left_out(screen: Screen) -> Iterator[str]:
     """The columns and rows that the answer does not speak for."""
     tests = screen.tests
     if aside := len(screen.view.results["set_aside"]):
-        yield f"{fmt.count(aside, 'other column')} could not be tested."
+        yield f"Of the other columns, {aside:,} could not be tested."
     if len(tests) > 1 and (untested := int((tests["n_conditional"] == 0).sum())):
-        yield f"{fmt.count(untested, 'feature')} could not be tested within strata."
+        yield f"Within strata, {fmt.count(untested, 'feature')} could not be tested."
     yield gaps_sentence(screen.view)
 
 
@@ -163,21 +173,13 @@ def _unsettled(screen: Screen) -> str:
 
 def _adjustment(screen: Screen) -> str:
     tested = screen.tests.dropna(subset="p_conditional")
-    if tested.empty:
+    if len(tested) < 2:
         return ""
     test = tested.iloc[(tested["log10_p_conditional"] - tested["log10_p_value"]).abs().argmax()]
-    name, rates = screen.view.label(test.feature), screen.rates(test.feature)
-    cell = rates.iloc[rates["residual"].abs().argmax()]
-    lead = f"The evidence changed most for {name}. " * (len(tested) > 1)
-    text = (
-        f"{lead}The {screen.share_with(cell.outcome)} was {_rate(screen, cell)}, against "
-        f"{fmt.percent(cell.expected / cell.n, 1)} overall. That level's mix of {screen.strata} "
-        f"alone would give {fmt.percent(cell.expected_conditional / cell.n, 1)}"
+    return (
+        f"The evidence changed most for {screen.view.label(test.feature)}: alone, {p_text(test)}; "
+        f"within strata, {p_text(test, 'p_conditional')}."
     )
-    excess, explained = cell.observed - cell.expected, cell.expected_conditional - cell.expected
-    if test.p_value <= screen.alpha and 0 < explained / excess <= 1:
-        text += f", which accounts for {fmt.percent(explained / excess)} of the gap"
-    return f"{text}."
 
 
 def _leader(screen: Screen) -> str:
@@ -192,8 +194,7 @@ def _leader(screen: Screen) -> str:
     if effects := screen.effects(test.feature):
         each = [named_quote(effects[name]) for name in ("risk_difference", "risk_ratio")]
         text += f". For {effects['risk_ratio'].term}: {', '.join(each)}"
-        difference = effects["risk_difference"]
-        if test.p_exact > screen.alpha and difference.lower * difference.upper > 0:
+        if test.p_exact > screen.alpha and effects["risk_difference"].direction:
             text += ". These limits are approximate: the exact test does not show a difference"
     return f"{text}."
 

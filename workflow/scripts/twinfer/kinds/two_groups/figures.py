@@ -30,7 +30,7 @@ _RANKS = 80
 def draw(view: View[Settings]) -> Iterator[Chart]:
     c = compared(view)
     found = not math.isnan(c.leading.estimate)
-    result = f"n = {c.counted}" + f"; {named_quote(c.leading)}" * found
+    result = f"n = {c.counted.removesuffix(' values')}" + f"; {named_quote(c.leading)}" * found
     result += f" by {c.leading_name}" * isinstance(c, Means)
     yield _groups(c, result) if isinstance(c, Means) else _risks(c, result)
     if not found:
@@ -97,7 +97,7 @@ def _predictive_check(c: Means) -> Chart:
     else:
         models = {group: (draws[f"mean[{group}]"], draws[f"sd[{group}]"]) for group in c.levels}
     title = f"Posterior predictive check of {c.outcome}, {bayes.under(prior)}"
-    figure = new_figure(title, f"n = {c.counted}")
+    figure = new_figure(title, c.view.sizes)
     row = panels(figure, len(models), sharey=True)
     for axes, values, (name, model) in zip(row, samples.independent, models.items(), strict=True):
         ranks = np.unique(np.linspace(1, len(values), _RANKS).round().astype(int))
