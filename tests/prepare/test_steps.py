@@ -98,7 +98,7 @@ def test_average_keeps_what_replicates_share(prepare, values):
     table = prepare(text, average={"by": "s"})
     assert table.names == ["s", "dose", "y"]
     assert (values(table, "dose"), values(table, "y")) == ([0.1, 0.2], [3, 5.5])
-    assert table.columns["y"].notes == [("y", "{} was the mean of 2 to 3 values for each s")]
+    assert table.columns["y"].notes == [("y", "{} was the mean of 2 to 3 values for each `s`")]
 
 
 def test_a_pattern_appends_files_in_natural_order(prepare, values):
@@ -167,6 +167,16 @@ def test_a_joined_column_of_the_same_name_does_not_lend_its_unit():
     }
     datasets = {name: DatasetSettings.model_validate(own) for name, own in given.items()}
     assert captions(datasets, "both", "unit") == {"age": "years", "age.labs": "months"}
+
+
+def test_the_methods_say_how_columns_were_made_under_their_labels():
+    frame = pd.DataFrame({"Run": [1, 1, 2, 2], "Age": [31, 31, 64, 64], "y": [1.0, 2, 4, 7]})
+    labels = {"Run": "plate", "Age": "age", "band": "age"}
+    dataset = {"columns": {name: {"label": label} for name, label in labels.items()}}
+    dataset |= {"derive": {"band": "cut(Age, 50)"}, "average": {"by": "Run"}}
+    page = twinfer.analyse(frame, "describe", dataset=dataset, columns=["band", "y"])._repr_html_()
+    assert "Age was cut at 50." in page
+    assert "2 values for each plate." in page
 
 
 def test_a_data_frame_gets_the_same_preparation():

@@ -1,5 +1,6 @@
 """The steps that a study calls for, each with just the settings and data that it depends on."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -293,6 +294,7 @@ def naming(datasets: Datasets, name: str, table: Summary | None, used: list[Summ
     expressions = [*conditions, *(note[2:] for _, note in notes if note.startswith("= "))]
     mentioned = [column["name"] for column in used] + [column for column, _ in notes]
     mentioned += [column for expression in expressions for column in where_columns(expression)]
+    mentioned += [column for _, note in notes for column in re.findall("`(.+?)`", note)]
     of_file = {fold(column["name"]): column for column in (table or {}).get("columns", [])}
     labels, units = (captions(datasets, name, setting) for setting in ("label", "unit"))
     found: dict[str, dict[str, str]] = {"labels": {}, "units": {}}

@@ -107,7 +107,8 @@ class _Sets:
             means = (
                 starts + np.bincount(sets, steps if weights is None else steps * weights) / sizes
             )
-        note = f"{{}} was the mean of {_span(sizes[sizes > 0])} values for each {listing(self.by)}"
+        by = listing([f"`{name}`" for name in self.by])
+        note = f"{{}} was the mean of {_span(sizes[sizes > 0])} values for each {by}"
         substituted = np.unique(sets[column.substituted])
         return Column(
             column.name,

@@ -1,5 +1,6 @@
 """Whom an analysis is about: which rows it used, and why it left the others out."""
 
+import re
 from collections import defaultdict
 
 from twinfer import formatting as fmt
@@ -171,6 +172,10 @@ def _how_made(view: View) -> str:
     for note, labels in columns.items():
         if note.startswith("= "):
             note = f"{{}} was {definition_words(parse_expression(note[2:]), view.label, view.unit)}"
+            # Bands often take the label of the column that was cut.
+            note = note.replace(f"formed by cutting {fmt.listing(labels)} at", "cut at")
+        else:
+            note = re.sub("`(.+?)`", lambda column: view.label(column[1]), note)
         note = note.replace("{} was", "{} were each", 1) if len(labels) > 1 else note
         sentences.append(fmt.capital(note.replace("{}", fmt.listing(labels), 1)) + ". ")
     if counts := _substituted(view):
