@@ -29,18 +29,16 @@ def checks(model: Linear) -> Iterator[Check | None]:
 
 
 def _too_few(model: Linear) -> Check:
-    if model.fit["sigma"]:
-        freedom = fmt.count(model.fit["df_residual"], "degree")
-        text = (
-            f"The error is estimated from {freedom} of freedom, too few to check any assumption, "
-            "and the limits and p rest on normal errors of one variance. Remove terms, or add rows."
-        )
-    else:
-        text = (
-            "The model fits every row exactly, so there are no intervals or tests. Check that the "
-            "outcome was not computed from the predictors."
-        )
-    return Check("Residuals", False, text)
+    freedom = fmt.count(model.fit["df_residual"], "degree")
+    few = (
+        f"The error is estimated from {freedom} of freedom, too few to check any assumption, and "
+        "the limits and p rest on normal errors of one variance. Remove terms, or add rows."
+    )
+    exact = (
+        "The model fits every row exactly, so there are no intervals or tests. Check that the "
+        "outcome was not computed from the predictors."
+    )
+    return Check("Residuals", False, few if model.fit["sigma"] else exact)
 
 
 def _equal_variances(found: Residuals) -> Check | None:

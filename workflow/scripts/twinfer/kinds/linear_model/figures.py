@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from twinfer import formatting as fmt
-from twinfer.kinds.linear_model.facts import Residuals
 from twinfer.kinds.linear_model.mixed.figures import mixed_charts
 from twinfer.kinds.linear_model.phrases import Linear
 from twinfer.kinds.linear_model.settings import Settings
@@ -25,10 +24,9 @@ def draw(view: View[Settings]) -> Iterator[Chart]:
     charts = fitted_charts(model, values, label, log=bool(model.base))
     charts += [estimates_chart(model, "coefficients")]
     if view.settings.mixed:
-        return model_charts(model, [*mixed_charts(model, values, label, charts), _residuals(model)])
-    return model_charts(
-        model, [*charts, _residuals(model) if view.results.has(Residuals) else None]
-    )
+        charts = mixed_charts(model, values, label, charts)
+    residuals = _residuals(model) if "residuals" in view.results.arrays else None
+    return model_charts(model, [*charts, residuals])
 
 
 def _residuals(model: Linear) -> Chart:

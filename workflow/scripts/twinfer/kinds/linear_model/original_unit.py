@@ -10,15 +10,14 @@ from twinfer.formula.terms import Variable
 from twinfer.kinds.linear_model.settings import LOG_BASES
 
 
+@np.errstate(all="ignore")
 def in_original_unit(response: Variable, intervals: ArrayLike) -> np.ndarray | None:
     """Rows of estimate, lower and upper; None unless the transform reads one column, once.
 
     Limits that straddle a break in the transform, as 0 is for 1/y, are NaN.
     """
-    if response.column or _columns_read(response.node) != 1:
-        return None
-    with np.errstate(all="ignore"):
-        values = _undo(response.node, np.array(intervals, dtype=float))
+    once = not response.column and _columns_read(response.node) == 1
+    values = _undo(response.node, np.array(intervals, dtype=float)) if once else None
     if values is None:
         return None
     estimate, limits = values[:, 0], np.sort(values[:, 1:], axis=1)
@@ -47,18 +46,14 @@ def _undo_last_operator(node: Node, values: np.ndarray) -> np.ndarray | None:
     right, operator = node.operands[-1], node.operators[-1]
     column_first = bool(_columns_read(left))
     number = evaluate(Variable(right if column_first else left), pd.DataFrame())
-    match operator:
-        case "+":
-            values = values - number
-        case "*":
-            values = values / number
-        case "-":
-            values = values + number if column_first else number - values
-        case "/":
-            values = values * number if column_first else number / values
-        # An even power has lost the sign.
-        case "^" if column_first and number % 2:
-            values = np.where(values > 0, values ** (1 / number), np.nan)
-        case _:
-            return None
-    return _undo(left if column_first else right, values)
+    inverses = {
+        "+": values - number,
+        "*": values / number,
+        "-": values + number if column_first else number - values,
+        "/": values * number if column_first else number / values,
+    }
+    # An even power has lost the sign.
+    if column_first and number % 2:
+        inverses["^"] = np.where(values > 0, values ** (1 / number), np.nan)
+    inner = left if column_first else right
+    return _undo(inner, inverses[operator]) if operator in inverses else None

@@ -23,6 +23,9 @@ from twinfer.regression.likelihood.fit import LikelihoodFit
 from twinfer.results import Results, as_facts
 from twinfer.stats.roc import Scores, area_under_curve, roc_curve
 
+# Log odds at which a probability is 0 or 1 to the last digit.
+_CERTAIN = 750.0
+
 
 def family_of(data: Data, settings: Settings) -> Binomial | RandomIntercept:
     family = Binomial(find_event(data, settings)[1].to_numpy(float))
@@ -48,30 +51,32 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
         return results | fit.facts()
     scores = _probabilities(fit, family)
     groups = calibration(scores, settings.confidence)
-    tables = {"fit": _summary(fit, scores), "calibration": groups, "roc": roc_curve(scores)}
+    summary = _summary(fit, scores)
     if settings.cluster:
-        tables["fit"][["auc_lower", "auc_upper"]] = np.nan
+        summary |= {"auc_lower": np.nan, "auc_upper": np.nan}
     tested = not (fit.penalised or settings.cluster)
-    test = hosmer_lemeshow(scores, groups, basis.rank) if tested else None
-    return results | Results(tables, as_facts(test))
+    facts = as_facts(hosmer_lemeshow(scores, groups, basis.rank) if tested else None)
+    tables = {"fit": pd.DataFrame([summary]), "calibration": groups, "roc": roc_curve(scores)}
+    return results | Results(tables, facts)
 
 
 def _probabilities(fit: LikelihoodFit, family: Binomial) -> Scores:
-    counts = fit.model.likelihood.parts[0].counts
-    is_event = np.arange(len(counts)) < np.count_nonzero(fit.basis.totals(family.outcome))
-    log_odds = np.where(is_event, 1, -1) * fit.predictors
+    basis, log_odds = fit.basis, fit.basis.rows @ fit.unpenalised.point
+    events = basis.totals(family.outcome)
+    if fit.penalised:
+        log_odds = np.where(fit.finite(basis.rows), log_odds, np.where(events, _CERTAIN, -_CERTAIN))
     # Predictions that differ by rounding error are ties.
-    scores = Scores.of(log_odds, counts * is_event, counts * ~is_event, tie=1e-10)
+    scores = Scores.of(log_odds, events, basis.counts - events, tie=1e-10)
     return replace(scores, values=expit(scores.values))
 
 
-def _summary(fit: LikelihoodFit, scores: Scores) -> pd.DataFrame:
+def _summary(fit: LikelihoodFit, scores: Scores) -> dict[str, float]:
     n, test = fit.basis.n, fit.overall()
     deviance = 0.0 if fit.separated.all() else -2 * fit.top.value
     gain = np.nan_to_num(test["statistic"])
     squares = scores.events @ (1 - scores.values) ** 2 + scores.others @ scores.values**2
     area = area_under_curve(scores, fit.confidence)
-    summary = {
+    return {
         "n": n,
         "events": int(scores.events.sum()),
         "deviance": deviance,
@@ -82,4 +87,3 @@ def _summary(fit: LikelihoodFit, scores: Scores) -> pd.DataFrame:
         "brier": squares / n,
         **dict(zip(("auc", "auc_lower", "auc_upper"), area, strict=True)),
     }
-    return pd.DataFrame([summary])

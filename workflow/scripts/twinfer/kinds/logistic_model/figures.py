@@ -1,12 +1,13 @@
 """A logistic model's figures."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from twinfer import formatting as fmt
 from twinfer.kinds.logistic_model.facts import Predicted
-from twinfer.kinds.logistic_model.phrases import Logistic
+from twinfer.kinds.logistic_model.phrases import PROBABILITY, Logistic
 from twinfer.kinds.logistic_model.settings import Settings
 from twinfer.plotting.canvas import label_axes, new_figure, new_plot, panels
 from twinfer.plotting.chart import Chart
@@ -33,22 +34,14 @@ def _probabilities(model: Logistic) -> Chart:
     view, shown = model.view, model.results.fact(Predicted)
     varied = model.labels(filter(None, [shown.along, shown.by]))
     title = f"Fitted probability of {model.outcome} by {varied}"
-    caption = (
-        f"Other predictors are at their median or commonest level ({model.condition(shown.held)})."
-        * bool(shown.held)
-    )
+    held = f"Other predictors are at their median or mode ({model.condition(shown.held)})."
+    caption = f"{held * bool(shown.held)} {AT_ZERO * bool(view.settings.random)}".strip()
     by = fmt.capital(view.label(shown.by or ""))
-    caption = f"{caption} {AT_ZERO * bool(view.settings.random)}".strip()
     groups = model.results["predictions"].groupby("group", sort=False)
     if shown.along in model.design.levels:
-        assert model.fitted
-        rows = [
-            found
-            for group in groups.groups
-            for found in view.estimates(
-                "predictions", model.fitted, "value", f"{by}: {group}" * bool(by), group=group
-            )
-        ]
+        rows, saved = [], partial(view.estimates, "predictions", PROBABILITY, "value")
+        for group in groups.groups:
+            rows += saved(f"{by}: {group}" * bool(by), group=group)
         return forest("probabilities", title, view.sizes, rows, caption)
     figure, axes = new_plot(title, view.sizes)
     curves = []

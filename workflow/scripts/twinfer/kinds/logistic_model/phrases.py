@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from twinfer import formatting as fmt
-from twinfer.estimates import ODDS_RATIO, RISK, RISK_DIFFERENCE, RISK_RATIO, Estimate, Measure
+from twinfer.estimates import ODDS_RATIO, RISK_DIFFERENCE, RISK_RATIO, Estimate, Measure
 from twinfer.kinds.logistic_model.facts import Event
 from twinfer.kinds.logistic_model.settings import Settings
 from twinfer.present.model.view import ModelView
@@ -16,12 +16,12 @@ from twinfer.present.terms import event_name
 from twinfer.present.view import View
 from twinfer.regression.facts import Effect
 
+PROBABILITY = Measure("probability", "share", None)
 RISK_MEASURES = {"risk_difference": RISK_DIFFERENCE, "risk_ratio": RISK_RATIO}
 
 
 class Logistic(ModelView):
-    regression, measure = "logistic regression", ODDS_RATIO
-    fitted = Measure("probability", RISK.scale, None)
+    regression, measure, fitted = "logistic regression", ODDS_RATIO, PROBABILITY
 
     def __init__(self, view: View[Settings]) -> None:
         super().__init__(view)

@@ -16,25 +16,17 @@ def predict(fit: Fitted, predictors: list[str]) -> tuple[pd.DataFrame, Predicted
     """The table, and which predictors it varies and holds. No coefficient may be aliased."""
     design, frame = fit.basis.design, fit.basis.frame
     along, by = _shown(design, predictors)
-    varied = [name for name in (by, along) if name and name in design.levels]
     held = {n: _typical(frame[n]) for n in design.formula.predictors if n not in (along, by)}
-    grid = design.grid(varied, {n: v for n, v in held.items() if not isinstance(v, str)})
-    if along not in design.levels:
-        values = _values(frame[along].to_numpy())
-        grid = grid.loc[grid.index.repeat(len(values))]
-        grid[along] = np.resize(values, len(grid))
-    for name in held.keys() & design.levels.keys():
-        grid[name] = pd.Categorical([held[name]] * len(grid), design.levels[name])
+    varied = {n: design.levels.get(n) or _values(frame[n].to_numpy()) for n in (by, along) if n}
+    grid = pd.MultiIndex.from_product([*varied.values()], names=[*varied]).to_frame(index=False)
+    grid = grid.assign(**held).astype({name: frame[name].dtype for name in predictors})
     with np.errstate(invalid="ignore"):
         matrix = design.matrix(grid)
     # A transform of two columns, such as log(a - b), may have no value on part of the grid.
     exists = np.isfinite(matrix).all(axis=1)
     table = expit(fit.estimates(matrix[exists])[["estimate", "lower", "upper"]])
-    keys = {
-        "group": np.asarray(grid[by])[exists] if by else "all",
-        "value": np.asarray(grid[along])[exists],
-    }
-    return pd.DataFrame({**keys, **table}), Predicted(along, by, held)
+    group, value = (grid[name].to_numpy()[exists] if name else "all" for name in (by, along))
+    return pd.DataFrame({"group": group, "value": value, **table}), Predicted(along, by, held)
 
 
 def _shown(design: Design, predictors: list[str]) -> tuple[str, str | None]:

@@ -51,6 +51,7 @@ def risks_part(model: Logistic) -> Part:
     shown = table("effects", title, columns, notes, folded=not model.focus)
     if not model.focus:
         return Part(tables=[shown])
+    known = effects and model.results["risks"]["estimate"].notna().all()
     each = [f"{fmt.percent(r.estimate, 1)} for {named(view, focus, r.term)}" for r in risks]
     text = f"The standardised risk was {fmt.listing([*each[1:], each[0]])}" * bool(others)
     if len(risks) == 2:
@@ -58,7 +59,7 @@ def risks_part(model: Logistic) -> Part:
         rest = "; ".join(named_quote(own, p=False) for own in found)
         rest = rest.replace("odds ratio", "conditional odds ratio") if others else rest
         text = f"{text or 'The other measures were'}: {rest}"
-    text = f"{text}." * bool(text and effects and len(risks) <= _MOST_QUOTED)
+    text = f"{text}." * bool(text and known and len(risks) <= _MOST_QUOTED)
     text, separated = caution * leads if caution else text, bool(model.separation)
     conventions = [_CONVENTION, _UNPENALISED * separated]
     return Part([text * leads], [text * (not leads)], conventions=conventions, tables=[shown])

@@ -25,6 +25,5 @@ def _shares(model: Ordered) -> Chart:
     label_rows(axes, [f"{group} (n = {fmt.count(n)})" for group, n in sizes], lines=3)
     draw_shares(axes, counts.to_numpy(), model.levels, ordered=True, title=model.outcome)
     label_axes(axes, f"Share of {row_noun(view)}", view.axis_label(column))
-    return Chart(
-        "shares", figure, "Bars are the observed shares, from the lowest level to the highest."
-    )
+    caption = "Bars are the observed shares, from the lowest level to the highest."
+    return Chart("shares", figure, caption)

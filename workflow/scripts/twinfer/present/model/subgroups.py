@@ -197,9 +197,5 @@ def subgroups_chart(model: ModelView) -> Chart | None:
     caption = " ".join(filter(None, s.notes()))
     if next(iter(s.effects.values())).simultaneous:
         caption += f" Overall confidence limits are {model.adjustment}-adjusted."
-    # In a narrow figure the counts stand within parentheses.
-    square = str.maketrans("()", "[]")
-    counts = {term: [cell.translate(square) for cell in own] for term, own in counts.items()}
-    headings = [heading.replace("(n)", "[n]") for heading in s.headings]
-    sizes, cells = s.view.sizes, (headings, counts)
+    sizes, cells = s.view.sizes, (s.headings, counts)
     return forest("subgroups", s.title, sizes, found, caption, grouped=grouped, counts=cells)

@@ -20,8 +20,6 @@ from twinfer.regression.likelihood.profile import Profile, maximum_alone
 from twinfer.regression.likelihood.separation import separated_rows
 from twinfer.stats.tails import chi_square_test
 
-# A predictor at which a probability is 0 or 1 to the last digit.
-_CERTAIN = 750.0
 _NEARLY_CERTAIN = 15.0
 _MOST_BLUR = 5e-10
 _PROFILED = ["lower", "upper", "statistic", "p_value", "log10_p_value"]
@@ -54,13 +52,6 @@ class LikelihoodFit(Fitted):
             self.top = self._inner
         self.point, self.root = self._best.point, _root(model, self._best.point)
 
-    @property
-    def predictors(self) -> np.ndarray:
-        """Of the rows of the likelihood's first part, at its maximum or supremum."""
-        found = np.full(len(self.separated), _CERTAIN)
-        found[~self.separated] = self._rest.predictors(self._inner.point)
-        return found[: len(self.model.likelihood.parts[0].rows)]
-
     @cached_property
     def _profile(self) -> Profile:
         return Profile(self._lead, self._best, self.confidence)
@@ -71,7 +62,7 @@ class LikelihoodFit(Fitted):
 
     @cached_property
     def unpenalised(self) -> "LikelihoodFit":
-        if not self.penalised:
+        if not self.penalised or self.separated.all():
             return self
         fit, span, point = copy(self), self._span, self._span @ self._inner.point
         fit.point = point + self.top.point - span @ (self.top.point @ span)
