@@ -55,6 +55,11 @@ class Fitted(ABC):
         """From directions on the basis, with zeros for the further parameters."""
         return np.pad(directions, [(0, 0), (0, len(self.point) - self.basis.rank)])
 
+    @property
+    def population(self) -> tuple[pd.DataFrame, np.ndarray]:
+        """The rows that a prediction is averaged over, and how often each occurs."""
+        return self.basis.patterns, self.basis.counts
+
     def finite(self, directions: np.ndarray) -> np.ndarray:
         """Which have a finite estimate without Firth's penalty."""
         return np.full(len(directions), not self.penalised)

@@ -22,15 +22,17 @@ _ENDS = ["level", "reference"]
 
 
 class Risks:
-    """Each `chosen` pattern is given each level of the focus in turn, and the risks are averaged.
+    """Each row, or each `within` a subgroup, is given each level of the focus in turn.
 
     Firth's penalty draws every risk toward one half, so it is used only where the focus needs it.
     """
 
-    def __init__(self, fit: Fitted, focus: str, chosen: np.ndarray | slice = slice(None)) -> None:
-        self.fit, self.focus, self.frame = fit, focus, fit.basis.patterns.iloc[chosen]
-        self.levels, counts = pd.Index(fit.basis.design.levels[focus]), fit.basis.counts[chosen]
-        self.weights = counts / counts.sum()
+    def __init__(self, fit: Fitted, focus: str, within: dict | None = None) -> None:
+        frame, counts = fit.population
+        for by, level in (within or {}).items():
+            frame, counts = frame[own := (frame[by] == level).to_numpy()], counts[own]
+        self.fit, self.focus, self.frame, self.weights = fit, focus, frame, counts / counts.sum()
+        self.levels = pd.Index(fit.basis.design.levels[focus])
         if fit.penalised:
             means = [self.weights @ matrix for matrix in self.matrices(self.frame)]
             if fit.finite(fit.directions(np.diff(means, axis=0))).all():
@@ -143,11 +145,10 @@ def subgroup_effects(
     measure: str, fit: Fitted, effects: list[Effect]
 ) -> tuple[pd.DataFrame, np.ndarray]:
     """Each standardised over its own subgroup's rows; and the gradients."""
-    parts = []
-    for effect in effects:
-        [(by, level)] = effect.within.items()
-        risks = Risks(fit, effect.column, (fit.basis.patterns[by] == level).to_numpy())
-        parts.append(risks.contrasts(measure, np.array([effect.levels])))
+    parts = [
+        Risks(fit, effect.column, effect.within).contrasts(measure, np.array([effect.levels]))
+        for effect in effects
+    ]
     tables, gradients = zip(*parts, strict=True)
     return pd.concat(tables, ignore_index=True), np.vstack(gradients)
 
