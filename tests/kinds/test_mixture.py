@@ -364,3 +364,15 @@ def test_other_outcomes_are_worded_and_drawn(y, settings, opening):
         charts = list(figures.draw(view))
         charts[0].figure.savefig(io.BytesIO(), format="svg")
     assert [chart.role for chart in charts].count("main") == 1
+
+
+def test_a_far_value_hides_no_regular_maximum():
+    y = np.round(np.append(np.random.default_rng(13).lognormal(2.3, 0.22, 143), 20.5), 1)
+    heights = fit(y, components=[2, 3], bayes=False)["bic"].set_index("model")["log_likelihood"]
+    assert heights["3"] >= heights["2"]
+
+
+def test_logarithms_are_not_suggested_for_a_tail_to_the_left():
+    y = np.append(170 + 9 * np.expm1(0.25 * ideal(199)) / 0.25, 57)
+    assert y.mean() > np.median(y)
+    assert not fit(y, bayes=False).fact(Values).suits_logs

@@ -45,7 +45,7 @@ def doubt(fit: Chosen) -> str:
     if fit.size == 1:
         return ""
     if fit.peaks == 1:
-        return "which form a single peak and may be one population with a long tail or outliers"
+        return "which form a single peak and may be one population that is not normal"
     if _small(fit):
         return "one of which holds very few values and may be outliers rather than a population"
     if fit.peaks < fit.size:

@@ -42,21 +42,19 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
     }
     maxima = {size: _maximum(nodes, points) for size, points in starts.items()}
     one_skewed, shape = skewed.SkewedModel(nodes), best_shape(nodes)
-    skew, other = (
-        one_skewed.most_likely(),
-        choice.SHORT_TAILED if nodes.kurtosis < 3 else choice.LONG_TAILED,
-    )
+    skew = one_skewed.most_likely()
+    tailed = choice.SHORT_TAILED if nodes.moment(4) < 3 else choice.LONG_TAILED
     # Each model's number of parameters and log likelihood.
     models = {
         str(size): (3 * size - 1, _height(nodes, mode.centre[None])[0] if mode else math.nan)
         for size, mode in maxima.items()
     } | {
         choice.SKEWED: (skewed.PARAMETERS, one_skewed.pointwise(skew)[0] @ nodes.counts),
-        other: (shape.size, shape.pointwise(nodes) @ nodes.counts),
+        tailed: (shape.size, shape.pointwise(nodes) @ nodes.counts),
     }
     models = {model: models[model] for model in sorted(models, key=choice.components_of)}
     # These turn a node's log density into that of the value as measured, on either scale.
-    logs = nodes.origin + nodes.unit * nodes.values if settings.log else 0 * nodes.values
+    logs = nodes.in_unit(nodes.values) if settings.log else 0 * nodes.values
     log_jacobians = -math.log(nodes.unit) - logs
     estimates = [
         row
@@ -105,11 +103,15 @@ def _fewest_rows(nodes: Nodes, points: np.ndarray) -> np.ndarray:
 
 
 def _maximum(nodes: Nodes, starts: np.ndarray) -> Mode | None:
-    """EM crawls where components overlap, so Newton's method finishes the best starts."""
-    for summit in _summits(nodes, starts[_fewest_rows(nodes, starts) >= _FEWEST_ROWS][:10]):
-        # Again with the components in order, since means may have crossed.
-        if found := _summits(nodes, Mixtures.from_points(summit.centre[None]).points()):
-            return found[0]
+    """EM crawls where components overlap, so Newton's method finishes the best starts.
+
+    The rest get their turn if those all collapse, as onto an outlier.
+    """
+    for some in np.split(starts[_fewest_rows(nodes, starts) >= _FEWEST_ROWS], [10]):
+        for summit in _summits(nodes, some):
+            # Again with the components in order, since means may have crossed.
+            if found := _summits(nodes, Mixtures.from_points(summit.centre[None]).points()):
+                return found[0]
     return None
 
 
@@ -145,7 +147,7 @@ def _estimates(mode: Mode, nodes: Nodes, confidence: float) -> list[tuple]:
     steps = critical_value(confidence) * np.array([0, -1, 1])
     rows = []
     for index in range(size):
-        mean = nodes.origin + nodes.unit * (mode.centre[index] + steps * errors[index])
+        mean = nodes.in_unit(mode.centre[index] + steps * errors[index])
         rows.append(("mean", index, mean, nodes.unit * errors[index]))
     for index in range(size):
         sd = nodes.unit * np.exp(mode.centre[size + index] + steps * errors[size + index])
@@ -172,7 +174,7 @@ def _describe(distinct: Distinct, nodes: Nodes, settings: Settings) -> Values:
         unit=nodes.unit,
         median=(median, lower, upper),
         quartiles=(first, third),
-        suits_logs=not settings.log and ordered[0] > 0 and ordered.mean() > median,
+        suits_logs=not settings.log and ordered[0] > 0 and nodes.moment(3) > 0,
         many_ties=counts[counts > 1].sum() > 0.1 * n,
         piles=listed(distinct.piled),
         spikes=listed(distinct.tall & ~distinct.piled),

@@ -45,7 +45,7 @@ def chosen_curves(
         densities = np.exp(skewed.log_densities(skew, grid(nodes)))
     ranks = np.round((len(densities) - 1) * np.array([1 - confidence, 1 + confidence]) / 2)
     return {
-        "grid": nodes.origin + nodes.unit * grid(nodes),
+        "grid": nodes.in_unit(grid(nodes)),
         "density": densities.mean(axis=0) / nodes.unit,
         "band": np.sort(densities, axis=0)[ranks.astype(int)] / nodes.unit,
         "parts": parts.mean(axis=1) / nodes.unit,

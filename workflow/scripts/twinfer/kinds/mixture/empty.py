@@ -6,7 +6,7 @@ So that mass is the smaller mixture's own, times constants of the priors.
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
@@ -59,8 +59,7 @@ def with_empty_components(
     elif _sd_lacks_variance(model):
         if chance < _MATERIAL:
             moments = _moments(model, posterior, smaller[0], chance)
-            sampled = {field.name: getattr(posterior, field.name) for field in fields(posterior)}
-            return RarelyEmpty(**sampled, chance=chance, moments=moments)
+            return RarelyEmpty(**vars(posterior), chance=chance, moments=moments)
     elif sway < 0.1 or (posterior.converged and abs(seen - chance) < 0.2 * chance):
         return posterior
     else:
@@ -149,7 +148,7 @@ def _draws_with_one_empty(
         *df, centre, scale = priors[place % len(priors)].parameters
         z = rng.standard_t(df[0], _EMPTY_DRAWS) if df else rng.standard_normal(_EMPTY_DRAWS)
         picks = rng.integers(smaller.means.shape[1], size=_EMPTY_DRAWS)
-        others, own = nodes.origin + nodes.unit * smaller.means[:, picks], centre + scale * z
+        others, own = nodes.in_unit(smaller.means[:, picks]), centre + scale * z
         in_place = (others < own).sum(axis=0) == place
         means.append(np.insert(others, place, own, axis=0)[:, in_place])
         weights.append(np.insert(np.exp(smaller.log_weights[:, picks[in_place]]), place, 0, axis=0))

@@ -77,7 +77,7 @@ def _cut_points(fits: Mixtures, nodes: Nodes, settings: Settings) -> pd.DataFram
         share = len(roots) / len(odds)
         limits = np.quantile(roots, levels) if share >= CROSSING_SHARE else np.full(3, np.nan)
         limits[1:] = limits[1:] if settings.sampled else np.nan
-        limits = nodes.origin + nodes.unit * limits
+        limits = nodes.in_unit(limits)
         rows.append((below, below + 1, *(np.exp(limits) if settings.log else limits), share))
     columns = ["below", "above", "estimate", "lower", "upper", "share_crossing"]
     return pd.DataFrame(rows, columns=columns)

@@ -27,7 +27,7 @@ def with_defaults(priors: Priors, nodes: Nodes) -> Priors:
 
     The priors on SDs and weights vanish at zero, so no component is a spike or empty.
     """
-    low, high = nodes.origin + nodes.unit * nodes.values[[0, -1]]
+    low, high = nodes.in_unit(nodes.values[[0, -1]])
     means = priors.mean or [Prior("normal", ((low + high) / 2, (high - low) / 2))]
     return Priors.model_construct(
         mean=sorted(means, key=_centre),
@@ -49,8 +49,12 @@ class MixtureModel:
     """Humps of the posterior that lie near no such maximum."""
 
     @property
+    def name(self) -> str:
+        return str(self.size)
+
+    @property
     def concentration(self) -> float:
-        return self.priors.weight.parameters[0] if self.priors.weight else 1
+        return cast(Prior, self.priors.weight).concentration
 
     @cached_property
     def _mean_priors(self) -> list[Prior]:
@@ -93,7 +97,7 @@ class MixtureModel:
     def terms(self, points: np.ndarray, _: np.random.Generator) -> dict[str, np.ndarray]:
         mixtures = Mixtures.from_points(points)
         parts = {
-            "mean": self.nodes.origin + self.nodes.unit * mixtures.means,
+            "mean": self.nodes.in_unit(mixtures.means),
             "sd": self.nodes.unit * np.exp(mixtures.log_sds),
             "weight": np.exp(mixtures.log_weights) if self.size > 1 else np.empty(0),
         }
@@ -137,9 +141,8 @@ class MixtureModel:
     def target(self, budget: int, rng: np.random.Generator) -> Target:
         with np.errstate(all="ignore"):
             ridges = self._along_ridges(rng) if self.size > 1 else []
-        return Target(
-            self.log_density, [*self.modes, *ridges, *self.more_modes], self.terms, budget
-        )
+        modes = [*self.modes, *ridges, *self.more_modes]
+        return Target(self.log_density, modes, self.terms, budget)
 
     def mixtures(self, draws: dict[str, np.ndarray]) -> Mixtures:
         """The inverse of `terms`, in the nodes' unit."""

@@ -24,15 +24,19 @@ class Nodes:
     def n(self) -> int:
         return round(self.counts.sum())
 
-    @property
-    def kurtosis(self) -> float:
-        squares = np.square(self.values - self.values @ self.counts / self.n)
-        return float(self.n * (squares * squares) @ self.counts / (squares @ self.counts) ** 2)
+    def in_unit(self, standardised: np.ndarray) -> np.ndarray:
+        """Back on the scale analysed."""
+        return self.origin + self.unit * standardised
+
+    def moment(self, order: int) -> float:
+        """The third is the skewness, and the fourth the kurtosis."""
+        offsets, shares = self.values - self.values @ self.counts / self.n, self.counts / self.n
+        return float(offsets**order @ shares / (offsets**2 @ shares) ** (order / 2))
 
     @property
     def tail_factor(self) -> float:
         """How much long tails widen the SD's standard error."""
-        return max(1.0, (self.kurtosis - 1) / 2) ** 0.5
+        return max(1.0, (self.moment(4) - 1) / 2) ** 0.5
 
 
 def condense(distinct: Distinct) -> Nodes:

@@ -7,9 +7,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from twinfer.bayes.convergence import diagnose
 from twinfer.bayes.prior_spec import Prior
-from twinfer.bayes.sampler import REPORTED, Goal, Posterior, Target, sample_posterior
+from twinfer.bayes.sampler import REPORTED, Goal, Posterior, sample_posterior
 from twinfer.bayes.summary import shortfall, summarise
 from twinfer.data import LoadData
 from twinfer.errors import UserError
@@ -53,13 +52,8 @@ class _Fitter:
     def sample(
         self, model: MixtureModel | SkewedModel, prior: str, goal: Goal, budget: int
     ) -> Posterior:
-        name = str(model.size) if isinstance(model, MixtureModel) else SKEWED
-        starts, chains = named_stream(self.seed, prior, name).spawn(2)
-        if isinstance(model, MixtureModel):
-            target = model.target(budget, np.random.default_rng(starts))
-        else:
-            target = Target(model.log_density, model.modes, model.terms, budget)
-        return sample_posterior(target, chains, goal)
+        starts, chains = named_stream(self.seed, prior, model.name).spawn(2)
+        return sample_posterior(model.target(budget, np.random.default_rng(starts)), chains, goal)
 
     def candidate(self, model: str, prior: str) -> Posterior:
         """A model that BIC gives a chance is worth more sampling than one it rules out."""
@@ -89,7 +83,7 @@ def sample(
     """The first set of priors makes the choice, and the chosen model is sampled under them all."""
     values, (at, counts, widths) = classical.fact(Values), classical.arrays["nodes"]
     nodes = Nodes(at, counts, widths, values.origin, values.unit)
-    sets = {name: with_defaults(p, nodes) for name, p in settings.prior_sets(Priors()).items()}
+    sets = settings.under_priors(lambda priors: with_defaults(priors, nodes))
     fitter, lead = _Fitter(settings, classical, nodes, sets, seed), next(iter(sets))
     models = list(classical["bic"]["model"])
     tried = {model: fitter.candidate(model, lead) for model in models if model not in UNSAMPLED}
@@ -157,8 +151,7 @@ def _with_long_tails(posterior: Posterior, nodes: Nodes) -> Posterior:
     """The normal model is right about any population's mean, but too sure of its SD."""
     centre = np.median(posterior.draws["sd[1]"])
     sd = centre * (posterior.draws["sd[1]"] / centre) ** nodes.tail_factor
-    diagnostics = posterior.diagnostics | {"sd[1]": diagnose(sd)}
-    return replace(posterior, draws=posterior.draws | {"sd[1]": sd}, diagnostics=diagnostics)
+    return Posterior.of(posterior.draws | {"sd[1]": sd})
 
 
 def _unresolved(tried: dict[str, Posterior], prior: str) -> UserError:

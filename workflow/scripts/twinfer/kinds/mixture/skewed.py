@@ -11,7 +11,9 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit, log_expit, log_ndtr
 
-from twinfer.bayes.modes import Mode, find_modes
+from twinfer.bayes.modes import find_modes
+from twinfer.bayes.sampler import Target
+from twinfer.kinds.mixture.choice import SKEWED
 from twinfer.kinds.mixture.likelihood import TIE_PENALTY
 from twinfer.kinds.mixture.nodes import Nodes
 
@@ -47,6 +49,7 @@ class SkewedModel:
     """Bend and power have uniform priors. The transformed mean and log SD are integrated out."""
 
     nodes: Nodes
+    name = SKEWED
 
     @cached_property
     def _bends(self) -> tuple[float, float]:
@@ -74,9 +77,8 @@ class SkewedModel:
         sd = fit["sd"] * np.sqrt(n / rng.chisquare(n - 1, len(points)))
         return fit | {"mean": rng.normal(fit["mean"], sd / math.sqrt(n)), "sd": sd}
 
-    @property
-    def modes(self) -> list[Mode]:
-        return find_modes(self.log_density, _STARTS)
+    def target(self, budget: int, _: np.random.Generator) -> Target:
+        return Target(self.log_density, find_modes(self.log_density, _STARTS), self.terms, budget)
 
     def pointwise(self, draws: dict[str, np.ndarray]) -> np.ndarray:
         """Ties cost as much as under a normal of the same width, or rounding would favour this."""

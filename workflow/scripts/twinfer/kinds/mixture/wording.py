@@ -86,7 +86,9 @@ def _clarity(fit: Chosen) -> Iterator[str]:
             row = own.loc[model := str(own["lead"].idxmax())]
             strong = 3 * row["difference_std_error"] if sampled else checks.STRONG_BIC
             judged = "better" if row["lead"] > 0 else "worse"
-            if not row["clear"]:
+            if abs(row["lead"]) < 1:
+                judged = "about as well"
+            elif not row["clear"]:
                 slight = abs(row["lead"]) < choice.CLEAR_ELPD
                 judged = (
                     f"only slightly {judged}" if slight else f"{judged}, within the uncertainty"

@@ -1,50 +1,45 @@
-"""Orthonormal bases for sets of a design matrix's columns, and the way back to coefficients."""
-
-from dataclasses import dataclass
+"""A basis in which leaving a term out is leaving its columns out."""
 
 import numpy as np
 
+from twinfer.errors import UserError
 from twinfer.formula.aliasing import column_span, triangular_factor
+from twinfer.formula.design import Design
+
+# The least share of a term's variation that the terms before it must leave unexplained.
+_OWN_SHARE = 1e-8
 
 
-@dataclass(frozen=True)
-class Basis:
-    kept: np.ndarray
-    """The positions of the columns that are not aliased."""
-    coordinates: np.ndarray
-    """The basis, in the space of `Centred.factor`."""
-    weights: np.ndarray
-    """`Centred.matrix @ weights` is the basis itself."""
+def term_bases(
+    design: Design, centred: np.ndarray, sizes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The weights that turn the centred columns into the basis, and each basis column's term.
 
+    `sizes` are the columns' norms before centring, which set their rounding error.
+    """
+    factor = triangular_factor(centred)
 
-@dataclass(frozen=True)
-class Centred:
-    """A design matrix whose columns are centred, if it has an intercept to absorb their means."""
-
-    matrix: np.ndarray
-    means: np.ndarray
-    sizes: np.ndarray
-    factor: np.ndarray
-    """A short matrix whose columns have the same lengths and angles."""
-
-    @classmethod
-    def of(cls, matrix: np.ndarray, *, intercept: bool) -> "Centred":
-        """The matrix is overwritten. An intercept is its first column."""
-        sizes = np.sqrt(np.einsum("ij,ij->j", matrix, matrix))
-        means = np.append(0, matrix[:, 1:].mean(axis=0)) * intercept
-        matrix -= means
-        return cls(matrix, means, sizes, triangular_factor(matrix))
-
-    def basis(self, columns: np.ndarray) -> Basis:
-        """Orthonormalise these columns from left to right."""
-        span = column_span(self.factor[:, columns], self.sizes[columns])
+    def orthonormal(columns: np.ndarray, first: int = 0) -> np.ndarray:
+        """The weights of what the columns from `first` on add to those before them."""
+        span = column_span(factor[:, columns], sizes[columns])
         kept = columns[span.kept]
-        weights = np.zeros((len(self.means), len(kept)))
-        weights[kept] = np.linalg.inv(np.triu(span.basis.T @ self.factor[:, kept]))
-        return Basis(kept, span.basis, weights)
+        weights = np.zeros((design.width, len(kept)))
+        weights[kept] = np.linalg.inv(np.triu(span.basis.T @ factor[:, kept]))
+        return weights[:, kept >= first]
 
-    def uncentred(self, weights: np.ndarray) -> np.ndarray:
-        """Turn coefficients of the centred columns into those of the columns as they were."""
-        coefficients = weights.copy()
-        coefficients[0] -= self.means @ weights
-        return coefficients
+    constant = np.arange(int(design.formula.intercept))
+    weights, owner = orthonormal(constant), [-1] * len(constant)
+    for number, (term, own) in enumerate(design.columns.items()):
+        margins = [list(span) for lower, span in design.columns.items() if term.contains(lower)]
+        added = orthonormal(np.concatenate([constant, *margins, own]), own.start)
+        weights = np.hstack([weights, added])
+        owner += [number] * added.shape[1]
+        pivots = triangular_factor(factor @ weights).diagonal()
+        if not added.size or np.square(pivots).min() < _OWN_SHARE:
+            raise UserError(
+                f'"{term.name}" is constant, or the terms before it determine it wholly or in '
+                "part, so selection could not tell them apart. Remove it from the formula. For "
+                "a power, centre the column, as in I((year - 2000)^2).",
+                "formula",
+            )
+    return weights, np.array(owner)

@@ -33,15 +33,11 @@ class BinomialFits:
     sweeps: Sweeps
     solution: Solution
 
-    @classmethod
-    def full(cls, model: Model, counts: np.ndarray) -> Self:
-        return cls._fitted(model, counts, None)
-
     def refitted(self, counts: np.ndarray) -> Self:
-        return self._fitted(self.model, counts, self.solution)
+        return self.full(self.model, counts, self.solution)
 
     @classmethod
-    def _fitted(cls, model: Model, counts: np.ndarray, near: Solution | None) -> Self:
+    def full(cls, model: Model, counts: np.ndarray, near: Solution | None = None) -> Self:
         sweeps = Sweeps.of(model.products.weighted(counts), np.array(True))
         # Least squares on ±1, doubled, is Newton's first step from zero.
         start, worst = 2 * sweeps.coefficients, np.zeros(len(counts))

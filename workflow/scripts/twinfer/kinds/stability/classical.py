@@ -7,18 +7,10 @@ import pandas as pd
 
 from twinfer.data import Data
 from twinfer.errors import UserError
-from twinfer.kinds.stability import summaries
+from twinfer.kinds.stability import procedure, summaries
 from twinfer.kinds.stability.facts import OnData
 from twinfer.kinds.stability.fits import Fits
 from twinfer.kinds.stability.model import build_model
-from twinfer.kinds.stability.procedure import (
-    Repeats,
-    batch_size,
-    dropping,
-    full_fit,
-    printed,
-    repeat,
-)
 from twinfer.kinds.stability.rivals import find_rivals
 from twinfer.kinds.stability.selection import select, type_2
 from twinfer.kinds.stability.settings import Settings
@@ -32,13 +24,13 @@ _DRAWS: dict[str, Scheme] = {"bootstrap": "ordinary", "subsample": "subsample"}
 
 def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Results:
     model, lines = build_model(data, settings), data.frame.index.to_numpy()
-    everything = fits = full_fit(model, settings)
+    everything = fits = procedure.full_fit(model, settings)
     outlying = np.empty(0, dtype=int)
     if settings.outliers:
         studentized = fits.studentized(np.arange(len(lines)))[:, 0]
         outlying = np.flatnonzero(np.abs(studentized) > settings.outliers.threshold)
         once = np.ones((1, len(lines)), np.uint8)
-        fits = dropping(fits, once, outlying, once.T[outlying])
+        fits = procedure.dropping(fits, once, outlying, once.T[outlying])
         _require_usable(fits, len(outlying))
     runs = _resample(everything, data, settings, seed)
     full, level = _full_model(fits), settings.confidence
@@ -70,13 +62,13 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
 
 def _resample(
     own: Fits, data: Data, settings: Settings, seed: np.random.SeedSequence
-) -> dict[str, Repeats]:
+) -> dict[str, procedure.Repeats]:
     units = Units.of(data.frame, settings.strata, settings.cluster)
-    runs, total = {}, len(_DRAWS) * settings.resamples
+    runs, size, total = {}, procedure.batch_size(own.model), len(_DRAWS) * settings.resamples
     advance = Progress(total, f"{total:,} resamples")
     for scheme, draw in _DRAWS.items():
-        batches = count_batches(units, settings.resamples, seed, draw, batch=batch_size(own.model))
-        runs[scheme] = repeat(own, batches, settings, advance)
+        batches = count_batches(units, settings.resamples, seed, draw, batch=size)
+        runs[scheme] = procedure.repeat(own, batches, settings, advance)
     if not runs["bootstrap"].selected.size:
         raise UserError(
             f"The model could be fitted to none of the resamples of these {len(data.frame):,} "
@@ -97,11 +89,10 @@ def _require_usable(fits: Fits, dropped: int) -> None:
 
 def _selection(fits: Fits, settings: Settings) -> Columns:
     """Each term's type 2 test on the data themselves, and whether it is selected there."""
-    terms = fits.model.design.formula.terms
-    rise, df = np.hstack([type_2(fits, term) for term in np.eye(len(terms), dtype=bool)])
+    rise, df = np.hstack([type_2(fits, term) for term in fits.model.each_term])
     log10 = fits.log10_p_values(rise.clip(0), np.where(df > 0, df, np.nan))
     return {
-        "term": np.array([term.name for term in terms], dtype=object),
+        "term": fits.model.term_names,
         "df": df.astype(int),
         "p_value": 10**log10,
         "log10_p_value": log10,
@@ -110,7 +101,7 @@ def _selection(fits: Fits, settings: Settings) -> Columns:
 
 
 def _full_model(fits: Fits) -> Columns:
-    functionals, estimate = fits.model.functionals, printed(fits)[:, 0]
+    functionals, estimate = fits.model.functionals, procedure.printed(fits)[:, 0]
     # Scaled first, because the square of a coefficient in extreme units would overflow.
     sizes = np.abs(functionals).max(axis=1)
     scaled = functionals / sizes[:, None]

@@ -1,4 +1,4 @@
-"""The full model, on a basis in which leaving a term out is leaving its columns out."""
+"""The full model, as the columns that every resample weights."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,16 +8,13 @@ import pandas as pd
 
 from twinfer.data import Data
 from twinfer.errors import UserError
-from twinfer.formula.aliasing import triangular_factor
 from twinfer.formula.binary_outcome import evident_event, named_event, outcome_column
 from twinfer.formula.design import Design, build_design
-from twinfer.kinds.stability.basis import Centred
+from twinfer.kinds.stability.basis import term_bases
 from twinfer.kinds.stability.cross_products import CrossProducts
 from twinfer.kinds.stability.settings import Settings
 
 MOST_COEFFICIENTS = 200
-# The least share of a term's variation that the terms before it must leave unexplained.
-_OWN_SHARE = 1e-8
 
 
 @dataclass(frozen=True)
@@ -58,6 +55,15 @@ class Model:
         return np.einsum("ij,ij->j", np.linalg.inv(self.gram) @ basis, basis)
 
     @cached_property
+    def term_names(self) -> np.ndarray:
+        return np.array([term.name for term in self.design.formula.terms], dtype=object)
+
+    @property
+    def each_term(self) -> np.ndarray:
+        """A mask over the terms for each one alone."""
+        return np.eye(len(self.term_names), dtype=bool)
+
+    @cached_property
     def contains(self) -> np.ndarray:
         """Whether the term of a row is an interaction of the term of a column."""
         terms = self.design.formula.terms
@@ -96,11 +102,14 @@ def build_model(data: Data, settings: Settings) -> Model:
     _check_size(design, len(frame))
     matrix = design.matrix(frame)
     _refuse_dwarfing_values(design, matrix, data)
-    centred = Centred.of(matrix, intercept=formula.intercept)
-    weights, owner = _term_bases(design, centred)
+    sizes = np.sqrt(np.einsum("ij,ij->j", matrix, matrix))
+    means = np.append(0, matrix[:, 1:].mean(axis=0)) * formula.intercept
+    matrix -= means
+    weights, owner = term_bases(design, matrix, sizes)
     columns = np.empty((len(owner) + 1, len(frame)))
-    np.matmul(weights.T, centred.matrix.T, out=columns[:-1])
-    functionals, origin, event = centred.uncentred(weights), np.zeros(design.width), None
+    np.matmul(weights.T, matrix.T, out=columns[:-1])
+    functionals, origin, event = weights.copy(), np.zeros(design.width), None
+    functionals[0] -= means @ weights
     functionals[~weights.any(axis=1)] = np.nan
     if settings.family == "binomial":
         outcome = frame[outcome_column(formula)]
@@ -157,24 +166,3 @@ def _check_size(design: Design, rows: int) -> None:
             f"coefficients, and there are {rows}. Remove terms, or add data.",
             "formula",
         )
-
-
-def _term_bases(design: Design, centred: Centred) -> tuple[np.ndarray, np.ndarray]:
-    """The weights that turn the centred columns into the basis, and each basis column's term."""
-    constant = np.arange(int(design.formula.intercept))
-    weights, owner = centred.basis(constant).weights, [-1] * len(constant)
-    for number, (term, own) in enumerate(design.columns.items()):
-        margins = [list(span) for lower, span in design.columns.items() if term.contains(lower)]
-        basis = centred.basis(np.concatenate([constant, *margins, own]))
-        added = basis.weights[:, basis.kept >= own.start]
-        weights = np.hstack([weights, added])
-        owner += [number] * added.shape[1]
-        pivots = triangular_factor(centred.factor @ weights).diagonal()
-        if not added.size or np.square(pivots).min() < _OWN_SHARE:
-            raise UserError(
-                f'"{term.name}" is constant, or the terms before it determine it wholly or in '
-                "part, so selection could not tell them apart. Remove it from the formula. For "
-                "a power, centre the column, as in I((year - 2000)^2).",
-                "formula",
-            )
-    return weights, np.array(owner)

@@ -1,11 +1,10 @@
 """Data and amounts of work that an analysis of stability refuses."""
 
-import numpy as np
-
 from twinfer.config.resampling import FEWEST_RESAMPLES
 from twinfer.data import Data
 from twinfer.errors import UserError
 from twinfer.kinds.stability.model import Model, build_model
+from twinfer.kinds.stability.procedure import full_fit
 from twinfer.kinds.stability.settings import Settings
 from twinfer.resampling.engine import Units
 
@@ -18,8 +17,12 @@ def check(data: Data, settings: Settings) -> None:
     Units.of(data.frame, settings.strata, settings.cluster)
     model = build_model(data, settings)
     _require_bearable_work(model, settings)
-    if settings.family == "gaussian":
-        _require_residuals(model)
+    if settings.family == "gaussian" and not full_fit(model, settings).usable[0]:
+        raise UserError(
+            f'"{model.design.formula.response.name}" is constant, or the terms predict it '
+            "exactly, so no term can be tested. Check that none of them is computed from it.",
+            "formula",
+        )
 
 
 def _require_bearable_work(model: Model, settings: Settings) -> None:
@@ -36,15 +39,4 @@ def _require_bearable_work(model: Model, settings: Settings) -> None:
             f"take hours, or too much memory. To make it smaller, {fewer}remove terms, or keep "
             "fewer rows with `where`.",
             "resamples",
-        )
-
-
-def _require_residuals(model: Model) -> None:
-    basis, response = model.columns[:-1], model.columns[-1]
-    residuals = response - np.linalg.solve(model.gram, basis @ response) @ basis
-    if residuals @ residuals < 1e-12:
-        raise UserError(
-            f'"{model.design.formula.response.name}" is constant, or the terms predict it '
-            "exactly, so no term can be tested. Check that none of them is computed from it.",
-            "formula",
         )

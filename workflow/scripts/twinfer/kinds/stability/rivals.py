@@ -28,9 +28,7 @@ def find_rivals(fits: Fits, selected: np.ndarray, pairs: Columns, alpha: float) 
     hiding = pairs["neither"] >= 0.5
     correlations = np.zeros(model.contains.shape)
     # Two terms that each add to the other can be told apart, however often resamples lose one.
-    clear = np.array(
-        [_p_value(fits, term) < alpha for term in np.eye(len(correlations), dtype=bool)]
-    )
+    clear = np.array([_p_value(fits, term) < alpha for term in model.each_term])
     for pair in np.flatnonzero((trading | hiding) & ~(clear[first] & clear[second])):
         correlation = _correlation(model, first[pair], second[pair])
         if correlation >= (_CORRELATED if trading[pair] else _NEARLY_THE_SAME):
@@ -38,8 +36,7 @@ def find_rivals(fits: Fits, selected: np.ndarray, pairs: Columns, alpha: float) 
     rivals = []
     for group in _connected(correlations > 0):
         if (p_value := _p_value(fits, group)) < alpha:
-            terms = [model.design.formula.terms[at].name for at in np.flatnonzero(group)]
-            share = selected[group].any(axis=0).mean()
+            terms, share = list(model.term_names[group]), selected[group].any(axis=0).mean()
             rivals.append(Rivals(terms, correlations[group].max(), p_value, share))
     return rivals
 

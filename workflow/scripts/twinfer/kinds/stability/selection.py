@@ -27,7 +27,7 @@ def select(fits: Fits, settings: Settings) -> np.ndarray:
         least, most, df = fits.bounds(columns := model.columns_of(term), undecided)
         return _made_exact(fits, columns, least, undecided(least, most, df)), df
 
-    rises, dfs = zip(*map(rise, np.eye(len(model.contains), dtype=bool)), strict=True)
+    rises, dfs = zip(*map(rise, model.each_term), strict=True)
     significant = passes(np.array(rises), np.array(dfs))
     return significant | model.needed(significant)
 

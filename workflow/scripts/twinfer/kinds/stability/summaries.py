@@ -21,15 +21,11 @@ def _share(count: np.ndarray, total: np.ndarray | float) -> np.ndarray:
     return count / np.where(total == 0, np.nan, total)
 
 
-def _term_names(model: Model) -> np.ndarray:
-    return np.array([term.name for term in model.design.formula.terms], dtype=object)
-
-
 def terms(model: Model, repeats: Repeats) -> Columns:
     fitted = repeats.selected.shape[1]
     frequency = _share(repeats.selected.sum(axis=1), fitted)
     return {
-        "term": _term_names(model),
+        "term": model.term_names,
         "frequency": frequency,
         "mcse": np.sqrt(_share(frequency * (1 - frequency), fitted)),
         "frequency_with_outliers": _share(repeats.selected_with_outliers.sum(axis=1), fitted),
@@ -37,7 +33,7 @@ def terms(model: Model, repeats: Repeats) -> Columns:
 
 
 def pairs(model: Model, repeats: Repeats) -> Columns:
-    names, selected = _term_names(model), repeats.selected.astype(np.float32)
+    names, selected = model.term_names, repeats.selected.astype(np.float32)
     together, fitted = (selected @ selected.T).astype(float), selected.shape[1]
     first, second = np.triu_indices(len(names), 1)
     both, one, other = together[first, second], together[first, first], together[second, second]
@@ -54,7 +50,7 @@ def pairs(model: Model, repeats: Repeats) -> Columns:
 
 
 def model_name(model: Model, selected: np.ndarray) -> str:
-    return " + ".join(_term_names(model)[selected]) or NO_TERMS
+    return " + ".join(model.term_names[selected]) or NO_TERMS
 
 
 def distinct_models(selected: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
