@@ -20,8 +20,9 @@ from twinfer.plotting.style import BAYESIAN, INK
 from twinfer.present import posterior as bayes
 from twinfer.present import posterior_figures
 from twinfer.present.forest import forest, mark_margins
-from twinfer.present.sentences import interval_name, named_quote
+from twinfer.present.sentences import in_unit, interval_name, named_quote
 from twinfer.present.view import View
+from twinfer.results import Results
 
 _REPLICATES = 400
 _RANKS = 80
@@ -42,22 +43,31 @@ def draw(view: View[Settings]) -> Iterator[Chart]:
     margins = partial(mark_margins, claims=c.settings.claims, measure=c.measure)
     title = f"{c.outcome}: {c.other} against {c.reference}"
     yield forest("difference", title, result, estimates, axis=c.contrast, mark=margins)
-    if not view.settings.sampled:
-        return
-    axis = fmt.capital(fmt.heading(c.contrast, c.measure.unit))
-    chart = posterior_figures.densities(view, {c.key: axis}, {c.key: c.measure.null or 0})
-    if isinstance(c, Risks):
-        yield chart
-        return
-    yield replace(chart, caption=f"{chart.caption} {margins(chart.figure.axes[0])}")
-    yield _predictive_check(c)
-    yield posterior_figures.traces(view, {t: fmt.capital(n) for t, n in c.term_labels().items()})
+    if view.settings.sampled:
+        chart = _density(c)
+        yield replace(chart, caption=f"{chart.caption} {margins(chart.figure.axes[0])}".strip())
+    if view.settings.sampled and isinstance(c, Means):
+        yield _predictive_check(c)
+        labels = {term: fmt.capital(label) for term, label in c.term_labels().items()}
+        yield posterior_figures.traces(view, labels)
+
+
+def _density(c: Means | Risks) -> Chart:
+    """A risk difference is in percentage points, as it is everywhere else."""
+    view, measure = c.view, in_unit(c.leading).measure
+    if c.measure.scale == "share":
+        table, span = view.results["posterior"].copy(), ["estimate", "lower", "upper"]
+        table[span] *= 100
+        draws = {prior: {c.key: 100 * own[c.key]} for prior, own in view.results.draws.items()}
+        view = replace(view, results=view.results | Results({"posterior": table}, draws=draws))
+    axis = fmt.capital(fmt.heading(c.contrast, measure.unit))
+    return posterior_figures.densities(view, {c.key: axis}, {c.key: measure.null or 0})
 
 
 def _risks(c: Risks, result: str) -> Chart:
     risks = [
-        replace(risk, term=f"{risk.term} ({row['events']:,}/{row['n']:,})")
-        for risk, row in zip(c.risks, c.groups, strict=True)
+        replace(risk, term=f"{name} ({row['events']:,}/{row['n']:,})")
+        for risk, row, name in zip(c.risks, c.groups, c.names, strict=True)
     ]
     title = f"{c.outcome} by {c.view.label(c.settings.group)}"
     chart = forest("risks", title, result, risks[::-1], axis=f"risk of {c.outcome}")

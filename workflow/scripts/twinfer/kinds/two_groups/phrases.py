@@ -93,8 +93,7 @@ class Means(Comparison):
 
     def summaries(self, *names: str) -> list[list[str]]:
         """For each group, these columns of `groups`, all rounded alike."""
-        reaches = [(mean.upper - mean.lower) / 2 for mean in self.means]
-        precision = max(min(reaches), max(reaches) / 10)
+        precision = max(mean.upper - mean.lower for mean in self.means) / 2
         return [[fmt.number(row[name], precision) for name in names] for row in self.groups]
 
     def term_labels(self) -> dict[str, str]:
