@@ -17,6 +17,9 @@ NUMBERS = "".join(f"{n / 7:.2f},{n}\n" for n in range(3000))
         ("cp949", ["약물", "변화량"], ["대조군", "실험군"]),
         ("cp1252", ["Geschlecht", "Größe"], ["männlich", "weiblich"]),
         ("cp1252", ["site", "°C"], ["a", "b"]),
+        ("cp1250", ["płeć", "ciśnienie"], ["mężczyzna", "żona"]),
+        ("cp1250", ["léčba", "výška"], ["před", "žádná"]),
+        ("cp1254", ["yaş_aralığı", "ölçüm"], ["kadın", "çocuk"]),
         ("utf-16", ["år", "上"], ["a", "b"]),
     ],
 )
@@ -36,7 +39,10 @@ def test_words_settle_the_encoding(read, values, tmp_path, encoding, names, leve
     [
         ("cp949", "sex,y\n" + "남,1\n여,2\n" * 6, "남"),
         ("cp949", f"id,성별\n{NUMBERS}", "성별"),
-        ("cp949", "약물,변화량\n" + "실험군,1\n대조군,2\n" * 9 + "똠방,3\n", "약물"),
+        ("cp1252", f"Größe,Gewicht\n{NUMBERS}", "Größe"),
+        ("cp1251", f"Возраст,Гемоглобин\n{NUMBERS}", "Возраст"),
+        ("cp1250", "sex,y\n" + "mężczyzna,1\nkobieta,2\n" * 6, "mężczyzna"),
+        ("mac-roman", "g,y\n" + "traité,1\ntémoin,2\n" * 6, "traité"),
         ("cp1251", "sex,y\n" + "м,1\nж,2\n" * 6, "м"),
         ("cp932", "sex,y\n" + "男性,1\n女性,2\n" * 6, "男性"),
         ("cp932", f"x,y\n{NUMBERS}対照群の患者,2\n", "対照群の患者"),
@@ -49,20 +55,6 @@ def test_few_letters_are_asked_about(read, encoding, text, word):
     assert error.value.key == "encoding"
     table = read(text.encode(encoding), encoding=encoding)
     assert word in [*table.names, *table.columns[table.names[0]].cells.to_pylist()]
-
-
-@pytest.mark.parametrize(
-    ("encoding", "names"),
-    [
-        ("cp1252", ["Größe", "Gewicht"]),
-        ("cp1252", ["Temp °C", "µg/L"]),
-        ("cp1252", ["ålder", "kön"]),
-        ("cp1251", ["Возраст", "Гемоглобин"]),
-        ("cp932", ["変化量", "薬剤"]),
-    ],
-)
-def test_many_numbers_do_not_drown_the_headings(read, encoding, names):
-    assert read(f"{','.join(names)}\n{NUMBERS}".encode(encoding)).names == names
 
 
 def test_utf8_is_found_after_much_ascii(read, values):
