@@ -118,6 +118,40 @@ def test_p_value_under_the_shorter_column(read):
         read(MICE + "0.02,28.4\n,30.6\n")
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "mouse,a,b\nM1,7.8,6.3\nM2,7.5,8.1\nM3,6.2,8.9\nM4,7.1,7.8\nM5,0.12,8.7\nM6,,8.4\n",
+        "a,b\n52,69\n38,47\n59,45\n,45\n0.084,48\n",
+    ],
+)
+def test_p_value_beside_labels_or_after_a_gap(read, text):
+    with pytest.raises(UserError, match=r'line 6, column "a".*beside data'):
+        read(text)
+
+
+def test_lone_median(read):
+    assert skipped(
+        read, "a,b\n39.5,60.6\n55.7,53.7\n49.2,58.3\n41.6,50.9\n65.5,48.4\n49.2,53.7"
+    ) == [7]
+
+
+@pytest.mark.parametrize(
+    ("head", "lines"),
+    [("23.48,28.94\n", [2]), ("23.48,28.94\n0.93,0.99\n", [2, 3]), ("117.4,144.7\n", [2]),
+     ("0,10\n", [2])],
+)  # fmt: skip
+def test_summaries_or_doses_above_the_data(read, head, lines):
+    assert skipped(read, MICE.replace("b\n", f"b\n{head}")) == lines
+
+
+@pytest.mark.parametrize("name", ["Average", "Total"])
+def test_first_level_may_have_a_summary_s_name(read, name):
+    rest = "Good,31.2\nPoor,12.9\nBest,44.1\nWorst,8.5\n"
+    assert len(read(f"rating,y\n{name},17.3\n{rest}").source.lines) == 5
+    assert skipped(read, f"rating,y\n{name},{24.2 if name == 'Average' else 96.7}\n{rest}") == [2]
+
+
 def test_total_under_many_rows(read):
     cells = np.random.default_rng(1).integers(1, 90, 20_000)
     assert skipped(read, "y\n" + "".join(f"{y}\n" for y in [*cells, cells.sum()])) == [20_002]

@@ -21,6 +21,7 @@ _SCALES = 10.0 ** np.arange(13)[:, None]
 _EXTREMES = [_STATISTICS.index("min"), _STATISTICS.index("max")]
 _P = _STATISTICS.index("p")
 _RARE = [_STATISTICS.index(name) for name in ("geometric mean", "q1", "q3")]
+_NO_CENTRE = [name not in ("sum", "mean", "median") for name in _STATISTICS]
 _MOST_MISSES = 8
 
 
@@ -65,10 +66,15 @@ def _block(sheet: Sheet, rows: range, after: int, places: Places) -> tuple[float
     weights: list[float] = []
     end = start
     while runs and end < min(n, start + MOST_SUMMARY_ROWS) and not sheet.kept[end]:
+        if sheet.repeats(end):
+            break
         scores = [evidence(sheet.numbers.values(), run, end, fewest) for run in runs]
         judged = unseen + [_MISMATCH if each is None else each for each in scores]
         if not places.marked:
             judged[:, _RARE] = -np.inf
+        if sheet.upward:
+            # Tables often open with their least values, which may pass for any spread.
+            judged[:, _NO_CENTRE if end == n - 1 else [_P, *_EXTREMES]] = -np.inf
         if not weights and (len(rows) == 1 or not places.marked):
             # Any row may repeat another, and with it the extremes of related columns.
             judged[:, _EXTREMES] = -np.inf
@@ -102,14 +108,33 @@ def evidence(
         run = run[~np.isnan(run)]
         if len(run) < fewest or _carries_on(value, run):
             continue
-        chances = _chances(value, run)
+        # A median is one of the values, which then says nothing of how crowded they are there.
+        twin = int(len(run) % 2 == 1 and run[-1] != value == np.median(run))
+        chances = _chances(value, run, twin)
         # A value that is common elsewhere in the column, such as a visit's number, is no surprise.
-        common = max((np.count_nonzero(numbers == value) - 1) / len(numbers), 1e-300)
+        common = max((np.count_nonzero(numbers == value) - 1 - twin) / len(numbers), 1e-300)
         total += np.where(chances > 0, -np.log(np.maximum(chances, common)), _MISMATCH)
         judged = True
         if total.max() < -4:
             break
     return total if judged else None
+
+
+def dose_evidence(columns: Iterable[np.ndarray]) -> float:
+    """That the first row is a series of doses or days: in order, round, and far from the data."""
+    runs = [(each[0], each[1:][~np.isnan(each[1:])]) for each in columns if not np.isnan(each[0])]
+    runs = [(value, run) for value, run in runs if len(run) > 2 and run.std() > 0]
+    doses = np.array([value for value, _ in runs])
+    # Two digits each, or halvings of those, such as 12.5.
+    rounded = all(any(float(f"{x:.2g}") == x for x in (dose, 8 * dose)) for dose in doses)
+    if not rounded or {*np.sign(np.diff(doses))} not in ({1}, {-1}):
+        return 0
+    total = math.lgamma(len(runs) + 1) - math.log(2)
+    for value, run in runs:
+        unlike = min(2, *(abs(_decimals(run[:100]) - _decimals(x)) for x in (doses, value)))
+        far = math.log1p((2 * np.abs(run - value).min() / run.std()) ** 2)
+        total += far + math.log(10) * unlike - 0.5 if far else -3
+    return float(total)
 
 
 def _carries_on(value: float, run: np.ndarray) -> bool:
@@ -118,28 +143,29 @@ def _carries_on(value: float, run: np.ndarray) -> bool:
     return step in (0, 1) and bool((np.diff(run[-20:]) == step).all())
 
 
-def _decimals(numbers: np.ndarray) -> int:
+def _decimals(numbers: np.ndarray | float) -> int:
     scaled = numbers * _SCALES
     whole = (np.abs(scaled - scaled.round()) <= 1e-12 * np.abs(scaled)).all(axis=1)
     return int(whole.argmax()) if whole.any() else len(_SCALES)
 
 
 @np.errstate(all="ignore")
-def _chances(value: float, run: np.ndarray) -> np.ndarray:
+def _chances(value: float, run: np.ndarray, twin: int) -> np.ndarray:
     """That an observation would lie as near each statistic as this; 0 where it is not near."""
     n, ordered, mean = len(run), np.sort(run), run.mean()
     sd = math.sqrt(((run - mean) ** 2).sum() / (n - 1))
-    shown, measured = _decimals(np.array([value])), _decimals(run[-100:])
+    shown, measured = _decimals(value), _decimals(run[-100:])
     rounding = 0.5 * 10.0**-shown + 1e-12 * abs(value)
     # A sheet that was saved as displayed calculated with more digits than its cells now show.
     slack = 0.6 * 10.0**-measured / math.sqrt(n) if measured else 0
     quartiles = np.interp([(n - 1) / 4, 3 * (n - 1) / 4], np.arange(n), ordered)
+    like_p = n > 2 and value > 0 < sd and (shown > measured or ordered[0] > 1)
     expected = {
         "sum": (mean * n, slack * n),
         "mean": (mean, slack),
         "sd": (sd, slack),
         "sem": (sd / math.sqrt(n), slack / math.sqrt(n)),
-        "p": (0.5 if value > 0 < sd and (shown > measured or ordered[0] > 1) else np.nan, 0.5),
+        "p": (0.5 if like_p else np.nan, 0.5),
         "median": ((ordered[n // 2] + ordered[(n - 1) // 2]) / 2, 0),
         "population sd": (sd * math.sqrt(1 - 1 / n), 0),
         "n": (n, -rounding / 2 if shown == 0 else -np.inf),
@@ -156,10 +182,10 @@ def _chances(value: float, run: np.ndarray) -> np.ndarray:
     widths = np.maximum(errors, rounding)
     widths[_P] = 0.5 if value < 1 else np.inf
     # The density of the observations near the value, from its third nearest neighbour.
-    distances, k = np.sort(np.abs(run - value)), min(3, n)
+    distances, k = np.sort(np.abs(run - value))[twin:], min(3, n - twin)
     near = np.maximum(distances.searchsorted(widths), k * np.fmin(widths / distances[k - 1], 1))
-    if value < 1 and n <= 50 and ordered[0] - 1 > 2 * sd:
+    if value < 1 and n <= 50 and ordered[0] - 1 > 2 * sd > 0:
         # So far from a few values, observations are rarer than their distance suggests.
-        near[_P] /= 50
+        near[_P] /= 12 * ((ordered[0] - 1) / sd) ** 2
     finer = 0.1 ** min(max(shown - measured, 0), 2)
     return np.where(errors <= rounding + leeway, near / n * finer, 0)

@@ -81,7 +81,7 @@ def _settled(raw: bytes, path: str, confidences: dict[str, float]) -> str:
     western = max(each * (words.get(x) == words["cp1252"]) for x, each in confidences.items())
     # Accents among plain letters never make a clear choice, and most such files are Western.
     accents = [re.search("[A-Za-z]|^[^À-ÿ]$", word) for word in words["cp1252"]]
-    if top <= _NEAR * western and 2 * accents.count(None) < len(accents):
+    if top <= _NEAR * western and 2 * accents.count(None) < max(len(accents), 1):
         return "cp1252"
     letters = {letter for letter in "".join(words[best]) if not letter.isascii()}
     clear = top >= max(_LEAD * rival, _LEAST_CONFIDENCE) and words[best] != words["cp1252"]

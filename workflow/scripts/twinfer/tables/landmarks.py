@@ -28,7 +28,7 @@ CALLED = (
 )
 MOST_SUMMARY_ROWS = 12
 # The evidence needed for rows that are so called, look odd, are set apart, or are none of those.
-_IF_CALLED, _IF_ODD, _IF_APART, _IF_PLAIN = 1.0, 2.8, 4.0, 7.5
+_IF_CALLED, _IF_ODD, _IF_APART, IF_PLAIN = 1.0, 2.8, 4.0, 7.5
 _MOST_UNMARKED_ROWS = 6
 _MOST_COLUMNS = 12
 _MOST_LEVELS = 6
@@ -57,6 +57,8 @@ class Sheet:
     kept: np.ndarray
     found: np.ndarray
     """The rows known to be summaries so far."""
+    upward: bool
+    """The rows are in reverse, so that summaries above the data stand at the foot."""
 
     @classmethod
     def of(cls, table: TypedTable, rows: np.ndarray, keep: list[int]) -> Self:
@@ -72,9 +74,20 @@ class Sheet:
                 in_runs.append(codes)
             elif column.type == "factor" and codes[: len(rows) // 2].max(initial=0) < _MOST_LEVELS:
                 mixed.append(codes)
-        breaks = np.flatnonzero(lines[rows[1:]] > lines[rows[1:] - 1] + 1) + 1
+        lower = np.maximum(rows[1:], rows[:-1])
+        breaks = np.flatnonzero(lines[lower] > lines[lower - 1] + 1) + 1
         kept, groups = np.isin(lines[rows], keep), [*in_runs, *mixed][:3]
-        return cls(numbers_in(table, rows), columns, groups, breaks.tolist(), kept, kept & False)
+        numbers, upward = numbers_in(table, rows), bool(rows[0] > rows[-1])
+        return cls(numbers, columns, groups, breaks.tolist(), kept, kept & False, upward)
+
+    @property
+    def bare(self) -> bool:
+        """Columns of numbers, as typed for each group side by side, with at most a label."""
+        return all(column.type == "number" for column in self.columns[1:])
+
+    def repeats(self, row: int) -> bool:
+        """Whether several numbers are all as in the row before, as two statistics hardly are."""
+        return len(self.numbers) > 2 and all(x[row] == x[row - 1] for x in self.numbers.values())
 
     def places(self) -> Iterator[Places]:
         n = len(self.kept)
@@ -123,7 +136,7 @@ def numbers_in(table: TypedTable, rows: np.ndarray) -> dict[str, np.ndarray]:
 def tails(ends: list[int]) -> Places:
     """The last rows before each end, which nothing marks."""
     starts = {end: range(max(end - _MOST_UNMARKED_ROWS, 3), end) for end in ends}
-    return Places([[range(row, end) for row in starts[end]] for end in ends], _IF_PLAIN, False)
+    return Places([[range(row, end) for row in starts[end]] for end in ends], IF_PLAIN, False)
 
 
 def _marked(candidates: list[range], needed: float) -> Places:

@@ -10,31 +10,31 @@ from twinfer.config.dataset import DatasetSettings
 from twinfer.errors import UserError, quoted
 from twinfer.formatting import listing
 from twinfer.names import fold
-from twinfer.tables.arithmetic import evidence, summaries
+from twinfer.tables.arithmetic import dose_evidence, evidence, summaries
 from twinfer.tables.grid import skip_or_keep
-from twinfer.tables.landmarks import CALLED, MOST_SUMMARY_ROWS, Sheet, numbers_in, tails
+from twinfer.tables.landmarks import CALLED, IF_PLAIN, MOST_SUMMARY_ROWS, Sheet, numbers_in, tails
 from twinfer.tables.numbers import to_float
 from twinfer.tables.table import Column, Doubt, RawTable, Source, TypedTable
 
 _LONG = 10_000
 _MOST_LISTED = 1000
-_MOST_AT_HEAD = 6
 
 
 def refuse_totals(raw: RawTable, table: TypedTable, settings: DatasetSettings) -> None:
     source, keep = raw.source, settings.keep or []
     rows = _examined(table)
     sheet = Sheet.of(table, rows, keep)
-    _refuse_staggered(sheet, replace(source, lines=source.lines[rows]))
-    for places in sheet.places():
-        if places.marked or not sheet.found.any():
-            sheet.found[summaries(sheet, places)] = True
-    found = sorted(
-        {*_head(raw, table, sheet), *rows[sheet.found], *_foot(raw, table, rows[sheet.found])}
-    )
+    found = _summary_rows(sheet, rows)
+    if sheet.bare:
+        _refuse_staggered(sheet, replace(source, lines=source.lines[rows]))
+    found = sorted({*found, *_foot(raw, table, found)})
+    found = found or _summary_rows(Sheet.of(table, rows[::-1], keep), rows[::-1])[::-1].tolist()
+    doses = not found and sheet.bare and dose_evidence(sheet.numbers.values()) > IF_PLAIN
+    found += [0] * doses
     if found := [row for row in found if source.lines[row] not in keep][:_MOST_LISTED]:
         lines, cells = source.lines[found].tolist(), _cells(raw, found[0])
         what = "a note" if len(cells) == 1 < len(raw.columns) else "a row of totals or a summary"
+        what = "a row of doses or times" if doses else what
         others = f"{source.row_word}{'s' * (len(lines) > 2)} {listing([*map(str, lines[1:])])}"
         too = f", as {'do' if len(lines) > 2 else 'does'} {others}" if lines[1:] else ""
         raise Doubt(
@@ -44,6 +44,16 @@ def refuse_totals(raw: RawTable, table: TypedTable, settings: DatasetSettings) -
             "skip",
             lines,
         )
+
+
+def _summary_rows(sheet: Sheet, rows: np.ndarray) -> np.ndarray:
+    for places in sheet.places():
+        if sheet.upward:
+            first = [each for each in places.alternatives if each and each[0].stop == len(rows)]
+            places = replace(places, alternatives=first[: not sheet.found.any()])
+        if places.marked or not sheet.found.any():
+            sheet.found[summaries(sheet, places)] = True
+    return rows[sheet.found]
 
 
 def _examined(table: TypedTable) -> np.ndarray:
@@ -60,15 +70,15 @@ def _examined(table: TypedTable) -> np.ndarray:
 
 def _refuse_staggered(sheet: Sheet, source: Source) -> None:
     """Under columns of unequal length, one's mean may share its row with another's data."""
-    if any(column.type == "factor" for column in sheet.columns):
-        return
     for name, numbers in sheet.numbers.items():
         end = int(np.flatnonzero(np.isfinite(numbers)).max(initial=0)) + 1
-        alone = replace(sheet, numbers={name: numbers}, groups=[], kept=sheet.kept[:end])
-        rows = summaries(alone, tails([end])) if end < len(numbers) else []
-        for other in sheet.numbers.values() if rows else ():
+        if not np.isnan(numbers[end - 2 :]).any():
+            continue
+        own = {"numbers": {name: numbers}, "groups": [], "found": sheet.found & False}
+        rows = summaries(replace(sheet, kept=sheet.kept[:end], **own), tails([end]))
+        for other in [each for each in sheet.numbers.values() if rows and each is not numbers]:
             scores = evidence([other], np.arange(rows[0]), rows[0])
-            if scores is not None and scores.max() < 2:
+            if scores is not None and (scores.max() < 2 or not sheet.found[rows[0]]):
                 raise UserError(
                     f"{source.place(rows[0], name)} looks like a summary of the cells above it, "
                     "but stands beside data. Clear the summaries under the columns, or add "
@@ -80,19 +90,6 @@ def _refuse_staggered(sheet: Sheet, source: Source) -> None:
 def _cells(raw: RawTable, row: int) -> dict[str, str]:
     cells = {name: (column[row].as_py() or "").strip() for name, column in raw.columns.items()}
     return {name: cell for name, cell in cells.items() if cell}
-
-
-def _head(raw: RawTable, table: TypedTable, sheet: Sheet) -> range:
-    """A first row that is called a total, and the statistics that follow it."""
-    n = len(sheet.kept)
-    name, text = next(iter(_cells(raw, 0).items() if n > 3 else ()), ("", ""))
-    if not re.fullmatch(CALLED, fold(text)) or _is_level(raw, table.columns.get(name), name, text):
-        return range(0)
-    for end in range(min(_MOST_AT_HEAD, n - 3), 1, -1):
-        scores = (evidence(sheet.numbers.values(), np.arange(end, n), row) for row in range(end))
-        if all(each is not None and each.max() > 0 for each in scores):
-            return range(end)
-    return range(1)
 
 
 def _foot(raw: RawTable, table: TypedTable, summaries: np.ndarray) -> range:
