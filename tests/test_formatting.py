@@ -62,3 +62,11 @@ def test_a_number_keeps_three_digits_at_any_size(size, sign):
 @given(st.floats(0, 1))
 def test_a_p_never_reads_as_zero(p):
     assert read_back(fmt.p_value(p).lstrip("<>")) > 0
+
+
+def test_estimates_of_like_precision_get_the_same_decimals():
+    assert fmt.alike([(63.41, 48.1, 76.4), (80.56, 70.0, 88.0), (1, math.nan, math.nan)]) == [
+        ["63.4", "48.1", "76.4"],
+        ["80.6", "70.0", "88.0"],
+        ["1.0", "–", "–"],
+    ]

@@ -180,6 +180,7 @@ def test_a_bend_an_outlier_and_a_bias_beyond_its_limit_are_told():
     assert "exceeded the allowable 0.3" in write(bent).answer
     slip = view_of(xy(x, np.r_[y[:-1], 1.0]), "method_comparison", bayes=False, **PAIR)
     assert "Outliers" in failed(slip)
+    assert list(slip.results["outliers"]["line"]) == [slip.data.frame.index[-1]]
     assert "Passing–Bablok regression" in write(slip).answer
 
 
@@ -192,7 +193,7 @@ def test_outliers_are_judged_by_the_scatter_at_their_concentration(floor):
         slipped = np.where(true == np.sort(true)[50], 1.6 * y, y)
         for counts, own in ((false, y), (found, slipped)):
             line = lines.passing_bablok(x, own, 0.95)[0]
-            counts.append(diagnostics.scatter(x, own, line, settings).outliers > 0)
+            counts.append(bool(diagnostics.scatter(x, own, line, settings).outliers))
     assert sum(false) <= 3
     assert sum(found) >= 38
 
@@ -219,6 +220,14 @@ def test_an_interval_that_ties_leave_without_width_gives_no_verdict():
         xy(x, x + np.tile([0] * 8 + [1, 1], 12)), "method_comparison", allowable=0.1, **PAIR
     )
     assert set(found.rows("bias", method="passing_bablok")["verdict"]) == {"inconclusive"}
+
+
+def test_a_slope_that_rounding_holds_at_1_is_flagged():
+    rng = np.random.default_rng(22)
+    x, y = (rng.lognormal(1, 1, 80) * rng.normal([[1], [1.1]], 0.05, (2, 80))).round()
+    view = view_of(xy(x, y), "method_comparison", bayes=False, **PAIR)
+    assert view.results.row("regression", method="passing_bablok", term="slope")["estimate"] == 1
+    assert "Ties" in failed(view)
 
 
 def test_a_chosen_cutoff_is_not_below_the_detection_limit():
@@ -301,7 +310,7 @@ def test_tests_that_are_positive_or_negative_are_compared_by_mcnemar():
     view = view_of(frame, "diagnostic_accuracy", truth="ill", tests=["x", "y"])
     row = view.results.row("differences", measure="sensitivity")
     assert (row["estimate"], row["p_value"]) == pytest.approx((0.3, 2 / 2**6))
-    assert "x had a sensitivity of 90%" in write(view).answer
+    assert "x had a sensitivity of 90.0%" in write(view).answer
 
 
 @pytest.mark.parametrize(("ec50", "least", "most"), [(30, 38, 40), (2500, 0, 3), (0.2, 0, 2)])

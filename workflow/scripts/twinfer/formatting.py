@@ -55,9 +55,9 @@ def number(value: float, precision: float | None = None, *, digits: int = 3) -> 
     return f"{rounded:,.{max(decimals, 0)}f}".replace("-", "−")
 
 
-def exact(value: float) -> str:
-    """A value that the user typed or measured, with no digit added or lost."""
-    return f"{value:,.12g}".replace("-", "−")
+def exact(value: float, digits: int = 12) -> str:
+    """A value that the user typed or measured, with no digit added, nor lost up to `digits`."""
+    return f"{float(f'{value:.{digits}g}'):,.12g}".replace("-", "−")
 
 
 def count(value: float, noun: str = "", plural: str = "") -> str:
@@ -135,17 +135,23 @@ def estimate(
     return f"{text} ({lead}{interval(lower, upper, ratio=ratio, signed=signed)})"
 
 
+def alike(
+    rows: Sequence[tuple[float, float, float]], *, ratio: bool = False, signed: bool = True
+) -> list[list[str]]:
+    """Each estimate and its two limits, rounded alike where their precisions are close."""
+    precisions = [p for _, lower, upper in rows if (p := _precision(lower, upper, signed))]
+    if ratio or not precisions or max(precisions) > 10 * min(precisions):
+        return [[point(x, *row[1:], ratio=ratio, signed=signed) for x in row] for row in rows]
+    return [[number(value, min(precisions)) for value in row] for row in rows]
+
+
 def estimates(
     rows: Sequence[tuple[float, float, float]], *, ratio: bool = False, signed: bool = True
 ) -> list[str]:
-    """A column of estimates with their limits, rounded alike where their precisions are close."""
-    precisions = [p for _, lower, upper in rows if (p := _precision(lower, upper, signed))]
-    if ratio or not precisions or max(precisions) > 10 * min(precisions):
-        return [estimate(*row, ratio=ratio, signed=signed) for row in rows]
-    texts = [[number(value, min(precisions)) for value in row] for row in rows]
+    """A column of estimates with their limits."""
     return [
         value if lower == upper == ABSENT else f"{value} ({lower} to {upper})"
-        for value, lower, upper in texts
+        for value, lower, upper in alike(rows, ratio=ratio, signed=signed)
     ]
 
 

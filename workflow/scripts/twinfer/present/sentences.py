@@ -28,18 +28,20 @@ def p_of(found: Estimate) -> str:
     return fmt.p_equals(found.p_value, log10=found.log10_p_value) if known else ""
 
 
-def quote(found: Estimate, *, p: bool | str = True) -> str:
-    """`1.9 ms (95% CI −3.7 to 7.4; p = 0.50)`. As text, `p` qualifies the p: `adjusted`."""
+def quote(found: Estimate, *, p: bool | str = True, beside: Sequence[Estimate] = ()) -> str:
+    """`1.9 ms (95% CI −3.7 to 7.4; p = 0.50)`. As text, `p` qualifies the p: `adjusted`.
+
+    It is rounded like those of its measure that it stands `beside`.
+    """
     found = in_unit(found)
-    rounding, unit, limits = found.measure.rounding, found.measure.unit, found.span[1:]
-    parts = []
-    if not all(map(math.isnan, limits)):
-        span = fmt.interval(*limits, **rounding)
-        span = f"{span.replace(' to ', '% to ')}%" if unit == "%" else span
-        parts.append(f"{interval_name(found)} {span}")
+    spans, unit = [in_unit(own).span for own in (found, *beside)], found.measure.unit
+    value, lower, upper = fmt.alike(spans, **found.measure.rounding)[0]
+    parts, sign = [], "%" * (unit == "%")
+    if not lower == upper == fmt.ABSENT:
+        parts.append(f"{interval_name(found)} {lower}{sign} to {upper}{sign}")
     if p and p_of(found):
         parts.append(p_of(found) if p is True else f"{p} {p_of(found)}")
-    text = fmt.with_unit(fmt.point(*found.span, **rounding), unit)
+    text = fmt.with_unit(value, unit)
     return f"{text} ({'; '.join(parts)})" if parts else text
 
 

@@ -16,7 +16,7 @@ from twinfer.plotting.chart import Chart
 from twinfer.plotting.groups import draw_groups
 from twinfer.plotting.scatter import draw_guide
 from twinfer.present.forest import forest
-from twinfer.present.sentences import named_quote
+from twinfer.present.sentences import quote
 from twinfer.present.view import View
 
 _MOST_PANELS = 6
@@ -60,7 +60,7 @@ def _curves(a: Accuracy, sizes: str) -> Chart:
             curve = a.view.results.rows("roc", test=test)
             x, y = 100 * np.r_[0, 1 - curve["specificity"]], 100 * np.r_[0, curve["sensitivity"]]
             [shown] = axes.plot(x, y, linestyle=style.dash(index), **look)
-            label += f": {named_quote(a.area(test))}"
+            label += f": AUC {quote(a.area(test), beside=[*map(a.area, a.graded)])}"
         legend(figure, {fmt.capital(label): shown})
     axes.set(xlim=(0, 100), ylim=(0, 100))
     draw_guide(axes)

@@ -1,5 +1,6 @@
 """Names and estimates that the wording and the figures share."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from twinfer import formatting as fmt
@@ -32,30 +33,24 @@ class Accuracy:
         self.chosen = [test for test, rule in self.design.rules.items() if rule.chosen]
         cases, controls = map(fmt.count, (self.design.cases, self.design.controls))
         self.classes = f"{cases} with {self.condition} and {controls} without"
+        self.shares = [e for test in self.settings.tests for e in self.at_cutoff(test)[:4]]
+        """They are rounded alike, or decimals would come and go in one sentence."""
 
     def area(self, test: str) -> Estimate:
-        return self.view.estimates("auc", AUC, lambda row: self.view.label(test), test=test)[0]
+        return self.view.estimates("auc", AUC, lambda _: self.view.label(test), test=test)[0]
 
     def at_cutoff(self, test: str) -> list[Estimate]:
-        rows = self.view.results.rows("accuracy", test=test).to_dict("records")
-        return [self._measured(row, row["measure"]) for row in rows]
+        """In the order of `MEASURES`: four shares, and two ratios."""
+        found = self.view.estimates("accuracy", SHARE, lambda r: MEASURES[r["measure"]], test=test)
+        return [*found[:4], *(replace(ratio, measure=RATIO) for ratio in found[4:])]
 
     def corrected(self, test: str) -> list[str]:
         found = self.view.results.rows("accuracy", test=test)["corrected"].tolist()
         return [*map(fmt.percent, found[:4]), *(fmt.number(r, digits=2) for r in found[4:])]
 
-    def posteriors(self, test: str) -> list[Estimate]:
-        return [
-            self._measured(row, name)
-            for name in (MEASURES if self.settings.sampled else ())
-            for row in self.view.results.rows("posterior", term=f"{name}[{test}]").to_dict(
-                "records"
-            )
-        ]
-
-    def _measured(self, row: dict, measure: str) -> Estimate:
-        found = Estimate.of(row, MEASURES[measure], level=self.settings.confidence)
-        return replace(found, measure=RATIO if "lr_" in measure else SHARE)
+    def posteriors(self, test: str) -> Iterator[Estimate]:
+        for name, like in zip(MEASURES, self.at_cutoff(test), strict=True):
+            yield from self.view.posteriors(f"{name}[{test}]", like.measure, like.term)
 
     def value(self, test: str) -> float:
         return self.view.results.rows("accuracy", test=test)["cutoff"].iloc[0]

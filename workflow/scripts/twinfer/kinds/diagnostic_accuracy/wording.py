@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from twinfer import formatting as fmt
 from twinfer.estimates import DIFFERENCE, RISK_DIFFERENCE, Estimate
-from twinfer.kinds.diagnostic_accuracy.phrases import MEASURES, Accuracy
+from twinfer.kinds.diagnostic_accuracy.phrases import MEASURES, SHARE, Accuracy
 from twinfer.kinds.diagnostic_accuracy.settings import Settings
 from twinfer.present.compose import compose
 from twinfer.present.references import DELONG, KOOPMAN
@@ -23,8 +23,8 @@ def write(view: View[Settings]) -> Section:
     sentences = [
         _at_cutoff(a, test) for test in (tests if len(tests) <= _MOST_QUOTED else tests[:1])
     ]
-    if a.graded:
-        areas = [f"{quote(e)} for {e.term}" for e in map(a.area, a.graded)]
+    if aucs := [a.area(test) for test in a.graded]:
+        areas = [f"{quote(e, beside=aucs)} for {e.term}" for e in aucs]
         sentences.insert(0, f"the area under the ROC curve (AUC) was {fmt.listing(areas)}")
     if len(tests) == len(a.graded) == 2:
         [found] = view.estimates("comparisons", DIFFERENCE)
@@ -52,7 +52,7 @@ def write(view: View[Settings]) -> Section:
 
 
 def _at_cutoff(a: Accuracy, test: str) -> str:
-    sensitivity, specificity, ppv, npv = map(quote, a.at_cutoff(test)[:4])
+    sensitivity, specificity, ppv, npv = (quote(e, beside=a.shares) for e in a.at_cutoff(test)[:4])
     text = f"{a.rule(test)} had a sensitivity of {sensitivity} and a specificity of {specificity}"
     if test in a.chosen:
         fair = fmt.listing(a.corrected(test)[:2])
@@ -71,21 +71,19 @@ def _prevalence(a: Accuracy) -> str:
 
 
 def _summary(a: Accuracy) -> Table:
-    names = ["AUC", "Positive if", "True positives", "True negatives", *MEASURES.values()]
-    names += ["Corrected sensitivity", "Corrected specificity"] * bool(a.chosen)
-    columns = {"Measure": [fmt.capital(name) for name in names]}
-    for test in a.settings.tests:
-        n = a.view.results.row("counts", test=test)
-        columns[fmt.capital(a.view.label(test))] = [
-            *cells([a.area(test)]),
-            a.cutoff(test),
-            f"{fmt.count(n['true_positive'])}/{fmt.count(a.design.cases)}",
-            f"{fmt.count(n['true_negative'])}/{fmt.count(a.design.controls)}",
-            *cells(a.at_cutoff(test)),
-            *a.corrected(test)[: 2 * bool(a.chosen)],
-        ]
-    if not a.graded:
-        columns = {heading: own[1:] for heading, own in columns.items()}
+    tests, counts = a.settings.tests, a.view.results["counts"]
+    rows = {"AUC": cells([a.area(test) for test in tests])} if a.graded else {}
+    rows["Positive if"] = [a.cutoff(test) for test in tests]
+    for side, n in (("positive", a.design.cases), ("negative", a.design.controls)):
+        rows[f"True {side}s"] = [f"{right:,}/{n:,}" for right in counts[f"true_{side}"]]
+    for own in zip(*map(a.at_cutoff, tests), strict=True):
+        share = own[0].measure is SHARE
+        rows[own[0].term + ", %" * share] = cells([*own, *a.shares * share])[: len(tests)]
+    for at, name in enumerate(["sensitivity", "specificity"] * bool(a.chosen)):
+        rows[f"Corrected {name}"] = [a.corrected(test)[at] for test in tests]
+    columns = {"Measure": [fmt.capital(name) for name in rows]}
+    for at, test in enumerate(tests):
+        columns[fmt.capital(a.view.label(test))] = [row[at] for row in rows.values()]
     notes = [
         f"In brackets, {fmt.level_percent(a.settings.confidence)} confidence intervals.",
         _prevalence(a),
@@ -98,18 +96,15 @@ def _compared(a: Accuracy) -> Table:
     view, found, holm = a.view, [], []
     measures = {"comparisons": DIFFERENCE} if a.graded else {}
     for name, measure in (measures | {"differences": RISK_DIFFERENCE}).items():
-        for row in view.results[name].to_dict("records") if name in view.results.tables else ():
+        for row in view.results.records(name) if name in view.results.tables else ():
             pair = f"{view.label(row['first'])} − {view.label(row['second'])}"
             term = f"{fmt.capital(row.get('measure', 'AUC'))}: {pair}"
             found.append(Estimate.of(row, term, measure=measure, level=a.settings.confidence))
             holm.append(fmt.p_value(row["p_adjusted"]))
-    columns = {
-        "Comparison": [e.term for e in found],
-        f"Difference ({fmt.level_percent(a.settings.confidence)} CI)": [
-            cells([e])[0] for e in found
-        ],
-        "p": [p_cell(e) for e in found],
-    }
+    level = fmt.level_percent(a.settings.confidence)
+    columns = {"Comparison": [e.term for e in found]}
+    columns[f"Difference ({level} CI)"] = [cells([e])[0] for e in found]
+    columns["p"] = [p_cell(e) for e in found]
     columns |= {"Holm's p": holm} if len(a.settings.tests) > 2 else {}
     note = "Shares differ in percentage points." * ("differences" in view.results.tables)
     return table("comparisons", "Tests compared in pairs", columns, [note])
@@ -118,7 +113,7 @@ def _compared(a: Accuracy) -> Table:
 def _detail(a: Accuracy, test: str) -> Table | None:
     if not (a.settings.sampled or test in a.chosen):
         return None
-    columns = side_by_side(a.at_cutoff(test) + a.posteriors(test), "Measure")
+    columns = side_by_side([*a.at_cutoff(test), *a.posteriors(test)], "Measure")
     columns |= {"Corrected": a.corrected(test)} if test in a.chosen else {}
     note = "The intervals take the cut-off as given." * (test in a.chosen)
     return table(

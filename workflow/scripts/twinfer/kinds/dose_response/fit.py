@@ -112,4 +112,6 @@ class Fit:
         if self.status != "determined":
             # A curve that the data do not define would mislead, so the means stand in for it.
             heights, band = np.interp(logs, self.rough.logs, self.rough.means), np.nan
-        return np.array([grid, heights, heights - band, heights + band])
+        # Wald's band around a steep curve would bulge far past either plateau.
+        plateaus = self.point[:2] + self.reach * self.errors[:2] * [-1, 1]
+        return np.array([grid, heights, *np.clip([heights - band, heights + band], *plateaus)])

@@ -47,9 +47,10 @@ class Curves:
         """Its estimate, or why there is none."""
         fit, unit = self.fits[group], self.measures["ec50"].unit
         ends = fit["lowest_dose"], fit["highest_dose"], fit["bracket_upper"]
-        low, high, past = (fmt.with_unit(_dose(end), unit) for end in ends)
+        low, high, past = (fmt.with_unit(fmt.exact(end, 4), unit) for end in ends)
         if fit["status"] == "steep":
-            return f"between {_dose(fit['bracket_lower'])} and {past} (too steep to place closer)"
+            short = fmt.exact(fit["bracket_lower"], 4)
+            return f"between {short} and {past} (too steep to place closer)"
         reasons = {
             "flat": "no clear response"
             + " that suits the fixed values" * (len(self.settings.free) < 4),
@@ -64,7 +65,3 @@ class Curves:
     def instead(self, group: str) -> str:
         """What a table has in place of an estimate, if there is none."""
         return "" if group in self.determined else fmt.capital(self.ec50(group).split(" (")[0])
-
-
-def _dose(value: float) -> str:
-    return fmt.exact(float(f"{value:.4g}"))

@@ -57,6 +57,7 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
         arrays[method] = np.array([grid, *at(grid)])
     tables = {"regression": regression, "bias": bias, "agreement": _agreement(scales, confidence)}
     frames = {name: pd.DataFrame(rows) for name, rows in tables.items()}
+    frames["outliers"] = pd.DataFrame({"line": data.frame.index[found.outliers]})
     return Results(frames, as_facts(found), arrays)
 
 

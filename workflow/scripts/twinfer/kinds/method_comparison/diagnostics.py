@@ -8,7 +8,7 @@ from scipy import special
 from twinfer.kinds.method_comparison.facts import ALPHA, Scatter
 from twinfer.kinds.method_comparison.settings import Settings
 from twinfer.stats import normality
-from twinfer.stats.outliers import count_outliers
+from twinfer.stats.outliers import find_outliers
 from twinfer.stats.trend import sampled_rows, trend
 
 _NORMAL_AT_1_PERCENT = 1.035
@@ -17,9 +17,8 @@ _NORMAL_AT_1_PERCENT = 1.035
 def on_scales(differences: np.ndarray, x: np.ndarray, y: np.ndarray) -> dict[str, np.ndarray]:
     """As they are and, if every result is above 0, in percent of the pair's mean."""
     positive = min(x.min(), y.min()) > 0
-    return {"difference": differences} | (
-        {"percent": 200 * differences / (x + y)} if positive else {}
-    )
+    percent = {"percent": 200 * differences / (x + y)} if positive else {}
+    return {"difference": differences} | percent
 
 
 def scatter(x: np.ndarray, y: np.ndarray, line: np.ndarray, settings: Settings) -> Scatter:
@@ -33,7 +32,7 @@ def scatter(x: np.ndarray, y: np.ndarray, line: np.ndarray, settings: Settings) 
     # Over a range as narrow as sodium's, chance would choose between the scales.
     narrow = np.ptp(x + y) < (x + y).min() / 2
     scale = "difference" if narrow else min(trends, key=lambda scale: abs(trends[scale][0]))
-    outliers = count_outliers(_evened(residuals, abs(x + y)))
+    outliers = find_outliers(_evened(residuals, abs(x + y))).tolist()
     suited = "deming" if scale == "difference" else "weighted_deming"
     method = "passing_bablok" if outliers or trends[scale][1] < ALPHA else suited
     differences = on_scales(y - x, x, y)[scale]
@@ -54,9 +53,8 @@ def scatter(x: np.ndarray, y: np.ndarray, line: np.ndarray, settings: Settings) 
 
 def _relative(residuals: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """With the intercept refitted, since its error would swamp the lowest samples' residuals."""
-    return (
-        residuals - np.quantile(residuals, 0.5, weights=1 / sizes, method="inverted_cdf")
-    ) / sizes
+    intercept = np.quantile(residuals, 0.5, weights=1 / sizes, method="inverted_cdf")
+    return (residuals - intercept) / sizes
 
 
 def _evened(residuals: np.ndarray, sizes: np.ndarray) -> np.ndarray:

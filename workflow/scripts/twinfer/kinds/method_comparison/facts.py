@@ -17,7 +17,8 @@ class Scatter:
     """`difference` or `percent`: the one on which the spread is steadier."""
     spread_p: dict[str, float]
     """By scale, for a trend in the size of the residuals with concentration."""
-    outliers: int
+    outliers: list[int]
+    """The places of the pairs that lie far from the line."""
     linearity_p: float | None
     trend_p: float
     """For a trend in the differences, on `scale`, with concentration."""

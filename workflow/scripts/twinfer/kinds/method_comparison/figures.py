@@ -81,11 +81,11 @@ def _differences(axes: Axes, c: Comparison, scale: str) -> None:
     if percent:
         note(axes, "Differences are in percent of each pair's mean.")
     found = c.agreement(scale)
-    texts = fmt.estimates([e.span for e in found])
+    texts = fmt.alike([e.span for e in found])
     for e, text, dashes in zip(found, texts, ("-", "--", "--"), strict=True):
         axes.axhspan(e.lower, e.upper, color=INK, alpha=0.1, linewidth=0)
         axes.axhline(e.estimate, color=INK, linestyle=dashes, linewidth=1)
-        write(axes, 1.02, e.estimate, text.split(" (")[0], place=axes.get_yaxis_transform())
+        write(axes, 1.02, e.estimate, text[0], place=axes.get_yaxis_transform())
     difference = fmt.heading(f"{c.candidate} − {c.reference}", "%" if percent else c.unit)
     label_axes(axes, fmt.heading("Mean of the two methods", c.unit), difference)
 
@@ -95,16 +95,13 @@ def _bias(c: Comparison) -> Chart:
     grid, *heights = view.results.arrays[c.found.method]
     figure, axes = new_plot(f"Bias of {c.candidate} against the allowable bias", view.sizes)
     draw_scatter(axes, x, y - x, [Curve(grid, *(heights - grid))], colour=view.colour)
-    most = np.array([max(size.at(at) for size in view.settings.allowable or ()) for at in grid])
+    most = np.array([view.settings.allowed(level) for level in grid])
     axes.plot(grid, np.c_[-most, most], color=ALERT, linestyle="--", linewidth=1)
     rows = view.results.rows("bias", method=c.found.method)
     axes.vlines(rows["level"], rows["lower"], rows["upper"], color=INK, linewidth=2)
     draw_guide(axes, y=0)
-    label_axes(
-        axes,
-        fmt.heading(c.reference, c.unit),
-        fmt.heading(f"{c.candidate} − {c.reference}", c.unit),
-    )
+    difference = fmt.heading(f"{c.candidate} − {c.reference}", c.unit)
+    label_axes(axes, fmt.heading(c.reference, c.unit), difference)
     caption = (
         f"The line is the bias by {c.name} regression, with its confidence band. Bars mark "
         "the decision levels, and dashed lines the allowable bias."

@@ -1,6 +1,5 @@
 """Names and estimates that the wording and the figures share."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -37,38 +36,30 @@ class Comparison:
         self.reference, self.candidate = map(view.label, columns)
         self.unit = view.unit(columns[0]) or view.unit(columns[1])
         self.name = METHODS[self.found.method]
-        self.line = self.regression(self.found.method)
-        self.bias = self.biases(self.found.method)
+        self.line, self.bias = self.regression(self.found.method), self.biases(self.found.method)
+        self.rows = view.results.records("bias", method=self.found.method)
+        self.equation = "a slope of {} and an intercept of {}".format(*map(quote, self.line))
 
     def level(self, value: float) -> str:
         return fmt.with_unit(fmt.exact(value), self.unit)
 
-    def _found(self, row: Mapping[Any, Any], term: str, measure: Measure) -> Estimate:
-        name, level = fmt.capital(METHODS[row["method"]]), self.view.settings.confidence
-        return Estimate.of(row, term, measure=measure, level=level, method=name)
-
     def regression(self, method: str) -> list[Estimate]:
-        intercept, slope = self.view.results.rows("regression", method=method).to_dict("records")
-        return [
-            self._found(slope, "slope", Measure("slope", "ratio", 1.0)),
-            self._found(intercept, "intercept", Measure("intercept", unit=self.unit)),
-        ]
+        """The slope, and then the intercept."""
+        intercept, slope = self._by(method, "regression", Measure("intercept", unit=self.unit))
+        return [replace(slope, measure=Measure("slope", "ratio", 1.0)), intercept]
 
     def biases(self, method: str) -> list[Estimate]:
-        return [
-            self._found(row, f"bias at {self.level(row['level'])}", Measure("bias", unit=self.unit))
-            for row in self.view.results.rows("bias", method=method).to_dict("records")
-        ]
+        bias = Measure("bias", unit=self.unit)
+        return self._by(method, "bias", bias, lambda row: f"bias at {self.level(row['level'])}")
+
+    def _by(self, method: str, table: str, measure: Measure, term: Any = "term") -> list[Estimate]:
+        rows = self.view.estimates(table, measure, term)
+        own = zip(rows, self.view.results[table]["method"], strict=True)
+        return [replace(e, method=fmt.capital(METHODS[by])) for e, by in own if by == method]
 
     def agreement(self, scale: str) -> list[Estimate]:
-        measure = Measure("difference", unit="%" if scale == "percent" else self.unit)
-        return self.view.estimates(
-            "agreement", measure, lambda r: AGREEMENT[r["term"]], scale=scale
-        )
-
-    @property
-    def equation(self) -> str:
-        return f"a slope of {quote(self.line[0])} and an intercept of {quote(self.line[1])}"
+        size = Measure("difference", unit="%" if scale == "percent" else self.unit)
+        return self.view.estimates("agreement", size, lambda r: AGREEMENT[r["term"]], scale=scale)
 
 
 def rated(view: View[Settings], table: str = "agreement") -> list[Estimate]:

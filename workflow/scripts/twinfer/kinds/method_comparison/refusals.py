@@ -43,8 +43,8 @@ def check(data: Data, settings: Settings) -> None:
         return
     for use in settings.uses([]):
         require_variation(frame[use.column], use.key)
-    ranks = frame.iloc[:: 1 + len(frame) // 5000].rank()
-    if not ranks.corr().iloc[0, 1] * np.sqrt(len(ranks) - 1) > 1.645:
+    some = frame.iloc[:: 1 + len(frame) // 5000]
+    if not some.corr("spearman").iloc[0, 1] * np.sqrt(len(some) - 1) > 1.645:
         raise UserError(
             f'"{settings.candidate}" does not clearly rise with "{settings.reference}", so no line '
             "can be fitted. Check that each row holds one sample's two results, and that the "

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from twinfer import formatting as fmt
-from twinfer.estimates import Measure
+from twinfer.estimates import Estimate, Measure
 from twinfer.kinds.method_comparison.facts import ALPHA, MOST_RESAMPLED, SUBSET, SUBSETS, Ratings
 from twinfer.kinds.method_comparison.phrases import METHODS, RATED, Comparison, rated
 from twinfer.kinds.method_comparison.settings import Settings
 from twinfer.present.compose import compose
+from twinfer.present.outliers import outlier_check
 from twinfer.present.section import Check, Section, Table
 from twinfer.present.sentences import posterior_sentence, quote
-from twinfer.present.tables import cells, column, side_by_side, table
+from twinfer.present.tables import column, side_by_side, table
 from twinfer.present.view import View
 
 _REFERENCES = (
@@ -36,15 +37,11 @@ def write(view: View[Settings]) -> Section:
         return _ratings(view)
     c = Comparison(view)
     mean, *limits = c.agreement(c.found.scale)
-    ends = [fmt.with_unit(text.split(" (")[0], mean.measure.unit) for text in cells(limits)]
+    ends = [fmt.with_unit(x, mean.measure.unit) for x, *_ in fmt.alike([e.span for e in limits])]
     biases = [f"{quote(e)} {e.term.removeprefix('bias ')}" for e in c.bias]
-    terms = ["slope", "intercept", *(f"bias[{at:.12g}]" for at in _leading(c)["level"])]
+    terms = ["slope", "intercept", *(f"bias[{row['level']:.12g}]" for row in c.rows)]
     like = dict(zip(terms, [*c.line, *c.bias], strict=True))
-    labels, sampled = {term: e.term for term, e in like.items()}, view.settings.sampled
-    posteriors = [
-        replace(e, term=labels[e.term], measure=like[e.term].measure)
-        for e in (view.estimates("posterior", mean.measure) if sampled else ())
-    ]
+    posteriors = [p for term, e in like.items() for p in view.posteriors(term, e.measure, e.term)]
     methods = view.results["regression"]["method"].unique()
     every = [e for method in methods for e in c.regression(method) + c.biases(method)]
     agreement = {"Term": [fmt.capital(e.term) for e in (mean, *limits)]}
@@ -62,7 +59,7 @@ def write(view: View[Settings]) -> Section:
             f"{ends[0]} to {ends[1]}.",
         ],
         paragraphs=[posterior_sentence(model, [e for e in posteriors if e.term == "slope"])],
-        methods=_methods(c, sampled),
+        methods=_methods(c),
         conventions=[
             "Passing–Bablok coefficients had that method's rank-based intervals, and Deming "
             "coefficients the jackknife's. Limits of agreement were the mean difference ± 1.96 SD, "
@@ -76,45 +73,34 @@ def write(view: View[Settings]) -> Section:
         ],
         checks=_checks(c),
         references=_REFERENCES,
-        posterior=labels,
+        posterior={term: e.term for term, e in like.items()},
     )
-
-
-def _leading(c: Comparison) -> dict[str, list]:
-    rows = c.view.results.rows("bias", method=c.found.method)
-    return {name: rows[name].tolist() for name in rows.columns}
 
 
 def _verdicts(c: Comparison) -> Iterator[str]:
-    sizes, rows = [size.words(c.unit) for size in c.view.settings.allowable or ()], _leading(c)
-    limit = f"the allowable {fmt.listing(sizes, 'or')}" + " (whichever is greater)" * (
-        len(sizes) > 1
-    )
+    sizes = [size.words(c.unit) for size in c.view.settings.allowable or ()]
+    limit = f"the allowable {fmt.listing(sizes, 'or')}{' (whichever is greater)' * bool(sizes[1:])}"
     for verdict, verb in _VERDICTS.items():
-        judged = zip(rows["level"], rows.get("verdict", ()), strict=False)
-        if levels := [fmt.exact(level) for level, own in judged if own == verdict]:
+        if levels := [fmt.exact(row["level"]) for row in c.rows if row.get("verdict") == verdict]:
             yield f"At {fmt.with_unit(fmt.listing(levels), c.unit)} it {verb} {limit}."
             limit = "that limit"
 
 
 def _bias_table(c: Comparison) -> Table:
-    rows, unit = _leading(c), f", {c.unit}" * bool(c.unit)
-    percent = replace(c.bias[0], method="", measure=Measure("bias", unit="%"))
-    spans = zip(rows["percent"], rows["percent_lower"], rows["percent_upper"], strict=True)
-    columns = {f"Level{unit}": [fmt.exact(level) for level in rows["level"]]}
+    unit, percent = f", {c.unit}" * bool(c.unit), Measure("bias", unit="%")
+    spans = [(row["percent"], row["percent_lower"], row["percent_upper"]) for row in c.rows]
+    columns = {f"Level{unit}": [fmt.exact(row["level"]) for row in c.rows]}
     columns |= column([replace(e, method="") for e in c.bias])
-    columns |= column([replace(percent, estimate=e, lower=low, upper=up) for e, low, up in spans])
+    columns |= column([Estimate("", *own, measure=percent, level=c.bias[0].level) for own in spans])
     notes = [f"{fmt.capital(c.name)} regression, with {c.equation}; {c.view.sizes}."]
-    if "verdict" in rows:
-        columns[f"Allowable{unit}"] = [
-            f"±{fmt.exact(float(f'{a:.4g}'))}" for a in rows["allowable"]
-        ]
-        columns["Verdict"] = [fmt.capital(verdict) for verdict in rows["verdict"]]
+    if c.view.settings.allowable:
+        columns[f"Allowable{unit}"] = [f"±{fmt.exact(row['allowable'], 4)}" for row in c.rows]
+        columns["Verdict"] = [fmt.capital(row["verdict"]) for row in c.rows]
         notes.append("A bias is within or beyond the allowable only if its whole interval is.")
     return table("bias", f"Bias of {c.candidate} against {c.reference}", columns, notes)
 
 
-def _methods(c: Comparison, sampled: bool) -> Iterator[str]:
+def _methods(c: Comparison) -> Iterator[str]:
     settings, found = c.view.settings, c.found
     why = {
         "deming": "the scatter suited a constant SD",
@@ -139,7 +125,7 @@ def _methods(c: Comparison, sampled: bool) -> Iterator[str]:
             f"The bootstrap and the jackknife used {SUBSETS} random subsets of {SUBSET} pairs, "
             "and their spread was rescaled to the whole sample."
         )
-    if sampled:
+    if settings.sampled:
         weights = " and the classical fit's weights" * (found.sampled != "deming")
         yield f"The Bayesian model was Deming's, with normal true values{weights}."
 
@@ -163,18 +149,17 @@ def _checks(c: Comparison) -> Iterator[Check]:
     text = f"{shown}, so the limits of agreement are only a rough guide" * bool(shown)
     steady = "show no clear trend, change of spread or departure from normality"
     yield Check("Limits of agreement", not shown, f"The differences {scale} {text or steady}.")
-    text = f"{fmt.count(found.outliers, 'pair lies', 'pairs lie')} far from the line. Nothing was "
-    text += "removed: look for a clerical error or an interference."
-    yield Check("Outliers", not found.outliers, text if found.outliers else "No outlier was found.")
+    yield outlier_check(c.view.results, "pair", "the line")
     low, high = found.span
-    if outside := [c.level(at) for at in _leading(c)["level"] if not low <= at <= high]:
-        text = (
-            f"The samples do not reach {fmt.listing(outside)}, so the bias there is extrapolated."
-        )
+    if outside := [c.level(row["level"]) for row in c.rows if not low <= row["level"] <= high]:
+        text = f"The samples do not reach {fmt.listing(outside)}, where bias is extrapolated."
         yield Check("Range", False, text)
-    if any(e.lower == e.upper for e in c.bias + c.line):
-        text = "Results tie so often that an interval has no width, and is too narrow. "
-        yield Check("Ties", False, text + "Use unrounded results, or `method: deming`.")
+    if any(e.estimate in e.span[1:] for e in c.line) or any(e.lower == e.upper for e in c.bias):
+        text = (
+            "Results tie so often that a coefficient lies on its own limit. Rounding then holds "
+            "the line, and may narrow its intervals. Use unrounded results, or `method: deming`."
+        )
+        yield Check("Ties", False, text)
     if n < _ADVISED_PAIRS:
         text = f"With {n} pairs the bootstrap's limits may be too narrow. CLSI EP09 asks for 40."
         yield Check("Number of samples", False, text)

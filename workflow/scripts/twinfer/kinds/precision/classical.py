@@ -14,7 +14,8 @@ from twinfer.data import Data
 from twinfer.kinds.precision.refusals import cells, replicated, samples
 from twinfer.kinds.precision.settings import TOTAL, WITHIN, Settings
 from twinfer.results import Results
-from twinfer.stats.outliers import count_outliers
+from twinfer.stats.outliers import find_outliers
+from twinfer.stats.student import satterthwaite
 
 _VERIFYING = 0.05
 
@@ -23,7 +24,7 @@ _VERIFYING = 0.05
 @np.errstate(invalid="ignore", divide="ignore")
 def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Results:
     sources, groups = [*(settings.nested or ()), WITHIN], samples(data.frame, settings)
-    components, anovas, summaries, claims, arrays = {}, {}, [], [], {}
+    components, anovas, summaries, outliers, claims, arrays = {}, {}, [], [], [], {}
     for group, frame in groups.items():
         y = frame[settings.outcome].to_numpy()
         df, squares, expected = _anova(y, cells(frame, settings))
@@ -36,8 +37,9 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
         own[["cv", "cv_lower", "cv_upper"]] = own[["estimate", "lower", "upper"]] / mean
         components[group], arrays[group] = own, expected
         anovas[group] = pd.DataFrame({"df": df, "mean_square": squares}, sources[: len(df)])
-        outliers = count_outliers(y, _rounding_step(y))
-        summaries.append({"group": group, "n": len(y), "mean": y.mean(), "outliers": outliers})
+        far = find_outliers(y, _rounding_step(y))
+        outliers += [(group, frame.index[at], y[at]) for at in far]
+        summaries.append({"group": group, "n": len(y), "mean": y.mean(), "outliers": len(far)})
         claimed = {s: size.at(y.mean()) for s, size in settings.claim_for(group) if size}
         for source, sd in claimed.items():
             observed, freedom = own["estimate"][source], own["df"][source]
@@ -53,6 +55,7 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
         "components": pd.concat(components, names=["group", "source"]).reset_index(),
         "anova": pd.concat(anovas, names=["group", "source"]).reset_index(),
         "samples": pd.DataFrame(summaries),
+        "outliers": pd.DataFrame(outliers, columns=["group", "line", "value"]),
     }
     if claims:
         names = ["group", "source", "estimate", "claim", "df", "verification_limit", "verdict"]
@@ -86,7 +89,7 @@ def _components(
     weights = np.linalg.inv(expected)
     parts = np.vstack([weights, weights.sum(axis=0)]) * (expected @ variances)
     variances = np.r_[variances, variances.sum()]
-    freedom = np.where(variances > 0, variances**2 / (parts**2 / df).sum(axis=1), np.nan)
+    freedom = np.where(variances > 0, satterthwaite(parts.T, df[:, None]), np.nan)
     usable = np.where(freedom > 1 - 1e-9, freedom, np.nan)
     tails = np.array([[1 - settings.confidence], [1 + settings.confidence]]) / 2
     lower, upper = np.sqrt(variances * usable / special.chdtri(usable, tails))

@@ -71,7 +71,7 @@ def _results(c: Components) -> Chart:
             draw_guide(axes, y=edge, linestyle="--")
         label_axes(axes, title=c.sample(group) * (len(groups) > 1))
     caption = "Lines mark the mean ± 2 total SDs."
-    if c.nested:
+    if c.nested and c.within:
         caption += f" A stroke joins the replicates of one {c.view.label(c.nested[-1])}."
     return Chart("results", figure, caption + first_shown(_MOST_PANELS, len(groups), "samples"))
 

@@ -8,6 +8,7 @@ from twinfer.estimates import Estimate
 from twinfer.kinds.precision.phrases import VERDICTS, Components
 from twinfer.kinds.precision.settings import TOTAL, Settings
 from twinfer.present.compose import compose
+from twinfer.present.outliers import outlier_check
 from twinfer.present.section import Check, Section, Table
 from twinfer.present.sentences import posterior_sentence, quote
 from twinfer.present.tables import column, side_by_side, table
@@ -66,7 +67,7 @@ def _finding(c: Components) -> str:
         if len(found) > _MOST_QUOTED:
             known = sorted((e for e in found if e.estimate >= 0), key=lambda e: e.estimate)
             return f"{name} ranged from {quote(known[0])} to {quote(known[-1])}"
-        each = [quote(e) if e.estimate >= 0 else "unknown" for e in found]
+        each = [quote(e, beside=found) if e.estimate >= 0 else "unknown" for e in found]
         return f"{name} was {fmt.listing(each)}"
 
     means = fmt.with_unit(fmt.listing([c.mean(group) for group in c.means]), c.unit)
@@ -157,15 +158,8 @@ def _components(c: Components, pairs: list[tuple[str, str]]) -> Table:
     return table("components", "Components of imprecision", columns, [note * unlimited])
 
 
-def _checks(c: Components) -> Iterator[Check | None]:
-    results = c.view.results
-    odd = results["samples"].query("outliers > 0")
-    text = (
-        f"{fmt.count(odd['outliers'].sum(), 'result lies', 'results lie')} far from the rest, for "
-        f"{fmt.listing([c.sample(group) for group in odd['group']])}. Nothing was removed, and one "
-        "such result can inflate an SD: look for its cause."
-    )
-    yield Check("Outliers", odd.empty, "No outlier was found." if odd.empty else text)
+def _checks(c: Components) -> Iterator[Check]:
+    yield outlier_check(c.view.results, "result", "the rest")
     if tied := [c.sample(group) for group, variance in c.within.items() if not variance]:
         text = (
             f"Replicates never differ for {fmt.listing(tied)}, so rounding hides their scatter, "

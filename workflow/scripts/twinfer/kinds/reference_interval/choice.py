@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from twinfer.kinds.reference_interval import ranks
 from twinfer.kinds.reference_interval.methods import Limits
 from twinfer.kinds.reference_interval.settings import SMALLEST_SAMPLE, Settings
 from twinfer.stats import normality
+from twinfer.stats.order_statistics import fewest_for_interval
 
 
 @dataclass(frozen=True)
@@ -43,13 +43,13 @@ def choose(
 ) -> Choice:
     """A model's own interval never leads: a small sample can hide tails that it would miss."""
     n = len(ordered)
-    if "nonparametric" in limits and n >= ranks.fewest_for_interval(settings):
+    if "nonparametric" in limits and n >= fewest_for_interval(settings.tail, settings.confidence):
         interval = "tail" if settings.outliers == "remove" else "rank"
         return Choice("enough_for_ranks", "nonparametric", interval)
     usable = {
         name for name, own in limits.items() if n >= SMALLEST_SAMPLE and _possible(own, ordered)
     }
-    interval = "tail" if n >= max(SMALLEST_SAMPLE, ranks.fewest_for_tail(settings)) else ""
+    interval = "tail" if n >= settings.fewest_for_tail else ""
     normal = "parametric" in usable and shape.misfit < normality.CRITICAL_VALUE
     if normal and not ("box_cox" in limits and _skew_could_matter(ordered, shape)):
         return Choice("normal", "parametric", interval)

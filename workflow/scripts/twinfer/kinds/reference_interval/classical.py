@@ -12,7 +12,7 @@ from twinfer.kinds.reference_interval.facts import Mixing, Recording
 from twinfer.kinds.reference_interval.group import Group, establish
 from twinfer.kinds.reference_interval.routine import classical as indirect
 from twinfer.kinds.reference_interval.routine.mixing import looks_mixed
-from twinfer.kinds.reference_interval.settings import EVERYONE, SMALLEST_SAMPLE, Settings
+from twinfer.kinds.reference_interval.settings import EVERYONE, Settings
 from twinfer.kinds.reference_interval.tally import POOLED_ABOVE, Tally, members
 from twinfer.results import Results, as_facts
 from twinfer.stats.extremes import binary_unit
@@ -27,7 +27,7 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
     censored, lines = data.below_limit[settings.outcome], data.frame.index.to_numpy()
     unit, levels, limits, summaries, outliers, verdicts = binary_unit(values), {}, [], [], [], []
     mixed = {}
-    for name, rows in members(data.frame, settings).items():
+    for name, rows in members(data, settings).items():
         # Nothing under the highest detection limit has a known rank.
         floor = values[rows][censored[rows]].max(initial=-np.inf)
         ranked = np.where(censored[rows] | (values[rows] < floor), -np.inf, values[rows])
@@ -84,7 +84,7 @@ def _summary(group: Group, floor: float, unit: float) -> dict[str, Any]:
 
 def _plausible(group: Group, settings: Settings) -> np.ndarray:
     """Out to the fences and to the limits' outer bounds, whichever are further."""
-    if len(group.used) < max(SMALLEST_SAMPLE, ranks.fewest_for_tail(settings)):
+    if len(group.used) < settings.fewest_for_tail:
         return np.full(2, np.nan)
     low, high = (
         ranks.tail_bounds(group.used, share, settings)

@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
 from twinfer import formatting as fmt
 from twinfer.estimates import Estimate, Measure
-from twinfer.kinds.reference_interval import phrases
+from twinfer.kinds.reference_interval.phrases import (
+    METHODS,
+    Intervals,
+)
 from twinfer.kinds.reference_interval.routine import figures as indirect
 from twinfer.kinds.reference_interval.settings import EVERYONE, Settings
 from twinfer.kinds.reference_interval.tally import members
@@ -32,46 +34,39 @@ _OWN_INTERVAL = {
 
 
 def draw(view: View[Settings]) -> Iterator[Chart]:
-    settings, groups = view.settings, phrases.groups(view)
-    values = view.data.frame[settings.outcome].to_numpy()
-    censored, rows = view.data.below_limit[settings.outcome], members(view.data.frame, settings)
-    if view.data.person is not None:
-        first = ~pd.Index(view.data.person).duplicated()
-        rows = {name: own[first[own]] for name, own in rows.items()}
+    c, settings = Intervals(view), view.settings
+    values, groups = view.data.frame[settings.outcome].to_numpy(), c.groups
+    censored, rows = view.data.below_limit[settings.outcome], members(view.data, settings)
     shown = groups if len(groups) <= _MOST_PANELS else groups[:1]
     measured = {g.group: np.sort(values[rows[g.group]][~censored[rows[g.group]]]) for g in shown}
-    yield _distribution(view, shown, measured)
+    yield _distribution(c, shown, measured)
     if len(shown) < len(groups):
-        yield from _by_group(view)
+        yield from _by_group(c)
     if len(settings.methods) > 1 and not (settings.routine or censored.any()):
-        yield from _by_method(view, shown)
-        yield from _normality(view, shown[1:] or shown, measured)
+        yield from _by_method(c, shown)
+        yield from _normality(c, shown[1:] or shown, measured)
 
 
-def _distribution(
-    view: View[Settings], groups: list[Any], measured: dict[str, np.ndarray]
-) -> Chart:
+def _distribution(c: Intervals, groups: list[Any], measured: dict[str, np.ndarray]) -> Chart:
     tall = 1 + 7.5 * len(groups) if len(groups) > 1 else None
     each = [
-        f"{phrases.name(view, g.group)}: " * (len(groups) > 1)
-        + f"{phrases.interval(view, g)} (n = {g.n:,})"
+        f"{c.name(g.group)}: " * (len(groups) > 1) + f"{c.interval(g)} (n = {g.n:,})"
         for g in groups
     ]
-    figure = new_figure(phrases.subject(view), "; ".join(each), lines=tall)
+    figure = new_figure(c.subject, "; ".join(each), lines=tall)
     all_axes = figure.subplots(len(groups), sharex=True, squeeze=False)[:, 0]
-    limits = view.results.rows("limits", leads=True)["estimate"].dropna()
-    existing = view.settings.verify and [view.settings.verify.lower, view.settings.verify.upper]
-    routine, everyone = view.settings.routine, measured[EVERYONE]
-    extent = indirect.extent(view, everyone) if routine else _extent(everyone)
+    limits = c.results.rows("limits", leads=True)["estimate"].dropna()
+    routine, everyone = c.settings.routine, measured[EVERYONE]
+    extent = indirect.extent(c, everyone) if routine else _extent(everyone)
     draw_values = indirect.draw_parts if routine else _draw_values
-    ends = np.array([*extent, *limits, *(existing or [])], dtype=float)
+    ends = np.array([*extent, *limits, *c.settings.existing], dtype=float)
     shown = np.array([np.nanmin(ends), np.nanmax(ends)])
     for axes, group in zip(all_axes, groups, strict=True):
-        key = draw_values(view, axes, group, measured[group.group], shown)
-        key |= _draw_limits(view, axes, group)
+        key = draw_values(c, axes, group, measured[group.group], shown)
+        key |= _draw_limits(c, axes, group)
         legend(figure, key)
-        label_axes(axes, title=phrases.name(view, group.group) * (len(groups) > 1))
-    label_axes(all_axes[-1], view.axis_label(view.settings.outcome))
+        label_axes(axes, title=c.name(group.group) * (len(groups) > 1))
+    label_axes(all_axes[-1], c.view.axis_label(c.settings.outcome))
     return Chart("distribution", figure, role="main")
 
 
@@ -85,7 +80,7 @@ def _extent(ordered: np.ndarray) -> np.ndarray:
 
 
 def _draw_values(
-    view: View[Settings], axes: Axes, group: Any, ordered: np.ndarray, shown: np.ndarray
+    c: Intervals, axes: Axes, group: Any, ordered: np.ndarray, shown: np.ndarray
 ) -> Key:
     key: Key = {}
     low, high = np.minimum(shown[0], group.lower_fence), np.maximum(shown[1], group.upper_fence)
@@ -100,9 +95,9 @@ def _draw_values(
         ends, height = group.detection_limit - np.array([reach, 0]), group.below_detection / reach
         look: dict[str, Any] = {"facecolor": "white", "edgecolor": colour(0), "hatch": "////"}
         key["Below detection"] = axes.fill_between(ends, height * (width or 1), lw=0.6, **look)
-    flagged = view.results.rows("outliers", group=group.group)["value"].to_numpy()
+    flagged = c.results.rows("outliers", group=group.group)["value"].to_numpy()
     drawn = np.fmin(np.fmax(flagged, low), high)
-    fate = "Removed" if view.settings.outliers == "remove" else "Flagged"
+    fate = "Removed" if c.settings.outliers == "remove" else "Flagged"
     for symbol, own in (("<", flagged < drawn), (">", flagged > drawn), ("x", flagged == drawn)):
         if len(at := np.unique(drawn[own])):
             at = at[np.linspace(0, len(at) - 1, min(len(at), 200)).astype(int)]
@@ -112,9 +107,9 @@ def _draw_values(
     return key
 
 
-def _draw_limits(view: View[Settings], axes: Axes, group: Any) -> Key:
+def _draw_limits(c: Intervals, axes: Axes, group: Any) -> Key:
     key: Key = {}
-    for limit in phrases.leading(view, group).values():
+    for limit in c.leading(group).values():
         if not np.isnan(limit.estimate):
             key["Limit"] = axes.axvline(limit.estimate, color=INK, linewidth=1.2)
         if limit.bounds:
@@ -122,54 +117,48 @@ def _draw_limits(view: View[Settings], axes: Axes, group: Any) -> Key:
             low = min(0, limit.upper) if np.isnan(limit.lower) else limit.lower
             band = Rectangle((low, 0), limit.upper - low, 1, color=INK, alpha=0.14, linewidth=0)
             axes.add_artist(band).set_transform(axes.get_xaxis_transform())
-            key[f"{phrases.bounds_name(view)} of the limit"] = band
+            key[f"{c.bounds} of the limit"] = band
             if group.interval == "tail":
                 note(axes, "A band that reaches the end of the axis continues beyond it.")
-    if given := view.settings.verify:
-        for end in (end for end in (given.lower, given.upper) if end is not None):
-            key["Existing limit"] = axes.axvline(end, color=colour(2), linestyle="--", lw=1.1)
+    for end in (end for end in c.settings.existing if end is not None):
+        key["Existing limit"] = axes.axvline(end, color=colour(2), linestyle="--", lw=1.1)
     return key
 
 
-def _estimate(view: View[Settings], row: dict[Any, Any], term: str, series: str) -> Estimate:
-    outcome, level = view.settings.outcome, view.settings.confidence
-    measure = Measure(view.label(outcome), null=None, unit=view.unit(outcome))
+def _estimate(c: Intervals, row: dict[Any, Any], term: str, series: str) -> Estimate:
+    measure, level = Measure(c.label, null=None, unit=c.unit), c.settings.confidence
     return Estimate.of(row, term, measure=measure, level=level, method=fmt.capital(series))
 
 
-def _by_group(view: View[Settings]) -> Iterator[Chart]:
+def _by_group(c: Intervals) -> Iterator[Chart]:
     """For more groups than have room for a histogram each."""
-    rows = view.results.rows("limits", leads=True).dropna(subset="estimate").to_dict("records")
-    found = [
-        _estimate(view, r, phrases.name(view, r["group"]), f"{r['limit']} limit") for r in rows
-    ]
-    title = f"{phrases.subject(view)} by {phrases.partitioned_by(view)}"
+    rows = c.results.rows("limits", leads=True).dropna(subset="estimate").to_dict("records")
+    found = [_estimate(c, r, c.name(r["group"]), f"{r['limit']} limit") for r in rows]
+    title = f"{c.subject} by {c.by}"
     if len({limit.term for limit in found}) > 1:
         caption = "Groups with no interval are left out."
-        yield forest("groups", title, view.sizes, found, caption, credible=view.settings.routine)
+        yield forest("groups", title, c.view.sizes, found, caption, credible=c.settings.routine)
 
 
-def _by_method(view: View[Settings], groups: list[Any]) -> Iterator[Chart]:
+def _by_method(c: Intervals, groups: list[Any]) -> Iterator[Chart]:
     found, grouped = [], {}
     for group, method in itertools.product(groups, _OWN_INTERVAL):
         interval = (method == group.method and group.interval) or _OWN_INTERVAL[method]
-        rows = view.results.rows("limits", group=group.group, method=method, interval=interval)
-        heading = phrases.name(view, group.group) * (len(groups) > 1)
+        rows = c.results.rows("limits", group=group.group, method=method, interval=interval)
+        heading = c.name(group.group) * (len(groups) > 1)
         for row in rows.dropna(subset="estimate").to_dict("records"):
-            found.append(_estimate(view, row, f"{heading} {row['limit']}", phrases.METHODS[method]))
+            found.append(_estimate(c, row, f"{heading} {row['limit']}", METHODS[method]))
             grouped[found[-1].term] = heading, f"{row['limit']} limit"
     caption = (
         "The parametric and robust methods assume symmetry, so on skewed values they depart from "
         "the others and are wrong."
     )
     if found:
-        title = f"Reference limits of {view.label(view.settings.outcome)} by each method"
-        yield forest("methods", title, view.sizes, found, caption, grouped=grouped)
+        title = f"Reference limits of {c.label} by each method"
+        yield forest("methods", title, c.view.sizes, found, caption, grouped=grouped)
 
 
-def _normality(
-    view: View[Settings], groups: list[Any], measured: dict[str, np.ndarray]
-) -> Iterator[Chart]:
+def _normality(c: Intervals, groups: list[Any], measured: dict[str, np.ndarray]) -> Iterator[Chart]:
     if not (groups := [group for group in groups if not np.isnan(group.misfit)]):
         return
     used = [measured[group.group] for group in groups]
@@ -180,8 +169,8 @@ def _normality(
             _box_cox(values / group.median, group.power)
             for values, group in zip(used, groups, strict=True)
         ]
-    figure = new_figure(f"Normal Q–Q plot of {view.label(view.settings.outcome)}", view.sizes)
-    names = [phrases.name(view, group.group) for group in groups if len(groups) > 1]
+    figure = new_figure(f"Normal Q–Q plot of {c.label}", c.view.sizes)
+    names = [c.name(group.group) for group in groups if len(groups) > 1]
     for axes, title in zip(panels(figure, len(samples), sharey=True), samples, strict=True):
         draw_qq(axes, samples[title], names)
         label_axes(axes, title=title)

@@ -11,7 +11,7 @@ from twinfer.kinds.reference_interval.robust import Biweight
 from twinfer.kinds.reference_interval.settings import METHODS, Settings
 from twinfer.kinds.reference_interval.tally import Tally
 from twinfer.resampling.intervals import Bounds
-from twinfer.stats.order_statistics import at_position
+from twinfer.stats.order_statistics import at_position, fewest_for_interval
 
 
 @dataclass
@@ -43,10 +43,10 @@ def estimate(ordered: np.ndarray, settings: Settings) -> dict[str, Limits | str]
 
 def _nonparametric(ordered: np.ndarray, shares: np.ndarray, settings: Settings) -> Limits | str:
     n = len(ordered)
-    if n < (needed := ranks.fewest_for_limit(settings)):
+    if n < (needed := settings.fewest_for_limit):
         return f"A limit needs at least {needed:,} values."
     bounds = [Bounds(*ranks.rank_bounds(ordered, share, settings)) for share in shares]
-    if n < (needed := ranks.fewest_for_interval(settings)):
+    if n < (needed := fewest_for_interval(settings.tail, settings.confidence)):
         bounds = [Bounds(note=f"A rank interval needs at least {needed:,} values.")] * len(shares)
     return Limits(at_position(ordered, shares * (n + 1)), {"rank": bounds})
 

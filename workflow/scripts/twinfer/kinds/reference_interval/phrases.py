@@ -1,11 +1,9 @@
 """Names and limits as the figures, tables and sentences all give them."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
-
-import pandas as pd
 
 from twinfer import formatting as fmt
 from twinfer.kinds.reference_interval.facts import Recording
@@ -36,16 +34,17 @@ class Limit:
     positive: bool
 
     @classmethod
-    def of(cls, view: View[Settings], row: Any, group: Any) -> "Limit":
+    def of(cls, row: Any, group: Any, step: float) -> "Limit":
         """From a row of `limits`. Ranked values keep the digits that they were recorded with."""
         sizes = [(row.upper - row.lower) / 2, abs(row.estimate - group.median)]
         precision = min((size for size in sizes if size > 0), default=0)
         ranked = row.method == "nonparametric" and not row.note.startswith("A limit needs")
+        indirect = row.method == "indirect"
         if row.interval == "tail" or (ranked and row.interval != "bca"):
-            precision = max(precision, 10.001 * view.results.fact(Recording).step)
-        if view.settings.routine:
-            precision = max(precision, 1.001 * view.results.fact(Recording).step)
-        floor = group.detection_limit if ranked or view.settings.routine else math.nan
+            precision = max(precision, 10.001 * step)
+        elif indirect:
+            precision = max(precision, 1.001 * step)
+        floor = group.detection_limit if ranked or indirect else math.nan
         return cls(row.estimate, row.lower, row.upper, floor, precision, group.minimum > 0)
 
     def _text(self, value: float) -> str:
@@ -69,77 +68,6 @@ class Limit:
         return f"{self.value} ({self.bounds})" if self.bounds else self.value
 
 
-def groups(view: View[Settings]) -> list[Any]:
-    """The rows of `groups`: everyone first, then each level."""
-    return list(view.results["groups"].itertuples())
-
-
-def headline_groups(view: View[Settings]) -> list[Any]:
-    """The levels if some have limits, and either they should be separate or only they have any."""
-    everyone, *levels = groups(view)
-    pairs = view.results.tables.get("partition")
-    separate = pairs is not None and (pairs["advice"] == "separate").any()
-    apart = any(level.method for level in levels) and (separate or not everyone.method)
-    return levels if apart else [everyone]
-
-
-def name(view: View[Settings], group: str) -> str:
-    """A group's name in a table or a figure."""
-    return "All" if group == EVERYONE else fmt.capital(level(view, group))
-
-
-def level(view: View[Settings], group: str) -> str:
-    """A group's name within a sentence."""
-    if group == EVERYONE:
-        return "the whole sample"
-    by = view.settings.partition_by or []
-    if len(by) == 1:
-        return named(view, by[0], group)
-    if len(levels := group.split(", ")) != len(by):
-        return f"“{group}”"
-    first, *others = (named(view, *pair) for pair in zip(by, levels, strict=True))
-    return f"{first} ({', '.join(others)})"
-
-
-def partitioned_by(view: View[Settings]) -> str:
-    return fmt.listing([view.label(name) for name in view.settings.partition_by or ()])
-
-
-def bounds_name(view: View[Settings]) -> str:
-    """`90% CI`."""
-    return (
-        f"{fmt.level_percent(view.settings.confidence)} {'CrI' if view.settings.routine else 'CI'}"
-    )
-
-
-def definition(view: View[Settings]) -> str:
-    centiles = fmt.listing([fmt.ordinal(100 * share) for share in view.settings.shares.values()])
-    two = view.settings.limits == "both"
-    return (
-        f"The {'central' if two else 'one-sided'} {subject(view)} was defined by the "
-        f"{centiles} percentile{'s' * two}"
-    )
-
-
-def subject(view: View[Settings]) -> str:
-    coverage, label = fmt.level_percent(view.settings.coverage), view.label(view.settings.outcome)
-    return f"{coverage} reference interval of {label}"
-
-
-def leading(view: View[Settings], group: Any) -> dict[str, Limit]:
-    """The limits that the report gives for a group. There are none if no method suits it."""
-    interval = group.interval or "percentile"
-    rows = view.results.rows("limits", group=group.group, method=group.method, interval=interval)
-    rows = rows if group.interval else rows.assign(lower=math.nan, upper=math.nan)
-    limits = {row.limit: Limit.of(view, row, group) for row in rows.itertuples()}
-    # Limits that are about as precise as each other get the same decimals.
-    coarsest = max((limit.precision for limit in limits.values()), default=0)
-    return {
-        side: replace(limit, precision=coarsest) if 3 * limit.precision > coarsest else limit
-        for side, limit in limits.items()
-    }
-
-
 def span(lower: str, upper: str, unit: str = "") -> str:
     """`9.1 to 10.3 mg/dL`, `up to 54 U/L`."""
     if upper.startswith("<"):
@@ -149,66 +77,122 @@ def span(lower: str, upper: str, unit: str = "") -> str:
     return fmt.with_unit(f"{lower or 'up'} to {upper}", unit)
 
 
-def interval(view: View[Settings], group: Any) -> str:
-    values = {side: limit.value for side, limit in leading(view, group).items()}
-    if not values:
-        return "not established"
-    return span(values.get("lower", ""), values.get("upper", ""), view.unit(view.settings.outcome))
+class Intervals:
+    """A group is a row of `groups`, or where it is only named, that row's key."""
 
+    def __init__(self, view: View[Settings]) -> None:
+        self.view, self.results, self.settings = view, view.results, view.settings
+        settings, self.recording = view.settings, view.results.fact(Recording)
+        self.label, self.unit = view.label(settings.outcome), view.unit(settings.outcome)
+        self.subject = f"{fmt.level_percent(settings.coverage)} reference interval of {self.label}"
+        self.by = fmt.listing([view.label(name) for name in settings.partition_by or ()])
+        self.confidence = fmt.level_percent(settings.confidence)
+        self.bounds = f"{self.confidence} {'CrI' if settings.routine else 'CI'}"
+        self.groups: list[Any] = list(view.results["groups"].itertuples())
+        self.everyone, *levels = self.groups
+        self.advice = list(view.results["partition"]["advice"]) if levels[1:] else []
+        """For each pair of levels."""
+        apart = "separate" in self.advice or not self.everyone.method
+        self.headline = levels if apart and any(g.method for g in levels) else [self.everyone]
+        """The levels if some have limits, and they should be separate or only they have any."""
+        verdicts = list[Any](view.results["verification"].itertuples() if settings.verify else ())
+        self.verdicts = verdicts[1:] or verdicts
+        """Those of the levels, if there are any, or else everyone's."""
 
-def existing(view: View[Settings]) -> str:
-    given = view.settings.verify
-    ends = (given.lower, given.upper) if given else (None, None)
-    lower, upper = ("" if end is None else fmt.exact(end) for end in ends)
-    return span(lower, upper, view.unit(view.settings.outcome))
+    def name(self, group: str) -> str:
+        """In a table or a figure."""
+        return "All" if group == EVERYONE else fmt.capital(self.level(group))
 
+    def level(self, group: str) -> str:
+        """Within a sentence."""
+        if group == EVERYONE:
+            return "the whole sample"
+        by = self.settings.partition_by or []
+        if len(levels := group.split(", ") if by[1:] else [group]) != len(by):
+            return f"“{group}”"
+        first, *others = (named(self.view, *pair) for pair in zip(by, levels, strict=True))
+        return first + f" ({', '.join(others)})" * bool(others)
 
-def verdicts(view: View[Settings]) -> pd.DataFrame:
-    """Those of the levels, if there are any, or else everyone's."""
-    rows = view.results["verification"]
-    return rows[1:] if len(rows) > 1 else rows
+    def listed(self, groups: Iterable[Any], most: int | None = 8) -> str:
+        return fmt.listing([self.level(row.group) for row in groups], most=most)
 
+    def whose(self, groups: Iterable[Any]) -> str:
+        """` for women and men`, or nothing if there are no groups to tell apart."""
+        return f" for {self.listed(groups)}" * bool(self.by)
 
-def verified(view: View[Settings], judged: Callable[[Any], tuple[str, str]]) -> str:
-    """The finding. `judged` words a row of `verification` as its verdict and the evidence."""
-    rows, label = verdicts(view), view.label(view.settings.outcome)
-    subject = f"the existing interval for {label}, {existing(view)},"
-    if len(rows) > MOST_NAMED:
-        passed = (rows["verdict"] == "verified").sum()
-        return f"{subject} was verified in {passed} of {len(rows)} groups"
-    each = []
-    for row in rows.itertuples():
-        verdict, evidence = judged(row)
-        whose = "" if row.group == EVERYONE else f" for {level(view, row.group)}"
-        each.append(verdict + whose + f" ({evidence})" * bool(evidence))
-    return f"{subject} was {fmt.listing(each)}"
+    def leading(self, group: Any) -> dict[str, Limit]:
+        """The limits that the report gives for a group. There are none if no method suits it."""
+        keys = {"group": group.group, "method": group.method}
+        rows = self.results.rows("limits", interval=group.interval or "percentile", **keys)
+        rows = rows if group.interval else rows.assign(lower=math.nan, upper=math.nan)
+        limits = {row.limit: Limit.of(row, group, self.recording.step) for row in rows.itertuples()}
+        # Limits that are about as precise as each other get the same decimals.
+        coarsest = max((limit.precision for limit in limits.values()), default=0)
+        return {
+            side: replace(limit, precision=coarsest) if 3 * limit.precision > coarsest else limit
+            for side, limit in limits.items()
+        }
 
+    def interval(self, group: Any) -> str:
+        if not (values := {side: limit.value for side, limit in self.leading(group).items()}):
+            return "not established"
+        return span(values.get("lower", ""), values.get("upper", ""), self.unit)
 
-def _with_bounds(view: View[Settings], group: Any, details: str = "") -> str:
-    limits = leading(view, group)
-    known = {side: limit.bounds for side, limit in limits.items() if limit.bounds}
-    whose = "s of the limits" if len(known) == 2 else f" of the {''.join(known)} limit"
-    bounds = f"{bounds_name(view)}{whose} {fmt.listing(list(known.values()))}" if known else ""
-    inside = "; ".join(filter(None, [details, bounds]))
-    text = interval(view, group)
-    text += f" for {level(view, group.group)}" if details else ""
-    return f"{text} ({inside})" if inside else text
+    @property
+    def existing(self) -> str:
+        lower, upper = ("" if end is None else fmt.exact(end) for end in self.settings.existing)
+        return span(lower, upper, self.unit)
 
-
-def established(view: View[Settings]) -> str:
-    """The finding, where some group of the headline has limits."""
-    headline, everyone = headline_groups(view), groups(view)[0]
-    if headline[0].group == EVERYONE:
-        return f"the {subject(view)} was {_with_bounds(view, everyone)}"
-    if len(headline) > MOST_NAMED:
-        by, own = partitioned_by(view), sum(bool(g.method) for g in headline)
+    @property
+    def definition(self) -> str:
+        centiles = fmt.listing([fmt.ordinal(100 * p) for p in self.settings.shares.values()])
+        two = self.settings.limits == "both"
         return (
-            f"the {subject(view)} was {_with_bounds(view, everyone)} overall, but should be "
-            f"set by {by}: the table gives it for {own} of {len(headline)} groups"
+            f"The {'central' if two else 'one-sided'} {self.subject} was defined by the "
+            f"{centiles} percentile{'s' * two}"
         )
-    each = [_with_bounds(view, group, f"n = {group.n:,}") for group in headline]
-    return f"the {subject(view)} was {fmt.listing(each)}"
 
+    def established(self, why_not: str) -> str:
+        """The finding."""
+        if not (own := sum(bool(group.method) for group in self.headline)):
+            return f"no {self.subject} can be set, because {why_not}"
+        if self.headline[0] is not self.everyone and len(self.headline) <= MOST_NAMED:
+            each = [self._with_bounds(group, f"n = {group.n:,}") for group in self.headline]
+            return f"the {self.subject} was {fmt.listing(each)}"
+        return f"the {self.subject} was {self._with_bounds(self.everyone)}" + (
+            f" overall, but should be set by {self.by}: the table gives it for {own} of "
+            f"{len(self.headline)} groups"
+        ) * (len(self.headline) > 1)
 
-def verification_title(view: View[Settings]) -> str:
-    return f"Verification of {existing(view)} for {view.label(view.settings.outcome)}"
+    def _with_bounds(self, group: Any, size: str = "") -> str:
+        known = {side: limit.bounds for side, limit in self.leading(group).items() if limit.bounds}
+        which = "s of the limits" if len(known) == 2 else f" of the {''.join(known)} limit"
+        bounds = f"{self.bounds}{which} {fmt.listing(list(known.values()))}" * bool(known)
+        inside = "; ".join(filter(None, [size, bounds]))
+        text = self.interval(group) + self.whose([group]) * bool(size)
+        return f"{text} ({inside})" if inside else text
+
+    def verified(self, judged: Callable[[Any], tuple[str, str]]) -> str:
+        """The finding. `judged` words a row of `verification` as its verdict and the evidence."""
+        subject = f"the existing interval for {self.label}, {self.existing},"
+        if len(self.verdicts) > MOST_NAMED:
+            passed = sum(row.verdict == "verified" for row in self.verdicts)
+            return f"{subject} was verified in {passed} of {len(self.verdicts)} groups"
+        each = []
+        for row in self.verdicts:
+            verdict, evidence = judged(row)
+            each.append(verdict + self.whose([row]) + f" ({evidence})" * bool(evidence))
+        return f"{subject} was {fmt.listing(each)}"
+
+    def partitioning(self, *, separate: str, uncertain: str = "", combine: str) -> str:
+        """The advice, which ends in the evidence that is given for it."""
+        if not self.advice:
+            return f"There is only one level of {self.by}, so nothing to partition." * bool(self.by)
+        if "separate" in self.advice:
+            return f"Separate intervals by {self.by} are advised{separate}."
+        if "uncertain" in self.advice:
+            return f"These values cannot settle whether to partition by {self.by}{uncertain}."
+        return (
+            f"One interval can serve for every level of {self.by}, unless there is a clinical "
+            f"reason to separate them: {combine}."
+        )

@@ -1,35 +1,15 @@
 """Intervals for a limit that assume no shape for the distribution, or only one for its tail."""
 
-import math
-
 import numpy as np
 from scipy import optimize, special
 
-from twinfer.kinds.reference_interval.settings import Settings
-from twinfer.stats import order_statistics
+from twinfer.kinds.reference_interval.settings import TAIL_VALUES, Settings
 from twinfer.stats.normality import unrounded
-
-# More would tie the tail to the middle of the distribution, and fewer would widen the interval.
-TAIL_VALUES = 5
-
-
-def fewest_for_limit(settings: Settings) -> int:
-    """Below this size, rank p(n + 1) is under 1."""
-    return math.ceil(1 / settings.tail - 1 - 1e-8)
-
-
-def fewest_for_interval(settings: Settings) -> int:
-    return order_statistics.fewest_for_interval(settings.tail, settings.confidence)
-
-
-def fewest_for_tail(settings: Settings) -> int:
-    """Half a value is then expected beyond the limit, so that the tail is not carried far."""
-    return math.ceil(0.5 / settings.tail - 1e-8)
+from twinfer.stats.order_statistics import at_position, bounding_ranks, fewest_for_interval
 
 
 def rank_bounds(ordered: np.ndarray, share: float, settings: Settings) -> np.ndarray:
-    ranks = order_statistics.bounding_ranks(len(ordered), share, settings.confidence)
-    return order_statistics.at_position(ordered, ranks)
+    return at_position(ordered, bounding_ranks(len(ordered), share, settings.confidence))
 
 
 def tail_bounds(ordered: np.ndarray, share: float, settings: Settings) -> np.ndarray:
@@ -43,8 +23,8 @@ def tail_bounds(ordered: np.ndarray, share: float, settings: Settings) -> np.nda
     127-149.
     """
     bounds, measured = rank_bounds(ordered, share, settings), ordered[np.isfinite(ordered)]
-    high = share > 0.5
-    if len(ordered) >= fewest_for_interval(settings) or np.isinf(bounds[int(high)]):
+    high, needed = share > 0.5, fewest_for_interval(settings.tail, settings.confidence)
+    if len(ordered) >= needed or np.isinf(bounds[int(high)]):
         return bounds
     if len(measured) <= TAIL_VALUES:
         return np.full(2, np.nan)

@@ -1,5 +1,6 @@
 """What a reference interval can be asked."""
 
+import math
 from collections.abc import Sequence
 from typing import Annotated, ClassVar, Literal, Self
 
@@ -16,6 +17,8 @@ METHODS: tuple[Method, ...] = ("nonparametric", "parametric", "box_cox", "robust
 EVERYONE = "all"
 # The report bases no interval, verification or merging of groups on fewer values.
 SMALLEST_SAMPLE = 20
+# More would tie a fitted tail to the middle of the distribution, and fewer widen its interval.
+TAIL_VALUES = 5
 
 
 class Existing(Block):
@@ -86,6 +89,21 @@ class Settings(OutcomesSettings):
         """The share of the population below each limit."""
         both = {"lower": self.tail, "upper": 1 - self.tail}
         return {name: share for name, share in both.items() if self.limits in ("both", name)}
+
+    @property
+    def existing(self) -> list[float | None]:
+        """The lower and the upper limit to verify."""
+        return [self.verify.lower, self.verify.upper] if self.verify else []
+
+    @property
+    def fewest_for_limit(self) -> int:
+        """Below this size, rank p(n + 1) is under 1."""
+        return math.ceil(1 / self.tail - 1 - 1e-8)
+
+    @property
+    def fewest_for_tail(self) -> int:
+        """Half a value is then expected beyond the limit, so that a tail is not carried far."""
+        return max(SMALLEST_SAMPLE, math.ceil(0.5 / self.tail - 1e-8))
 
     @model_validator(mode="after")
     def _check_routine(self) -> Self:

@@ -1,16 +1,20 @@
 """The report's tables."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import pandas as pd
 
 from twinfer import formatting as fmt
-from twinfer.kinds.reference_interval import phrases
-from twinfer.kinds.reference_interval.phrases import METHODS, Limit
-from twinfer.kinds.reference_interval.settings import Settings
+from twinfer.kinds.reference_interval.phrases import (
+    METHODS,
+    Intervals,
+    Limit,
+)
 from twinfer.present.section import Table
 from twinfer.present.tables import table
-from twinfer.present.view import View
+
+Columns = dict[str, list[str]]
 
 VERDICTS = {
     "verified": "verified",
@@ -30,62 +34,54 @@ _INTERVALS = {
 }
 
 
-def tables(view: View[Settings]) -> Iterator[Table]:
-    if view.settings.verify:
-        yield _verification(view)
-    yield reported(view, {})
-    if "partition" in view.results.tables:
-        yield _partition(view)
-    yield _all_methods(view)
+def tables(c: Intervals) -> list[Table | None]:
+    return [_verification(c), reported(c, {}), _partition(c), _all_methods(c)]
 
 
-def group_column(view: View[Settings], groups: Iterable[str]) -> dict[str, list[str]]:
-    names = [fmt.capital(group) for group in groups]
-    return {fmt.capital(phrases.partitioned_by(view)) or "Group": names}
+def _group_column(c: Intervals, groups: Iterable[str]) -> Columns:
+    return {fmt.capital(c.by) or "Group": [fmt.capital(group) for group in groups]}
 
 
-def _limit_columns(view: View[Settings], rows: list[dict[str, Limit]]) -> dict[str, list[str]]:
-    bounds, unit = phrases.bounds_name(view), view.unit(view.settings.outcome)
+def _limit_columns(c: Intervals, rows: list[dict[str, Limit]]) -> Columns:
     return {
-        f"{side.capitalize()} limit{unit and f', {unit}'} ({bounds})": [
+        f"{side.capitalize()} limit{c.unit and f', {c.unit}'} ({c.bounds})": [
             str(row.get(side, fmt.ABSENT)) for row in rows
         ]
-        for side in view.settings.shares
+        for side in c.settings.shares
     }
 
 
-def reported(view: View[Settings], further: dict[str, list[str]]) -> Table:
-    groups = phrases.groups(view)
-    columns = group_column(view, view.results["groups"]["group"]) | {
-        "Method": [fmt.capital(METHODS.get(group.method, "none suits")) for group in groups],
-        "n": [fmt.count(group.n) for group in groups],
-        **_limit_columns(view, [phrases.leading(view, group) for group in groups]),
+def reported(c: Intervals, further: Columns) -> Table:
+    columns = _group_column(c, c.results["groups"]["group"]) | {
+        "Method": [fmt.capital(METHODS.get(group.method, "none suits")) for group in c.groups],
+        "n": [fmt.count(group.n) for group in c.groups],
+        **_limit_columns(c, [c.leading(group) for group in c.groups]),
         **further,
     }
     notes = [
-        "A dash: no limit can be set from the group's values." * any(not g.method for g in groups),
+        "A dash: the group's values allow no limit." * ("None suits" in columns["Method"]),
         "<: below the detection limit." * any("<" in "".join(c) for c in [*columns.values()][3:]),
     ]
-    return table("limits", phrases.subject(view), columns, notes, words=2)
+    return table("limits", c.subject, columns, notes, words=2)
 
 
-def _all_methods(view: View[Settings]) -> Table:
-    limits, groups = view.results["limits"], {g.group: g for g in phrases.groups(view)}
+def _all_methods(c: Intervals) -> Table:
+    limits, groups = c.results["limits"], {g.group: g for g in c.groups}
     rows: dict[tuple[str, str, str], dict[str, Limit]] = {}
     for row in limits.itertuples():
         own = rows.setdefault((row.group, row.method, row.interval), {})
-        own[row.limit] = Limit.of(view, row, groups[row.group])
+        own[row.limit] = Limit.of(row, groups[row.group], c.recording.step)
     names, methods, intervals = zip(*rows, strict=True)
-    columns = group_column(view, names) | {
+    columns = _group_column(c, names) | {
         "Method": [fmt.capital(METHODS[method]) for method in methods],
         "Interval": [_INTERVALS[interval] for interval in intervals],
-        **_limit_columns(view, list(rows.values())),
+        **_limit_columns(c, list(rows.values())),
     }
     noted = limits[limits["note"] != ""].drop_duplicates(["method", "note"])
     notes = [
         "These are for comparison. Parametric and robust limits are wrong for skewed values, the "
         "intervals of a normal model are too narrow for heavy tails, and bootstrap intervals (from "
-        f"{view.settings.resamples:,} resamples) are too narrow in small samples.",
+        f"{c.settings.resamples:,} resamples) are too narrow in small samples.",
         *(
             f"{fmt.capital(fmt.listing([METHODS[name] for name in methods]))}: {note}"
             for note, methods in noted.groupby("note", sort=False)["method"]
@@ -94,43 +90,50 @@ def _all_methods(view: View[Settings]) -> Table:
     return table("methods", "Every method and interval", columns, notes, words=3, folded=True)
 
 
-def pair_columns(view: View[Settings], pairs: pd.DataFrame) -> dict[str, list[str]]:
-    return {
-        "Groups": [
-            f"{phrases.name(view, row.first)} and {phrases.level(view, row.second)}"
-            for row in pairs.itertuples()
-        ],
-        "Advice": list(pairs["advice"]),
-    }
+def numbers(rows: pd.DataFrame, shown: Callable[[Any], str], names: dict[str, str]) -> Columns:
+    """A result table's columns, by their headings."""
+    return {heading: [*map(shown, rows[name])] for heading, name in names.items()}
 
 
-def _partition(view: View[Settings]) -> Table:
-    pairs = view.results["partition"]
-    numbers = {"z": "statistic", "Critical z": "critical", "SD ratio": "sd_ratio"}
-    columns = pair_columns(view, pairs) | {
-        heading: [*map(fmt.number, pairs[name])] for heading, name in numbers.items()
-    }
+def of_pairs(c: Intervals, title: str, further: Columns, notes: list[str]) -> Table:
+    pairs = c.results.records("partition")
+    names = [f"{c.name(row['first'])} and {c.level(row['second'])}" for row in pairs]
+    columns = {"Groups": names, "Advice": c.advice} | further
+    return table("partition", title, columns, notes, words=2)
+
+
+def of_verdicts(c: Intervals, further: Columns, notes: list[str]) -> Table:
+    rows = c.results["verification"]
+    columns = _group_column(c, rows["group"])
+    columns["Verdict"] = [fmt.capital(VERDICTS[verdict]) for verdict in rows["verdict"]]
+    columns["n"] = [*map(fmt.count, rows["n"])]
+    title = f"Verification of {c.existing} for {c.label}"
+    return table("verification", title, columns | further, notes, words=2)
+
+
+def _partition(c: Intervals) -> Table | None:
+    if not c.advice:
+        return None
+    pairs = c.results["partition"]
+    names = {"z": "statistic", "Critical z": "critical", "SD ratio": "sd_ratio"}
     notes = [
         "Separate intervals are advised where z exceeds its critical value or the SD ratio exceeds "
         "1.5, and chance is an unlikely cause.",
         "A dash: a group's values do not vary." * bool(pairs["statistic"].isna().any()),
     ]
-    return table("partition", "Partitioning (Harris and Boyd)", columns, notes, words=2)
+    return of_pairs(c, "Partitioning (Harris and Boyd)", numbers(pairs, fmt.number, names), notes)
 
 
-def _verification(view: View[Settings]) -> Table:
-    rows = view.results["verification"]
-    counts = {"n": "n", "Below": "below", "Above": "above", "Allowed outside": "allowed"}
-    columns = group_column(view, rows["group"]) | {
-        "Verdict": [fmt.capital(VERDICTS[verdict]) for verdict in rows["verdict"]],
-        **{heading: [*map(fmt.count, rows[name])] for heading, name in counts.items()},
-        "p": [*map(fmt.p_value, rows["p_value"])],
-    }
-    expected, unknown = fmt.level_percent(1 - view.settings.coverage), rows["unknown"].iloc[0]
+def _verification(c: Intervals) -> Table | None:
+    if not c.verdicts:
+        return None
+    rows = c.results["verification"]
+    counts = {"Below": "below", "Above": "above", "Allowed outside": "allowed"}
+    columns = numbers(rows, fmt.count, counts) | numbers(rows, fmt.p_value, {"p": "p_value"})
+    expected, unknown = fmt.level_percent(1 - c.settings.coverage), rows["unknown"].iloc[0]
     notes = [f"p is the chance of at least so many outside, if {expected} of the population are."]
     if unknown:
         notes.append(f"{fmt.count(unknown, 'value')} below the detection limit may be either side.")
     if rows["outside_first_set"].notna().any():
         notes.append("Where the first 20 of 40 values called for a second set, that set is shown.")
-    title = phrases.verification_title(view)
-    return table("verification", title, columns, notes, words=2)
+    return of_verdicts(c, columns, notes)

@@ -6,18 +6,24 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from twinfer.data import Data
 from twinfer.kinds.reference_interval.settings import EVERYONE, Settings
 from twinfer.resampling.pools import pool, pool_starts
 
 POOLED_ABOVE = 600
 
 
-def members(frame: pd.DataFrame, settings: Settings) -> dict[str, np.ndarray]:
-    """The rows of everyone, and then of each combination of the levels of `partition_by`."""
-    rows = {EVERYONE: np.arange(len(frame))}
-    if settings.partition_by:
-        columns = frame[settings.partition_by].reset_index(drop=True)
-        for levels, own in columns.groupby(settings.partition_by, observed=True):
+def members(data: Data, settings: Settings) -> dict[str, np.ndarray]:
+    """The rows of everyone, and then of each combination of the levels of `partition_by`.
+
+    Only routine results may hold several from one person, and then the first counts.
+    """
+    first = np.arange(len(data.frame))
+    if data.person is not None:
+        first = first[~pd.Index(data.person).duplicated()]
+    rows = {EVERYONE: first}
+    if by := settings.partition_by:
+        for levels, own in data.frame[by].iloc[first].set_axis(first).groupby(by, observed=True):
             name = ", ".join(map(str, levels))
             while name in rows:
                 name += " (level)"

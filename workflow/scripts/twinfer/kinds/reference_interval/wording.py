@@ -5,11 +5,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from twinfer import formatting as fmt
-from twinfer.kinds.reference_interval import checks, phrases, ranks
-from twinfer.kinds.reference_interval.facts import Recording
-from twinfer.kinds.reference_interval.phrases import MOST_NAMED
+from twinfer.kinds.reference_interval import checks
+from twinfer.kinds.reference_interval.phrases import (
+    METHODS,
+    MOST_NAMED,
+    Intervals,
+)
 from twinfer.kinds.reference_interval.routine import wording as indirect
-from twinfer.kinds.reference_interval.settings import SMALLEST_SAMPLE, Settings
+from twinfer.kinds.reference_interval.settings import SMALLEST_SAMPLE, TAIL_VALUES, Settings
 from twinfer.kinds.reference_interval.tables import VERDICTS, tables
 from twinfer.present.compose import compose
 from twinfer.present.section import Section
@@ -47,53 +50,39 @@ _HOW = {
 _BOUNDS = {
     "rank": "from the ranks, by the binomial distribution",
     "tail": "from the ranks or, for an outer bound beyond the sample, from an exponential tail "
-    f"fitted to the {ranks.TAIL_VALUES} most extreme values (as logarithms, if all were positive)",
+    f"fitted to the {TAIL_VALUES} most extreme values (as logarithms, if all were positive)",
 }
 
 
 def write(view: View[Settings]) -> Section:
+    c = Intervals(view)
     if view.settings.routine:
-        return indirect.write(view)
-    settings, groups = view.settings, phrases.groups(view)
-    label, finding = view.label(settings.outcome), _established(view)
-    question = f"What is the reference interval of {label}?"
-    paragraphs = [*_reasons(view), _partitioning(view), _detection(view)]
-    further = []
-    if settings.verify:
-        question = f"Does the existing reference interval of {label} fit these values?"
-        finding, paragraphs = phrases.verified(view, _judged), [f"Locally, {finding}.", *paragraphs]
-        further += [f"It may be too wide: {wide}."] if (wide := checks.too_wide(view)) else []
-    headline = phrases.headline_groups(view)
-    removed = sum(g.outliers for g in (headline if len(headline) <= MOST_NAMED else groups[:1]))
-    if removed and settings.outliers == "remove":
+        return indirect.write(c)
+    question = f"What is the reference interval of {c.label}?"
+    finding = c.established(_why(c.everyone))
+    paragraphs, further = [*_reasons(c), _partitioning(c), _detection(c)], []
+    if c.verdicts:
+        question = f"Does the existing reference interval of {c.label} fit these values?"
+        finding, paragraphs = c.verified(_judged), [f"Locally, {finding}.", *paragraphs]
+        further += [f"It may be too wide: {wide}."] if (wide := checks.too_wide(c)) else []
+    quoted = c.headline if len(c.headline) <= MOST_NAMED else [c.everyone]
+    if c.settings.outliers == "remove" and (removed := sum(g.outliers for g in quoted)):
         further.append(f"This is after the removal of {fmt.count(removed, 'outlier')}.")
-    further.append(_assumption(view))
-    topics = {*view.results.tables, *(g.method for g in groups), *(g.interval for g in groups)}
+    doubt = ", but the values look like a mixture of healthy and ill people" * bool(checks.mixed(c))
+    further.append(f"This assumes that all were healthy{doubt}.")
+    topics = {*c.results.tables, *(part for g in c.groups for part in (g.method, g.interval))}
     return compose(
         view,
         question=question,
         finding=finding,
         further=further,
-        methods=_methods(view),
-        conventions=_conventions(view),
+        methods=_methods(c),
+        conventions=_conventions(c),
         paragraphs=paragraphs,
-        tables=tables(view),
-        checks=checks.checks(view),
+        tables=tables(c),
+        checks=checks.checks(c),
         references=[text for topic, text in _REFERENCES.items() if topic in topics],
     )
-
-
-def _established(view: View[Settings]) -> str:
-    if any(group.method for group in phrases.headline_groups(view)):
-        return phrases.established(view)
-    return f"no {phrases.subject(view)} can be set, because {_why(phrases.groups(view)[0])}"
-
-
-def _assumption(view: View[Settings]) -> str:
-    text = "This assumes that all were healthy"
-    if checks.mixed(view):
-        return f"{text}, but the values look like a mixture of healthy and ill people."
-    return f"{text}."
 
 
 def _judged(row: Any) -> tuple[str, str]:
@@ -112,48 +101,41 @@ def _why(group: Any) -> str:
     return _WHY[group.reason]
 
 
-def _reasons(view: View[Settings]) -> Iterator[str]:
+def _reasons(c: Intervals) -> Iterator[str]:
     """Why each group's method leads, with groups that share a reason taken together."""
     by_text: dict[str, list[str]] = {}
-    for group in phrases.groups(view):
-        lead = f"the {phrases.METHODS[group.method]} method is" if group.method else "no limits are"
+    for group in c.groups:
+        lead = f"the {METHODS[group.method]} method is" if group.method else "no limits are"
         text = f"{lead} reported, because {_why(group)}."
-        if group.method and not any(end.bounds for end in phrases.leading(view, group).values()):
+        if group.method and not any(end.bounds for end in c.leading(group).values()):
             text += " Too few values were measured for a reliable confidence interval."
         elif group.interval == "tail" and group.method != "nonparametric":
             text += " Its confidence intervals allow for heavier tails than it assumes."
-        by_text.setdefault(text, []).append(phrases.level(view, group.group))
+        by_text.setdefault(text, []).append(c.level(group.group))
     for text, names in by_text.items():
         yield fmt.capital(text) if len(by_text) == 1 else f"For {fmt.listing(names)}, {text}"
 
 
-def _partitioning(view: View[Settings]) -> str:
-    if not view.settings.partition_by:
-        return ""
-    by = phrases.partitioned_by(view)
-    if "partition" not in view.results.tables:
-        return f"These values have only one level of {by}, so there is nothing to partition."
-    pairs = view.results["partition"]
-    advice, found = list(pairs["advice"]), ""
-    if len(pairs) == 1 and pairs["statistic"].notna().all():
-        z, critical, ratio = map(fmt.number, pairs.loc[0, ["statistic", "critical", "sd_ratio"]])
+def _partitioning(c: Intervals) -> str:
+    pairs, found = c.results.records("partition") if c.advice else [], ""
+    if len(pairs) == 1 and pairs[0]["statistic"] >= 0:
+        z, critical, ratio = (
+            fmt.number(pairs[0][n]) for n in ("statistic", "critical", "sd_ratio")
+        )
         found = f" (z = {z} against a critical {critical}; SD ratio {ratio} against 1.5)"
-    elif "separate" in advice:
-        found = f" in {advice.count('separate'):,} of {len(pairs):,} pairs of groups"
-    if "separate" in advice:
-        return f"Separate intervals by {by} are advised by Harris and Boyd's criteria{found}."
-    if "uncertain" in advice:
-        return f"These values cannot settle whether to partition by {by}{found}."
-    return (
-        f"One interval can serve for every level of {by}, unless there is a clinical reason to "
-        f"separate them: Harris and Boyd's criteria were not met{found}."
+    elif apart := c.advice.count("separate"):
+        found = f" in {apart:,} of {len(pairs):,} pairs of groups"
+    return c.partitioning(
+        separate=f" by Harris and Boyd's criteria{found}",
+        uncertain=found,
+        combine=f"Harris and Boyd's criteria were not met{found}",
     )
 
 
-def _detection(view: View[Settings]) -> str:
-    if not (everyone := phrases.groups(view)[0]).below_detection:
+def _detection(c: Intervals) -> str:
+    if not (everyone := c.everyone).below_detection:
         return ""
-    floor = fmt.with_unit(fmt.exact(everyone.detection_limit), view.unit(view.settings.outcome))
+    floor = fmt.with_unit(fmt.exact(everyone.detection_limit), c.unit)
     return (
         f"Of {everyone.n:,} values, {everyone.below_detection:,} lay below the highest detection "
         f"limit, {floor}, and counted by rank. A limit or bound that rests on such a value is "
@@ -161,19 +143,17 @@ def _detection(view: View[Settings]) -> str:
     )
 
 
-def _methods(view: View[Settings]) -> Iterator[str]:
-    settings, groups, facts = view.settings, phrases.groups(view), view.results.fact(Recording)
-    level = fmt.level_percent(settings.confidence)
-    yield f"{phrases.definition(view)}, following CLSI EP28-A3c."
+def _methods(c: Intervals) -> Iterator[str]:
+    settings, groups, facts = c.settings, c.groups, c.recording
+    yield f"{c.definition}, following CLSI EP28-A3c."
     for part, texts, subject in (
         ("method", _HOW, "Limits{} were estimated"),
-        ("interval", _BOUNDS, f"The {level} confidence intervals{{}} were found"),
+        ("interval", _BOUNDS, f"The {c.confidence} confidence intervals{{}} were found"),
     ):
         for key, text in texts.items():
             if own := [group for group in groups if getattr(group, part) == key]:
-                names = fmt.listing([phrases.level(view, group.group) for group in own])
                 powers = fmt.listing([fmt.number(group.power, 0.1) for group in own])
-                whose = f" for {names}" * (len(own) < len(groups))
+                whose = f" for {c.listed(own, None)}" * (len(own) < len(groups))
                 yield f"{subject.format(whose)} {text}{f' (λ = {powers})' * (key == 'box_cox')}."
     if settings.outliers == "remove":
         pools = ", with neighbouring values drawn in narrow pools" * facts.pooled
@@ -185,21 +165,21 @@ def _methods(view: View[Settings]) -> Iterator[str]:
     after = " after a Box–Cox transformation" * facts.never_negative
     fate = "removed" if settings.outliers == "remove" else "flagged but kept"
     yield f"Values beyond Tukey's fences{after} were {fate}."
-    if "partition" in view.results.tables:
+    if c.advice:
         scales = {"log": " on the log scale", "ranks": " on normal scores of the ranks"}
         yield (
-            f"Partitioning by {phrases.partitioned_by(view)} was judged by the criteria "
-            f"of Harris and Boyd{scales.get(view.results['partition']['scale'].iloc[0], '')}."
+            f"Partitioning by {c.by} was judged by the criteria "
+            f"of Harris and Boyd{scales.get(c.results['partition']['scale'].iloc[0], '')}."
         )
 
 
-def _conventions(view: View[Settings]) -> Iterator[str]:
-    if any(group.reason.startswith("normal") for group in phrases.groups(view)):
+def _conventions(c: Intervals) -> Iterator[str]:
+    if any(group.reason.startswith("normal") for group in c.groups):
         yield "The normality of reference values was judged by the Anderson–Darling test."
-    if view.settings.verify:
+    if c.settings.verify:
         yield (
             "An existing interval was taken as verified if at most "
-            f"{fmt.level_percent(2 * (1 - view.settings.coverage))} of {SMALLEST_SAMPLE} or more "
+            f"{fmt.level_percent(2 * (1 - c.settings.coverage))} of {SMALLEST_SAMPLE} or more "
             "values were outside it, and as rejected if a one-sided binomial test gave p < 0.01. "
             "Between the two, a second set of 20 values decides alone."
         )

@@ -46,11 +46,8 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
     values, censored = data.frame[settings.outcome].to_numpy(), data.below_limit[settings.outcome]
     found: dict[str, _Healthy | None] = {}
     groups, limits, bins = [], [], []
-    repeats = (
-        np.zeros(len(values), bool) if data.person is None else pd.Index(data.person).duplicated()
-    )
-    for name, rows in members(data.frame, settings).items():
-        rows = rows[~repeats[rows]]
+    people = members(data, settings)
+    for name, rows in people.items():
         histogram = Histogram.of(values[rows], censored[rows])
         rng = np.random.default_rng(named_stream(seed, name))
         reason, posterior = _fit(histogram, settings, rng)
@@ -60,7 +57,7 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
             "n": len(rows),
             "below_detection": int(censored[rows].sum()),
             "detection_limit": floor if np.isfinite(floor) else np.nan,
-            "minimum": values[rows].min() if len(rows) else np.nan,
+            "minimum": values[rows].min(),
         }
         leading = {"method": "indirect" * (not reason), "interval": "credible" * (not reason)}
         groups.append(recorded | _summary(posterior, settings) | leading | {"reason": reason})
@@ -86,7 +83,8 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
     del found[EVERYONE]
     if len(found) > 1:
         tables["partition"] = _partition(found, settings)
-    excluded = {"from someone already counted": int(repeats.sum())} if repeats.any() else {}
+    repeats = len(values) - len(people[EVERYONE])
+    excluded = {"from someone already counted": repeats} if repeats else {}
     recording = Recording(recording_step(np.unique(values)), values.min() >= 0, pooled=False)
     return Results(tables, as_facts(recording), excluded=excluded)
 

@@ -6,27 +6,24 @@ import numpy as np
 import scipy  # It loads a submodule on first use, which spares other studies the time.
 from matplotlib.axes import Axes
 
-from twinfer.kinds.reference_interval.settings import Settings
+from twinfer.kinds.reference_interval.phrases import Intervals
 from twinfer.plotting.canvas import Key, note
 from twinfer.plotting.histogram import draw_histogram
 from twinfer.plotting.style import INK, colour
-from twinfer.present.view import View
 
 
-def extent(view: View[Settings], ordered: np.ndarray) -> np.ndarray:
+def extent(c: Intervals, ordered: np.ndarray) -> np.ndarray:
     """The healthy and the ill beside them. A long tail would squash both."""
     low, high = np.quantile(ordered, [0.001, 0.999]) if len(ordered) else (0, 0)
-    limits = view.results["limits"]["estimate"].dropna()
+    limits = c.results["limits"]["estimate"].dropna()
     if not len(limits):
         return np.array([low, high])
-    inner = np.r_[limits, view.results["groups"]["median"].dropna()]
-    reach = np.ptp(inner) * (1 if view.settings.limits == "both" else 1.5)
+    inner = np.r_[limits, c.results["groups"]["median"].dropna()]
+    reach = np.ptp(inner) * (1 if c.settings.limits == "both" else 1.5)
     return np.array([max(low, inner.min() - reach), min(high, inner.max() + 1.25 * reach)])
 
 
-def draw_parts(
-    view: View[Settings], axes: Axes, group: Any, ordered: np.ndarray, shown: np.ndarray
-) -> Key:
+def draw_parts(c: Intervals, axes: Axes, group: Any, ordered: np.ndarray, shown: np.ndarray) -> Key:
     inside = ordered[(ordered >= shown[0]) & (ordered <= shown[1])]
     if len(inside) < len(ordered):
         note(axes, "The furthest results are off the axis.")
@@ -39,7 +36,7 @@ def draw_parts(
     key: Key = {"All results": bars}
     if not group.method:
         return key
-    bins, edges = view.results.rows("histogram", group=group.group), bars.get_data()[1]
+    bins, edges = c.results.rows("histogram", group=group.group), bars.get_data()[1]
     ends, parts = bins["to"].to_numpy()[:-1], bins[["healthy", "ill"]].to_numpy()
     # The fit's open bins are closed just beyond the results. Below detection, nothing is drawn.
     width = edges[1] - edges[0]

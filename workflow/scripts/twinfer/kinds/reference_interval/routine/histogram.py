@@ -22,8 +22,6 @@ class Histogram:
     @classmethod
     def of(cls, values: np.ndarray, censored: np.ndarray) -> "Histogram":
         """Where `censored`, a result is only known to be below its value."""
-        if not len(values):
-            return cls(np.empty(0), np.zeros(1, int), -np.inf)
         limits, rare = np.sort(values[censored]), int(_RARE_LIMIT_SHARE * len(values))
         # One diluted sample's "<100" must not hide everyone else's result.
         floor = limits[-1 - rare] if len(limits) > rare else -np.inf

@@ -1,24 +1,15 @@
 """What the report says about limits from routine results."""
 
-import math
 from collections.abc import Iterator
 from typing import Any
 
 from twinfer import formatting as fmt
-from twinfer.kinds.reference_interval import phrases, tables
-from twinfer.kinds.reference_interval.phrases import MOST_NAMED
+from twinfer.kinds.reference_interval import tables
+from twinfer.kinds.reference_interval.phrases import IF_REJECTED, MOST_NAMED, Intervals
 from twinfer.kinds.reference_interval.routine import criteria
-from twinfer.kinds.reference_interval.routine.criteria import (
-    LOW_SHARE,
-    POOR_FIT,
-    REASONS,
-    TOLERANCE,
-)
-from twinfer.kinds.reference_interval.settings import EVERYONE, Settings
+from twinfer.kinds.reference_interval.routine.criteria import LOW_SHARE, REASONS, TOLERANCE
 from twinfer.present.compose import compose
 from twinfer.present.section import Check, Section, Table
-from twinfer.present.tables import table
-from twinfer.present.view import View
 
 _REFERENCES = [
     "Jones GRD, Haeckel R, Loh TP, Sikaris K, Streichert T, Katayev A, Barth JH, Ozarda Y (2019). "
@@ -30,37 +21,31 @@ _REFERENCES = [
 ]
 
 
-def write(view: View[Settings]) -> Section:
-    label, headline = view.label(view.settings.outcome), phrases.headline_groups(view)
-    fitted = [group for group in headline if group.method]
-    question = f"What is the reference interval of {label}, from routine results?"
-    finding = f"no {phrases.subject(view)} can be set, because {REASONS.get(headline[0].reason)}"
-    further = []
-    if fitted:
-        finding = phrases.established(view)
-        further = [_share_sentence(view, fitted), *_refusals(view, headline)]
-    if view.settings.verify:
-        question = f"Does the existing reference interval of {label} fit these routine results?"
-        finding, further = phrases.verified(view, _judged), [f"Locally, {finding}.", *further]
-    compared = bool(view.settings.verify) or "partition" in view.results.tables
+def write(c: Intervals) -> Section:
+    question = f"What is the reference interval of {c.label}, from routine results?"
+    finding = c.established(REASONS.get(c.headline[0].reason, ""))
+    fitted = [group for group in c.headline if group.method]
+    further = [_share_sentence(c, fitted), *_refusals(c)] if fitted else []
+    if c.verdicts:
+        question = f"Does the existing reference interval of {c.label} fit these routine results?"
+        finding, further = c.verified(_judged), [f"Locally, {finding}.", *further]
+    compared = bool(c.verdicts or c.advice)
+    partitioning = c.partitioning(
+        separate=f": limits differ by over {TOLERANCE} SD",
+        combine=f"the limits are within {TOLERANCE} SD of each other",
+    )
     return compose(
-        view,
+        c.view,
         question=question,
         finding=finding,
         further=further,
-        methods=_methods(view),
+        methods=_methods(c),
         conventions=_conventions(compared),
-        paragraphs=[_partitioning(view), _detection(view)],
-        tables=[_verification(view), _limits(view), _partition(view)],
-        checks=_checks(view, headline, fitted),
+        paragraphs=[partitioning, _detection(c.everyone)],
+        tables=_tables(c),
+        checks=_checks(c, fitted),
         references=_REFERENCES[: 1 + compared],
     )
-
-
-def _names(view: View[Settings], groups: list[Any]) -> str:
-    """` for women and men`, or nothing if there are no groups to tell apart."""
-    names = fmt.listing([phrases.level(view, group.group) for group in groups], most=8)
-    return f" for {names}" if view.settings.partition_by else ""
 
 
 def _share(group: Any) -> tuple[str, str]:
@@ -71,7 +56,7 @@ def _share(group: Any) -> tuple[str, str]:
     return estimate, f"{lower} to {upper}"
 
 
-def _share_sentence(view: View[Settings], fitted: list[Any]) -> str:
+def _share_sentence(c: Intervals, fitted: list[Any]) -> str:
     if len(fitted) > MOST_NAMED:
         fitted = sorted(fitted, key=lambda group: group.healthy_share)
         held = f"{_share(fitted[0])[0]} to {_share(fitted[-1])[0]} of each group's results"
@@ -79,16 +64,16 @@ def _share_sentence(view: View[Settings], fitted: list[Any]) -> str:
         each: list[str] = []
         for group in fitted:
             (estimate, bounds), of = _share(group), "" if each else " of the results"
-            whose = _names(view, [group]) * (group.group != EVERYONE)
-            each.append(f"{estimate} ({phrases.bounds_name(view)} {bounds}){of}{whose}")
+            whose = c.whose([group]) * (group is not c.everyone)
+            each.append(f"{estimate} ({c.bounds} {bounds}){of}{whose}")
         held = fmt.listing(each)
     return f"This is an indirect estimate, from the part taken to be healthy, which held {held}."
 
 
-def _refusals(view: View[Settings], groups: list[Any]) -> Iterator[str]:
+def _refusals(c: Intervals) -> Iterator[str]:
     for reason, text in REASONS.items():
-        if own := [group for group in groups if group.reason == reason]:
-            yield f"No limits are given{_names(view, own)}, because {text}."
+        if own := [group for group in c.headline if group.reason == reason]:
+            yield f"No limits are given{c.whose(own)}, because {text}."
 
 
 def _judged(row: Any) -> tuple[str, str]:
@@ -100,35 +85,20 @@ def _judged(row: Any) -> tuple[str, str]:
     return row.verdict.replace("undetermined", "neither verified nor rejected"), fmt.listing(off)
 
 
-def _partitioning(view: View[Settings]) -> str:
-    if "partition" not in view.results.tables:
-        return ""
-    by, advice = phrases.partitioned_by(view), set(view.results["partition"]["advice"])
-    if "separate" in advice:
-        return f"Separate intervals by {by} are advised: limits differ by over {TOLERANCE} SD."
-    if "uncertain" in advice:
-        return f"These results cannot settle whether to partition by {by}."
-    return (
-        f"One interval can serve for every level of {by}, unless there is a clinical reason to "
-        f"separate them: the limits are within {TOLERANCE} SD of each other."
-    )
-
-
-def _detection(view: View[Settings]) -> str:
-    everyone = phrases.groups(view)[0]
+def _detection(everyone: Any) -> str:
     return (
         f"Of {everyone.n:,} results, {everyone.below_detection:,} lay below a detection limit, "
         "and counted only as such. No limit or bound is extrapolated below it."
     ) * bool(everyone.below_detection)
 
 
-def _checks(view: View[Settings], headline: list[Any], fitted: list[Any]) -> Iterator[Check]:
+def _checks(c: Intervals, fitted: list[Any]) -> Iterator[Check]:
     low = [group for group in fitted if group.healthy_share < LOW_SHARE]
-    texts = [*_refusals(view, headline)]
+    texts = [*_refusals(c)]
     if low:
         texts.append(
             f"Under {fmt.percent(LOW_SHARE)} of the results were taken to be healthy"
-            f"{_names(view, low)}, so see in the figure that this is the right part."
+            f"{c.whose(low)}, so see in the figure that this is the right part."
         )
     advice = (
         " Leave out wards and clinics where most are ill with `where`, partition by sex or age if "
@@ -138,76 +108,53 @@ def _checks(view: View[Settings], headline: list[Any], fitted: list[Any]) -> Ite
     yield Check("Healthy part", not texts, text)
     if not fitted:
         return
-    poor = [group for group in fitted if group.dispersion > POOR_FIT]
+    poor = [group for group in fitted if group.dispersion > criteria.POOR_FIT]
     text = (
-        f"The mixture fits poorly{_names(view, poor)}, and the intervals were widened for that. "
+        f"The mixture fits poorly{c.whose(poor)}, and the intervals were widened for that. "
         "Look in the figure for favoured values, or for a change of method or unit."
     )
     yield Check("Fit", not poor, text if poor else "The mixture fits the histogram.")
     wide = [group for group in fitted if group.widest > 4 * TOLERANCE]
     text = (
-        f"A credible interval spans over {4 * TOLERANCE} SD of the healthy{_names(view, wide)}, so "
+        f"A credible interval spans over {4 * TOLERANCE} SD of the healthy{c.whose(wide)}, so "
         "treat the limits as provisional. More results, or fewer from ill people, would narrow it."
     )
     narrow = f"No credible interval spans over {4 * TOLERANCE} SD of the healthy."
     yield Check("Precision", not wide, text if wide else narrow)
-    if view.settings.verify:
-        verdicts = set(phrases.verdicts(view)["verdict"])
+    if verdicts := {row.verdict for row in c.verdicts}:
         text = "The existing limits agree with the local ones."
         if "rejected" in verdicts:
-            text = phrases.IF_REJECTED
+            text = IF_REJECTED
         elif "undetermined" in verdicts:
             text = "The local limits are not known well enough to judge the existing ones."
         yield Check("Verification", verdicts == {"verified"}, text)
 
 
-def _limits(view: View[Settings]) -> Table:
-    shares = [_share(group) for group in phrases.groups(view)]
-    cells = [f"{share} ({bounds})" if bounds else share for share, bounds in shares]
-    return tables.reported(view, {f"Healthy share ({phrases.bounds_name(view)})": cells})
+def _tables(c: Intervals) -> Iterator[Table]:
+    def gaps(name: str) -> tables.Columns:
+        sides = {f"Difference of {s} limits, SD": f"{s}_difference" for s in c.settings.shares}
+        return tables.numbers(c.results[name], lambda gap: fmt.number(gap, 0.1), sides)
+
+    scale = "in SDs of the transformed healthy results."
+    if c.verdicts:
+        note = f"The existing limit minus the local one, {scale}"
+        yield tables.of_verdicts(c, gaps("verification"), [note])
+    cells = [f"{share} ({ends})" if ends else share for share, ends in map(_share, c.groups)]
+    yield tables.reported(c, {f"Healthy share ({c.bounds})": cells})
+    if c.advice:
+        note = f"The second group's limit minus the first's, {scale}"
+        yield tables.of_pairs(c, "Partitioning", gaps("partition"), [note])
 
 
-def _gap_columns(view: View[Settings], name: str) -> dict[str, list[str]]:
-    return {
-        f"Difference of {side} limits, SD": [
-            fmt.ABSENT if math.isnan(gap) else fmt.number(gap, 0.1)
-            for gap in view.results[name][f"{side}_difference"]
-        ]
-        for side in view.settings.shares
-    }
-
-
-def _verification(view: View[Settings]) -> Table | None:
-    if not view.settings.verify:
-        return None
-    rows = view.results["verification"]
-    columns = tables.group_column(view, rows["group"]) | {
-        "Verdict": [*map(fmt.capital, rows["verdict"])],
-        "n": [*map(fmt.count, rows["n"])],
-        **_gap_columns(view, "verification"),
-    }
-    title = phrases.verification_title(view)
-    note = "The existing limit minus the local one, in SDs of the transformed healthy results."
-    return table("verification", title, columns, [note], words=2)
-
-
-def _partition(view: View[Settings]) -> Table | None:
-    if (pairs := view.results.tables.get("partition")) is None:
-        return None
-    columns = tables.pair_columns(view, pairs) | _gap_columns(view, "partition")
-    note = "The second group's limit minus the first's, in SDs of the transformed healthy results."
-    return table("partition", "Partitioning", columns, [note], words=2)
-
-
-def _methods(view: View[Settings]) -> Iterator[str]:
+def _methods(c: Intervals) -> Iterator[str]:
     yield (
-        f"{phrases.definition(view)} of healthy people, and estimated indirectly from routine "
-        f"results, with {fmt.level_percent(view.settings.confidence)} credible intervals (CrI)."
+        f"{c.definition} of healthy people, and estimated indirectly from routine "
+        f"results, with {c.confidence} credible intervals (CrI)."
     )
-    if view.results.excluded:
+    if c.results.excluded:
         yield "Of each person's results, the first in the file was used."
-    if view.settings.partition_by:
-        yield f"Each level of {phrases.partitioned_by(view)} was also fitted by itself."
+    if c.settings.partition_by:
+        yield f"Each level of {c.by} was also fitted by itself."
 
 
 def _conventions(compared: bool) -> Iterator[str]:
