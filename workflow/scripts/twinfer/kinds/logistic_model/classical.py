@@ -28,7 +28,7 @@ _CERTAIN = 750.0
 
 
 def family_of(data: Data, settings: Settings) -> Binomial | RandomIntercept:
-    family = Binomial(find_event(data, settings)[1].to_numpy(float))
+    family = Binomial(find_event(data, settings)[1].astype(float))
     return RandomIntercept(family, *settings.random) if settings.random else family
 
 

@@ -1,6 +1,6 @@
 """Data to which a logistic model cannot be fitted."""
 
-import pandas as pd
+import numpy as np
 
 from twinfer.data import Data
 from twinfer.errors import UserError
@@ -13,13 +13,13 @@ from twinfer.regression.refusals import checked_design, require_factor
 def check(data: Data, settings: Settings) -> None:
     _, events = find_event(data, settings)
     design = checked_design(data, settings)
-    check_random(data, design.formula, events.to_numpy())
+    check_random(data, design.formula, events)
     if settings.measure != "odds_ratio":
         require_factor(design, settings, "measure")
         settings.require_shares()
 
 
-def find_event(data: Data, settings: Settings) -> tuple[str, pd.Series]:
+def find_event(data: Data, settings: Settings) -> tuple[str, np.ndarray]:
     """The level that is the event, and whether each row has it."""
     outcome = data.frame[settings.parsed.response.columns[0]]
     event = named_event(outcome, settings.event) if settings.event else evident_event(outcome)
@@ -30,4 +30,4 @@ def find_event(data: Data, settings: Settings) -> tuple[str, pd.Series]:
             f"say whose odds to model. Add `event: {first}` or `event: {second}`.",
             "event",
         )
-    return event, outcome == event
+    return event, outcome.array.codes == outcome.array.categories.get_loc(event)

@@ -58,7 +58,7 @@ class Part:
 
     def slopes(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         values, gradients = np.zeros(len(points)), np.zeros(points.shape)
-        for block in self.blocks(4 * len(points)):
+        for block in self.blocks(len(points)):
             value, slope, _ = self.loss.derivatives(block.predictors(points))
             values += value @ block.counts
             gradients += (slope * block.counts) @ block.rows
@@ -66,7 +66,7 @@ class Part:
 
     def expansion(self, point: np.ndarray) -> Expansion:
         total, gradient, information = 0.0, np.zeros(len(point)), np.zeros((len(point),) * 2)
-        for block in self.blocks(max(len(point), 4)):
+        for block in self.blocks(len(point)):
             value, slope, curvature = self.loss.derivatives(block.predictors(point))
             total += value @ block.counts
             gradient += (slope * block.counts) @ block.rows
