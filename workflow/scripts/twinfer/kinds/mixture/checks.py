@@ -29,8 +29,8 @@ def margin(fit: Chosen, model: str) -> str:
     """The size of the gap between a model and the chosen one."""
     row = fit.rivals.loc[model]
     if fit.settings.sampled:
-        return f"by {abs(row['lead']):,.1f} in elpd, SE {row['difference_std_error']:,.1f}"
-    return f"by {abs(row['lead']):,.1f} in BIC"
+        return f"difference {abs(row['lead']):,.1f} in elpd, SE {row['difference_std_error']:,.1f}"
+    return f"difference {abs(row['lead']):,.1f} in BIC"
 
 
 def close_shape(fit: Chosen) -> str:
