@@ -127,7 +127,21 @@ def test_balanced_designs_give_the_paired_t_test_and_the_exact_intraclass_limits
         )
     ratio = 4 * values.mean(axis=1).var() / np.diff(values).var()
     exact = ratio / stats.f.ppf([0.5, 0.975, 0.025], 14, 14)
-    close(mixed["intraclass"][["estimate", "lower", "upper"]], [(exact - 1) / (exact + 1)], 0.02)
+    close(mixed["intraclass"][["estimate", "lower", "upper"]], [(exact - 1) / (exact + 1)], 1e-3)
+
+
+def test_limits_of_nested_sds_and_their_shares_cover():
+    """Most of the error in a site's mean comes from its patients, and not from their rows."""
+    rng, ids = np.random.default_rng(0), np.repeat(range(24), 2)
+    table, sds = pd.DataFrame({"site": ids // 3, "id": ids, "y": 0.0}), np.array([2.5, 3, 1])
+    basis, truth = basis_of("y ~ 1 + (1 | site/id)", table), np.r_[sds, sds[:2] ** 2 / (sds @ sds)]
+    missed = []
+    for _ in range(60):
+        y = sds @ [rng.normal(size=8)[ids // 3], rng.normal(size=24)[ids], rng.normal(size=48)]
+        found = Mixed(y, basis.design.formula.random).fit(basis, 0.6).tables()
+        found = pd.concat([found["variances"], found["intraclass"]])
+        missed.append([found["lower"] > truth, found["upper"] < truth])
+    np.testing.assert_allclose(np.mean(missed, axis=0), 0.2, atol=0.15)
 
 
 @pytest.mark.parametrize("random", ["(1 + time | id)", "(1 | id) + (1 | rater)", "(1 | site/id)"])
@@ -434,6 +448,12 @@ def test_dropout_that_the_usual_errors_miss_is_warned_of():
     found = section("y ~ visit", table, repeated=VISITS["repeated"])
     assert "Standard errors" in [check.name for check in found.checks if check.passed is False]
     assert "Standard errors" not in [check.name for check in section(**VISITS).checks]
+
+
+def test_a_logistic_model_has_its_figures():
+    view = view_of(TABLE, "logistic_model", formula="event ~ arm + (1 | id)", bayes=False)
+    with house_style():
+        assert "main" in [own.role for own in kinds.load("logistic_model", "figures").draw(view)]
 
 
 def test_the_courses_name_nobody():

@@ -22,6 +22,7 @@ from twinfer.formula.terms import INTERCEPT
 from twinfer.regression.clusters import Jackknife
 from twinfer.regression.families.gaussian.density import NormalPriors, StudentPriors
 from twinfer.regression.families.gaussian.posterior import coefficient_priors
+from twinfer.regression.missing.pooling import each_set
 from twinfer.regression.posterior import Draws, Sampled
 from twinfer.regression.weak_priors import PriorSet
 from twinfer.results import Results
@@ -95,7 +96,7 @@ def _mixture(targets: list[Target], seed: np.random.SeedSequence, effort: float)
     goal = replace(REPORTED, ess=math.ceil(effort * REPORTED.ess / len(targets)), r_hat=math.inf)
     parts = [
         sample_posterior(target, named_stream(seed, str(at)), goal).draws
-        for at, target in enumerate(targets)
+        for at, target in enumerate(each_set(targets, "posteriors of imputed sets"))
     ]
     lengths = [next(iter(part.values())).shape[1] for part in parts]
     kept = [np.linspace(0, length - 1, min(lengths)).astype(int) for length in lengths]

@@ -39,7 +39,7 @@ class Logistic(ModelView):
     @property
     def ranks(self) -> bool:
         """Whether there is a performance to speak of: some predictor, and some outcome in doubt."""
-        return bool(self.fit["df"] and self.fit["deviance"] and not self.settings.random)
+        return bool(not self.settings.random and self.fit["df"] and self.fit["deviance"])
 
     @cached_property
     def leading(self) -> "Logistic":

@@ -17,9 +17,9 @@ from twinfer.plotting.scatter import Curve, draw_scatter
 from twinfer.plotting.style import PALETTE, options
 from twinfer.present.forest import forest, mark_margins
 from twinfer.present.model.answer import pooled_over
-from twinfer.present.model.imputation import tipping_charts
 from twinfer.present.model.shapes import spline_charts
 from twinfer.present.model.subgroups import subgroups_chart
+from twinfer.present.model.tipping_figure import tipping_charts
 from twinfer.present.model.view import ModelView
 from twinfer.present.posterior_figures import traces
 from twinfer.regression.facts import Effect

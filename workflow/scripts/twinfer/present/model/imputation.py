@@ -1,21 +1,20 @@
-"""What `impute` adds to a model's section: the gaps, the complete cases and the tipping point."""
+"""What `impute` adds to a model's section: the gaps, and the complete cases beside them."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+
+import pandas as pd
 
 from twinfer import formatting as fmt
 from twinfer.estimates import Estimate
-from twinfer.plotting.canvas import label_axes, new_figure, note
-from twinfer.plotting.chart import Chart
-from twinfer.plotting.scatter import Curve, draw_curves, draw_guide
 from twinfer.present.levels import named
 from twinfer.present.model.part import Part
+from twinfer.present.model.tipping import tipping_sentences
 from twinfer.present.model.view import ModelView
 from twinfer.present.rows import row_noun
 from twinfer.present.section import Check, Table
-from twinfer.present.sentences import in_unit, quote
+from twinfer.present.sentences import quote
 from twinfer.present.tables import side_by_side, table
 from twinfer.regression.facts import Effect, Imputations, Tipping
 
@@ -45,7 +44,7 @@ def imputation_part(model: ModelView) -> Part:
         f"{'Counts are of observed values, but e' if counted else 'E'}stimates include multiply "
         f"imputed values of {gaps}.",
         _complete_cases(model, found),
-        *_tipping(model.leading),
+        *tipping_sentences(model.leading),
     ]
     return Part(
         answer=answer,
@@ -110,7 +109,9 @@ def _pairs(model: ModelView, effects: list[Effect], source: str) -> list[tuple[E
     """Each effect from the imputed sets, and from the complete cases."""
     if source not in model.results.tables:
         return []
-    rows = model.view.estimates(source, model.measure, "effect", "Complete-case")
+    firth = model.results[source].get("firth", pd.Series()).any()
+    method = "Firth's complete-case" if firth else "Complete-case"
+    rows = model.view.estimates(source, model.measure, "effect", method)
     alone, pairs = {found.term: found for found in rows}, []
     for effect in effects:
         pooled = replace(model.estimates(effect)[0], method="Imputed")
@@ -126,7 +127,8 @@ def _complete_cases(model: ModelView, found: Imputations) -> str:
     if len(pairs) != 1 or math.isnan((alone := pairs[0][1]).estimate):
         return ""
     whom = f"{fmt.count(found.complete)} {row_noun(model.view)}"
-    return f"In the {whom} with complete data, the {alone.measure.name} was {quote(alone)}."
+    name = "Firth's" if "Firth" in alone.method else "the"
+    return f"In the {whom} with complete data, {name} {alone.measure.name} was {quote(alone)}."
 
 
 def _beside(model: ModelView) -> Iterator[Table]:
@@ -145,7 +147,7 @@ def _cell(model: ModelView, found: Imputations, column: str, visit: str) -> str:
     return model.view.label(column) + at
 
 
-def _by_group(rows: Any, counts: str, sizes: Any) -> dict[str, list[str]]:
+def _by_group(rows: pd.DataFrame, counts: str, sizes: pd.Series) -> dict[str, list[str]]:
     """A column of counts and shares for each group."""
     return {
         fmt.capital(group): [
@@ -219,101 +221,3 @@ def _check(model: ModelView, found: Imputations) -> Check:
             name, False, f"{text} That estimate rests more on this assumption than on data."
         )
     return Check(name, True, text)
-
-
-def _effect(model: ModelView, name: str) -> Effect:
-    return next(effect for effect in model.structure.effects if effect.name == name)
-
-
-def _whose(model: ModelView, row: Mapping[Any, Any]) -> str:
-    assert model.focus
-    if row["group"]:
-        return f"for {named(model.view, model.focus, row['group'])}"
-    return f"where {model.view.label(model.focus)} is above its median"
-
-
-def _shifted(model: ModelView, row: Mapping[Any, Any], shift: float) -> str:
-    """`the 12 missing values of pain for A were 2 points higher than imputed`."""
-    found, whose = model.results.fact(Tipping), _whose(model, row)
-    values = (
-        f"the {fmt.count(row['n'], 'missing value')} of {model.view.label(found.column)} {whose}"
-    )
-    were, size = "was" if row["n"] == 1 else "were", fmt.number(abs(shift), digits=2)
-    if found.scale == "share":
-        before, after = found.levels if shift > 0 else found.levels[::-1]
-        share = "all" if abs(shift) == 1 else fmt.percent(abs(shift))
-        return f", among {values}, {share} of those imputed as “{before}” were “{after}”"
-    if found.scale == "levels" and abs(shift) == len(found.levels) - 1:
-        return f" {values} {were} at the {'highest' if shift > 0 else 'lowest'} level"
-    if found.scale == "ratio":
-        return f" {values} {were} {fmt.number(shift)} times as high as imputed"
-    size = (
-        f"{size} levels"
-        if found.scale == "levels"
-        else fmt.with_unit(size, model.view.unit(found.column))
-    )
-    return f" {values} {were} {size} {'higher' if shift > 0 else 'lower'} than imputed"
-
-
-def _tipping(model: ModelView) -> Iterator[str]:
-    if not model.results.has(Tipping):
-        return
-    for row in model.results["tipping_points"].to_dict("records"):
-        effect, null = _effect(model, row["effect"]), fmt.exact(model.measure.null or 0)
-        which = f" {model.comparison(effect)} {model.condition(effect.within)}".rstrip()
-        interval = "The interval" + which * (len(model.shown(effect.column)) > 1)
-        clears, fails = f"exclude {null}", f"include {null}"
-        if row["bound"]:
-            clears, fails = "show non-inferiority", "fail to show non-inferiority"
-        now, then = (clears, fails) if row["clear"] else (fails, clears)
-        if math.isnan(row["shift"]):
-            yield f"{interval} would still {now} if{_shifted(model, row, row['farthest'])}."
-        else:
-            shifted = _shifted(model, row, row["shift"])
-            yield f"{interval} would {then} if{shifted} (the tipping point)."
-
-
-def tipping_charts(model: ModelView) -> Iterator[Chart]:
-    if not model.results.has(Tipping):
-        return
-    found, view = model.results.fact(Tipping), model.view
-    for at, row in enumerate(model.results["tipping_points"].to_dict("records")):
-        effect, rows = (
-            _effect(model, row["effect"]),
-            model.results.rows("tipping", effect=row["effect"]),
-        )
-        bound, *along = (
-            in_unit(model.effect_scale(Estimate.of(own, measure=model.measure)))
-            for own in [{"estimate": row["bound"]}, *rows.to_dict("records")]
-        )
-        unit, times, whose = view.unit(found.column), 1, _whose(model, row)
-        label = f"Shift in imputed {view.label(found.column)} {whose}"
-        if found.scale == "share":
-            times = 100 if row["farthest"] > 0 else -100
-            before, after = found.levels[:: times // 100]
-            label, unit = f"Imputed “{before}” changed to “{after}” {whose}", "%"
-        elif found.scale != "difference":
-            unit = found.scale
-        what = f"{model.comparison(effect)} {model.condition(effect.within)}".strip()
-        figure = new_figure(f"Tipping point of the {model.effect_of} {what}", view.sizes)
-        axes = figure.add_subplot()
-        middle, lower, upper = zip(*(each.span for each in along), strict=True)
-        draw_curves(axes, [Curve(times * rows["shift"], middle, lower, upper)])
-        draw_guide(axes, y=bound.estimate)
-        measure = bound.measure
-        label_axes(
-            axes,
-            fmt.heading(label, unit),
-            fmt.heading(measure.name, measure.unit),
-        )
-        if measure.scale == "ratio":
-            axes.set_yscale("log")
-        if found.scale == "ratio":
-            axes.set_xscale("log")
-        line = "the margin" if row["bound"] else "no effect"
-        level = fmt.level_percent(view.settings.confidence)
-        note(axes, f"The band has {level} confidence limits. The horizontal line marks {line}.")
-        if not math.isnan(row["shift"]):
-            draw_guide(axes, x=times * row["shift"])
-            note(axes, "The vertical line marks the shift at which the conclusion changes.")
-        yield Chart(f"tipping_{at + 1}" if at else "tipping", figure, "")

@@ -174,7 +174,7 @@ def _variances(model: ModelView) -> Table:
     found = sds(model)
     columns = {"Source": [fmt.capital(each.term) for each in found], **column(found)}
     notes = [
-        "Limits are approximate, by Satterthwaite's chi-square.",
+        "Limits are approximate: they take mean squares to be chi-square, on Satterthwaite's df.",
         "An SD estimated as 0 has none." * any(math.isnan(each.lower) for each in found),
         "A random intercept is at 0 of the predictors that have random effects."
         * any(own.terms and own.intercept for own in model.settings.random),

@@ -8,18 +8,30 @@ Barnard and Rubin (1999), Biometrika 86, 948-955; Li, Raghunathan and Rubin (199
 1065-1073.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
 from twinfer.data import Data
 from twinfer.errors import UserError
+from twinfer.progress import Progress
 from twinfer.regression.basis import Basis
 from twinfer.regression.clusters import Jackknife, carried
 from twinfer.regression.fitted import Family, Fitted, root_of, subset
 from twinfer.regression.wald import Wald
+
+Item = TypeVar("Item")
+
+
+def each_set(items: Sequence[Item], what: str) -> Iterator[Item]:
+    """Showing the progress through them."""
+    advance = Progress(len(items), f"{len(items):,} {what}")
+    for item in items:
+        yield item
+        advance()
 
 
 @dataclass(frozen=True)
@@ -46,7 +58,7 @@ class Imputed:
         lending, kept = (frame, slice(None)) if self.keep is None else (self.whole.frame, self.keep)
         columns = {name: lending[name].values for name in read}
         others = {name: frame[name].values for name in frame if name not in self.whole.donors}
-        for at in range(len(self.families)):
+        for at in each_set(range(len(self.families)), "fits to imputed sets"):
             if not (at and read):
                 yield first
                 continue

@@ -18,7 +18,7 @@ from twinfer.regression.effects import effect_table
 from twinfer.regression.facts import Effect, Imputations, Structure
 from twinfer.regression.fitted import Family, Fitted, subset
 from twinfer.regression.missing.imputation import ROUNDS, Chains, Layout, bare
-from twinfer.regression.missing.pooling import Imputed, Pooled
+from twinfer.regression.missing.pooling import Imputed, Pooled, each_set
 from twinfer.regression.missing.tipping import Measured, tipping_points
 from twinfer.regression.wald import Wald
 from twinfer.results import Results, as_facts
@@ -60,7 +60,8 @@ def impute(
     outcome = family_of(filled).predictors() if formula.times else None
     chains = Chains(whole.frame, design, products, layout, outcome)
     assert settings.imputation
-    sets = [chains.draw(np.random.default_rng(own)) for own in seed.spawn(settings.imputation.sets)]
+    seeds = seed.spawn(settings.imputation.sets)
+    sets = [chains.draw(np.random.default_rng(own)) for own in each_set(seeds, "imputations")]
     # Other columns only help. Subgroups are of the rows that have theirs.
     wanted = [name for name in chains.gaps if name in settings.imputed]
     return replace(whole, donors={name: np.array([own[name] for own in sets]) for name in wanted})
@@ -102,7 +103,9 @@ def allowances(
     with suppress(UserError):
         basis = Basis(fit.basis.design, fit.basis.frame[complete])
         alone = subset(family.families[0], complete).fit(basis, fit.confidence, brief=True)
-        found.tables["complete_cases"] = measured(alone, structure.effects)
+        found.tables["complete_cases"] = measured(alone, structure.effects).assign(
+            firth=alone.penalised
+        )
         if leading:
             found.tables["complete_case_effects"] = leading(alone, effects)
     found |= tipping_points(fit, family, settings, effects, leading or measured, ratios=ratios)

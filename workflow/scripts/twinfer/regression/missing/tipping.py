@@ -53,7 +53,7 @@ class _Shifter:
             return "share" if self._values.nunique() == 2 else "levels"
         return "ratio" if self.ratios else "difference"
 
-    @property
+    @cached_property
     def farthest(self) -> float:
         if self._values.dtype != float:
             return self._values.nunique() - 1
@@ -61,22 +61,23 @@ class _Shifter:
 
     def _shifted(self, data: Data, shift: float, at: int) -> Data:
         """Whole numbers are rounded up or down by chance, which is the same for every shift."""
-        column, chance = data.frame[self.column], np.random.default_rng(at).random(len(self.rows))
-        response = self.fit.basis.design.formula.response
-        if column.dtype != float:
-            codes = np.floor(column.array.codes + shift + chance).clip(0, self.farthest)
-            moved = pd.Categorical.from_codes(codes.astype(int), dtype=column.dtype)
-        elif not self.ratios:
-            moved = column.to_numpy() + shift
-            # A transform may have no value beyond the range observed.
-            lost = ~np.isfinite(evaluate(response, data.frame.assign(**{self.column: moved})))
-            moved = np.where(lost, moved.clip(column.min(), column.max()), moved)
-        else:
-            moved = column.to_numpy() * math.exp(shift)
-            moved = np.floor(moved + chance) if response.column else moved
-        return replace(
-            data, frame=data.frame.assign(**{self.column: column.mask(self.rows, moved)})
+        frame, chance = (
+            data.frame.copy(deep=False),
+            np.random.default_rng(at).random(len(self.rows)),
         )
+        column, response = frame[self.column].values, self.fit.basis.design.formula.response
+        if isinstance(column, pd.Categorical):
+            codes = np.floor(column.codes + shift * self.rows + chance).clip(0, self.farthest)
+            frame[self.column] = pd.Categorical.from_codes(codes.astype(int), dtype=column.dtype)
+        elif self.ratios:
+            moved = column * np.exp(shift * self.rows)
+            frame[self.column] = np.floor(moved + chance) if response.column else moved
+        else:
+            frame[self.column] = moved = column + shift * self.rows
+            # A transform may have no value beyond the range observed.
+            lost = ~np.isfinite(evaluate(response, frame))
+            frame[self.column] = np.where(lost, moved.clip(column.min(), column.max()), moved)
+        return replace(data, frame=frame)
 
     def refit(self, shift: float, sets: int | None = None) -> Pooled:
         family, confidence = self.family, self.fit.confidence

@@ -11,6 +11,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from twinfer.progress import Progress
+
 MOST_SUMS = 2e7
 """How many sums of products by pattern are held, to spare each point a pass over the rows."""
 _CELLS_AT_ONCE = 200_000
@@ -50,8 +52,11 @@ def triangles(entries: np.ndarray) -> np.ndarray:
 def in_batches(function: Callable[..., np.ndarray], cells: int, *arrays: np.ndarray) -> np.ndarray:
     """On as many rows of the arrays at once as the processor's cache holds, at `cells` for each."""
     step = max(_CELLS_AT_ONCE // cells, 1)
-    starts = range(0, len(arrays[0]), step)
-    return np.concatenate([function(*(own[at : at + step] for own in arrays)) for at in starts])
+    advance, found = Progress(len(arrays[0]), f"{len(arrays[0]):,} values of the likelihood"), []
+    for at in range(0, len(arrays[0]), step):
+        found.append(function(*(own[at : at + step] for own in arrays)))
+        advance(step)
+    return np.concatenate(found)
 
 
 class Covariance(ABC):

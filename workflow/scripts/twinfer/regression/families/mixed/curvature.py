@@ -10,6 +10,8 @@ from functools import lru_cache
 import numpy as np
 from scipy import optimize
 
+from twinfer.progress import Progress
+
 Batched = Callable[[np.ndarray], np.ndarray]
 
 _STEP = 1e-4
@@ -54,19 +56,25 @@ def minimise(
     where a standard deviation is 0. `slopes` gives the gradients, in place of differences.
     """
 
+    # The gradient falls from about `size` to the tolerance, at a steady rate in its logarithm.
+    tolerance = 2e-4 * size**0.5
+    advance = Progress(np.log(size / tolerance), "the fit")
+
     def value(point: np.ndarray) -> float:
         return np.nan_to_num(deviance(point[None])[0], nan=np.inf, neginf=np.inf)
 
     def slope(point: np.ndarray) -> np.ndarray:
         found = slopes(point[None])[0] if slopes else jacobian(deviance, point)
-        return np.nan_to_num(found, posinf=0, neginf=0)
+        found = np.nan_to_num(found, posinf=0, neginf=0)
+        advance(max(np.log(size / np.abs(found).max()) - advance.done, 0))
+        return found
 
     @lru_cache(maxsize=1)
     def bend(*point: float) -> np.ndarray:
         found = jacobian(slopes, np.array(point)) if slopes else _hessian(deviance, np.array(point))
         return np.nan_to_num((found + found.T) / 2, posinf=0, neginf=0)
 
-    guess = {"hess_inv0": np.eye(len(start)) / size, "gtol": 2e-4 * size**0.5}
+    guess = {"hess_inv0": np.eye(len(start)) / size, "gtol": tolerance}
     point = optimize.minimize(value, start, jac=slope, method="BFGS", options=guess).x
     for _ in range(4):
         curvatures, axes = np.linalg.eigh(bend(*point))
@@ -81,6 +89,6 @@ def minimise(
             jac=slope,
             hess=lambda at: bend(*at),
             method="trust-exact",
-            options={"maxiter": 1 + 600 // (10 + len(start)), "gtol": guess["gtol"]},
+            options={"maxiter": 1 + 600 // (10 + len(start)), "gtol": tolerance},
         ).x
     return None

@@ -22,13 +22,13 @@ from twinfer.regression.families.binomial import Binomial
 from twinfer.regression.families.count import Count
 from twinfer.regression.families.mixed.covariance import in_batches
 from twinfer.regression.families.mixed.curvature import minimise
-from twinfer.regression.families.mixed.grouping import Grouping, Varying, distinct
-from twinfer.regression.families.mixed.normal import (
+from twinfer.regression.families.mixed.fit import (
     SINGULAR,
     MixedFit,
     interval_table,
     require_separable,
 )
+from twinfer.regression.families.mixed.grouping import Grouping, Varying, distinct
 
 NODES = 25
 # With so little dispersion, a negative binomial is a Poisson to every digit that matters.
@@ -196,7 +196,7 @@ class InterceptFit(MixedFit):
 
     def tables(self) -> dict[str, pd.DataFrame]:
         basis, y, group = self.basis, self.family.outcome, {"group": [self.groups.name]}
-        limits = self.limits(lambda at: at[:, [basis.rank]] ** 2, np.array([self._error]))
+        limits = self.limits(lambda at: at[:, [basis.rank]] ** 2, self._error)
         summary = {
             "n": basis.n,
             "events": int(y.sum()),

@@ -1,113 +1,47 @@
 """A normal outcome with random effects, or repeated at visits: REML, with Satterthwaite's df."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 from scipy import special
+from scipy.stats import qmc
 
 from twinfer.config.mixed import Repeated
 from twinfer.errors import UserError
 from twinfer.formula.terms import Random
-from twinfer.regression.basis import NEGLIGIBLE, Basis
-from twinfer.regression.families.gaussian.anova import hypotheses
+from twinfer.regression.basis import Basis
 from twinfer.regression.families.gaussian.fit import Gaussian
 from twinfer.regression.families.mixed.covariance import Roots, in_batches, integrated
-from twinfer.regression.families.mixed.curvature import Batched, Minimum, jacobian, minimise
+from twinfer.regression.families.mixed.curvature import Batched, jacobian, minimise
+from twinfer.regression.families.mixed.fit import (
+    SINGULAR,
+    MixedFit,
+    interval_table,
+    require_separable,
+)
 from twinfer.regression.families.mixed.grouping import (
     RESIDUAL,
     Grouping,
     Varying,
     codes_of,
+    nested,
     visit_names,
 )
 from twinfer.regression.families.mixed.random_effects import RandomEffects
 from twinfer.regression.families.mixed.visits import Unstructured
-from twinfer.regression.fitted import TEST, Fitted, f_test
-from twinfer.results import Results, as_facts
-
-SINGULAR = 2e-3
-"""An SD this small, beside the error in a group's mean, is 0."""
 
 
-class MixedFit(Fitted):
-    """Wald's tests with estimated degrees of freedom, and limits for the variances."""
 
-    top: Minimum
-    varying: Varying
-
-    @abstractmethod
-    def joint_freedom(self, units: np.ndarray) -> float:
-        """The denominator's, in a test of several directions whose estimates are uncorrelated."""
-
-    def facts(self) -> Results:
-        return Results(facts=as_facts(self.varying))
-
-    def test(self, rows: np.ndarray) -> dict[str, float]:
-        return self._f_test(self.directions(rows))
-
-    def _f_test(self, directions: np.ndarray) -> dict[str, float]:
-        if not directions.any():
-            return dict.fromkeys(TEST, np.nan) | {"df": 0}
-        axes, errors, _ = np.linalg.svd(directions @ self.root, full_matrices=False)
-        kept = errors > 1e-12 * errors[0]
-        own = (axes[:, kept] / errors[kept]).T @ directions
-        statistic, df = np.mean(np.square(own @ self.point)), len(own)
-        error = self.joint_freedom(own / np.linalg.norm(own, axis=1, keepdims=True))
-        return f_test(float(statistic), df, error)
-
-    def tables(self) -> dict[str, pd.DataFrame]:
-        """The hypotheses are those of least squares, as in lmerTest."""
-        basis, design = self.basis, self.basis.design
-        coefficients = self.estimates(np.eye(design.width), exist=basis.kept)
-        coefficients.insert(0, "term", design.names)
-        rows = []
-        for kind, term, own, _ in hypotheses(basis):
-            # Satterthwaite's df depend a little on how a hypothesis is written. These are SAS's.
-            weights = own @ basis.coordinates[:, design.columns[term]]
-            if kind == 1 and len(own) == weights.shape[1]:
-                turn, triangle = np.linalg.qr(weights)
-                weights = turn * triangle.diagonal()
-            own = np.linalg.pinv(weights, NEGLIGIBLE) @ own
-            rows.append({"type": kind, "term": term.name} | self._f_test(own))
-        return {
-            "coefficients": coefficients,
-            "anova": pd.DataFrame(rows, columns=["type", "term", *TEST]),
-        }
-
-    def limits(self, variances: Batched, offsets: np.ndarray) -> np.ndarray:
-        """Rows of estimates, lower and upper limits. One that is estimated as 0 has no limits.
-
-        A variance plus its offset, the error in a group's mean, is a mean square in a balanced
-        design. So that sum is taken to be chi-square, on Satterthwaite's df.
-        """
-        values, tail = variances(self.top.point[None])[0], (1 - self.confidence) / 2
-        errors = np.linalg.norm(jacobian(variances, self.top.point).T @ self.top.root, axis=1)
-        zero, total = values < SINGULAR**2 * offsets, values + offsets
-        df = 2 * np.square(total / np.where(zero | (errors == 0), np.nan, errors))
-        ends = total * df / special.chdtri(df, np.array([[tail], [1 - tail]])) - offsets
-        return np.c_[np.where(zero, 0, values), *ends.clip(0)]
-
-
-def interval_table(keys: dict[str, list[str]], limits: np.ndarray) -> pd.DataFrame:
-    return pd.DataFrame(keys | dict(zip(("estimate", "lower", "upper"), limits.T, strict=True)))
-
-
-def require_separable(basis: Basis, own: Grouping) -> None:
-    """A variance between groups needs differences that the other terms do not fit."""
-    if own.size <= basis.rank:
-        effect, rows = own.values[:, 0], basis.expanded()
-        fitted = sum(np.square(np.bincount(own.codes, effect * column)).sum() for column in rows.T)
-        if fitted > (1 - NEGLIGIBLE) * (effect @ effect):
-            raise UserError(
-                f'The ordinary terms fit each level of "{own.name}" by itself, which leaves no '
-                "variation between levels to estimate. If it is in the formula twice, keep one. "
-                "If each treatment had only one level of it, the two cannot be told apart.",
-                "formula",
-            )
+def _chi_squares(df: np.ndarray) -> np.ndarray:
+    """Evenly spread draws, over their df, in a row for each. Quantiles are too slow to take all."""
+    scores, grid = special.ndtri(qmc.Sobol(len(df), rng=0).random(4096)), np.linspace(-5, 5, 200)
+    known = special.chdtri(df[:, None], special.ndtr(grid)) / df[:, None]
+    return np.array([np.interp(z, grid, own) for z, own in zip(scores.T, known, strict=True)])
 
 
 @dataclass(frozen=True)
@@ -168,6 +102,10 @@ class Restricted(MixedFit):
     def residuals(self) -> tuple[np.ndarray, np.ndarray]:
         """Each row's, and the SD by which to standardise it."""
 
+    @abstractmethod
+    def _sd_limits(self) -> np.ndarray:
+        """Rows of estimates, lower and upper limits."""
+
     def _forms(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         sigma, roots = self.covariance.parts(points)
         return self.covariance.forms(sigma, self.covariance.summaries(roots))
@@ -221,6 +159,10 @@ class Restricted(MixedFit):
             for (group, names), [own] in zip(self.effects(), matrices, strict=True)
             for a, b in combinations(range(len(names)), 2)
         ]
+        keys = {
+            "group": [group for group, names in self.effects() for _ in names],
+            "term": [name for _, names in self.effects() for name in names],
+        }
         constant = self.df * np.log(2 * np.pi * self.scale**2)
         units = -2 * np.log(np.abs(basis.inverse.diagonal())).sum()
         summary = {
@@ -231,6 +173,7 @@ class Restricted(MixedFit):
             "reml_criterion": self.top.deviance + constant + units,
         }
         return super().tables() | {
+            "variances": interval_table(keys, self._sd_limits()),
             "correlations": pd.DataFrame(pairs, columns=["group", "term", "other", "estimate"]),
             "fit": pd.DataFrame([summary]),
         }
@@ -240,11 +183,6 @@ class Restricted(MixedFit):
 
     def _variances(self, points: np.ndarray) -> np.ndarray:
         return np.hstack([own.diagonal(axis1=1, axis2=2) for own in self.at(points)])
-
-    def _sds(self, offsets: np.ndarray) -> pd.DataFrame:
-        keys = [(group, name) for group, names in self.effects() for name in names]
-        columns = dict(zip(("group", "term"), map(list, zip(*keys, strict=True)), strict=True))
-        return interval_table(columns, np.sqrt(self.limits(self._variances, offsets)))
 
 
 class AtVisits(Restricted):
@@ -274,8 +212,8 @@ class AtVisits(Restricted):
         sds = np.sqrt(self._variances(self.top.point[None])[0])
         return self.plain.response - self.basis.predict(self.point), sds[self.visits]
 
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return super().tables() | {"variances": self._sds(np.zeros(len(self.varying.visits)))}
+    def _sd_limits(self) -> np.ndarray:
+        return np.sqrt(self.limits(self._variances))
 
 
 class WithEffects(Restricted):
@@ -321,22 +259,52 @@ class WithEffects(Restricted):
         left -= self.covariance.explained(self.top.point, left)
         return left, np.sqrt(np.mean(left**2, keepdims=True))
 
-    def tables(self) -> dict[str, pd.DataFrame]:
-        def odds(points: np.ndarray) -> np.ndarray:
-            added = self._added(points)
-            return added / (1 + added.sum(axis=1, keepdims=True) - added)
+    def _limits(
+        self,
+        variances: Batched,
+        groups: Sequence[Grouping],
+        inner: np.ndarray,
+        errors: np.ndarray,
+        shown: Batched,
+    ) -> np.ndarray:
+        """Rows of estimates and limits of what is `shown` of variances, the residual's last.
 
-        own, sizes, point = self.covariance, self.varying.sizes, self.top.point[None]
-        errors = [
-            np.square(u * axes).sum(axis=1) for u, axes in zip(own.units, own.axes, strict=True)
-        ]
-        offsets = (
-            np.array([*sizes.values()])
-            / own.n
-            / (1 + self._added(point).sum() - self._added(point)[0])
-        )
-        limits = self.limits(odds, offsets)
-        return super().tables() | {
-            "variances": self._sds(np.r_[*errors, 0] * self._variances(point)[0, -1]),
-            "intraclass": interval_table({"group": list(sizes)}, 1 - 1 / (1 + limits)),
-        }
+        They are by generalised pivots (Weerahandi 1993). A mean square is a variance, plus a share
+        of those that may be `inner` to it, plus `errors` times the residual's. As in a balanced
+        design, mean squares are taken to be independent and chi-square.
+        """
+        means = [[nested(b.codes, a.codes) * a.size / b.size for b in groups] for a in groups]
+        shares = np.vstack([np.c_[inner * means, errors], np.eye(len(groups) + 1)[-1]])
+        squares, spread = self.with_errors(lambda points: variances(points) @ shares.T)
+        # The delta method sees no error in a variance of 0.
+        most = [*(own.size * len(own.effects) - 1 for own in groups), self.df]
+        df = 2 / np.maximum(np.square(spread / squares), np.divide(2, most))
+        values, tail = variances(self.top.point[None]), (1 - self.confidence) / 2
+        pivots = shown(np.linalg.solve(shares, squares[:, None] / _chi_squares(df)).T.clip(0))
+        found = np.c_[shown(values)[0], *np.quantile(pivots, [tail, 1 - tail], axis=0)]
+        found[:-1][values[0, :-1] < SINGULAR**2 * errors * values[0, -1]] = 0, np.nan, np.nan
+        return found
+
+    def _sd_limits(self) -> np.ndarray:
+        units, axes = self.covariance.units, self.covariance.axes
+        errors = [np.square(unit * own).sum(axis=1) for unit, own in zip(units, axes, strict=True)]
+        groups, effects = zip(*((g, e) for g in self.groupings for e in g.effects), strict=True)
+        alike = np.equal.outer(effects, effects)
+        return self._limits(self._variances, groups, alike, np.concatenate(errors), np.sqrt)
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        def variances(points: np.ndarray) -> np.ndarray:
+            multiples = np.c_[self._added(points), np.ones(len(points))]
+            return multiples * self._variances(points)[:, -1:]
+
+        def shares(variances: np.ndarray) -> np.ndarray:
+            return variances / variances.sum(axis=1, keepdims=True)
+
+        named: dict[str, Grouping] = {}
+        for own in self.groupings:
+            earlier = named[own.name].effects if own.name in named else []
+            named[own.name] = replace(own, effects=earlier + own.effects)
+        groups = list(named.values())
+        errors = np.array([len(own.effects) * own.size / self.basis.n for own in groups])
+        limits = self._limits(variances, groups, np.ones(1), errors, shares)[:-1]
+        return super().tables() | {"intraclass": interval_table({"group": list(named)}, limits)}
