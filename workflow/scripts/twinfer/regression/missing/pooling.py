@@ -10,6 +10,7 @@ Barnard and Rubin (1999), Biometrika 86, 948-955; Li, Raghunathan and Rubin (199
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -22,6 +23,8 @@ from twinfer.regression.basis import Basis
 from twinfer.regression.clusters import Jackknife, carried
 from twinfer.regression.fitted import Family, Fitted, root_of, subset
 from twinfer.regression.wald import Wald
+
+_ENOUGH_ROWS = 200_000
 
 Item = TypeVar("Item")
 
@@ -81,7 +84,10 @@ class Pooled(Wald):
     def __init__(self, fits: Iterable[Fitted]) -> None:
         super().__init__(first := next(fits := iter(fits)))
         points, self.within = [first.point], first.root @ first.root.T
+        self._bases = [first.basis]
         for fit in fits:
+            if fit.basis is not first.basis and len(self._bases) * first.basis.n < _ENOUGH_ROWS:
+                self._bases.append(fit.basis)
             point, root = carried(fit, first)
             points.append(point)
             self.within += root @ root.T
@@ -91,6 +97,13 @@ class Pooled(Wald):
         self.between = np.atleast_2d(np.cov(points, rowvar=False)) * (1 + 1 / self.sets)
         """With the allowance for a finite number of sets."""
         self.root, self.df = root_of(self.within + self.between), first.df
+
+    @cached_property
+    def population(self) -> tuple[pd.DataFrame, np.ndarray]:
+        """The rows of all the sets, or of enough that their imputed values average out."""
+        columns = list(self.basis.design.formula.predictors)
+        rows = pd.concat([basis.patterns[columns] for basis in self._bases])
+        return rows, np.concatenate([basis.counts for basis in self._bases])
 
     def errors(self, units: np.ndarray) -> np.ndarray:
         return np.where(np.isnan(self.inner.errors(units)), np.nan, super().errors(units))
