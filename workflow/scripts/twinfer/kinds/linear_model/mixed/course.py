@@ -7,6 +7,7 @@ from scipy import special
 from twinfer.kinds.linear_model.diagnostics import plotted, shape
 from twinfer.kinds.linear_model.facts import Course, MixedResiduals
 from twinfer.kinds.linear_model.settings import Settings
+from twinfer.regression.effects import effects_of
 from twinfer.regression.families.mixed.grouping import MOST_VISITS, codes_of, nested
 from twinfer.regression.families.mixed.normal import Restricted
 from twinfer.regression.fitted import Fitted
@@ -39,36 +40,27 @@ def course(fit: Fitted, frame: pd.DataFrame, settings: Settings) -> Results:
     if set(cells) != {*by, along}:
         return Results()
     counts = frame.groupby([*by, along], observed=True).size().rename("n")
+    table = fit.estimates(rows)[["estimate", "std_error", "lower", "upper"]]
     keys = {
         "group": cells[found.by].astype(str) if by else "all",
         "value": cells[along].astype(str) if along in design.levels else cells[along],
         "n": cells.join(counts, on=[*by, along])["n"].fillna(0).astype(int),
     }
-    table = pd.DataFrame(keys).join(
-        fit.estimates(rows)[["estimate", "std_error", "lower", "upper"]]
-    )
-    tables = {"course": table}
-    if (
-        settings.claims
-        and along in design.levels
-        and found.by == settings.focus_first(design.formula.predictors)[0]
-    ):
-        tables["margins_within"] = _margins(fit, cells, rows, found, settings)
+    tables = {"course": pd.DataFrame(keys).join(table)}
+    focus = settings.focus_first(design.formula.predictors)[0]
+    if settings.claims and along in design.levels and along in design.partners(focus):
+        tables["margins_within"] = _margins(fit, grid, focus, along, settings)
     return Results(tables, as_facts(found))
 
 
-def _margins(
-    fit: Fitted, cells: pd.DataFrame, rows: np.ndarray, found: Course, settings: Settings
-) -> pd.DataFrame:
+def _margins(fit: Fitted, grid: Grid, focus: str, visit: str, settings: Settings) -> pd.DataFrame:
     """Each level against the reference at each visit, with no allowance for there being several."""
-    first = cells.index[cells[found.by].array.codes == 0]
-    reference = pd.Series(first, cells[found.along][first])[cells[found.along]].to_numpy()
-    keys = cells.astype(str).rename(columns={found.by: "level", found.along: "cell"})
-    keys["reference"] = keys["level"][first[0]]
-    keys["contrast"] = keys["level"] + " - " + keys["reference"]
-    pairs = keys.join(fit.estimates(rows - rows[reference])).drop(first)
+    effects, rows = zip(*effects_of(grid, focus, [visit], {}, {}, pairs=False), strict=True)
+    pairs = pd.DataFrame([effect.levels for effect in effects], columns=["level", "reference"])
+    pairs["contrast"] = pairs["level"] + " - " + pairs["reference"]
+    pairs = pairs.join(fit.estimates(np.array(rows)))
     table = margin_table(pairs, None, settings.model_claims, fit.confidence)
-    table.insert(0, "cell", np.resize(pairs["cell"], len(table)))
+    table.insert(0, "cell", np.resize([effect.within[visit] for effect in effects], len(table)))
     return table
 
 
@@ -78,19 +70,16 @@ def _choose(fit: Fitted, settings: Settings) -> Course | None:
     predictors = settings.focus_first(design.formula.predictors)
     sloped = {name for own in settings.random for term in own.terms for name in term.columns}
     groups = [(repeated.subject,)] if repeated else [own.groups for own in settings.random]
-    for columns, codes in sorted(
-        ((g, codes_of(frame, g)) for g in groups), key=lambda p: -p[1].max()
-    ):
-        few = [n for n in predictors if len(design.levels.get(n, ())) <= MOST_VISITS]
+    few = [n for n in predictors if len(design.levels.get(n, ())) <= MOST_VISITS]
+    factors = [n for n in predictors if 0 < len(design.levels.get(n, ())) <= _MOST_LINES]
+    coded = {columns: codes_of(frame, columns) for columns in groups}
+    for columns, codes in sorted(coded.items(), key=lambda pair: -pair[1].max()):
         changing = [n for n in few if not nested(codes, pd.factorize(frame[n])[0])]
-        changing.sort(key=lambda n: (n not in sloped, -frame[n].nunique() * (n in design.levels)))
+        changing.sort(key=lambda n: (n not in sloped, -len(design.levels.get(n, ()))))
         if repeated:
             changing = [n for n in settings.spelt([repeated.visit]) if n in few]
-        if changing:
-            factors = (n for n in predictors if 0 < len(design.levels.get(n, ())) <= _MOST_LINES)
-            return Course(
-                changing[0], next((n for n in factors if n != changing[0]), ""), list(columns)
-            )
+        for along in changing:
+            return Course(along, next((n for n in factors if n != along), ""), list(columns))
     return None
 
 

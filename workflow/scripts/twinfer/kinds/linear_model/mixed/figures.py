@@ -1,29 +1,18 @@
 """A mixed model's fitted means over time, alone or over each subject's course."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.lines import Line2D
 
 from twinfer import formatting as fmt
 from twinfer.kinds.linear_model.facts import Course
 from twinfer.kinds.linear_model.phrases import Linear
-from twinfer.plotting import style
-from twinfer.plotting.canvas import (
-    label_axes,
-    label_groups,
-    label_rows,
-    legend,
-    new_figure,
-    panels,
-    write,
-)
+from twinfer.plotting import canvas, style
+from twinfer.plotting.canvas import label_axes, label_groups, label_rows, new_figure, panels
 from twinfer.plotting.chart import Chart
 from twinfer.plotting.points import thinned
-from twinfer.plotting.scatter import draw_estimates
+from twinfer.plotting.scatter import Curve, draw_curves, draw_estimates
 from twinfer.present.forest import forest
 from twinfer.present.levels import named
 from twinfer.present.model.mixed import sds
@@ -78,37 +67,24 @@ class _Courses:
         axes.set_xlim(-0.4, places[-1] + 0.4)
         return places
 
-    def _means(self, axes: Axes, x: np.ndarray, index: int, **look: Any) -> Line2D:
-        own = self.groups[index][1][["estimate", "lower", "upper"]]
-        spans = self.model.natural(own.to_numpy(float))
+    def _spans(self, axes: Axes, means: pd.DataFrame) -> np.ndarray:
         if self.model.base:
             axes.set_yscale("log")
-        look = {
-            "color": style.colour(index),
-            "linestyle": style.dash(index),
-            "linewidth": 1.4,
-        } | look
-        if self.levels:
-            return draw_estimates(axes, x, spans, index, **look)
-        axes.fill_between(x, *spans.T[1:], color=look["color"], alpha=0.2, linewidth=0, zorder=3)
-        look["marker"] = ""
-        return axes.plot(x, spans[:, 0], zorder=4, **look)[0]
+        return self.model.natural(means[["estimate", "lower", "upper"]].to_numpy(float))
 
     def trajectory(self) -> Chart:
         figure = new_figure(f"Fitted {self.title}", self.view.sizes)
         axes, numbers = figure.subplots(2, height_ratios=[4, 0.01])
-        x, size = self._x_axis(axes), len(self.groups)
+        x, size, by = self._x_axis(axes), len(self.groups), self.shown.by
         for index, (name, own) in enumerate(self.groups):
-            aside = (index - (size - 1) / 2) * min(0.1, 0.35 / size) * bool(self.levels)
-            line = self._means(axes, x + aside, index)
-            if self.shown.by:
-                legend(figure, {name: line}, self.view.label(self.shown.by))
+            aside = (index - (size - 1) / 2) * min(0.1, 0.35 / size) * np.diff(x).mean()
+            line = draw_estimates(axes, x + aside, self._spans(axes, own), index, linewidth=1.4)
+            if by:
+                canvas.legend(figure, {name: line}, self.view.label(by))
             for at, n in zip(x, own["n"], strict=True):
-                write(numbers, at, index, fmt.count(n), ha="center")
+                canvas.write(numbers, at, index, fmt.count(n), ha="center")
         label_axes(axes, self.view.axis_label(self.shown.along), self.label)
-        label_rows(
-            numbers, [name if self.shown.by else "All" for name, _ in self.groups], lines=1.2
-        )
+        label_rows(numbers, [name if by else "All" for name, _ in self.groups], lines=1.2)
         label_axes(numbers, title="Number observed")
         numbers.set(xlim=axes.get_xlim(), xticks=[], frame_on=False)
         return Chart("trajectory", figure, f"Points are {self.means}.")
@@ -120,20 +96,20 @@ class _Courses:
         drawn = thinned(total := int(subjects.max()) + 1, _MOST_SUBJECTS)
         figure = new_figure(self.title, self.view.sizes)
         made = panels(figure, len(self.groups), sharey=True)
-        for index, (axes, (name, _)) in enumerate(zip(made, self.groups, strict=True)):
-            x, along = self._x_axis(axes), frame[shown.along]
-            rows = pd.DataFrame(
-                {"x": x[along.array.codes] if self.levels else along.to_numpy(), "y": values}
-            )
-            kept = np.isin(subjects, drawn) & (
-                (frame[shown.by] == name).to_numpy() if shown.by else True
-            )
-            means = rows[kept].groupby([subjects[kept], "x"]).mean().reset_index("x")
-            lines = [own.to_numpy() for _, own in means.groupby(level=0)]
+        chosen, along = np.isin(subjects, drawn), frame[shown.along]
+        for index, (axes, (name, own)) in enumerate(zip(made, self.groups, strict=True)):
+            x, spans = self._x_axis(axes), self._spans(axes, own)
+            rows = {"x": x[along.array.codes] if self.levels else along.to_numpy(), "y": values}
+            kept = chosen & (frame[shown.by] == name).to_numpy() if shown.by else chosen
+            means = pd.DataFrame(rows)[kept].groupby([subjects[kept], "x"]).mean().reset_index("x")
+            lines = [course.to_numpy() for _, course in means.groupby(level=0)]
             ink, faint = style.colour(index), np.interp(len(lines), [10, 100], [0.5, 0.25])
             axes.add_collection(LineCollection(lines, colors=ink, linewidths=0.6, alpha=faint))
             axes.plot(means["x"], means["y"], ".", color=ink, markersize=2, alpha=faint)
-            self._means(axes, x, index, color=style.INK, linestyle="-", marker="o")
+            if self.levels:
+                draw_estimates(axes, x, spans, 0, color=style.INK, linewidth=1.4)
+            else:
+                draw_curves(axes, [Curve(x, *spans.T)], grey=True)
             title = named(self.view, shown.by, name) if shown.by else ""
             label_axes(axes, self.view.axis_label(shown.along), self.label, title)
         who = " within ".join(self.view.label(name) for name in reversed(shown.subject))

@@ -1,6 +1,5 @@
 """The section of a linear model with random terms or repeated visits."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -46,31 +45,23 @@ def write_mixed(model: Linear) -> Section:
 
 def _by_visit(model: Linear) -> Iterator[Table]:
     """The trial's usual table: at each visit, the numbers seen, the means and their difference."""
-    shown = model.results.fact(Course) if model.results.has(Course) else None
-    if not (shown and model.settings.repeated and shown.by == model.focus):
+    if not (model.settings.repeated and model.results.has(Course)):
         return
+    shown, means = model.results.fact(Course), model.results["course"].set_index(["group", "value"])
     effects = [e for e in model.shown(shown.by) if list(e.within) == [shown.along]]
-    means = model.results["course"].set_index(["group", "value"])
-    pairs = [
-        means.loc[[(level, e.within[shown.along]) for level in e.levels or ()]] for e in effects
-    ]
-    if not effects or shown.along not in model.design.levels:
+    if not (effects and shown.by == model.focus and shown.along in model.design.levels):
         return
-    found = [each for e in effects for each in model.estimates(e) if each.method != "Crude"]
-    step = min(each.upper - each.lower for each in found) / 4
-    differences = side_by_side([replace(each, method="") for each in found], "Comparison")
+    pairs = [means.loc[[(arm, e.within[shown.along]) for arm in e.levels or ()]] for e in effects]
+    found = [each for effect in effects for each in model.adjusted(effect)]
+    step = None if model.base else min(each.upper - each.lower for each in found) / 4
+    fitted = ([fmt.number(mean, step) for mean in model.natural(own["estimate"])] for own in pairs)
     columns = {
         fmt.capital(model.view.label(shown.along)): [str(e.within[shown.along]) for e in effects],
         "Comparison": [" vs ".join(e.levels or ()) for e in effects],
         "Observed": [" vs ".join(map(fmt.count, own["n"])) for own in pairs],
-        f"Fitted {measure_label(model.fitted or model.measure)}": [
-            " vs ".join(
-                fmt.number(mean, None if model.base else step)
-                for mean in model.natural(own["estimate"])
-            )
-            for own in pairs
-        ],
+        f"Fitted {measure_label(model.fitted or model.measure)}": map(" vs ".join, fitted),
     }
+    differences = side_by_side(found, "Comparison")
     others = model.labels(model.adjusted_for(shown.by), most=8)
     notes = [
         f"Adjusted for {others}." * bool(others),
@@ -86,23 +77,21 @@ def _by_visit(model: Linear) -> Iterator[Table]:
 def _margins_by_visit(model: Linear) -> Iterator[str]:
     if "margins_within" not in model.results.tables:
         return
-    shown, view = model.results.fact(Course), model.view
-    if shown.along not in model.design.partners(shown.by):
-        return
+    visit, focus, view = model.results.fact(Course).along, model.predictors[0], model.view
     alpha = 1 - model.settings.confidence
     rows = model.results["margins_within"].dropna(subset="p_value")
     for (test, level), own in rows.groupby(["test", "level"], sort=False):
         met = own["p_value"] < (alpha if test == "equivalence" else alpha / 2)
         verdicts = [
-            f"{words} at {fmt.listing([named(view, shown.along, c) for c in own['cell'][at]])}"
+            f"{words} at {fmt.listing([named(view, visit, c) for c in own['cell'][at]])}"
             for words, at in (("shown", met), ("not shown", ~met))
             if at.any()
         ]
-        reference, *others = model.design.levels[shown.by]
-        to = f" to {named(view, shown.by, reference)}" * (len(others) > 1)
+        reference, *others = model.design.levels[focus]
+        to = f" to {named(view, focus, reference)}" * (len(others) > 1)
         yield (
             f"Without adjustment for multiple comparisons, {str(test).replace('_', '-')} of "
-            f"{named(view, shown.by, str(level))}{to} was {', and '.join(verdicts)}."
+            f"{named(view, focus, str(level))}{to} was {', and '.join(verdicts)}."
         )
 
 
@@ -116,9 +105,8 @@ def _checks(model: Linear) -> Iterator[Check]:
         f"{fmt.number(found.spread_ratio, digits=2)} times as large as in the bottom third "
         f"({fmt.p_equals(found.spread_p)})."
     )
-    even = found.spread_p >= CLEAR_P or abs(math.log(found.spread_ratio)) < math.log(
-        _MATERIAL_SPREAD
-    )
+    alike = 1 / _MATERIAL_SPREAD < found.spread_ratio < _MATERIAL_SPREAD
+    even = alike or found.spread_p >= CLEAR_P
     advice = " The model takes them to be equal. If the outcome is above 0, consider its log."
     yield Check("Equal variances", even, text + advice * (not even))
     yield normality(model, found)

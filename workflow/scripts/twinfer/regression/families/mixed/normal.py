@@ -36,7 +36,6 @@ from twinfer.regression.families.mixed.random_effects import RandomEffects
 from twinfer.regression.families.mixed.visits import Unstructured
 
 
-
 def _chi_squares(df: np.ndarray) -> np.ndarray:
     """Evenly spread draws, over their df, in a row for each. Quantiles are too slow to take all."""
     scores, grid = special.ndtri(qmc.Sobol(len(df), rng=0).random(4096)), np.linspace(-5, 5, 200)
