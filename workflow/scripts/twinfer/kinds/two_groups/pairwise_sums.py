@@ -1,9 +1,9 @@
 """Order statistics of all sums of one value of `a` and one of `b`, without forming the sums."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize
 
 _EASILY_SORTED = 2048
 
@@ -26,21 +26,26 @@ class PairwiseSums:
         self._extra = np.empty(0) if extra is None else extra
         low, high = self._a[-1] + self._b[0], self._a[0] + self._b[-1]
         margin = (high - low) / 8 + 1e-14 * (np.abs(a).max() + np.abs(b).max()) or 1.0
-        self._cuts: dict[float, _Cut] = {}
-        for bound in (low - margin, high + margin):
-            self._cut(bound)
+        self._cuts = [self._cut(low - margin), self._cut(high + margin)]
 
     def at(self, rank: int) -> float:
-        """Close in on the sum of this rank, from 1, until few enough are left to sort."""
+        """Close in on the sum of this rank, from 1, until few enough are left to sort.
 
-        # SciPy keeps a function until garbage is next collected, so this must not hold the cuts.
-        def excess(bound: float, own: PairwiseSums) -> float:
-            found = own._cut(bound).sums
-            return 0.0 if own._few_between(*own._around(rank)) else found - rank + 0.5
-
-        low, high = self._around(rank)
-        optimize.brentq(excess, low.bound, high.bound, (self,), xtol=1e-300, maxiter=5000)
-        low, high = self._around(rank)
+        SciPy's root finders take longer to import than a panel of outcomes takes to analyse.
+        """
+        low = max((cut for cut in self._cuts if cut.sums < rank), key=lambda cut: cut.bound)
+        high = min((cut for cut in self._cuts if cut.sums >= rank), key=lambda cut: cut.bound)
+        gaps = [math.inf] * 2
+        while not self._few_between(low, high):
+            gaps.append(high.sums - low.sums)
+            # Interpolation keeps clear of the ends, so that both close in. If it stalls, halve.
+            share = np.clip((rank - low.sums) / gaps[-1], 1e-3, 1 - 1e-3)
+            share = 0.5 if gaps[-1] > gaps[-3] / 2 else share
+            bound = low.bound + share * (high.bound - low.bound)
+            if share == 0.5 and bound in (low.bound, high.bound):
+                break
+            self._cuts.append(cut := self._cut(bound))
+            low, high = (cut, high) if cut.sums < rank else (low, cut)
         widths = high.ends - low.ends
         of_a = np.arange(len(widths)).repeat(widths)
         of_b = np.arange(len(of_a)) + (high.ends - widths.cumsum())[of_a]
@@ -51,16 +56,9 @@ class PairwiseSums:
         return float(values[order[times[order].cumsum().searchsorted(rank - low.sums)]])
 
     def _cut(self, bound: float) -> _Cut:
-        if bound not in self._cuts:
-            ends = self._b.searchsorted(bound - self._a, "right")
-            sums = self.a_counts @ self._b_up_to[ends] + self._extra.searchsorted(bound, "right")
-            self._cuts[bound] = _Cut(bound, int(sums), ends.astype(np.int32))
-        return self._cuts[bound]
-
-    def _around(self, rank: int) -> tuple[_Cut, _Cut]:
-        """The nearest cuts so far on either side."""
-        cuts = self._cuts.values()
-        return max(c for c in cuts if c.sums < rank), min(c for c in cuts if c.sums >= rank)
+        ends = self._b.searchsorted(bound - self._a, "right")
+        sums = self.a_counts @ self._b_up_to[ends] + self._extra.searchsorted(bound, "right")
+        return _Cut(bound, int(sums), ends.astype(np.int32))
 
     def _few_between(self, low: _Cut, high: _Cut) -> bool:
         # Among rounded values, one sum can come from every value of the shorter list.

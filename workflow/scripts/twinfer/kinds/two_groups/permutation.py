@@ -11,7 +11,6 @@ from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
-from scipy import optimize
 
 from twinfer.estimates import Estimate
 from twinfer.resampling.count_draws import without_replacement
@@ -55,7 +54,10 @@ def permutation_test(
         far, tail = direction * sign * -1e3, 1 - observed.level + 1e-9
         if p_value(far) > tail:
             return math.nan
-        t = optimize.brentq(lambda t: p_value(t) - tail, 0, far, xtol=1e-7)
+        # p moves in steps, so no root finder does better than bisection.
+        t = 0.0
+        while abs(far := far / 2) > 1e-8:
+            t += far * (p_value(t + far) > tail)
         return observed.estimate - sign * t * observed.std_error
 
     found = replace(observed, lower=limit(-1), upper=limit(1), std_error=math.nan, df=math.nan)

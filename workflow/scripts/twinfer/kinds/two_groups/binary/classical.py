@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy import optimize, special
+from scipy import special
 
 from twinfer.config.margins import Claim
 from twinfer.data import Data
@@ -101,6 +101,8 @@ def _number_needed(difference: Estimate) -> Estimate:
 
 def _test_claim(claim: Claim, span: Callable[[float], _Span], level: float, log: bool) -> Estimate:
     """The p at which the reported interval would just reach a bound, so that the two agree."""
+    # Imported here, because only margins need it and it takes a fifth of a second.
+    from scipy import optimize
 
     def p_value(bound: float, side: int) -> float:
         def room(z: float) -> float:
