@@ -59,6 +59,11 @@ PRIVATE = [
     ("Patient", INVENTED[:5]),
     ("x", FULL),
     ("x", ["Anna", "John", "Maria", "Zqason"]),
+    ("x", ["Anna", "John"]),
+    ("x", ["Anna Zqason", "Xyla Zqbson"]),
+    ("x", ["Zqason, K.", "J. Zqbson"]),
+    ("x", ["59.9139, 10.7522", "-33.8688, 151.2093"]),
+    ("pt", FULL[:4]),
     ("x", ["김민수", "이서연", "박지훈"]),
     ("x", ["Иванов И.И.", "Петрова А.С.", "Сидоров П."]),
     ("x", ["none", "write to zq@example.org"]),
@@ -95,6 +100,12 @@ def test_personal_details_reach_no_analysis(name, values):
     [
         *((name, np.arange(N) ** 2) for name in ("lipid", "COVID", "ID50", "number of patients")),
         *((name, ["yes", "no"]) for name in ("patient", "phone", "address", "born")),
+        ("PT", [11, 12, 12, 12, 13, 13, 14, 17]),
+        ("PT", ["Headache", "Nausea", "Rash", "Fatigue", "Cough"] * 2),
+        ("long", np.arange(N) + 0.125),
+        ("month", ["Jan", "Feb"]),
+        ("hair", ["Light Brown", "Dark Brown"]),
+        ("set", ["Per Protocol", "Excluded"]),
         ("child", [0, 0, 0, 0, 0, 0, 1, 1, 2, 3]),
         ("birth_weight", 3000 + 7 * np.arange(N)),
         ("year_of_birth", 1950 + 3 * np.arange(N)),
@@ -109,6 +120,24 @@ def test_personal_details_reach_no_analysis(name, values):
 def test_variables_with_such_headings_stay_variables(name, values):
     table = table_of(visits(**{name: values}))
     assert identifier(table, table.columns[name]) is None
+
+
+@pytest.mark.parametrize(("digits", "private"), [(4, True), (1, False)])
+def test_coordinates_are_private_unless_coarse(digits, private):
+    places = np.random.default_rng(1).uniform(10, 60, (2, N)).round(digits)
+    data = data_of(visits(Latitude=places[0], home_lon=places[1]), "describe")
+    assert [*data.identifiers] == ["Latitude", "home_lon"] * private
+
+
+@pytest.mark.parametrize("values", [np.arange(N) + 101, [f"P{n}" for n in range(N)]])
+def test_pt_names_subjects_where_its_values_do(values):
+    with pytest.raises(UserError, match="id: pt"):
+        data_of(visits(pt=values), "linear_model", formula="y ~ visit")
+
+
+def test_a_few_names_in_a_sparse_column_are_not_listed():
+    frame = visits().assign(x=FULL[:3] + [None] * (3 * N - 3))
+    assert "x" in data_of(frame, "describe").identifiers
 
 
 def test_a_few_remarks_are_not_listed_unasked():

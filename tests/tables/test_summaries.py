@@ -136,12 +136,16 @@ def test_lone_median(read):
     ) == [7]
 
 
+def test_doses_under_the_headings(read):
+    rows = "23.4,25.1,30.2\n21.9,27.3,28.8\n24.6,24.2,33.5\n22.1,26.7,31.4\n"
+    assert skipped(read, f"Vehicle,Low,High\n0,12.5,50\n{rows}") == [2]
+
+
 @pytest.mark.parametrize(
     ("head", "lines"),
-    [("23.48,28.94\n", [2]), ("23.48,28.94\n0.93,0.99\n", [2, 3]), ("117.4,144.7\n", [2]),
-     ("0,10\n", [2])],
-)  # fmt: skip
-def test_summaries_or_doses_above_the_data(read, head, lines):
+    [("23.48,28.94\n", [2]), ("23.48,28.94\n0.93,0.99\n", [2, 3]), ("117.4,144.7\n", [2])],
+)
+def test_summaries_above_the_data(read, head, lines):
     assert skipped(read, MICE.replace("b\n", f"b\n{head}")) == lines
 
 

@@ -278,3 +278,8 @@ def test_doubt_about_a_whole_column_stands_in_any_rows(read):
 def test_dates_with_a_month_in_words_have_no_unit(read, values):
     dates = [f"{day} Jan 2024" for day in range(1, 20)]
     assert values(read(column(*dates)), "y") == dates
+
+
+def test_open_last_class_makes_a_factor(read, values):
+    table = read("children,y\n0,5\n3+,7\n1,4\n2,9\n0,3\n")
+    assert values(table, "children") == ["0", "3+", "1", "2", "0"]

@@ -120,6 +120,7 @@ def evidence(
     return total if judged else None
 
 
+@np.errstate(all="ignore")
 def dose_evidence(columns: Iterable[np.ndarray]) -> float:
     """That the first row is a series of doses or days: in order, round, and far from the data."""
     runs = [(each[0], each[1:][~np.isnan(each[1:])]) for each in columns if not np.isnan(each[0])]
@@ -127,7 +128,7 @@ def dose_evidence(columns: Iterable[np.ndarray]) -> float:
     doses = np.array([value for value, _ in runs])
     # Two digits each, or halvings of those, such as 12.5.
     rounded = all(any(float(f"{x:.2g}") == x for x in (dose, 8 * dose)) for dose in doses)
-    if not rounded or {*np.sign(np.diff(doses))} not in ({1}, {-1}):
+    if len(doses) < 3 or not rounded or {*np.sign(np.diff(doses))} not in ({1}, {-1}):
         return 0
     total = math.lgamma(len(runs) + 1) - math.log(2)
     for value, run in runs:

@@ -12,6 +12,7 @@ from twinfer.tables.match import find_column
 Heading = Literal[
     "record", "subject_id", "subject", "row_id", "sample_id", "name", "any_name", "birth_date",
     "birth", "phone", "address", "remark", "other_name", "other_person", "other_id",
+    "any_subject", "coordinate",
 ]  # fmt: skip
 
 # Patterns match `words_of` a heading, in which a space stands for any separator or none.
@@ -51,6 +52,8 @@ _PATTERNS: dict[Heading, str] = {
         rf"(id|code|no|nr|numero|номер|код) {_OF}({_SUBJECT})"
     ),
     "subject": _SUBJECT,
+    # PT is also a clotting time and a preferred term, and fish a food.
+    "any_subject": "pt|pts|px|pp|fish|bird",
     "row_id": f"id|nr|id ({_ID})|identifier|identifiant|record id",
     "sample_id": "(sample|specimen) id",
     # A surgeon's name is private too, but its repeats are not one person's rows.
@@ -86,6 +89,10 @@ _PATTERNS: dict[Heading, str] = {
         "wohnort|адрес)|"
         ".*(住所|郵便番号|地址|住址|邮编|주소|우편 번호)"
     ),
+    "coordinate": (
+        r"(.*\b)?(lat|lon|long|lng|latitud[eo]?|longitud[eo]?|(breiten|langen)grad|easting|northing|"
+        r"широта|долгота|緯度|経度|纬度|经度|위도|경도)( (dd|deg|degrees))?|(gps|coord\w*) [xy]"
+    ),
     "remark": (
         r"(.*\b)?(comments?|notes?|remarks?|free text|bemerkung(en)?|kommentare?|commentaires?|"
         "remarques?|comentarios?|observaciones|примечани[ея]|комментарии)|備考|备注|비고"
@@ -98,7 +105,7 @@ _PATTERNS: dict[Heading, str] = {
 }
 # Where several columns could say whom a row belongs to, the plainest decide.
 ID_RANKS: list[set[Heading]] = [
-    {"record", "subject_id", "subject"},
+    {"record", "subject_id", "subject", "any_subject"},
     {"row_id"},
     {"name", "any_name"},
     {"sample_id"},

@@ -28,6 +28,7 @@ _SAMPLE = 100
 _CODES = ("subject_id", "row_id", "sample_id")
 # A study's own codes, such as 17, S03 or 101-004, mean nothing outside it.
 _STUDY_CODE = re.compile(r"[^\W\d]{0,12}[-_ .#]?\d{1,4}([-_./]\d{1,3})?[^\W\d]?|[A-Za-z]")
+_CODED = re.compile(r"(?!.*[<>]).*\d.*|[A-Z]{1,3}")
 
 
 @dataclass(frozen=True)
@@ -124,6 +125,8 @@ def identifier(
     if detail := _personal(cells, heading or heading_of(table.labels.get(column.name, ""))):
         of_people = declared or _one_to_a_person(cells, heading)
         return Identifier(f"it holds {detail}", private=True, of_people=of_people)
+    if heading == "coordinate" and _locates(cells, table.names):
+        return Identifier("it holds coordinates, which may locate a home", private=True)
     if column.identifier:
         return Identifier("it is declared an identifier", private=True, of_people=declared)
     if declared or _labels_people(cells, heading):
@@ -183,6 +186,12 @@ def _personal(cells: _Cells, heading: Heading | None) -> str:
     return likeness if cells.present <= 20 * cells.distinct else personal_detail(texts)
 
 
+def _locates(cells: _Cells, names: list[str]) -> bool:
+    """With its partner, to within about 100 m: three decimals of a degree, or metres on a grid."""
+    exact = share(cells.texts, re.compile(r"-?(\d+[.,]\d{3}|\d{5}).*").fullmatch) > 0.5
+    return exact and sum(heading_of(name) == "coordinate" for name in names) > 1
+
+
 def _one_to_a_person(cells: _Cells, heading: Heading | None) -> bool:
     if heading not in ("name", "any_name"):
         return any(heading in rank for rank in ID_RANKS)
@@ -205,6 +214,14 @@ def _could_be_people(cells: _Cells) -> bool:
 
 
 def _labels_people(cells: _Cells, heading: Heading | None) -> bool:
+    if heading == "any_subject" and not cells.fractional and cells.at_least(3):
+        if not cells.numeric:
+            return share(cells.texts, _CODED.fullmatch) > 0.7 or _like_people(cells.texts)
+        numbered = (
+            cells.numbers.min() % 100 == 1 and np.median(np.diff(np.sort(cells.numbers))) == 1
+        )
+        even = cells.at_least(5) and cells.sizes.max() <= 2 * np.median(cells.sizes)
+        return bool(even and (numbered or cells.numbers.min() >= 1000))
     if heading not in (*_CODES, "record", "subject") or cells.fractional:
         return False
     if not cells.at_least(3):
@@ -214,8 +231,7 @@ def _labels_people(cells: _Cells, heading: Heading | None) -> bool:
     if heading != "subject":
         return True
     if not cells.numeric:
-        coded = share(cells.texts, re.compile(r"(?!.*[<>]).*\d.*|[A-Z]{1,3}").fullmatch) > 0.7
-        return coded or _could_be_people(cells)
+        return share(cells.texts, _CODED.fullmatch) > 0.7 or _could_be_people(cells)
     # A count, such as of children, starts at 0 and thins out.
     return 0 not in cells.numbers or cells.sizes.max() <= 2 * np.median(cells.sizes)
 
@@ -240,6 +256,8 @@ def _mostly_different(cells: _Cells) -> str:
     distinct, present = cells.distinct, cells.present
     if distinct == present >= 5:
         return f"all {count(present)} values differ, as in an identifier or free text"
+    if distinct == present and share(cells.texts, could_be_full_name) > 0.5:
+        return "its few values all differ, and may be people's names"
     if distinct > max(FEW_LEVELS, present / 2):
         return (
             f"{count(distinct)} different values in {count(present, 'row')}, "

@@ -35,9 +35,9 @@ _GIVEN_NAMES = frozenset(
     antonio manuel francisco miguel pedro javier ana carmen isabel lucia elena sofia joao giuseppe
     giovanni marco luca andrea francesco giulia francesca chiara jean pierre michel philippe louis
     nicolas nathalie isabelle catherine camille hans klaus jurgen wolfgang stefan andreas markus
-    lukas ursula monika petra sabine jan lars erik anders per karl johan nils ole ola knut bjørn
+    lukas ursula monika petra sabine jan lars erik anders karl johan nils ole ola knut bjørn
     kari ingrid karin astrid mohammed muhammad ahmed ali fatima aisha omar priya raj wei ivan olga
-    smith johnson williams brown jones miller davis wilson taylor garcia martinez rodriguez lopez
+    smith johnson williams jones miller davis wilson taylor garcia martinez rodriguez lopez
     muller schmidt schneider fischer hansen johansen olsen larsen andersson johansson rossi dupont
     kim lee wang li zhang chen liu nguyen patel singh khan sato suzuki tanaka takahashi
     """.split()  # noqa: SIM905
@@ -49,6 +49,10 @@ _FAMILY_NAMES = re.compile(
     r"(.* )?[А-ЯЁ][а-яё]+(ов|ев|ёв|ова|ева|вич|вна|енко)( .*)?"
 )
 _TITLE = re.compile(r"\b(Mrs?|Ms|Miss|Dr|Prof|Herr|Frau|Mme)\.? [^\W\da-z]")
+_WITH_INITIALS = re.compile(
+    r"([A-Z]\. ?){1,2}[A-Z][^\W\dA-Z]{2,}|[A-Z][^\W\d]{2,},? ([A-Z]\. ?){1,2}"
+)
+_COORDINATES = re.compile(r"\(?-?\d\d?\.\d{4,}°? ?[NS]?[,; ]+-?\d{1,3}\.\d{4,}°? ?[EW]?\)?")
 _place = re.compile(
     r"(?i)\b(st|saint|san|santa|fort|port|lake|north|south|east|west|new|county|city|hospital|"
     r"clinic|cent(er|re)|university|school|ward|site|group|inc|ltd)\b"
@@ -72,7 +76,7 @@ def could_be_full_name(text: str) -> bool:
 
 
 def is_known_name(text: str) -> bool:
-    if _FAMILY_NAMES.fullmatch(text) or _TITLE.search(text):
+    if _FAMILY_NAMES.fullmatch(text) or _TITLE.search(text) or _WITH_INITIALS.fullmatch(text):
         return True
     known = bool(_WORDS.fullmatch(text)) and not _GIVEN_NAMES.isdisjoint(words_of(text).split())
     return known and not _place(text)
@@ -86,7 +90,11 @@ def personal_detail(texts: Sequence[str]) -> str:
         return "telephone or record numbers"
     if share(texts, _ADDRESS.fullmatch) > 0.3:
         return "addresses"
-    known = share(texts, is_known_name)
-    if known >= 0.3 and known * len(texts) >= 3:
+    if share(texts, _COORDINATES.fullmatch) > 0.5:
+        return "coordinates"
+    # Jan may be a month, so a word alone counts for less than a full name.
+    known = [text for text in texts if is_known_name(text)]
+    weight = len(known) + sum(map(could_be_full_name, known))
+    if len(known) >= 0.3 * len(texts) and weight >= min(max(len(texts), 2), 3):
         return "people's names"
     return ""

@@ -141,6 +141,9 @@ def _mostly_numbers(cells: pa.Array, words: np.ndarray, gaps: np.ndarray) -> boo
     numbers = present(values) & ~words & ~gaps
     if not words.any():
         return bool(numbers.any() or not gaps.any())
+    if len(values.unique()) <= MANY_VALUES and matching(values.filter(words), r"\d+ ?\+").all():
+        # Grades, or counts whose last class is open, as in 0, 1, 2 and 3+.
+        return False
     alike = _within(words, number_like(values.filter(words)))
     if numbers.any():
         alike |= _within(words, matching(values.filter(words), PERCENTAGE))
