@@ -60,7 +60,7 @@ class ModelSettings(
 
     @model_validator(mode="after")
     def _check_against_formula(self) -> Self:
-        formula = parse_formula(self.formula)
+        formula = self.parsed
         if self.focus and fold(self.focus) not in map(fold, formula.predictors):
             advice = suggestion(self.focus, formula.predictors) or "Remove `focus`."
             raise UserError(f'"{self.focus}" is not a predictor in the formula. {advice}', "focus")
@@ -136,14 +136,13 @@ class ModelSettings(
         """The predictor that the answer is about, or nothing if it covers them all."""
         first = next(iter(self.focus_first(predictors)), "")
         controlled = self.contrasts == "control" and first in factors
-        return first * bool(
-            self.focus or len(predictors) == 1 or self.asks_about_focus or controlled
-        )
+        asked = self.focus or self.asks_about_focus or controlled
+        return first * bool(asked or len(predictors) == 1)
 
     @property
     def arm(self) -> str:
         """The predictor by whose levels the rows left out are counted."""
-        return self.focus or next(iter(parse_formula(self.formula).predictors), "")
+        return self.focus or next(iter(self.parsed.predictors), "")
 
     def focus_first(self, names: Sequence[str]) -> list[str]:
         wanted = fold(self.focus or "")
@@ -158,10 +157,8 @@ class ModelSettings(
             if name not in read
         ]
         if self.cluster:
-            role: Literal["as_read", "factor"] = (
-                "as_read" if self.cluster_column in read else "factor"
-            )
-            uses.append(Use("cluster", self.cluster_column, role))
+            known = self.cluster_column in read
+            uses.append(Use("cluster", self.cluster_column, "as_read" if known else "factor"))
         helping = self.spelt(self.imputation.using or []) if self.imputation else []
         read = {use.column for use in uses}
         return uses + [

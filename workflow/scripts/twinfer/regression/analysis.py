@@ -1,7 +1,5 @@
 """The classical step of any model: its tables, and what the report says of each predictor."""
 
-from collections.abc import Callable
-
 import numpy as np
 import pandas as pd
 from scipy import linalg
@@ -11,7 +9,7 @@ from twinfer.data import Data
 from twinfer.formula.design import build_design, evaluate
 from twinfer.formula.splines import find_knots
 from twinfer.regression.basis import Basis
-from twinfer.regression.effects import find_effects
+from twinfer.regression.effects import effect_table, find_effects
 from twinfer.regression.facts import Effect, Separation, Structure, Subgroups
 from twinfer.regression.fitted import Family, Fitted
 from twinfer.regression.grid import Grid
@@ -42,13 +40,11 @@ def analyse_model(
     settings: ModelSettings,
     *,
     ratios: bool = True,
-    leading: Callable[[Fitted, list[Effect]], pd.DataFrame] | None = None,
     rescaled: Rescaled | None = None,
 ) -> Results:
     """`ratios` says that effects are read as ratios, which per unit can be unreadably near 1.
 
-    `leading` gives the focus's effects where the answer has them on another scale, and `rescaled`
-    those in subgroups.
+    `rescaled` gives the focus's effects where the answer has them on another scale.
     """
     basis, design = fit.basis, fit.basis.design
     grid = Grid(design, basis.frame, aliased=not basis.kept.all())
@@ -56,9 +52,7 @@ def analyse_model(
     comparisons, steps = compare(grid, fit, control=control), round_steps(design, basis.frame)
     predictors = settings.focus_first(design.formula.predictors)
     focus = settings.answered(predictors, design.levels)
-    per = (
-        steps if ratios else {name: 1 if 1 < step < 1000 else step for name, step in steps.items()}
-    )
+    per = {name: step if ratios or not 1 < step < 1000 else 1 for name, step in steps.items()}
     effects, rows, estimates = find_effects(grid, fit, family, per, predictors, focus, settings)
     tables = fit.tables() | comparisons.tables()
     tables |= {"estimates": estimates, "collinearity": _collinearity(basis)}
@@ -94,7 +88,14 @@ def analyse_model(
         results |= analyse_subgroups(
             fit, family, focus, columns, per, pairs=not control, rescaled=rescaled
         )
+
+    def measured(own: Fitted, effects: list[Effect]) -> pd.DataFrame:
+        assert rescaled
+        table, rows = rescaled(own, effects)
+        return effect_table(own, effects, rows, "", focus, settings, table).drop(columns="model")
+
     if settings.cluster or settings.impute:
+        leading = rescaled and measured
         results |= allowances(fit, family, settings, results, ratios=ratios, leading=leading)
     return results
 

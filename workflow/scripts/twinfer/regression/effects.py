@@ -65,16 +65,21 @@ def effect_table(
     model: str,
     focus: str,
     settings: ComparisonSettings,
+    given: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
-    """Contrasts that are judged together, or against a margin, are Wald's, as in `contrasts`."""
-    table, sets = fit.leading(rows), dict[tuple, list[int]]()
+    """Contrasts that are judged together, or against a margin, are Wald's, as in `contrasts`.
+
+    `given` has them on another scale than the model's, and `rows` then has their gradients.
+    """
+    table, sets = fit.leading(rows) if given is None else given, dict[tuple, list[int]]()
     for at, effect in enumerate(effects):
         if effect.simultaneous or (settings.model_claims and effect.column == focus):
             sets.setdefault(tuple(effect.within.items()), []).append(at)
     for own in sets.values():
         size = len(fit.basis.design.levels[focus])
         largest = largest_of(fit, rows[own], size, control=settings.contrasts == "control")
-        table.loc[own] = adjusted(fit.estimates(rows[own]), largest, fit.confidence).to_numpy()
+        alone = fit.estimates(rows[own]) if given is None else given.loc[own]
+        table.loc[own] = adjusted(alone, largest, fit.confidence).to_numpy()
     return pd.DataFrame({"effect": [effect.name for effect in effects], "model": model, **table})
 
 

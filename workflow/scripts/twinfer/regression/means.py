@@ -7,7 +7,6 @@ from math import prod
 import numpy as np
 import pandas as pd
 
-from twinfer.formula.terms import Variable
 from twinfer.regression.facts import SIMULTANEOUS, CellSet
 from twinfer.regression.fitted import Fitted
 from twinfer.regression.grid import Grid
@@ -41,10 +40,8 @@ class Comparisons:
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {
-            name: pd.concat(parts, ignore_index=True)[COLUMNS[name]]
-            if parts
-            else pd.DataFrame(columns=COLUMNS[name])
-            for name, parts in self.parts.items()
+            name: pd.concat(self.parts[name] or [pd.DataFrame(columns=own)], ignore_index=True)[own]
+            for name, own in COLUMNS.items()
         }
 
 
@@ -71,7 +68,10 @@ def compare(grid: Grid, fit: Fitted, *, control: bool) -> Comparisons:
     for variable in filter(design.has_slope, design.formula.variables):
         terms = (term for term in design.formula.terms if variable in term.members)
         for factors in _largest(design.factors(term) for term in terms):
-            found.parts["slopes"].append(_slopes(variable, grid.cells(factors), grid, fit))
+            cells = grid.cells(factors)
+            keys = {"covariate": variable.name, "within": ":".join(cells), "cell": _names(cells)}
+            table = fit.estimates(grid.rows(cells, slope=variable))
+            found.parts["slopes"].append(table.assign(**keys))
     return found
 
 
@@ -92,11 +92,6 @@ def _cell_sets(grid: Grid) -> list[tuple[Sequence[str], bool]]:
         return interacting
     small = prod(map(len, design.levels.values())) <= _MAX_ADDITIVE_CELLS
     return [(list(design.levels), False)] if small and len(design.levels) > 1 else []
-
-
-def _slopes(variable: Variable, cells: pd.DataFrame, grid: Grid, fit: Fitted) -> pd.DataFrame:
-    table = fit.estimates(grid.rows(cells, slope=variable))
-    return table.assign(covariate=variable.name, within=":".join(cells), cell=_names(cells))
 
 
 def _add_contrasts(

@@ -6,9 +6,10 @@ import pandas as pd
 from twinfer.config.model import ModelSettings
 from twinfer.data import Data
 from twinfer.errors import UserError, quoted
-from twinfer.formatting import count, exact
+from twinfer.formatting import count
 from twinfer.formula.design import Design, build_design
 from twinfer.formula.suited_kind import numbers_of, suited_kind
+from twinfer.refusals import require_variation
 from twinfer.regression.priors import require_known_terms
 
 MOST_LIKELIHOOD_COEFFICIENTS = 300
@@ -32,7 +33,6 @@ def checked_design(
     if settings.sampled:
         require_known_terms(design.names, settings)
     if settings.claims:
-        require_factor(design, settings, "margin" if settings.margin else "equivalence")
         _require_reference(data, design, settings)
     for name in settings.spelt(settings.trend or []):
         _require_order(data, name)
@@ -62,10 +62,8 @@ def _require_clusters(frame: pd.DataFrame, settings: ModelSettings, design: Desi
             "cannot be told from that cluster's. Each level needs at least two clusters.",
             "cluster",
         )
-    for groups in ([use.column] for use in settings.uses([]) if use.random):
-        groups = next(
-            (list(r.groups) for r in design.formula.random if groups[0] in r.groups), groups
-        )
+    subjects = ([u.column] for u in settings.uses([]) if u.key == "repeated.subject")
+    for groups in (*subjects, *(list(own.groups) for own in design.formula.random)):
         if frame.groupby(groups, observed=True)[name].nunique().max() > 1:
             raise UserError(
                 f'A level of "{":".join(groups)}" has rows in several levels of "{name}", so the '
@@ -98,7 +96,8 @@ def _require_donors(frame: pd.DataFrame, settings: ModelSettings) -> None:
         )
 
 
-def require_factor(design: Design, settings: ModelSettings, key: str) -> None:
+def require_factor(design: Design, settings: ModelSettings, key: str) -> str:
+    """The focus, which this setting needs to be one."""
     [focus, *_] = settings.focus_first(design.formula.predictors)
     if focus not in design.levels:
         other = next(iter(design.levels), "")
@@ -108,16 +107,17 @@ def require_factor(design: Design, settings: ModelSettings, key: str) -> None:
             + "If its numbers are codes, give it `levels` under the dataset's `columns`.",
             key,
         )
+    return focus
 
 
 def _require_reference(data: Data, design: Design, settings: ModelSettings) -> None:
-    [focus, *_] = settings.focus_first(design.formula.predictors)
+    focus = require_factor(design, settings, key := "margin" if settings.margin else "equivalence")
     if settings.needs_stated_reference and focus not in data.declared:
         raise UserError(
             f'The verdict depends on which level of "{focus}" is the reference, and the config '
             "does not say. Under the dataset's `columns`, list its `levels` with the control or "
             f"standard first: it has {quoted(design.levels[focus], most=6)}.",
-            "margin" if settings.margin else "equivalence",
+            key,
         )
 
 
@@ -175,10 +175,5 @@ def numeric_outcome(data: Data, design: Design) -> np.ndarray:
             "formula",
         )
     values = design.response(data.frame)
-    if np.ptp(values) <= 4 * np.spacing(abs(values[0])):
-        raise UserError(
-            f"{response.name} is {exact(values[0])} in every row analysed, so there is no "
-            "variation to explain. Choose another outcome, or keep more rows.",
-            "formula",
-        )
+    require_variation(pd.Series(values, name=response.name), "formula", "every row analysed")
     return values

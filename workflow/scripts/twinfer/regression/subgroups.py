@@ -41,8 +41,7 @@ def analyse_subgroups(
     rescaled: Rescaled | None = None,
 ) -> Results:
     """Each model has the rows that have its column, so that no other analysis loses any."""
-    parts, effects, penalised, whole = [], dict[str, str](), [], fit.basis.frame
-    leading = []
+    parts, leading, effects, penalised, whole = [], [], dict[str, str](), [], fit.basis.frame
     for by in columns:
         marked = whole.assign(**{by: subgroup_factor(whole[by])})
         frame, own = marked, family
@@ -72,10 +71,8 @@ def analyse_subgroups(
     parts = [part.assign(p_interaction_adjusted=own) for part, own in zip(parts, p, strict=True)]
     missing = {by: int(whole[by].isna().sum()) for by in columns}
     facts = Subgroups(focus, effects, missing, penalised)
-    tables = {
-        "subgroups": pd.concat(parts, ignore_index=True),
-        "subgroup_totals": subgroup_totals(whole, facts, {}),
-    }
+    tables = {"subgroups": pd.concat(parts, ignore_index=True)}
+    tables["subgroup_totals"] = subgroup_totals(whole, facts, {})
     if leading:
         tables["subgroup_effects"] = pd.concat(leading, ignore_index=True)
     return Results(tables, as_facts(facts))
@@ -102,11 +99,9 @@ def _interacting(design: Design, focus: str, column: pd.Series) -> Design:
     added = [Term((by,)), *(Term((v, by)) for v in formula.variables if focus in v.columns)]
     present = {term.members for term in formula.terms}
     terms = [*formula.terms, *(term for term in added if term.members not in present)]
-    return replace(
-        design,
-        formula=replace(formula, terms=tuple(sorted(terms, key=lambda t: len(t.variables)))),
-        levels={**design.levels, str(column.name): list(column.cat.categories)},
-    )
+    formula = replace(formula, terms=tuple(sorted(terms, key=lambda term: len(term.variables))))
+    levels = {**design.levels, str(column.name): list(column.cat.categories)}
+    return replace(design, formula=formula, levels=levels)
 
 
 def _table(fit: Fitted, rows: np.ndarray, keys: pd.DataFrame) -> pd.DataFrame:

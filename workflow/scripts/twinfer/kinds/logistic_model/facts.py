@@ -9,15 +9,6 @@ class Event:
 
 
 @dataclass(frozen=True)
-class Calibration:
-    """Hosmer and Lemeshow's test."""
-
-    statistic: float
-    df: int
-    p_value: float
-
-
-@dataclass(frozen=True)
 class Predicted:
     """The predictors that the table `predictions` varies, and the values of the others."""
 

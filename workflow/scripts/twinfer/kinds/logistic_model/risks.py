@@ -4,6 +4,7 @@ statsmodels' marginal effects have no ratio, and change a factor's columns witho
 """
 
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from twinfer.kinds.logistic_model.settings import Settings
 from twinfer.regression.facts import Effect
 from twinfer.regression.fitted import Fitted
 from twinfer.regression.margins import margin_table
-from twinfer.regression.means import adjusted, largest_of, with_simultaneous
+from twinfer.regression.means import largest_of, with_simultaneous
 from twinfer.results import Results
 
 _MOST_LEVELS = 12
@@ -27,9 +28,9 @@ class Risks:
     Firth's penalty draws every risk toward one half, so it is used only where the focus needs it.
     """
 
-    def __init__(self, fit: Fitted, focus: str, within: dict | None = None) -> None:
+    def __init__(self, fit: Fitted, focus: str, within: dict) -> None:
         frame, counts = fit.population
-        for by, level in (within or {}).items():
+        for by, level in within.items():
             frame, counts = frame[own := (frame[by] == level).to_numpy()], counts[own]
         self.fit, self.focus, self.frame, self.weights = fit, focus, frame, counts / counts.sum()
         self.levels = pd.Index(fit.basis.design.levels[focus])
@@ -114,7 +115,7 @@ def standardise(fit: Fitted, contrasts: pd.DataFrame, focus: str, settings: Sett
     size, pairs = len(fit.basis.design.levels.get(focus, ())), contrasts[_ENDS].to_numpy()
     if contrasts.empty or (size > _MOST_LEVELS and settings.measure == "odds_ratio"):
         return Results()
-    risks, parts = Risks(fit, focus), []
+    risks, parts = Risks(fit, focus, {}), []
     odds = risks.delta(*_log_odds(risks.values, risks.slopes))[["estimate", "lower", "upper"]]
     tables = {"risks": pd.DataFrame({"group": risks.levels, **expit(odds)})}
     for measure in ("risk_difference", "risk_ratio"):
@@ -130,25 +131,16 @@ def standardise(fit: Fitted, contrasts: pd.DataFrame, focus: str, settings: Sett
     return Results(tables, arrays=risks.for_posterior())
 
 
-def leading_effects(settings: Settings, fit: Fitted, effects: list[Effect]) -> pd.DataFrame:
-    """These contrasts in the chosen measure, with the limits that the answer would quote."""
-    risks, pairs = Risks(fit, effects[0].column), np.array([e.levels for e in effects])
-    table, gradients = risks.contrasts(settings.measure, pairs)
-    table[risks.unsound(pairs)] = np.nan
-    control = settings.contrasts == "control"
-    largest = largest_of(risks.fit, gradients, len(risks.levels), control=control)
-    table = adjusted(table, largest, fit.confidence)
-    return pd.DataFrame({"effect": [effect.name for effect in effects], **table})
-
-
-def subgroup_effects(
+def risk_effects(
     measure: str, fit: Fitted, effects: list[Effect]
 ) -> tuple[pd.DataFrame, np.ndarray]:
-    """Each standardised over its own subgroup's rows; and the gradients."""
-    parts = [
-        Risks(fit, effect.column, effect.within).contrasts(measure, np.array([effect.levels]))
-        for effect in effects
-    ]
+    """Each standardised over all the rows, or over its own subgroup's; and the gradients."""
+    parts = []
+    for within, own in groupby(effects, lambda effect: effect.within):
+        risks, pairs = Risks(fit, effects[0].column, within), np.array([e.levels for e in own])
+        parts.append(risks.contrasts(measure, pairs))
+        # In a subgroup, Firth's estimate stands in, as the usual half an event would.
+        parts[-1][0][risks.unsound(pairs) & (not within)] = np.nan
     tables, gradients = zip(*parts, strict=True)
     return pd.concat(tables, ignore_index=True), np.vstack(gradients)
 

@@ -3,7 +3,6 @@
 import numpy as np
 
 from twinfer import formatting as fmt
-from twinfer.kinds.logistic_model.facts import Calibration
 from twinfer.kinds.logistic_model.phrases import Logistic
 from twinfer.kinds.logistic_model.risk_wording import risks_part
 from twinfer.kinds.logistic_model.settings import Settings
@@ -82,23 +81,22 @@ def _fit(model: Logistic) -> Table:
 def _calibration(model: Logistic) -> Check | None:
     if model.separation:
         return Check("Calibration", None, "It cannot be tested under separation.")
-    if not model.results.has(Calibration):
+    fit, groups = model.fit, model.results["calibration"]
+    if np.isnan(p := fit["calibration_p"]):
         return None
-    test, groups = model.results.fact(Calibration), model.results["calibration"]
     expected = groups["n"] * groups["predicted"]
     gaps, rarer = (groups["events"] - expected).abs(), np.minimum(expected, groups["n"] - expected)
     if rarer.sum() < 10:
         return Check("Calibration", None, "There are too few of the rarer outcome to test it.")
     text = (
         f"Observed against expected events in {len(groups)} groups of fitted probability: "
-        f"χ²({test.df}) = {fmt.number(test.statistic)}, {fmt.p_equals(test.p_value)}."
+        f"χ²({fit['calibration_df']:.0f}) = {fmt.number(fit['calibration_statistic'])}, "
+        f"{fmt.p_equals(p)}."
     )
     # In a large sample the test detects gaps too small to matter.
     material = (gaps >= 5) & (gaps > 0.2 * rarer)
-    if test.p_value >= 0.05:
-        return Check("Calibration", True, text)
-    if not material.any():
-        return Check("Calibration", True, f"{text} The gaps are small in every group.")
+    if p >= 0.05 or not material.any():
+        return Check("Calibration", True, text + " All the gaps are small." * bool(p < 0.05))
     worst = groups.loc[gaps[material].idxmax()]
     found = (
         f" Where the model expects {fmt.percent(worst['predicted'], 1)} to have the event, "

@@ -39,11 +39,9 @@ class Count(LikelihoodFamily):
         point = model.guess(brief=True)
         for _ in range(_MOST_ROUNDS * self.overdispersed):
             point = maximise(model.likelihood, point).point
-            earlier, model = (
-                model,
-                groups.model(groups.dispersion(point, model.dispersion), model.start),
-            )
-            if math.isclose(earlier.dispersion, model.dispersion, rel_tol=1e-7):
+            earlier = model.dispersion
+            model = groups.model(groups.dispersion(point, earlier), model.start)
+            if math.isclose(earlier, model.dispersion, rel_tol=1e-7):
                 break
         scale = "dispersion" * self.overdispersed
         return replace(model, scale=scale, near=point, centre=round(math.log(self.rate)))
@@ -85,12 +83,10 @@ class _Groups:
         if dispersion:
             counts, offsets = self.totals + self.sizes / dispersion, -math.log(dispersion)
             rest = Part(-self.rows, counts, Logit(), offsets - self.log_exposure)
-            fit = glm(
-                self.totals / self.sizes, self.rows, "NegativeBinomial", dispersion, **options
-            )
         else:
             rest = Part(-self.rows, self.sizes, Exponential(), -self.log_exposure)
-            fit = glm(self.totals / self.sizes, self.rows, "Poisson", **options)
+        name = "NegativeBinomial" if dispersion else "Poisson"
+        fit = glm(self.totals / self.sizes, self.rows, name, dispersion, **options)
         likelihood = Likelihood((rest, linear))
         return CountModel(self.basis, likelihood, start, fit, groups=self, dispersion=dispersion)
 

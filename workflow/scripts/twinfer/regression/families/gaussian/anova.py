@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -24,67 +24,41 @@ _COLUMNS = [
 # Beyond this the noncentral F is slow to compute, and Patnaik's approximation is as good.
 _LARGE_NONCENTRALITY = 1e4
 
-_Hypotheses = Iterator[tuple[Term, np.ndarray, np.ndarray]]
+
+def hypotheses(basis: Basis) -> Iterator[tuple[int, Term, np.ndarray, np.ndarray]]:
+    """Each type of test of each term: the directions tested, and those taken to be zero.
+
+    Type 3 is left out when columns are aliased, as with empty cells: it has no meaning there.
+    """
+    design, terms, axes = basis.design, basis.design.formula.terms, np.eye(basis.rank)
+    for term, span in design.columns.items():
+        start, stop = basis.kept[: span.start].sum(), basis.kept[: span.stop].sum()
+        yield 1, term, axes[start:stop], axes[stop:]
+    for term in terms:
+        higher = design.formula.containing(term)
+        both, ignored = basis.lost_without([term, *higher]), basis.lost_without(higher)
+        yield 2, term, linalg.qr(both @ ignored.T)[0].T[len(ignored) :] @ both, ignored
+    summed, turn = basis, axes
+    # The coding changes no test in an additive model with an intercept.
+    if not design.formula.intercept or any(design.factors(t) and t.variables[1:] for t in terms):
+        summed = Basis(design, basis.frame, "sum")
+        turn = (summed.rows.T * summed.counts) @ basis.rows
+    for term in terms if basis.kept.all() and summed.kept.all() else ():
+        yield 3, term, summed.lost_without([term]) @ turn, axes[:0]
 
 
 def anova_table(fit: LeastSquares) -> pd.DataFrame:
-    """Type 3 is left out when columns are aliased, as with empty cells: it has no meaning there.
-
-    statsmodels' `anova_lm` needs its formula engine, which runs code, and errs with empty cells.
-    """
-    rows = [*_rows(1, fit, sequential(fit.basis)), *_rows(2, fit, marginal(fit.basis))]
-    if fit.basis.kept.all() and (summed := _sum_coded(fit)).basis.kept.all():
-        none = np.empty((0, fit.basis.rank))
-        each = ((t, summed.basis.lost_without([t]), none) for t in fit.basis.design.formula.terms)
-        rows += _rows(3, summed, each)
-    return pd.DataFrame(rows, columns=_COLUMNS)
-
-
-def _sum_coded(fit: LeastSquares) -> LeastSquares:
-    """The coding changes no test in an additive model with an intercept."""
-    design = fit.basis.design
-    interacts = any(design.factors(t) and len(t.variables) > 1 for t in design.formula.terms)
-    if design.formula.intercept and not interacts:
-        return fit
-    return fit.family.fit(Basis(design, fit.basis.frame, "sum"), fit.confidence, brief=True)
-
-
-def hypotheses(basis: Basis) -> Iterator[tuple[int, Term, np.ndarray, np.ndarray]]:
-    """Each type of test of each term: the directions tested, and those taken to be zero."""
-    for kind, found in enumerate([sequential(basis), marginal(basis)], 1):
-        yield from ((kind, *each) for each in found)
-    if basis.kept.all() and (summed := Basis(basis.design, basis.frame, "sum")).kept.all():
-        turn = (summed.rows.T * summed.counts) @ basis.rows
-        for term in basis.design.formula.terms:
-            yield 3, term, summed.lost_without([term]) @ turn, turn[:0]
-
-
-def sequential(basis: Basis) -> _Hypotheses:
-    directions = np.eye(basis.rank)
-    for term, span in basis.design.columns.items():
-        start, stop = basis.kept[: span.start].sum(), basis.kept[: span.stop].sum()
-        yield term, directions[start:stop], directions[stop:]
-
-
-def marginal(basis: Basis) -> _Hypotheses:
-    formula = basis.design.formula
-    for term in formula.terms:
-        higher = formula.containing(term)
-        both, ignored = basis.lost_without([term, *higher]), basis.lost_without(higher)
-        rotation = linalg.qr(both @ ignored.T)[0]
-        yield term, rotation.T[len(ignored) :] @ both, ignored
-
-
-def _rows(kind: int, fit: LeastSquares, hypotheses: _Hypotheses) -> Iterator[dict[str, object]]:
-    for term, tested, ignored in hypotheses:
-        row: dict[str, object] = {"type": kind, "term": term.name, "df": len(tested)}
+    """statsmodels' `anova_lm` needs a formula engine that runs code, and errs with empty cells."""
+    rows: list[dict[str, Any]] = []
+    for kind, term, tested, ignored in hypotheses(fit.basis):
+        rows.append({"type": kind, "term": term.name, "df": len(tested)})
         if len(tested):
             sum_sq = float(np.sum((tested @ fit.point) ** 2))
-            row |= {"sum_sq": sum_sq, "mean_sq": sum_sq / len(tested)}
-            row |= fit.f_test(tested, ignored) | _effect_sizes(sum_sq, len(tested), fit)
-        yield row
-    residual = {"sum_sq": fit.sum_sq, "df": fit.df, "mean_sq": fit.sigma**2}
-    yield {"type": kind, "term": RESIDUALS, **residual}
+            rows[-1] |= {"sum_sq": sum_sq, "mean_sq": sum_sq / len(tested)}
+            rows[-1] |= fit.f_test(tested, ignored) | _effect_sizes(sum_sq, len(tested), fit)
+    residual = {"term": RESIDUALS, "sum_sq": fit.sum_sq, "df": fit.df, "mean_sq": fit.sigma**2}
+    rows += [{"type": kind, **residual} for kind in {row["type"] for row in rows} or (1, 2, 3)]
+    return pd.DataFrame(sorted(rows, key=lambda row: row["type"]), columns=_COLUMNS)
 
 
 def _effect_sizes(sum_sq: float, df: int, fit: LeastSquares) -> dict[str, float]:
