@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.text import Text
 from scipy import special, stats
 from statsmodels.discrete.discrete_model import Logit
 
@@ -312,3 +313,33 @@ def test_a_fit_that_starts_from_some_rows_is_that_of_them_all(rare):
     assert list(found["coefficients"]["estimate"]) == pytest.approx(expected.params, abs=1e-9)
     null = y.sum() * np.log(y.mean()) + (len(y) - y.sum()) * np.log(1 - y.mean())
     assert found["fit"]["statistic"][0] == pytest.approx(2 * (expected.llf - null), rel=1e-9)
+
+
+def test_imputed_risks_are_averaged_over_every_set():
+    rng = np.random.default_rng(1)
+    x, arm = rng.normal(size=300), np.arange(300) % 2
+    frame = pd.DataFrame({"y": 1 * (2 * x > rng.logistic(size=300)), "arm": np.array([*"ab"])[arm]})
+    frame["x"] = np.where(rng.random(300) < 0.5, np.nan, x)
+    for seed in range(3):
+        risks = fit(frame, "y ~ arm + x", impute=20, bayes=False, seed=seed)["risks"]["estimate"]
+        # Within each set, the arms' standardised risks average to the share of events, or nearly.
+        assert risks.mean() == pytest.approx(frame["y"].mean(), abs=0.004)
+
+
+@pytest.mark.parametrize(("focus", "shown"), [("arm", False), (None, True)])
+def test_the_forest_plot_has_the_rows_of_the_first_table(focus, shown):
+    view = view_of(small_sites(), "y ~ arm + x", focus=focus, bayes=False)
+    with house_style():
+        chart = next(figures.draw(view))
+    texts = [text.get_text().lower() for text in chart.figure.findobj(Text)]
+    assert "b vs a" in texts
+    assert any(text.startswith("per ") for text in texts) == shown
+
+
+def test_default_priors_are_a_convention_that_models_share():
+    first, second = (fit(small_sites(), formula).section for formula in ("y ~ arm", "y ~ x"))
+    [shared] = {text for text in [*first.conventions, *second.conventions] if "priors were" in text}
+    assert "SD 5 for a log ratio between two levels, and 2.5" in shared
+    assert "priors were" not in first.methods
+    given = fit(small_sites(), "y ~ arm", priors={"own": {"coefficients": "normal(0, 1)"}})
+    assert "“own” priors were normal (mean 0, SD 1) for each coefficient" in given.section.methods
