@@ -52,6 +52,12 @@ def test_pixels_have_the_width_and_resolution_asked_for(tmp_path, ending):
     assert [float(dpi) for dpi in image.info["dpi"]] == pytest.approx([600, 600], abs=0.1)
 
 
+def test_a_tiff_too_large_for_memory_is_refused_before_anything_is_drawn(tmp_path):
+    with pytest.raises(UserError, match=r"18,897 by .* a TIFF may have 120,000,000"):
+        saved(tmp_path, dpi=1200, width=400, font_size=20)
+    assert list(tmp_path.iterdir()) == []
+
+
 def rendered(figure, dpi):
     figure.set_dpi(dpi)
     (canvas := FigureCanvasAgg(figure)).draw()
@@ -89,6 +95,13 @@ def test_a_label_lies_where_matplotlib_would_put_it(text, ha, angle, va):
 @pytest.mark.parametrize(("label", "type_3"), [("Week", False), ("血清", True)])
 def test_a_pdf_has_truetype_fonts_where_it_can(tmp_path, label, type_3):
     assert (b"/Type3" in saved(tmp_path, label)["pdf"].read_bytes()) == type_3
+
+
+def test_a_pdf_can_show_names_of_groups_in_japanese(tmp_path):
+    with house_style():
+        figure = groups_chart([[1, 2], [3, 4]], names=["偽薬", "実薬"]).figure
+        save_figure(figure, {"pdf": (path := tmp_path / "figure.pdf")}, 80)
+    assert b"/Type3" in path.read_bytes()
 
 
 def test_control_characters_in_a_label_leave_the_svg_readable(tmp_path):

@@ -10,7 +10,10 @@ from matplotlib.transforms import Bbox
 from PIL import Image
 from zlib_ng import zlib_ng
 
-_MOST_PIXELS_IN_A_BAND = 12_000_000
+from twinfer.errors import UserError
+
+_MOST_PIXELS_IN_A_BAND = 6_000_000
+_MOST_PIXELS_IN_A_TIFF = 120_000_000
 _METRES_PER_INCH = 0.0254
 
 
@@ -35,8 +38,14 @@ def write_png(figure: Figure, path: Path, dpi: int) -> None:
 
 
 def write_tiff(figure: Figure, path: Path, dpi: int) -> None:
-    # Journals want no alpha channel.
-    whole, top = Image.new("RGB", _size(figure, dpi)), 0
+    """Pillow must hold all of it at once. Journals want no alpha channel."""
+    width, height = _size(figure, dpi)
+    if width * height > _MOST_PIXELS_IN_A_TIFF:
+        raise UserError(
+            f"At {dpi:,} dpi a figure has {width:,} by {height:,} pixels, and a TIFF may have "
+            f"{_MOST_PIXELS_IN_A_TIFF:,}. Lower `dpi` or `width`, or choose `pdf` or `png`."
+        )
+    whole, top = Image.new("RGB", (width, height)), 0
     for band in _bands(figure, dpi):
         whole.paste(band, (0, top))
         top += band.height

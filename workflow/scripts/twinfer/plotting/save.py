@@ -33,14 +33,15 @@ def save_figure(figure: Sheet, paths: dict[str, Path], dpi: int) -> None:
 
 
 def write_figure(figure: Sheet, paths: dict[str, Path], dpi: int) -> None:
+    if "tiff" in paths:
+        write_tiff(figure, paths["tiff"], dpi)
     if "svg" in paths:
         figure.savefig(paths["svg"], metadata={"Date": None, "Creator": None})
     if "pdf" in paths:
         # Journals prefer TrueType (42) to Type 3, but the CJK font cannot be embedded as TrueType.
-        cjk = any(_CJK.search(text.get_text()) for text in figure.findobj(Text))
+        texts = [text.get_text() for text in figure.findobj(Text)]
+        cjk = any(map(_CJK.search, itertools.chain(texts, *figure.group_names.values())))
         with mpl.rc_context({"pdf.fonttype": 3 if cjk else 42}):
             figure.savefig(paths["pdf"], metadata={"CreationDate": None, "Creator": None})
     if "png" in paths:
         write_png(figure, paths["png"], dpi)
-    if "tiff" in paths:
-        write_tiff(figure, paths["tiff"], dpi)

@@ -10,8 +10,10 @@ from twinfer.plotting.glyphs import shaped_width
 
 LEADING = 1.25
 _MOST_LINES = 10
-# `n = 3`, `2 × 10⁵`, `95% CI`, `10 mg` and `component 2` read badly over two lines.
-_UNBROKEN = re.compile(r" [=<>] | × 10|% (?:Cr?I|interval)|\d [µmk]?[gLlm]\b| \d$|\d; \d")
+# `(% predicted)`, `n = 3`, `2 × 10⁵`, `95% CI`, `10 mg` and `arm 2` read badly over two lines.
+_UNBROKEN = re.compile(
+    r"\([^()]{,20}\)| [=<>] | × 10|% (?:Cr?I|interval)|\d [µmk]?[gLlm]\b| \d$|\d; \d"
+)
 # Where a line may break, from best to worst: at a space or between ideographs, at a joint of a
 # name such as `dose_mg`, and anywhere.
 _BREAKS = tuple(

@@ -88,7 +88,7 @@ def densities(
     lead = results.row("posterior", prior=priors[0], term=shown[0])
     result = credible(lead, confidence, ratio=is_ratio(results, shown[0]))
     subtitle = f"{view.sizes}; {terms[shown[0]]}: {result} {under(priors[0])}"
-    figure = new_figure("Posterior distributions", subtitle, lines=12 if len(shown) == 1 else None)
+    figure = new_figure("Posterior densities", subtitle, lines=12 if len(shown) == 1 else None)
     for axes, term in zip(panels(figure, len(shown)), shown, strict=True):
         curves = {
             under(prior).removeprefix("under the "): _draw_density(axes, results, prior, term)
@@ -103,7 +103,5 @@ def densities(
         hide_y_axis(axes)
     if len(priors) > 1:
         legend(figure, curves)
-    caption = (
-        f"Posterior densities, with {fmt.level_percent(confidence)} credible intervals shaded."
-    )
+    caption = f"The {fmt.level_percent(confidence)} credible intervals are shaded."
     return Chart("posterior", figure, caption + first_shown(_MOST_PANELS, len(terms), "terms"))

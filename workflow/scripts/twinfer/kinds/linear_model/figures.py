@@ -49,7 +49,7 @@ def _residuals(model: Linear) -> Chart:
     for axes, (name, x) in zip([spread, *influence], against.items(), strict=True):
         draw_points(axes, x, standardised, colour(0))
         draw_guide(axes, y=0)
-        label_axes(axes, name)
+        label_axes(axes, name, "Standardised residual")
         for leverage in leverages:
             at = np.argmax(standardised**2 * leverage / (1 - leverage))
             axes.plot(x[at], standardised[at], "o", color=ALERT, fillstyle="none", markersize=8)
@@ -59,8 +59,7 @@ def _residuals(model: Linear) -> Chart:
     expected, observed = model.results.arrays["quantiles"]
     draw_points(normal, expected, observed, colour(0))
     draw_guide(normal)
-    label_axes(normal, "Normal quantile")
-    label_axes(spread, y="Standardised residual")
+    label_axes(normal, "Normal quantile", "Standardised residual")
     if len(fitted) < model.view.n:
         caption += f" {fmt.count(len(fitted))} points are drawn, the most influential among them."
     return Chart("residuals", figure, caption, "diagnostic")

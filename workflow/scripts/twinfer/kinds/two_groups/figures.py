@@ -60,7 +60,7 @@ def _density(c: Means | Risks) -> Chart:
         table[span] *= 100
         draws = {prior: {c.key: 100 * own[c.key]} for prior, own in view.results.draws.items()}
         view = replace(view, results=view.results | Results({"posterior": table}, draws=draws))
-    axis = fmt.capital(fmt.heading(c.contrast, measure.unit))
+    axis = fmt.heading(c.contrast, measure.unit)
     return posterior_figures.densities(view, {c.key: axis}, {c.key: measure.null or 0})
 
 
