@@ -14,19 +14,14 @@ from twinfer.kinds.survival.settings import Settings
 from twinfer.kinds.survival.summaries import Groups
 from twinfer.regression.analysis import add_ratios, add_totals, analyse_model
 from twinfer.regression.families.cox.fit import Cox
-from twinfer.regression.fitting import Fits, fit_model, model_step
+from twinfer.regression.fitting import fit_model, model_step
 from twinfer.results import Results, as_facts
-
-
-def _codes(frame: pd.DataFrame, *columns: str) -> np.ndarray:
-    if not columns:
-        return np.zeros(len(frame), dtype=int)
-    return frame.groupby(list(columns), sort=False).ngroup().to_numpy()
+from twinfer.stats.codes import codes_of
 
 
 def family_of(data: Data, settings: Settings) -> Cox:
     (status, meaning), (start, stop) = status_of(data, settings), times_of(data.frame, settings)
-    strata = _codes(data.frame, *settings.parsed.strata)
+    strata = codes_of(data.frame, settings.parsed.strata)
     return Cox(status.isin(meaning.event).to_numpy(), stop, start, strata)
 
 
@@ -36,19 +31,17 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
         # In order of time, every sum over a risk set reads memory in sequence.
         order = np.argsort(-times_of(data.frame, settings)[1])
         data = replace(data, frame=data.frame.take(order), locate=None)
-    if settings.parsed.terms:
-        fits = fit_model(family_of, data, settings)
-        family, results = fits.family, _cox(data, settings, fits)
-    else:
-        family, results = family_of(data, settings), Results()
+    cox = _cox(data, settings) if settings.parsed.terms else (family_of(data, settings), Results())
+    family, results = cox
     status, meaning = status_of(data, settings)
     column, levels = groups_of(data.frame, settings)
-    clusters = _codes(data.frame, settings.cluster_column) if settings.cluster else None
+    clusters = codes_of(data.frame, [settings.cluster_column]) if settings.cluster else None
     groups = Groups(family, status.isin(meaning.competing).to_numpy(), levels, clusters, settings)
     return results | Results(groups.tables(), as_facts(meaning, Grouping(column, groups.horizon)))
 
 
-def _cox(data: Data, settings: Settings, fits: Fits[Cox]) -> Results:
+def _cox(data: Data, settings: Settings) -> tuple[Cox, Results]:
+    fits = fit_model(family_of, data, settings)
     family, fit, basis = fits.family, fits.own, fits.own.basis
     if basis.rank == 1 or len(fit.model.unseen):
         hidden = np.array(basis.names)[1:][~fit.model.sees(basis.functionals[1:])].tolist()
@@ -65,4 +58,4 @@ def _cox(data: Data, settings: Settings, fits: Fits[Cox]) -> Results:
     summary = {"n": basis.n, "events": len(family.sets.events), "log_likelihood": fit.top.value}
     summary |= {"aic": 2 * (basis.rank - 1 - fit.top.value), **fit.overall()}
     results.tables["fit"] = pd.DataFrame([summary])
-    return results | proportionality(fit, results.arrays["effects"])
+    return family, results | proportionality(fit, results.arrays["effects"])

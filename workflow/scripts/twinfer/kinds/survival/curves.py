@@ -30,7 +30,7 @@ class Curve:
         self._ends, self._clusters = (event, competing), clusters
         exits = np.bincount(self._last)
         self.at_risk = np.cumsum(np.bincount(self._first, minlength=len(exits)) - exits) + exits
-        self.events, others = (np.bincount(self._last, own) for own in self._ends)
+        self.events, others = (np.bincount(self._last, own).astype(int) for own in self._ends)
         self.censored = exits - self.events - others
         self._hazards = self.events / self.at_risk, others / self.at_risk
         staying = 1 - (self.events + others) / self.at_risk
@@ -73,11 +73,12 @@ class Curve:
         steps = np.cumsum(self.events)
         return errors * np.interp(steps, steps[seen], robust / errors[seen])
 
-    def median(self, heights: np.ndarray) -> float:
-        """Where a curve or one of its limits reaches one half; midway, if it rests there."""
-        reached, passed = heights < 0.5 + _ROUNDING, heights < 0.5 - _ROUNDING
-        ends = [self.times[own.argmax()] for own in (reached, passed) if own.any()]
-        return float(np.mean(ends)) if ends else np.nan
+
+def median(times: np.ndarray, heights: np.ndarray) -> float:
+    """Where a curve or one of its limits reaches one half; midway, if it rests there."""
+    reached, passed = heights < 0.5 + _ROUNDING, heights < 0.5 - _ROUNDING
+    ends = [times[own.argmax()] for own in (reached, passed) if own.any()]
+    return float(np.mean(ends)) if ends else np.nan
 
 
 @np.errstate(all="ignore")

@@ -10,7 +10,6 @@ Grambsch and Therneau (1994), Biometrika 81, 515-526.
 import numpy as np
 import pandas as pd
 from scipy import linalg
-from scipy.interpolate import CubicSpline
 
 from twinfer.regression.families.cox.fit import CoxFit
 from twinfer.results import Results
@@ -20,6 +19,12 @@ from twinfer.stats.tails import chi_square_test
 _KNOTS = 4
 _FEWEST_EVENTS_PER_KNOT = 5
 _POINTS = 60
+
+
+def _natural_spline(x: np.ndarray, knots: np.ndarray) -> np.ndarray:
+    """By truncated powers, for x within the knots. SciPy's splines are slow to import."""
+    cubes = (x[:, None] - knots[:-1]).clip(0) ** 3 / (knots[-1] - knots[:-1])
+    return np.c_[np.ones(len(x)), x, cubes[:, :-1] - cubes[:, -1:]]
 
 
 def proportionality(fit: CoxFit, effects: np.ndarray) -> Results:
@@ -50,10 +55,9 @@ def proportionality(fit: CoxFit, effects: np.ndarray) -> Results:
     results = Results({"proportionality": table})
     knots = np.unique(np.quantile(clock, np.linspace(0, 1, _KNOTS)))
     if min(len(clock) / _FEWEST_EVENTS_PER_KNOT, len(np.unique(clock)), len(knots)) >= _KNOTS:
-        spline = CubicSpline(knots, np.eye(_KNOTS), bc_type="natural")
         shown = np.argsort(ranks)[np.linspace(0, len(ranks) - 1, _POINTS).astype(int)]
-        design, along, directions = spline(clock), spline(clock[shown]), fit.directions(effects)
-        smoother = np.linalg.solve(design.T @ design, along.T).T
+        design, directions = _natural_spline(clock, knots), fit.directions(effects)
+        smoother = np.linalg.solve(design.T @ design, (along := design[shown]).T).T
         covariance = np.linalg.inv(information) * len(clock)
         scaled = directions[:, 1:] @ covariance @ risks.schoenfeld(design.T).T[1:] @ smoother.T
         middle = scaled + (directions @ fit.point)[:, None]

@@ -13,10 +13,12 @@ from twinfer.kinds.survival.settings import Settings
 from twinfer.names import fold
 from twinfer.present.levels import named
 from twinfer.present.model.view import ModelView
+from twinfer.present.sentences import p_of
 from twinfer.present.view import View
 
 NOT_REACHED = "not reached"
 _CODE = re.compile(r"[-\d.]+|yes|no|true|false|\w|event|failure")
+_NO = ("0", "no", "false")
 _NAMES_NO_EVENT = re.compile(r".*(stat|cens|cnsr|event|delta|outcome|fail|ind(ic|$)|_).*|.{0,3}\d*")
 _DEATH = re.compile(r"deaths?|dead|died|deceased|mortality")
 _UNIT = re.compile(r"(?<![a-z])(minute|hour|day|week|month|year)s?(?![a-z])")
@@ -26,11 +28,7 @@ class Course:
     """What the curves show."""
 
     def __init__(self, view: View[Settings]) -> None:
-        self.view, self.results, self.formula = (
-            view,
-            view.results,
-            view.settings.parsed,
-        )
+        self.view, self.results, self.formula = view, view.results, view.settings.parsed
         self.statuses, grouping = view.results.fact(Statuses), view.results.fact(Grouping)
         self.column, self.horizon = grouping.column, grouping.horizon
         self.groups: list[str] = self.results["restricted_means"]["group"].tolist()
@@ -66,11 +64,7 @@ class Course:
             elif self.competes or len(levels) > 1:
                 name = ""
             else:
-                unnamed = _NAMES_NO_EVENT.fullmatch(fold(label)) or fold(level) in (
-                    "0",
-                    "no",
-                    "false",
-                )
+                unnamed = _NAMES_NO_EVENT.fullmatch(fold(label)) or fold(level) in _NO
                 name = "the event" if unnamed else label
             names.append("death" if _DEATH.fullmatch(fold(name)) else name or f"{label} “{level}”")
         return fmt.listing(names, "or")
@@ -89,9 +83,8 @@ class Course:
         return fmt.with_unit(fmt.exact(value), unit) if unit else f"time {fmt.exact(value)}"
 
     def heights(self, time: float) -> list[Estimate]:
-        return self.view.estimates(
-            self.table, Measure(self.height, "share", None), "group", time=time
-        )
+        measure = Measure(self.height, "share", None)
+        return self.view.estimates(self.table, measure, "group", time=time)
 
     def medians(self) -> list[Estimate]:
         return [] if self.competes else self.view.estimates("medians", MEAN, "group")
@@ -104,17 +97,15 @@ class Course:
         """From the first group: in the curves at a time, or else in restricted means."""
         measure = Measure("difference", "share") if time else Measure("difference", unit=self.unit)
         keys = {"measure": self.table, "time": time} if time else {"measure": "restricted_mean"}
-        rows = self.results.rows("differences", **keys).to_dict("records")
+        rows = self.results.records("differences", **keys)
         level = self.view.settings.confidence
         return [Estimate.of(row, row["group"], measure=measure, level=level) for row in rows]
 
     def log_rank(self) -> str:
         """`log-rank p = 0.003`, or nothing."""
-        tests = self.results["tests"].dropna(subset="p_value").to_dict("records")
         name = f"{'stratified ' * bool(self.strata)}{'cause-specific ' * self.competes}log-rank"
-        return "".join(
-            f"{name} {fmt.p_equals(t['p_value'], log10=t['log10_p_value'])}" for t in tests
-        )
+        tests = (p_of(Estimate.of(row)) for row in self.results.records("tests"))
+        return "".join(f"{name} {p}" for p in tests if p)
 
 
 def durations(*values: float) -> list[str]:
@@ -136,9 +127,7 @@ class Hazards(ModelView):
         self.course = course = Course(view)
         self.outcome, hazard = course.event, "cause-specific " * course.competes + "hazard"
         self.measure = Measure("hazard ratio", "ratio", 1.0)
-        self.regression = "Cox regression" + f", stratified by {course.strata}," * bool(
-            course.strata
-        )
+        self.regression = "Cox regression" + (course.strata and f", stratified by {course.strata},")
         unnamed = self.outcome == "the event"
         self.hazard = hazard + f" of {self.outcome}" * (not unnamed)
         self.quantity, self.counted = f"the {self.hazard} was", f"{self.outcome} occurred in"

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy import linalg
 
-from twinfer.kinds.survival.curves import Curve, log_log_limits
+from twinfer.kinds.survival.curves import Curve, log_log_limits, median
 from twinfer.kinds.survival.settings import Settings
 from twinfer.regression.families.cox.fit import Cox
 from twinfer.regression.families.cox.risk_sets import Risks
-from twinfer.regression.fitted import wald
+from twinfer.regression.fitted import subset, wald
 from twinfer.stats.tails import chi_square_test
 
 _MOST_STEPS = 2000
@@ -29,19 +29,16 @@ class Groups:
         self.family, self.competing, self.groups = family, competing, groups
         self.clusters, self.confidence = clusters, settings.confidence
         self.rows = {level: groups.codes == at for at, level in enumerate(groups.categories)}
-        self.curves = {level: self._curve(family, rows) for level, rows in self.rows.items()}
+        times, *positions = family.ranks
+        columns = [*positions, family.outcome, competing, *([] if clusters is None else [clusters])]
+        self.curves = {
+            level: Curve(times, *(column[rows] for column in columns))
+            for level, rows in self.rows.items()
+        }
         self.measure = "incidence" if competing.any() else "survival"
-        self.horizon = settings.horizon or _horizon(
-            [family.stop[own] for own in self.rows.values()]
-        )
+        self.horizon = settings.horizon or _horizon([family.stop[at] for at in self.rows.values()])
         first = 0 if family.start is None else family.start.min()
         self.at = sorted(set(settings.at or _round_times(first, self.horizon)))
-
-    def _curve(self, family: Cox, rows: np.ndarray | slice, competes: bool = True) -> Curve:
-        times, entry, exit = family.ranks
-        ends = family.outcome[rows], self.competing[rows] & competes
-        clusters = None if self.clusters is None else self.clusters[rows]
-        return Curve(times, entry[rows], exit[rows], *ends, clusters)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         read = [self._read(self.measure, time) for time in self.at]
@@ -87,9 +84,8 @@ class Groups:
             own = wald(values, errors, math.inf, self.confidence).iloc[:, :4]
         own.loc[errors == 0, ["lower", "upper"]] = np.nan
         errors = np.linalg.norm(influence[1:] - influence[0], axis=1)
-        gaps = wald(
-            values[1:] - values[0], np.where(errors, errors, np.nan), math.inf, self.confidence
-        )
+        errors[errors == 0] = np.nan
+        gaps = wald(values[1:] - values[0], errors, math.inf, self.confidence)
         keys = {"measure": measure, "contrast": [f"{level} - {first}" for level in others]}
         return (
             pd.DataFrame({"group": list(self.curves), "time": time, **own}),
@@ -102,31 +98,27 @@ class Groups:
             heights = curve.incidence if self.competing.any() else curve.survival
             lower, upper = log_log_limits(heights, curve.errors(), self.confidence)
             columns = {"estimate": heights, "lower": lower, "upper": upper}
-            medians.append({"group": group} | {k: curve.median(v) for k, v in columns.items()})
-            counts = {
-                key: getattr(curve, key).astype(int) for key in ("at_risk", "events", "censored")
-            }
+            halves = {name: median(curve.times, own) for name, own in columns.items()}
+            medians.append({"group": group, **halves})
+            columns |= {key: getattr(curve, key) for key in ("at_risk", "events", "censored")}
             kept = np.unique(np.linspace(0, len(heights) - 1, _MOST_STEPS).round().astype(int))
-            steps.append(
-                pd.DataFrame({"group": group, "time": curve.times, **columns, **counts}).iloc[kept]
-            )
-        tables = {"curves": pd.concat(steps), "medians": pd.DataFrame(medians)}
-        return {"curves": tables["curves"]} if self.competing.any() else tables
+            shown = {name: own[kept] for name, own in columns.items()}
+            steps.append(pd.DataFrame({"group": group, "time": curve.times[kept], **shown}))
+        tables = {"curves": pd.concat(steps)}
+        return tables if self.competing.any() else tables | {"medians": pd.DataFrame(medians)}
 
     def _follow_up(self) -> pd.DataFrame:
         """The median is that of the time from entry to censoring: the reverse Kaplan–Meier."""
         family = self.family
         lengths = family.stop if family.start is None else family.stop - family.start
         censored = ~(family.outcome | self.competing)
-        reverse = replace(family, outcome=censored, stop=lengths, start=None)
-        found = []
+        reverse, found = replace(family, outcome=censored, stop=lengths, start=None), []
         everyone = {"all": np.ones(len(lengths), dtype=bool)} if len(self.rows) > 1 else {}
         for group, rows in [*self.rows.items(), *everyone.items()]:
-            curve = self._curve(reverse, rows, competes=False)
-            counts = [
-                np.count_nonzero(own & rows) for own in (rows, family.outcome, self.competing)
-            ]
-            found.append([group, *counts, lengths @ rows, curve.median(curve.survival)])
+            own = subset(reverse, rows)
+            counts = (np.count_nonzero(at & rows) for at in (rows, family.outcome, self.competing))
+            followed = median(own.ranks[0], np.cumprod(1 - own.hazards()))
+            found.append([group, *counts, lengths @ rows, followed])
         columns = ["group", "n", "events", "competing", "time_at_risk", "median"]
         return pd.DataFrame(found, columns=columns)
 

@@ -1,11 +1,10 @@
 """The tables for readers of a time to an event."""
 
-import math
 from collections.abc import Iterable
 
 from twinfer import formatting as fmt
-from twinfer.estimates import Estimate
 from twinfer.kinds.survival.phrases import Course, Hazards, durations, median_text
+from twinfer.present.model.tables import columns_of_tests
 from twinfer.present.section import Table
 from twinfer.present.tables import cells, p_cell, table
 from twinfer.results import Losses
@@ -76,13 +75,8 @@ def _differences(course: Course) -> Table:
 
 def proportionality(model: Hazards) -> Table:
     names = [*map(model.term_label, model.formula.terms), "whole model"]
-    rows = model.results["proportionality"][: len(names) - (len(names) == 2)].to_dict("records")
-    tests = [Estimate.of(row | {"estimate": math.nan}) for row in rows]
-    columns = {
-        "Term": map(fmt.capital, names[: len(tests)]),
-        "χ²": (fmt.number(test.statistic) for test in tests),
-        "df": (fmt.count(test.df) for test in tests),
-        "p": map(p_cell, tests),
-    }
+    names = names[:1] if len(names) == 2 else names
+    tests = model.results.records("proportionality")[: len(names)]
+    columns = {"Term": map(fmt.capital, names), **columns_of_tests(tests)}
     notes = ["A small p says that the hazard ratio changes with time."]
     return table("proportionality", "tests of proportional hazards", columns, notes, folded=True)

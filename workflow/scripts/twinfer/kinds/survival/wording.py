@@ -15,7 +15,7 @@ from twinfer.present.model.checks import events_check, separation_check
 from twinfer.present.model.section import model_section
 from twinfer.present.model.tables import term_tests
 from twinfer.present.section import Section
-from twinfer.present.sentences import interval_name, quote
+from twinfer.present.sentences import interval_name, p_of, quote
 from twinfer.present.view import View
 
 _MOST_GROUPS_QUOTED = 4
@@ -44,16 +44,14 @@ _GRAMBSCH = (
 
 def write(view: View[Settings]) -> Section:
     course = Course(view)
-    total, source = (
-        view.results["follow_up"].iloc[-1],
-        _AALEN_JOHANSEN if course.competes else _KAPLAN_MEIER,
-    )
+    events = view.results["follow_up"]["events"].iloc[-1]
+    source = _AALEN_JOHANSEN if course.competes else _KAPLAN_MEIER
     sentences = [f"{fmt.capital(clause)}." for clause in _curves(course) if clause]
     if not course.formula.terms:
         return compose(
             view,
             question=f"How soon does {course.event} occur?",
-            finding=f"{course.event} occurred in {fmt.count(total['events'])}",
+            finding=f"{course.event} occurred in {fmt.count(events)}",
             further=sentences,
             methods=_methods(course),
             conventions=[_CURVES],
@@ -62,13 +60,9 @@ def write(view: View[Settings]) -> Section:
             references=[source],
         )
     model = Hazards(view)
-    drifting = [
-        t for t in checks.drifting(model) if t in model.formula.reading(model.predictors[0])
-    ]
-    counted = model.focus in model.design.levels and 1 < len(course.groups) <= _MOST_GROUPS_QUOTED
-    sentences[:0] = [f"The analysis rests on {fmt.count(total['events'], 'event')}."] * (
-        not counted
-    )
+    drifting = [t for t in checks.drifting(model) if model.predictors[0] in t.columns]
+    if not (model.focus in model.design.levels and 1 < len(course.groups) <= _MOST_GROUPS_QUOTED):
+        sentences.insert(0, f"The analysis rests on {fmt.count(events, 'event')}.")
     section = model_section(
         model,
         tests=term_tests(model),
@@ -89,7 +83,7 @@ def write(view: View[Settings]) -> Section:
         checks=[
             checks.proportional(model),
             separation_check(model) if model.separation else None,
-            events_check(model, total["events"], "events"),
+            events_check(model, events, "events"),
             *checks.of_curves(course),
         ],
         references=[source, _COX, _GRAMBSCH],
@@ -148,7 +142,7 @@ def _not_proportional(model: Hazards, term: str) -> Iterator[str]:
     course, test = model.course, model.results.row("proportionality", term=term)
     yield (
         f"Hazards were not proportional for {model.labels(model.predictors[:1])} "
-        f"({fmt.p_equals(test['p_value'], log10=test['log10_p_value'])}), so a hazard ratio is "
+        f"({p_of(Estimate.of(test))}), so a hazard ratio is "
         "only an average over the follow-up."
     )
     gaps = [gap for gap in course.differences() if not math.isnan(gap.estimate)]

@@ -22,6 +22,7 @@ from twinfer.formula.design import Design, crossed, evaluate
 from twinfer.formula.evaluate import evaluate_numbers
 from twinfer.formula.syntax import Node
 from twinfer.formula.terms import Variable
+from twinfer.stats.codes import codes_of, nested
 
 DONORS = 5
 ROUNDS = 10
@@ -185,7 +186,8 @@ class _Step:
         self.target = chains.blocks[chains.targets[name]]
         self.codes = None if self.target.shape[1] == 1 else chains.frame[name].array.codes
         groupings, values = chains.layout.groupings, pd.factorize(chains.frame[name])[0]
-        self.trait = next((g for g in groupings if _constant(values, g, self.seen)), None)
+        repeated = (g for g in groupings if (np.bincount(g[self.seen]) > 1).sum() > 2)
+        self.trait = next((g for g in repeated if nested(g[self.seen], values[self.seen])), None)
         """The groups within which the column never varies, as sex does not within a person."""
         self.visits = chains.visits
         if self.visits is not None:
@@ -201,7 +203,7 @@ class _Step:
             self.turns = [(self.seen, self.gaps[turn == own]) for own in turn.unique()]
         elif partners := chains.partners(name):
             # Where a factor changes a predictor's effect, it changes all that predicts it.
-            cells = chains.frame.groupby(partners).ngroup().to_numpy()
+            cells = codes_of(chains.frame, partners)
             sizes = np.bincount(cells[self.seen], minlength=cells.max() + 1)
             if sizes.min() >= _ROWS_PER_PREDICTOR * self.used.sum():
                 self.turns = self._within(cells)
@@ -277,11 +279,6 @@ class _Step:
             chosen[left] = pool[near]
             left = left[codes[chosen[left]] != level]
         return chosen
-
-
-def _constant(values: np.ndarray, groups: np.ndarray, seen: np.ndarray) -> bool:
-    own = pd.Series(values[seen]).groupby(groups[seen])
-    return bool((own.size() > 1).sum() > 2 and (own.nunique() == 1).all())
 
 
 def _slopes(

@@ -22,22 +22,20 @@ from twinfer.regression.missing.pooling import Imputed, Pooled, each_set
 from twinfer.regression.missing.tipping import Measured, tipping_points
 from twinfer.regression.wald import Wald
 from twinfer.results import Results, as_facts
+from twinfer.stats.codes import codes_of, distinct
 
 _MOST_ARMS = 8
 _MOST_PATTERNS = 12
 
 
 def _layout(whole: Data, settings: ModelSettings) -> Layout:
-    uses, frame = settings.uses([]), whole.frame
+    uses, frame, outcome = settings.uses([]), whole.frame, settings.parsed.response.columns
     groups = [frame[use.column].to_numpy() for use in uses if use.groups_rows]
     groups += [] if whole.person is None else [whole.person]
     # A random term such as (1 | site/patient) may number its patients afresh in each site.
-    nests = (list(own.groups) for own in settings.parsed.random if own.groups[1:])
-    groups += [frame.groupby(names, observed=True).ngroup().to_numpy() for names in nests]
+    groups += [codes_of(frame, own.groups) for own in settings.parsed.random if own.groups[1:]]
     others = [use.column for use in uses if not use.groups_rows]
-    return Layout.of(
-        frame, groups, [c for c in others if c not in settings.parsed.response.columns]
-    )
+    return Layout.of(frame, groups, [c for c in others if c not in outcome])
 
 
 def impute(
@@ -53,9 +51,8 @@ def impute(
     products = [(v,) for v in formula.variables] + [term.variables for term in formula.terms]
     known = {*formula.predictors, *formula.response.columns, *design.spellings}
     products += [(bare(u.column),) for u in uses if not (u.groups_rows or u.column in known)]
-    focus = [
-        v for v in formula.variables if settings.focus_first(formula.predictors)[0] in v.columns
-    ]
+    first = settings.focus_first(formula.predictors)[:1]
+    focus = [v for v in formula.variables if set(first) & set(v.columns)]
     products += [(v, bare(by)) for by in settings.spelt(settings.subgroups or []) for v in focus]
     outcome = family_of(filled).predictors() if formula.times else None
     chains = Chains(whole.frame, design, products, layout, outcome)
@@ -103,9 +100,8 @@ def allowances(
     with suppress(UserError):
         basis = Basis(fit.basis.design, fit.basis.frame[complete])
         alone = subset(family.families[0], complete).fit(basis, fit.confidence, brief=True)
-        found.tables["complete_cases"] = measured(alone, structure.effects).assign(
-            firth=alone.penalised
-        )
+        table = measured(alone, structure.effects)
+        found.tables["complete_cases"] = table.assign(firth=alone.penalised)
         if leading:
             found.tables["complete_case_effects"] = leading(alone, effects)
     found |= tipping_points(fit, family, settings, effects, leading or measured, ratios=ratios)
@@ -182,9 +178,8 @@ def _patterns(
     wide = np.zeros((units.max() + 1, gaps.shape[1], len(visits.categories)), bool)
     wide[units, :, visits.codes] = gaps
     cells, wide = list(product(gaps, visits.categories)), wide.reshape(len(wide), -1)
-    which = pd.DataFrame(wide).groupby(list(range(len(cells)))).ngroup().to_numpy()
-    _, firsts, sizes = np.unique(which, return_index=True, return_counts=True)
-    order = np.argsort(-sizes, kind="stable")
+    firsts, which = distinct(*wide.T)
+    order = np.argsort(-np.bincount(which), kind="stable")
     lacking = [list(compress(cells, wide[row])) for row in firsts[order]]
     names = [", ".join(f"{c} at {v}" if v else c for c, v in own) or "none" for own in lacking]
     members = {group: np.unique(units[rows]) for group, rows in groups.items()}

@@ -8,12 +8,13 @@ from twinfer.kinds.linear_model.diagnostics import plotted, shape
 from twinfer.kinds.linear_model.facts import Course, MixedResiduals
 from twinfer.kinds.linear_model.settings import Settings
 from twinfer.regression.effects import effects_of
-from twinfer.regression.families.mixed.grouping import MOST_VISITS, codes_of, nested
+from twinfer.regression.families.mixed.grouping import MOST_VISITS
 from twinfer.regression.families.mixed.normal import Restricted
 from twinfer.regression.fitted import Fitted
 from twinfer.regression.grid import Grid
 from twinfer.regression.margins import margin_table
 from twinfer.results import Results, as_facts
+from twinfer.stats.codes import codes_of, nested
 from twinfer.stats.student import two_sided_p
 
 _MOST_LINES = 6

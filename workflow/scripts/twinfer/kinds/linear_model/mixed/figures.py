@@ -16,7 +16,7 @@ from twinfer.plotting.scatter import Curve, draw_curves, draw_estimates
 from twinfer.present.forest import forest
 from twinfer.present.levels import named
 from twinfer.present.model.mixed import sds
-from twinfer.regression.families.mixed.grouping import codes_of
+from twinfer.stats.codes import codes_of
 
 _MOST_SUBJECTS = 200
 

@@ -3,7 +3,6 @@
 Light enough for `twinfer check`.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +14,7 @@ from twinfer.errors import UserError, quoted
 from twinfer.formatting import count
 from twinfer.formula.design import Design
 from twinfer.formula.terms import INTERCEPT, Formula, Random
+from twinfer.stats.codes import codes_of, nested
 
 RESIDUAL = "Residual"
 FEWEST_GROUPS = 3
@@ -29,25 +29,6 @@ def spread_name(group: str, effect: str, other: str = "") -> str:
     if group == RESIDUAL:
         return f"sigma[{effect}]" if effect else "sigma"
     return f"sd[{group}]" if effect == INTERCEPT else f"sd[{group}: {effect}]"
-
-
-def codes_of(frame: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
-    """Each row's combination of these columns, numbered from 0 in their order."""
-    return frame.groupby(list(columns), observed=True).ngroup().to_numpy()
-
-
-def distinct(*keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The first place of each combination of the keys, in their order; and each place's number."""
-    order = np.lexsort(keys[::-1])
-    is_new = np.append(True, np.any([np.diff(key[order]) != 0 for key in keys], axis=0))
-    return order[is_new], (np.cumsum(is_new) - 1)[np.argsort(order)]
-
-
-def nested(inner: np.ndarray, outer: np.ndarray) -> bool:
-    """Whether each inner group lies within one outer group."""
-    parents = np.zeros(inner.max() + 1, outer.dtype)
-    parents[inner] = outer
-    return bool((parents[inner] == outer).all())
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,8 @@ from twinfer.regression.families.mixed.fit import (
     interval_table,
     require_separable,
 )
-from twinfer.regression.families.mixed.grouping import Grouping, Varying, distinct
+from twinfer.regression.families.mixed.grouping import Grouping, Varying
+from twinfer.stats.codes import distinct
 
 NODES = 25
 # With so little dispersion, a negative binomial is a Poisson to every digit that matters.

@@ -6,11 +6,9 @@ hundreds of exact values serve for the sampler's tens of thousands.
 
 import math
 from collections.abc import Callable, Sequence
-from functools import partial
 from itertools import combinations_with_replacement
 
 import numpy as np
-from scipy import linalg
 
 from twinfer.bayes.modes import Mode
 from twinfer.regression.families.mixed.curvature import Batched
@@ -43,18 +41,27 @@ def interpolated(
     values = exact(points)
     for degree in range(2, _HIGHEST_DEGREE + 1):
         if (terms := math.comb(size + degree, degree)) > min(most_terms, _MOST_TERMS):
-            break
+            return exact
         more = _around(modes, 60 + _POINTS_PER_TERM * terms - len(points), rng)
         points, values = np.vstack([points, more]), np.concatenate([values, exact(more)])
         heights = np.nan_to_num(log_density(points, values), nan=-np.inf)
         weights = np.exp((heights - heights.max()) / _TEMPERING)
         if np.count_nonzero(near := weights > _LEAST_WEIGHT) < 2 * terms:
             continue
-        fit = _Polynomial(smooth(points[near]), values[near], weights[near], degree)
-        errors = log_density(points[near], fit.left_out) - heights[near]
+        predict, left_out = _polynomial(smooth(points[near]), values[near], weights[near], degree)
+        errors = log_density(points[near], left_out) - heights[near]
         if np.average(errors**2, weights=weights[near] ** 2) < _LARGEST_ERROR**2:
-            return partial(fit.at, smooth=smooth, beyond=exact)
-    return exact
+            break
+    else:
+        return exact
+
+    def quick(points: np.ndarray) -> np.ndarray:
+        values, far = predict(smooth(points))
+        if far.any():
+            values[far] = exact(points[far])
+        return values
+
+    return quick
 
 
 def _around(modes: Sequence[Mode], count: int, rng: np.random.Generator) -> np.ndarray:
@@ -64,37 +71,25 @@ def _around(modes: Sequence[Mode], count: int, rng: np.random.Generator) -> np.n
     return np.vstack([own.centre + scores @ np.linalg.cholesky(own.covariance).T for own in modes])
 
 
-class _Polynomial:
-    """Fitted by weighted least squares, on axes along which its inputs have unit covariance."""
+def _polynomial(
+    inputs: np.ndarray, values: np.ndarray, weights: np.ndarray, degree: int
+) -> tuple[Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]], np.ndarray]:
+    """What predicts values, marking inputs beyond these; and each value as the others have it."""
+    centre = inputs.mean(axis=0)
+    whiten = np.linalg.pinv(np.linalg.qr(inputs - centre, "r")).T * np.sqrt(len(inputs))
 
-    def __init__(self, inputs: np.ndarray, values: np.ndarray, weights: np.ndarray, degree: int):
-        self.centre, self.degree = inputs.mean(axis=0), degree
-        factor = np.linalg.qr(inputs - self.centre, "r")
-        self.whiten = np.linalg.pinv(factor).T * np.sqrt(len(inputs))
-        scores = self.whiten @ (inputs - self.centre).T
-        self.reach = np.square(scores).sum(axis=0).max()
-        self.level, terms = values[0], self._terms(scores)
-        axes, factor = linalg.qr((terms * weights).T, mode="economic", check_finite=False)
-        projected = (axes.T * weights) @ (values - self.level)
-        self.slopes = linalg.solve_triangular(factor, projected, check_finite=False)
-        residuals = values - self.level - terms.T @ self.slopes
-        self.left_out = values - (residuals.T / (1 - np.square(axes).sum(axis=1))).T
-        """What each value would be predicted as by the others."""
+    def terms(inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        scores = whiten @ (inputs - centre).T
+        products = combinations_with_replacement([np.ones(len(inputs)), *scores], degree)
+        return np.array([math.prod(own) for own in products]).T, np.square(scores).sum(axis=0)
 
-    def _terms(self, scores: np.ndarray) -> np.ndarray:
-        """A row for each product of up to `degree` of the scores' rows."""
-        size = len(scores)
-        terms = np.ones((math.comb(size + self.degree, size), scores.shape[1]))
-        places: dict[tuple[int, ...], int] = {(): 0}
-        for degree in range(1, self.degree + 1):
-            for own in combinations_with_replacement(range(size), degree):
-                np.multiply(terms[places[own[:-1]]], scores[own[-1]], out=terms[len(places)])
-                places[own] = len(places)
-        return terms
+    design, radii = terms(inputs)
+    axes, factor = np.linalg.qr(design * weights[:, None])
+    slopes = np.linalg.solve(factor, (axes.T * weights) @ (values - values[0]))
 
-    def at(self, points: np.ndarray, smooth: Batched, beyond: Batched) -> np.ndarray:
-        scores = self.whiten @ (smooth(points) - self.centre).T
-        values = self.level + self._terms(scores).T @ self.slopes
-        if (far := ~(np.square(scores).sum(axis=0) < self.reach)).any():
-            values[far] = beyond(points[far])
-        return values
+    def predict(inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        design, own = terms(inputs)
+        return values[0] + design @ slopes, ~(own <= radii.max())
+
+    residuals = values - predict(inputs)[0]
+    return predict, values - (residuals.T / (1 - np.square(axes).sum(axis=1))).T

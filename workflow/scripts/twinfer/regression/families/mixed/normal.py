@@ -24,16 +24,10 @@ from twinfer.regression.families.mixed.fit import (
     interval_table,
     require_separable,
 )
-from twinfer.regression.families.mixed.grouping import (
-    RESIDUAL,
-    Grouping,
-    Varying,
-    codes_of,
-    nested,
-    visit_names,
-)
+from twinfer.regression.families.mixed.grouping import RESIDUAL, Grouping, Varying, visit_names
 from twinfer.regression.families.mixed.random_effects import RandomEffects
 from twinfer.regression.families.mixed.visits import Unstructured
+from twinfer.stats.codes import codes_of, nested
 
 
 def _chi_squares(df: np.ndarray) -> np.ndarray:

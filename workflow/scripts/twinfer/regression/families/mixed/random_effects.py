@@ -17,7 +17,8 @@ from twinfer.regression.families.mixed.covariance import (
     log_determinant,
     triangles,
 )
-from twinfer.regression.families.mixed.grouping import Grouping, distinct, nested
+from twinfer.regression.families.mixed.grouping import Grouping
+from twinfer.stats.codes import distinct, nested
 
 MOST_CROSSED = 2000
 
