@@ -68,6 +68,12 @@ class Data:
             self, frame=self.frame[keep], locate=lambda at: self.place(kept[at]), copies=copies
         )
 
+    def groups(self, column: str | None) -> dict[str, pd.DataFrame]:
+        """The rows of each level or, with no column, `all`."""
+        if not column:
+            return {"all": self.frame}
+        return {str(level): own for level, own in self.frame.groupby(column, observed=True)}
+
     def filled(self) -> "Data":
         """With a neighbour's value in each gap, which is enough to check the values by."""
         return replace(self, frame=self.frame.ffill().bfill(), whole=self)

@@ -1,6 +1,10 @@
 """p-values adjusted for how many were looked at."""
 
+from collections.abc import Iterable
+from typing import Any
+
 import numpy as np
+import pandas as pd
 
 
 def adjusted(p_values: np.ndarray, method: str | None) -> np.ndarray:
@@ -14,6 +18,11 @@ def adjusted(p_values: np.ndarray, method: str | None) -> np.ndarray:
     if method == "holm":
         found[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
     return found.clip(max=1)
+
+
+def with_holm(rows: Iterable[dict[str, Any]]) -> pd.DataFrame:
+    table = pd.DataFrame(rows)
+    return table.assign(p_adjusted=adjusted(table["p_value"].to_numpy(), "holm"))
 
 
 def benjamini_hochberg(log10_p: np.ndarray) -> np.ndarray:

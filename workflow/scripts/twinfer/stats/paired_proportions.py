@@ -41,3 +41,9 @@ def odds_ratio(cells: np.ndarray, confidence: float) -> tuple[float, float, floa
     upper = special.betaincinv(second + 1, first, 1 - tail) if first else 1.0
     estimate, lower, upper = np.exp(special.logit([second / (first + second), lower, upper]))
     return estimate, lower, upper
+
+
+def mcnemar_p(cells: np.ndarray) -> float:
+    """The exact test."""
+    gained, lost = cells[0, 1], cells[1, 0]
+    return min(2 * special.bdtr(min(gained, lost), gained + lost, 0.5), 1.0)

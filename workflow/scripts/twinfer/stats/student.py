@@ -17,6 +17,13 @@ def two_sided_p(statistic: ArrayLike, df: ArrayLike = math.inf) -> Any:
     return 2 * special.stdtr(df, -np.abs(statistic))
 
 
+def wald(estimate: Any, error: Any, confidence: float, df: ArrayLike = math.inf) -> dict[str, Any]:
+    """An estimate with its limits, as columns of a result table."""
+    reach = critical_value(confidence, df) * error
+    lower, upper = estimate - reach, estimate + reach
+    return {"estimate": estimate, "std_error": error, "lower": lower, "upper": upper}
+
+
 def satterthwaite(variances: np.ndarray, df: ArrayLike) -> Any:
     """The df of a sum of independent variances, along the first axis."""
     return 1 / ((variances / variances.sum(axis=0)) ** 2 / df).sum(axis=0)

@@ -6,22 +6,21 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from twinfer.data import Data
 from twinfer.formula.binary_outcome import positive_level
 from twinfer.kinds.diagnostic_accuracy import cutoffs
 from twinfer.kinds.diagnostic_accuracy.facts import Design, Rule
-from twinfer.kinds.diagnostic_accuracy.measures import measures, predictive
+from twinfer.kinds.diagnostic_accuracy.measures import from_ratios, measures
 from twinfer.kinds.diagnostic_accuracy.refusals import event_of, values_of
 from twinfer.kinds.diagnostic_accuracy.settings import Settings
 from twinfer.results import Results, as_facts
 from twinfer.stats import paired_proportions
-from twinfer.stats.multiplicity import adjusted
+from twinfer.stats.multiplicity import with_holm
 from twinfer.stats.proportions import risk_ratio, wilson
 from twinfer.stats.roc import Scores, area_under_curve, placements, roc_curve
 from twinfer.stats.seeds import named_stream
-from twinfer.stats.student import critical_value, two_sided_p
+from twinfer.stats.student import two_sided_p, wald
 
 Row = dict[str, Any]
 
@@ -30,7 +29,7 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
     event, confidence = event_of(data, settings), settings.confidence
     ill = (data.frame[settings.truth] == event).to_numpy()
     sizes = np.array([ill.sum(), (~ill).sum()])
-    areas, accuracy, counts, curves, rules, placed, correct = [], [], [], [], {}, {}, {}
+    areas, accuracy, counts, curves, rules, placed, correct = [], [], [], {}, {}, {}, {}
     for test in settings.tests:
         values, levels, binary = values_of(data, test)
         # `positive: lower` does not turn around a result that is itself called positive.
@@ -43,8 +42,8 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
         area, lower, upper = area_under_curve(found, confidence)
         numbers = {"estimate": area, "std_error": _error(*placed[test])}
         areas.append({"test": test, **numbers, "lower": lower, "upper": upper})
-        curve = roc_curve(found)
-        curves.append(curve.assign(threshold=sign * curve["threshold"]))
+        curves[test] = roc_curve(found)
+        curves[test]["threshold"] *= sign
 
         cutoff = found.values[-1] * sign if binary else settings.of("cutoff", test)
         optimism = np.full(2, np.nan)
@@ -62,17 +61,16 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
         keys = {"test": test, "cutoff": np.nan if levels else cutoff + 0.0}
         accuracy += [keys | row for row in _accuracy(right, sizes, optimism, settings)]
     names = ["test", "true_positive", "true_negative", "false_negative", "false_positive"]
-    roc = pd.concat(curves, keys=settings.tests, names=["test"]).reset_index(level=0)
     tables = {
         "auc": pd.DataFrame(areas),
         "accuracy": pd.DataFrame(accuracy),
         "counts": pd.DataFrame(counts, columns=names),
-        "roc": roc.reset_index(drop=True),
+        "roc": pd.concat(curves, names=["test"]).reset_index(level=0).reset_index(drop=True),
     }
     if len(placed) > 1:
-        tables["comparisons"] = _with_holm(_areas_compared(placed, confidence))
+        tables["comparisons"] = with_holm(_areas_compared(placed, confidence))
     if len(fixed := {test: own for test, own in correct.items() if not rules[test].chosen}) > 1:
-        tables["differences"] = _with_holm(_shares_compared(fixed, ill, confidence))
+        tables["differences"] = with_holm(_shares_compared(fixed, ill, confidence))
     design = Design(event, int(sizes[0]), int(sizes[1]), rules, cutoffs.resamples_for(len(ill)))
     return Results(tables, as_facts(design))
 
@@ -92,15 +90,13 @@ def _accuracy(
     results = np.array([[wrong[1], right[1]], [right[0], wrong[0]]])
     rises, falls = np.transpose(risk_ratio(results, np.c_[sizes, sizes][::-1], level)[1:])
     limits = {"sensitivity": shares[0], "specificity": shares[1]}
-    limits |= {"lr_positive": rises, "lr_negative": falls} | predictive(
-        rises, falls[::-1], prevalence
-    )
+    limits |= from_ratios(rises, falls, prevalence)
     if not settings.prevalence:
         called = np.maximum(right + wrong[::-1], 1)
         limits["ppv"], limits["npv"] = np.transpose(wilson(right, called, level))
     both = np.c_[right / sizes, (right / sizes - optimism).clip(0, 1)]
     for measure, (estimate, fair) in measures(both[0], both[1], prevalence).items():
-        lower, upper = (np.nan, np.nan) if np.isnan(estimate) else limits[measure]
+        lower, upper = (np.nan, np.nan) if np.isnan(estimate) else sorted(limits[measure])
         numbers = {"estimate": estimate, "lower": lower, "upper": upper, "corrected": fair}
         yield {"measure": measure} | numbers
 
@@ -109,10 +105,8 @@ def _areas_compared(placed: dict[str, Any], confidence: float) -> Iterator[Row]:
     for first, second in combinations(placed, 2):
         cases, controls = map(np.subtract, placed[first], placed[second])
         estimate, error = cases.mean(), _error(cases, controls) or np.nan
-        reach, z = critical_value(confidence) * error, estimate / error
-        limits = {"std_error": error, "lower": estimate - reach, "upper": estimate + reach}
-        test = {"statistic": z, "p_value": two_sided_p(z)}
-        yield {"first": first, "second": second, "estimate": estimate} | limits | test
+        row = {"first": first, "second": second} | wald(estimate, error, confidence)
+        yield row | {"statistic": estimate / error, "p_value": two_sided_p(estimate / error)}
 
 
 def _shares_compared(correct: dict[str, Any], ill: np.ndarray, level: float) -> Iterator[Row]:
@@ -120,11 +114,6 @@ def _shares_compared(correct: dict[str, Any], ill: np.ndarray, level: float) -> 
         for measure, rows in {"sensitivity": ill, "specificity": ~ill}.items():
             cells = np.bincount((2 * correct[second] + correct[first])[rows], minlength=4)
             estimate, lower, upper = paired_proportions.risk_difference(cells.reshape(2, 2), level)
-            p = min(1.0, 2 * special.bdtr(cells[1:3].min(), cells[1:3].sum(), 0.5))
+            p = paired_proportions.mcnemar_p(cells.reshape(2, 2))
             numbers = {"estimate": estimate, "lower": lower, "upper": upper, "p_value": p}
             yield {"first": first, "second": second, "measure": measure} | numbers
-
-
-def _with_holm(rows: Iterator[Row]) -> pd.DataFrame:
-    table = pd.DataFrame(rows)
-    return table.assign(p_adjusted=adjusted(table["p_value"].to_numpy(), "holm"))

@@ -35,15 +35,8 @@ def draw(view: View[Settings]) -> Iterator[Chart]:
             grouped[f"{test}: {e.term}"] = a.rule(test), e.term
             found.append(replace(e, term=f"{test}: {e.term}"))
     caption = "A cut-off chosen from these data flatters them." * bool(a.chosen)
-    chart = forest(
-        "accuracy",
-        f"Accuracy for {a.condition}",
-        sizes,
-        found,
-        caption,
-        axis="share classified correctly",
-        grouped=grouped,
-    )
+    title, axis = f"Accuracy for {a.condition}", "share classified correctly"
+    chart = forest("accuracy", title, sizes, found, caption, axis=axis, grouped=grouped)
     chart.figure.axes[0].set_xlim(0, 102)
     yield replace(chart, role="detail" if a.graded else "main")
 

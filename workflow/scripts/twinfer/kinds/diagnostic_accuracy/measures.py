@@ -9,12 +9,11 @@ import numpy as np
 def measures(sensitivity: Any, specificity: Any, prevalence: Any) -> dict[str, Any]:
     rises, falls = sensitivity / (1 - specificity), (1 - sensitivity) / specificity
     shares = {"sensitivity": sensitivity, "specificity": specificity}
-    return (
-        shares | predictive(rises, falls, prevalence) | {"lr_positive": rises, "lr_negative": falls}
-    )
+    return shares | from_ratios(rises, falls, prevalence)
 
 
 @np.errstate(divide="ignore")
-def predictive(rises: Any, falls: Any, prevalence: Any) -> dict[str, Any]:
+def from_ratios(rises: Any, falls: Any, prevalence: Any) -> dict[str, Any]:
     odds = prevalence / (1 - prevalence)
-    return {"ppv": 1 - 1 / (1 + odds * rises), "npv": 1 / (1 + odds * falls)}
+    predictive = {"ppv": 1 - 1 / (1 + odds * rises), "npv": 1 / (1 + odds * falls)}
+    return predictive | {"lr_positive": rises, "lr_negative": falls}

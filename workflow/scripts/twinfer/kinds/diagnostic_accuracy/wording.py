@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from twinfer import formatting as fmt
-from twinfer.estimates import DIFFERENCE, RISK_DIFFERENCE, Estimate
+from twinfer.estimates import DIFFERENCE, RISK_DIFFERENCE
 from twinfer.kinds.diagnostic_accuracy.phrases import MEASURES, SHARE, Accuracy
 from twinfer.kinds.diagnostic_accuracy.settings import Settings
 from twinfer.present.compose import compose
 from twinfer.present.references import DELONG, KOOPMAN
 from twinfer.present.section import Check, Section, Table
 from twinfer.present.sentences import comparison, quote
-from twinfer.present.tables import cells, p_cell, side_by_side, table
+from twinfer.present.tables import cells, side_by_side, table
 from twinfer.present.view import View
 
 _MOST_QUOTED = 3
@@ -20,9 +20,7 @@ _FEW = 10
 def write(view: View[Settings]) -> Section:
     a, tests = Accuracy(view), view.settings.tests
     names = [view.label(test) for test in tests]
-    sentences = [
-        _at_cutoff(a, test) for test in (tests if len(tests) <= _MOST_QUOTED else tests[:1])
-    ]
+    sentences = [_at_cutoff(a, test) for test in (tests[:1] if tests[_MOST_QUOTED:] else tests)]
     if aucs := [a.area(test) for test in a.graded]:
         areas = [f"{quote(e, beside=aucs)} for {e.term}" for e in aucs]
         sentences.insert(0, f"the area under the ROC curve (AUC) was {fmt.listing(areas)}")
@@ -93,21 +91,19 @@ def _summary(a: Accuracy) -> Table:
 
 
 def _compared(a: Accuracy) -> Table:
-    view, found, holm = a.view, [], []
+    def pair(row: dict[str, str]) -> str:
+        first, second = (a.view.label(row[side]) for side in ("first", "second"))
+        return f"{row.get('measure', 'AUC')}: {first} − {second}"
+
+    found, holm = [], list[str]()
     measures = {"comparisons": DIFFERENCE} if a.graded else {}
     for name, measure in (measures | {"differences": RISK_DIFFERENCE}).items():
-        for row in view.results.records(name) if name in view.results.tables else ():
-            pair = f"{view.label(row['first'])} − {view.label(row['second'])}"
-            term = f"{fmt.capital(row.get('measure', 'AUC'))}: {pair}"
-            found.append(Estimate.of(row, term, measure=measure, level=a.settings.confidence))
-            holm.append(fmt.p_value(row["p_adjusted"]))
-    level = fmt.level_percent(a.settings.confidence)
-    columns = {"Comparison": [e.term for e in found]}
-    columns[f"Difference ({level} CI)"] = [cells([e])[0] for e in found]
-    columns["p"] = [p_cell(e) for e in found]
+        if name in a.view.results.tables:
+            found += a.view.estimates(name, measure, pair)
+            holm += map(fmt.p_value, a.view.results[name]["p_adjusted"])
+    columns = side_by_side(found, "Comparison")
     columns |= {"Holm's p": holm} if len(a.settings.tests) > 2 else {}
-    note = "Shares differ in percentage points." * ("differences" in view.results.tables)
-    return table("comparisons", "Tests compared in pairs", columns, [note])
+    return table("comparisons", "Tests compared in pairs", columns)
 
 
 def _detail(a: Accuracy, test: str) -> Table | None:
@@ -116,9 +112,8 @@ def _detail(a: Accuracy, test: str) -> Table | None:
     columns = side_by_side([*a.at_cutoff(test), *a.posteriors(test)], "Measure")
     columns |= {"Corrected": a.corrected(test)} if test in a.chosen else {}
     note = "The intervals take the cut-off as given." * (test in a.chosen)
-    return table(
-        f"accuracy_{test}", a.rule(test), columns, [note], folded=len(a.settings.tests) > 2
-    )
+    folded = len(a.settings.tests) > 2
+    return table(f"accuracy_{test}", a.rule(test), columns, [note], folded=folded)
 
 
 def _methods(a: Accuracy) -> Iterator[str]:
@@ -147,14 +142,12 @@ def _methods(a: Accuracy) -> Iterator[str]:
 
 
 def _checks(a: Accuracy) -> Iterator[Check]:
-    if turned := [e.term for e in map(a.area, a.settings.tests) if e.estimate < 0.5]:
-        text = (
-            f"For {fmt.listing(turned)} the AUC is below 0.5, so results run against the stated "
-            "direction. That is never picked from the data: check `event` and `positive`."
-        )
-        yield Check("Direction", False, text)
-    else:
-        yield Check("Direction", True, "Each test's results run in the stated direction.")
+    turned = fmt.listing([e.term for e in map(a.area, a.settings.tests) if e.estimate < 0.5])
+    text = (
+        f"For {turned} the AUC is below 0.5, so results run against the stated direction. That is "
+        "never picked from the data: check `event` and `positive`."
+    )
+    yield Check("Direction", not turned, text if turned else "Results run in the stated direction.")
     if perfect := [e.term for e in map(a.area, a.graded) if e.estimate > 1 - 1e-12]:
         text = (
             f"The classes do not overlap in {fmt.listing(perfect)}, so the AUC has no interval. "

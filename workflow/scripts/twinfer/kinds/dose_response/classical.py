@@ -11,22 +11,19 @@ from twinfer.data import Data
 from twinfer.errors import UserError
 from twinfer.formatting import p_equals
 from twinfer.kinds.dose_response.fit import Fit
-from twinfer.kinds.dose_response.refusals import groups
 from twinfer.kinds.dose_response.settings import TERMS, Settings
 from twinfer.results import Results
-from twinfer.stats.multiplicity import adjusted
-from twinfer.stats.student import critical_value, satterthwaite, two_sided_p
+from twinfer.stats.multiplicity import with_holm
+from twinfer.stats.student import satterthwaite, two_sided_p, wald
 
 Row = dict[str, Any]
-
-_SIDES = np.array([0, -1, 1])
 
 
 @np.errstate(all="ignore")
 def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Results:
     fits = {
         group: Fit(frame[settings.dose].to_numpy(), frame[settings.outcome].to_numpy(), settings)
-        for group, frame in groups(data.frame, settings).items()
+        for group, frame in data.groups(settings.group).items()
     }
     tables = {
         "parameters": pd.DataFrame(_parameters(fits, settings)),
@@ -43,24 +40,26 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
             "outcome",
         )
     if len(fits) > 1:
-        ratios = tables["ratios"] = pd.DataFrame(_ratios(fits, settings.confidence))
-        ratios["p_adjusted"] = adjusted(ratios["p_value"].to_numpy(), "holm")
+        tables["ratios"] = with_holm(_ratios(fits, settings.confidence))
     return Results(tables, arrays={group: fit.drawn() for group, fit in fits.items()})
 
 
 def _parameters(fits: dict[str, Fit], settings: Settings) -> Iterator[Row]:
     for (group, fit), (at, term) in product(fits.items(), enumerate(TERMS)):
-        numbers, error = np.full(3, np.nan), np.nan
-        if at not in settings.free:
-            numbers[0] = getattr(settings.fixed, term)
-        elif fit.status == "determined":
-            numbers = fit.point[at] + fit.reach * (error := fit.errors[at]) * _SIDES
+        estimate, error = getattr(settings.fixed, term, None), np.nan
+        if estimate is None:
+            known = fit.status == "determined"
+            estimate, error = (fit.point[at], fit.errors[at]) if known else (np.nan, np.nan)
+        row = wald(estimate, error, settings.confidence, fit.df)
         if term == "ec50":
-            numbers = np.exp(numbers)
-            error *= numbers[0]
-        estimate, lower, upper = numbers
-        limits = {"lower": lower, "upper": upper, "df": fit.df}
-        yield {"group": group, "term": term, "estimate": estimate, "std_error": error} | limits
+            row = _unlogged(row)
+        yield {"group": group, "term": term, **row, "df": fit.df}
+
+
+def _unlogged(row: Row) -> Row:
+    """The standard error follows by the delta method."""
+    found = {name: np.exp(value) for name, value in row.items()}
+    return found | {"std_error": row["std_error"] * found["estimate"]}
 
 
 def _ratios(fits: dict[str, Fit], confidence: float) -> Iterator[Row]:
@@ -72,7 +71,5 @@ def _ratios(fits: dict[str, Fit], confidence: float) -> Iterator[Row]:
         errors = np.sqrt(parts.sum(axis=0))
         df = known * satterthwaite(parts, [[first.df], [fit.df]])
         p = two_sided_p(gaps / errors, df)
-        reach = critical_value(confidence, df[2]) * errors[2]
-        estimate, lower, upper = np.exp(gaps[2] + reach * _SIDES)
-        numbers = {"estimate": estimate, "lower": lower, "upper": upper, "df": df[2]}
-        yield {"group": group, "reference": reference, **numbers, "p_value": p[2], "p_slopes": p[3]}
+        row = _unlogged(wald(gaps[2], errors[2], confidence, df[2])) | {"df": df[2]}
+        yield {"group": group, "reference": reference, **row, "p_value": p[2], "p_slopes": p[3]}

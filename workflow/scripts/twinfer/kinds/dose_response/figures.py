@@ -1,6 +1,7 @@
 """The curves on a logarithmic axis, with a dose of 0 beyond a break."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -28,20 +29,15 @@ def draw(view: View[Settings]) -> Iterator[Chart]:
 def _curves(c: Curves) -> Chart:
     view, frame, group = c.view, c.view.data.frame, c.settings.group
     statistics = view.sizes + f"; EC50 {c.ec50(next(iter(c.fits)))}" * (len(c.fits) == 1)
-    figure = new_figure(
-        f"{c.outcome} against {c.dose}", statistics, lines=20 if full_width() > 350 else 16
-    )
+    wide = full_width() > 350
+    figure = new_figure(f"{c.outcome} against {c.dose}", statistics, lines=20 if wide else 16)
     doses, banded = frame[c.settings.dose].to_numpy(), len(c.fits) <= _MOST_BANDS
 
-    def draw_part(
-        axes: Axes, rows: np.ndarray, at: list[int] | slice, x: list[float] | None
-    ) -> None:
+    def draw_part(axes: Axes, rows: np.ndarray, at: Any, x: list[float] | None = None) -> None:
         curves = []
         for name in c.fits:
-            grid, heights, lower, upper = view.results.arrays[name][:, at]
-            curves.append(
-                Curve(x or grid, heights, lower if banded else None, upper, name * bool(group))
-            )
+            grid, y, lower, upper = view.results.arrays[name][:, at]
+            curves.append(Curve(x or grid, y, lower if banded else None, upper, name * bool(group)))
         series = frame[group][rows].rename(view.label(group)) if group else None
         colour = None if view.colour is None else view.colour[rows]
         y = frame[c.settings.outcome][rows]
@@ -50,15 +46,13 @@ def _curves(c: Curves) -> Chart:
     if doses.min() > 0:
         left = axes = figure.add_subplot()
     else:
-        left, axes = figure.subplots(
-            1, 2, sharey=True, width_ratios=[1, 11 if full_width() > 350 else 7]
-        )
+        left, axes = figure.subplots(1, 2, sharey=True, width_ratios=[1, 11 if wide else 7])
         draw_part(left, doses == 0, [0, 0], [-0.6, 0.6])
         label_groups(left, ["0"])
         axes.spines["left"].set_visible(False)
         axes.tick_params(left=False)
     axes.set_xscale("log")
-    draw_part(axes, doses > 0, slice(1, None), None)
+    draw_part(axes, doses > 0, slice(1, None))
     foot, head = axes.get_ylim()
     for index, name in enumerate(c.fits):
         if banded and name in c.determined:
@@ -69,9 +63,7 @@ def _curves(c: Curves) -> Chart:
     label_axes(axes, view.axis_label(c.settings.dose))
     label_axes(left, y=view.axis_label(c.settings.outcome))
     level = fmt.level_percent(c.settings.confidence)
-    caption = (
-        "Points are observations" + ", and curves are log-logistic fits" * bool(c.determined) + "."
-    )
+    caption = "Points are observations." + " Curves are log-logistic fits." * bool(c.determined)
     if len(c.determined) < len(c.fits):
         caption += " Where the EC50 is undetermined, the line only joins the means."
     if banded and c.determined:

@@ -14,7 +14,7 @@ class Curves:
     def __init__(self, view: View[Settings]) -> None:
         self.view, self.settings = view, view.settings
         self.dose, self.outcome = view.label(view.settings.dose), view.label(view.settings.outcome)
-        self.fits = {row["group"]: row for row in view.results["fit"].to_dict("records")}
+        self.fits = {row["group"]: row for row in view.results.records("fit")}
         self.determined = [g for g, fit in self.fits.items() if fit["status"] == "determined"]
         unit = view.unit(view.settings.outcome)
         self.measures = {
@@ -23,6 +23,11 @@ class Curves:
             "bottom": Measure("bottom", null=None, unit=unit),
             "top": Measure("top", null=None, unit=unit),
         }
+        self.ec50s: list[Estimate] = []
+        """Of each curve that is determined: the classical estimate, then the Bayesian ones."""
+        for group in self.determined:
+            own = self.estimate(group, "ec50")
+            self.ec50s += [own, *view.posteriors(f"ec50[{group}]", own.measure, group)]
 
     def name(self, group: str) -> str:
         return named(self.view, self.settings.group, group) if self.settings.group else self.outcome
@@ -30,18 +35,6 @@ class Curves:
     def estimate(self, group: str, term: str) -> Estimate:
         row = self.view.results.row("parameters", group=group, term=term).to_dict()
         return Estimate.of(row, group, measure=self.measures[term], level=self.settings.confidence)
-
-    @property
-    def ec50s(self) -> list[Estimate]:
-        """Of each curve that is determined: the classical estimate, then the Bayesian ones."""
-        return [
-            found
-            for group in self.determined
-            for found in (
-                self.estimate(group, "ec50"),
-                *self.view.posteriors(f"ec50[{group}]", self.measures["ec50"], group),
-            )
-        ]
 
     def ec50(self, group: str) -> str:
         """Its estimate, or why there is none."""

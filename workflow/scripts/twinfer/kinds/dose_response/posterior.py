@@ -12,7 +12,6 @@ from twinfer.bayes.sampler import Target, Terms
 from twinfer.bayes.summary import Parts, as_ratios, sample_models
 from twinfer.data import LoadData
 from twinfer.kinds.dose_response.curve import Doses
-from twinfer.kinds.dose_response.refusals import groups
 from twinfer.kinds.dose_response.settings import TERMS, Priors, Settings
 from twinfer.results import Results
 
@@ -22,8 +21,8 @@ _NAMES = ("the bottom", "the top", "log₁₀ EC50", "the slope's size")
 def sample(
     load: LoadData, settings: Settings, seed: np.random.SeedSequence, classical: Results
 ) -> Results:
-    frame, fit = load().frame, classical["fit"]
-    y, frames = frame[settings.outcome].to_numpy(), groups(frame, settings)
+    data, fit = load(), classical["fit"]
+    y, frames = data.frame[settings.outcome].to_numpy(), data.groups(settings.group)
     low, high = math.log10(fit["lowest_dose"].min()), math.log10(fit["highest_dose"].max())
     determined = fit[fit["status"] == "determined"]["group"]
 

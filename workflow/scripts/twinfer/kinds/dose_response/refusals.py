@@ -1,7 +1,5 @@
 """Doses and responses to which no curve can be fitted."""
 
-import pandas as pd
-
 from twinfer.data import Data
 from twinfer.errors import UserError
 from twinfer.formatting import count
@@ -9,12 +7,6 @@ from twinfer.kinds.dose_response.settings import Settings
 from twinfer.refusals import refuse_many_levels, refuse_values, require_variation
 
 _MOST_GROUPS = 40
-
-
-def groups(frame: pd.DataFrame, settings: Settings) -> dict[str, pd.DataFrame]:
-    if not settings.group:
-        return {"all": frame}
-    return {str(name): own for name, own in frame.groupby(settings.group, observed=True)}
 
 
 def check(data: Data, settings: Settings) -> None:
@@ -26,7 +18,7 @@ def check(data: Data, settings: Settings) -> None:
         advice = "Choose some with `where`."
         refuse_many_levels(data.frame[settings.group], _MOST_GROUPS, "group", advice)
     size = len(settings.free)
-    for group, own in groups(data.frame, settings).items():
+    for group, own in data.groups(settings.group).items():
         if (levels := own[settings.dose].nunique()) < max(size, 3) or len(own) <= size:
             whose = f'{settings.group} "{group}" has' if settings.group else "there are"
             shared = " Give a shared control's rows to each group." * bool(settings.group)

@@ -34,34 +34,26 @@ def write(view: View[Settings]) -> Section:
         further.append(f"Relative to {c.name(first)}, the EC50 ratio was {fmt.listing(each)}.")
     elif not others and c.determined:
         bottom, top, slope = (c.estimate(first, term) for term in ("bottom", "top", "slope"))
-        ends = [fmt.point(*e.span, signed=False) for e in (bottom, top)][
-            :: 1 if slope.estimate > 0 else -1
-        ]
-        further.append(
-            f"The curve {'rose' if slope.estimate > 0 else 'fell'} from {ends[0]} to "
-            f"{fmt.with_unit(ends[1], top.measure.unit)}, with a Hill slope of {quote(slope)}."
-        )
-    ec50s = c.ec50s
+        verb, ends = ("rose", (bottom, top)) if slope.estimate > 0 else ("fell", (top, bottom))
+        start, end = (own[0] for own in fmt.alike([e.span for e in ends], signed=False))
+        span = f"from {start} to {fmt.with_unit(end, top.measure.unit)}"
+        further.append(f"The curve {verb} {span}, with a Hill slope of {quote(slope)}.")
+    ec50s = side_by_side(c.ec50s if sampled and others else [], "Group")
+    both = table("ec50", "EC50 by both methods", ec50s)
     ratios += [e for g in others for e in view.posteriors(f"ratio[{g}]", RATIO, g)]
     return compose(
         view,
         question=f"How does {c.outcome} depend on {c.dose}?",
         finding=_finding(c),
         further=further,
-        paragraphs=[] if others else [posterior_sentence("EC50", ec50s[1:])],
+        paragraphs=[] if others else [posterior_sentence("EC50", c.ec50s[1:])],
         methods=_methods(c, sampled),
         conventions=[
             "The EC50 was the dose halfway between a curve's plateaus, with its Wald interval on "
             "the log scale, and was undetermined unless the doses clearly bracketed it. Lack of "
             "fit was tested against the scatter of replicates."
         ],
-        tables=[
-            _parameters(c),
-            _ratios(c, ratios) if known else None,
-            table("ec50", "EC50 by both methods", side_by_side(ec50s, "Group"))
-            if sampled and others
-            else None,
-        ],
+        tables=[_parameters(c), _ratios(c, ratios) if known else None, both],
         checks=_checks(c),
         posterior=labels,
         leading={term: label for term, label in labels.items() if term.startswith("ec50")},
@@ -124,7 +116,7 @@ def _checks(c: Curves) -> Iterator[Check]:
     def those(groups: list[str]) -> str:
         return fmt.listing([c.name(group) for group in groups], most=6)
 
-    results, fits = c.view.results, {group: c.fits[group] for group in c.determined}
+    fits = {group: c.fits[group] for group in c.determined}
     tested = {group: fit["p_value"] for group, fit in fits.items() if fit["p_value"] >= 0}
     if poor := [group for group, p in tested.items() if p < _ALPHA]:
         text = (
@@ -147,11 +139,9 @@ def _checks(c: Curves) -> Iterator[Check]:
         )
         yield Check("Range of doses", False, text)
     if uneven := [group for group, fit in fits.items() if fit["p_spread"] < _ALPHA]:
-        text = (
-            f"For {those(uneven)}, the scatter changes with the response, so intervals are rough."
-        )
+        text = f"For {those(uneven)}, the scatter changes with the response, so limits are rough."
         yield Check("Even scatter", False, text)
-    ratios = results["ratios"] if len(c.fits) > 1 else None
-    if ratios is not None and (crossing := list(ratios["group"][ratios["p_slopes"] < _ALPHA])):
+    ratios = c.view.results.records("ratios") if len(c.fits) > 1 else []
+    if crossing := [row["group"] for row in ratios if row["p_slopes"] < _ALPHA]:
         text = f"For {those(crossing)}, the slope differs from the reference's (p < 0.01), so the "
         yield Check("Parallel curves", False, text + "ratio holds only at half the response.")

@@ -74,9 +74,8 @@ def _regression(axes: Axes, c: Comparison) -> None:
 
 def _differences(axes: Axes, c: Comparison, scale: str) -> None:
     (x, y), percent = _pairs(c.view), scale == "percent"
-    draw_scatter(
-        axes, (x + y) / 2, (y - x) * (200 / (x + y) if percent else 1), colour=c.view.colour
-    )
+    differences = (y - x) * (200 / (x + y) if percent else 1)
+    draw_scatter(axes, (x + y) / 2, differences, colour=c.view.colour)
     draw_guide(axes, y=0)
     if percent:
         note(axes, "Differences are in percent of each pair's mean.")

@@ -11,7 +11,7 @@ from twinfer.kinds.method_comparison.settings import Settings
 from twinfer.names import fold, natural_order
 from twinfer.results import Results, as_facts
 from twinfer.stats.proportions import wilson
-from twinfer.stats.student import critical_value
+from twinfer.stats.student import wald
 
 
 def analyse(data: Data, settings: Settings) -> Results:
@@ -23,16 +23,12 @@ def analyse(data: Data, settings: Settings) -> Results:
             row = {"estimate": agreed / n, "lower": lower, "upper": upper, "agreed": agreed, "n": n}
             rows.append({"term": term} | row)
     for term, weights in kappa_weights(found).items():
-        estimate, error = _kappa_with_error(counts, weights)
-        reach = critical_value(settings.confidence) * error
-        limits = {"lower": max(estimate - reach, -1.0), "upper": min(estimate + reach, 1.0)}
-        rows.append({"term": term, "estimate": estimate, "std_error": error} | limits)
+        row = wald(*_kappa_with_error(counts, weights), settings.confidence)
+        row["lower"], row["upper"] = np.clip([row["lower"], row["upper"]], -1, 1)
+        rows.append({"term": term} | row)
     pairs = pd.MultiIndex.from_product([found.levels] * 2, names=["reference", "candidate"])
-    agreement = pd.DataFrame([{"scale": "category"} | row for row in rows])
-    tables = {
-        "agreement": agreement,
-        "counts": pairs.to_frame(index=False).assign(n=counts.ravel()),
-    }
+    tables = {"agreement": pd.DataFrame({"scale": "category"} | row for row in rows)}
+    tables["counts"] = pairs.to_frame(index=False).assign(n=counts.ravel())
     return Results(tables, as_facts(found))
 
 
@@ -60,12 +56,12 @@ def kappa(cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 def _kappa_with_error(counts: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
-    """Fleiss, Cohen and Everitt's standard error, which perfect agreement does not have."""
-    from statsmodels.stats.inter_rater import cohens_kappa  # It is slow to import.
-
-    with np.errstate(all="ignore"):
-        found = cohens_kappa(counts, weights=1 - weights)
-    return float(found.kappa), float(found.std_kappa) if found.var_kappa > 1e-14 else np.nan
+    """Fleiss, Cohen and Everitt's, which perfect agreement lacks. statsmodels is slow to import."""
+    p, found = counts / counts.sum(), float(kappa(counts, weights))
+    rows, columns = weights @ p.sum(axis=0), p.sum(axis=1) @ weights
+    influence = (weights - (1 - found) * (rows[:, None] + columns)) / (1 - p.sum(axis=1) @ rows)
+    variance = (p * (influence - (p * influence).sum()) ** 2).sum() / counts.sum()
+    return found, np.sqrt(variance) if variance > 1e-14 else np.nan
 
 
 def _tabulate(data: Data, settings: Settings) -> Ratings:

@@ -59,9 +59,8 @@ def check(data: Data, settings: Settings) -> None:
         )
     if settings.method == "weighted_deming":
         lowest, rule = frame.to_numpy().min(axis=1), "weighted Deming needs results above 0"
-        refuse_values(
-            data, "a result", lowest, lowest <= 0, rule, "method", "Choose another method."
-        )
+        mend = "Choose another method."
+        refuse_values(data, "a result", lowest, lowest <= 0, rule, "method", mend)
 
 
 def _check_ratings(frame: pd.DataFrame, settings: Settings) -> None:

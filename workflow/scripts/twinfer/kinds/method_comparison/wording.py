@@ -105,13 +105,12 @@ def _methods(c: Comparison) -> Iterator[str]:
     why = {
         "deming": "the scatter suited a constant SD",
         "weighted_deming": "the scatter suited a constant CV",
-        "passing_bablok": "there were outliers"
-        if found.outliers
-        else "the scatter suited neither a constant SD nor a constant CV",
+        "passing_bablok": "the scatter suited neither a constant SD nor a constant CV",
     }
+    reason = "there were outliers" if found.outliers else why[found.method]
     yield (
         f"{fmt.capital(c.candidate)} was compared with {c.reference} by Bland–Altman analysis and "
-        f"{c.name} regression" + ("." if settings.method else f", chosen as {why[found.method]}.")
+        f"{c.name} regression" + ("." if settings.method else f", chosen as {reason}.")
     )
     yield (
         "Deming regression took the ratio of the error variances, reference to candidate, as "
@@ -170,6 +169,7 @@ def _ratings(view: View[Settings]) -> Section:
     reference, candidate = view.label(view.settings.reference), view.label(view.settings.candidate)
     posteriors = rated(view, "posterior") if view.settings.sampled else []
     agreed = fmt.count(view.results.row("agreement", term="overall")["agreed"])
+    others = fmt.listing([f"{e.term} was {quote(e)}" for e in estimates[1:]])
     counts = {
         f"{fmt.capital(candidate)}: {level}": [fmt.count(row[at]) for row in found.counts]
         for at, level in enumerate(found.levels)
@@ -178,9 +178,7 @@ def _ratings(view: View[Settings]) -> Section:
         view,
         question=f"Does {candidate} agree with {reference}?",
         finding=f"{candidate} agreed with {reference} in {agreed}, or {quote(estimates[0])}",
-        further=[
-            fmt.capital(fmt.listing([f"{e.term} was {quote(e)}" for e in estimates[1:]])) + "."
-        ],
+        further=[f"{fmt.capital(others)}."],
         methods=[
             f"{fmt.capital(candidate)} and {reference} were compared as categories, by the share "
             "that agreed, with Wilson's interval, and by Cohen's kappa, with its large-sample one.",

@@ -23,7 +23,7 @@ _VERIFYING = 0.05
 # A constant sample has no variance to share out, nor degrees of freedom for it.
 @np.errstate(invalid="ignore", divide="ignore")
 def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Results:
-    sources, groups = [*(settings.nested or ()), WITHIN], samples(data.frame, settings)
+    sources, groups = [*(settings.nested or ()), WITHIN], samples(data, settings)
     components, anovas, summaries, outliers, claims, arrays = {}, {}, [], [], [], {}
     for group, frame in groups.items():
         y = frame[settings.outcome].to_numpy()

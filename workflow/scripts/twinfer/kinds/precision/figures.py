@@ -28,8 +28,7 @@ def draw(view: View[Settings]) -> Iterator[Chart]:
 
 def _profile(c: Components) -> Chart:
     figure, axes = new_plot(f"Precision profile of {c.outcome}", c.view.sizes)
-    groups = list(c.means)
-    means = np.array([c.means[group] for group in groups])
+    groups, means = list(c.means), np.array([*c.means.values()])
     log = means[0] > 0 and means[-1] > 10 * means[0]
     for index, source in enumerate(c.headline):
         found = [c.cv(group, source) for group in groups]
@@ -40,10 +39,8 @@ def _profile(c: Components) -> Chart:
         sizes = [getattr(c.settings.claim_for(group), source) for group in groups]
         if any(sizes):
             sds = np.array([s.at(at) if s else np.nan for s, at in zip(sizes, means, strict=True)])
-            claimed = 100 * sds / means if c.relative else sds
-            [marks] = axes.plot(
-                x, claimed, style.marker(index), c=line.get_color(), ms=8, mfc="none"
-            )
+            claimed, ink = 100 * sds / means if c.relative else sds, line.get_color()
+            [marks] = axes.plot(x, claimed, style.marker(index), c=ink, ms=8, mfc="none")
             legend(figure, {f"Claimed {found[0].term}": marks})
     axes.set_xscale("log" if log else "linear")
     axes.margins(x=0.08)
@@ -57,7 +54,7 @@ def _profile(c: Components) -> Chart:
 
 
 def _results(c: Components) -> Chart:
-    groups, statistics = list(samples(c.view.data.frame, c.settings).items()), [c.view.sizes]
+    groups, statistics = list(samples(c.view.data, c.settings).items()), [c.view.sizes]
     if len(groups) == 1:
         found = (c.cv(groups[0][0], source) for source in c.headline)
         statistics += [f"{e.term} {named_quote(e)}" for e in found]

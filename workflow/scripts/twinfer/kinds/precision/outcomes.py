@@ -17,8 +17,7 @@ _REMARKS = {
 
 def leading(view: View[Settings]) -> Iterator[Lead]:
     c = Components(view)
-    claims = view.results["claims"].to_dict("records") if "claims" in view.results.tables else []
-    verdicts = {(row["group"], row["source"]): row["verdict"] for row in claims}
+    verdicts = {(row["group"], row["source"]): row["verdict"] for row in c.claims}
     exceeded = "exceeded" in verdicts.values()
     for group in c.means:
         for source in c.headline:

@@ -27,6 +27,7 @@ class Components:
         within = view.results.records("anova", source=WITHIN)
         self.within = {row["group"]: row["mean_square"] for row in within}
         """The variance of replicates, for the samples that have any."""
+        self.claims = view.results.records("claims") if "claims" in view.results.tables else []
         self.headline = [WITHIN] * bool(self.within) + [TOTAL] * bool(self.nested)
 
     def source(self, name: str) -> str:

@@ -12,15 +12,10 @@ from twinfer.refusals import refuse_many_levels, require_variation
 _MOST_SAMPLES = 40
 
 
-def samples(frame: pd.DataFrame, settings: Settings) -> dict[str, pd.DataFrame]:
+def samples(data: Data, settings: Settings) -> dict[str, pd.DataFrame]:
     """From the lowest mean up."""
-    if not settings.by:
-        return {EVERY: frame}
-    found = frame.groupby(settings.by, observed=True)
-    return {
-        str(name): found.get_group(name)
-        for name in found[settings.outcome].mean().sort_values().index
-    }
+    found = data.groups(settings.by).items()
+    return dict(sorted(found, key=lambda sample: sample[1][settings.outcome].mean()))
 
 
 def cells(frame: pd.DataFrame, settings: Settings) -> list[np.ndarray]:
@@ -50,7 +45,7 @@ def check(data: Data, settings: Settings) -> None:
     for name in {WITHIN, TOTAL}.intersection(settings.nested or ()):
         raise UserError(f'"{name}" is also a row of the results. Rename that column.', "nested")
     require_variation(data.frame[settings.outcome], "outcome")
-    for group, frame in samples(data.frame, settings).items():
+    for group, frame in data.groups(settings.by).items():
         _check_sample(frame, group, settings)
 
 

@@ -11,7 +11,7 @@ from twinfer.present.compose import compose
 from twinfer.present.outliers import outlier_check
 from twinfer.present.section import Check, Section, Table
 from twinfer.present.sentences import posterior_sentence, quote
-from twinfer.present.tables import column, side_by_side, table
+from twinfer.present.tables import column, measure_label, side_by_side, table
 from twinfer.present.view import View
 
 _MOST_QUOTED = 4
@@ -22,7 +22,7 @@ _SATTERTHWAITE = (
 
 
 def write(view: View[Settings]) -> Section:
-    c, claimed = Components(view), "claims" in view.results.tables
+    c = Components(view)
     pairs = [(group, source) for group in c.means for source in [*c.nested, *c.headline]]
     pairs = [pair for pair in pairs if c.sd(*pair).estimate >= 0]
     labels = {f"{s}[{g}]": f"{c.source(s)} SD" + f", {g}" * bool(c.settings.by) for g, s in pairs}
@@ -35,7 +35,7 @@ def write(view: View[Settings]) -> Section:
         view,
         question=f"How precisely is {c.outcome} measured?",
         finding=_finding(c),
-        further=[_unreplicated(c), *(_verdicts(c) if claimed else ())],
+        further=[_unreplicated(c), *_verdicts(c)],
         paragraphs=[posterior_sentence(f"{lead.term} {lead.measure.name}", posteriors)],
         methods=[
             f"The imprecision of {c.outcome} was estimated by analysis of variance, with "
@@ -44,7 +44,7 @@ def write(view: View[Settings]) -> Section:
             else f"The repeatability of {c.outcome} was the SD of its replicates{each}.",
             "A claim was exceeded if the estimate lay above the upper verification limit of CLSI "
             f"EP15, which allows for sampling error at 5%{' over all the samples' * bool(each)}."
-            * claimed,
+            * bool(c.claims),
             "The Bayesian model had normal effects, and was fitted to the mean squares." * sampled,
         ],
         conventions=[
@@ -52,7 +52,7 @@ def write(view: View[Settings]) -> Section:
             "chi-square intervals on Satterthwaite's degrees of freedom, and a CV was an SD over "
             "the mean."
         ],
-        tables=[_summary(c), _claims(c) if claimed else None, _components(c, pairs)],
+        tables=[_summary(c), _claims(c), _components(c, pairs)],
         checks=_checks(c),
         references=[_SATTERTHWAITE],
         posterior=labels,
@@ -90,18 +90,16 @@ def _unreplicated(c: Components) -> str:
 
 def _verdicts(c: Components) -> Iterator[str]:
     def those(verdict: str) -> str:
-        rows = c.view.results.rows("claims", verdict=verdict).groupby("group", sort=False)["source"]
-        return fmt.listing(
-            [
-                f"the {fmt.listing(list(own))} claim{'s' * (len(own) > 1)}"
-                + f" for {c.sample(str(group))}" * bool(c.settings.by)
-                for group, own in rows
-            ]
-        )
+        each = []
+        for group in c.means:
+            own = [r["source"] for r in c.claims if (r["group"], r["verdict"]) == (group, verdict)]
+            whose = f" for {c.sample(group)}" * bool(c.settings.by)
+            each += [f"the {fmt.listing(own)} claim{'s' * (len(own) > 1)}{whose}"] * bool(own)
+        return fmt.listing(each)
 
     if exceeded := those("exceeded"):
         yield f"Imprecision exceeded {exceeded} by more than sampling error."
-    else:
+    elif c.claims:
         yield "Every claim was verified."
     if near := those("consistent"):
         yield f"Imprecision was above {near}, but within sampling error."
@@ -126,20 +124,16 @@ def _summary(c: Components) -> Table:
 
 
 def _claims(c: Components) -> Table:
-    rows = c.view.results["claims"]
-    like = c.cv(rows["group"][0], TOTAL).measure
-    columns = _samples(c, rows["group"]) | {"Component": list(map(fmt.capital, rows["source"]))}
+    columns = _samples(c, [row["group"] for row in c.claims])
+    columns["Component"] = [fmt.capital(row["source"]) for row in c.claims]
+    words, like = len(columns), c.cv(next(iter(c.means)), TOTAL).measure
     numbers = {"Observed {}": "estimate", "Claimed {}": "claim", "Limit": "verification_limit"}
     for heading, name in numbers.items():
-        sds = zip(rows["group"], rows[name], strict=True)
-        found = [c.as_led(group, Estimate("", sd)).estimate for group, sd in sds]
-        columns[f"{heading.format(like.name)}, {like.unit}".strip(", ")] = list(
-            map(fmt.number, found)
-        )
-    columns["Verdict"] = list(map(fmt.capital, rows["verdict"]))
-    return table(
-        "claims", "Verification of the claims", columns, [VERDICTS], words=len(columns) - 4
-    )
+        found = (c.as_led(row["group"], Estimate("", row[name])) for row in c.claims)
+        heading = measure_label(replace(like, name=heading.format(like.name)))
+        columns[heading] = [fmt.number(e.estimate) for e in found]
+    columns["Verdict"] = [fmt.capital(row["verdict"]) for row in c.claims]
+    return table("claims", "Verification of the claims", columns, [VERDICTS], words=words)
 
 
 def _components(c: Components, pairs: list[tuple[str, str]]) -> Table:

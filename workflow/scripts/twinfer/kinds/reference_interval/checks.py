@@ -7,10 +7,7 @@ import pandas as pd
 
 from twinfer import formatting as fmt
 from twinfer.kinds.reference_interval.facts import Mixing
-from twinfer.kinds.reference_interval.phrases import (
-    IF_REJECTED,
-    Intervals,
-)
+from twinfer.kinds.reference_interval.phrases import IF_REJECTED, Intervals
 from twinfer.kinds.reference_interval.routine.criteria import FEWEST_TO_SEE_MIXING
 from twinfer.kinds.reference_interval.settings import SMALLEST_SAMPLE
 from twinfer.present.outliers import at_lines

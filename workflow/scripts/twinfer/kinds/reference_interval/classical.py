@@ -13,10 +13,9 @@ from twinfer.kinds.reference_interval.group import Group, establish
 from twinfer.kinds.reference_interval.routine import classical as indirect
 from twinfer.kinds.reference_interval.routine.mixing import looks_mixed
 from twinfer.kinds.reference_interval.settings import EVERYONE, Settings
-from twinfer.kinds.reference_interval.tally import POOLED_ABOVE, Tally, members
+from twinfer.kinds.reference_interval.tally import members
 from twinfer.results import Results, as_facts
 from twinfer.stats.extremes import binary_unit
-from twinfer.stats.order_statistics import recording_step
 from twinfer.stats.seeds import named_stream
 
 
@@ -53,14 +52,11 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
     tables["limits"][["estimate", "lower", "upper"]] *= unit
     del levels[EVERYONE]
     if len(levels) > 1:
-        tables["partition"] = partition.compare(
-            levels, values[censored].max(initial=-np.inf) / unit
-        )
+        highest = values[censored].max(initial=-np.inf)
+        tables["partition"] = partition.compare(levels, highest / unit)
     if verdicts:
         tables["verification"] = pd.DataFrame(verdicts)
-    different = Tally.of(np.sort(values)).values
-    facts = Recording(recording_step(different), different[0] >= 0, len(different) > POOLED_ABOVE)
-    return Results(tables, as_facts(facts, Mixing(mixed)))
+    return Results(tables, as_facts(Recording.of(values), Mixing(mixed)))
 
 
 def _summary(group: Group, floor: float, unit: float) -> dict[str, Any]:
@@ -86,9 +82,7 @@ def _plausible(group: Group, settings: Settings) -> np.ndarray:
     """Out to the fences and to the limits' outer bounds, whichever are further."""
     if len(group.used) < settings.fewest_for_tail:
         return np.full(2, np.nan)
-    low, high = (
-        ranks.tail_bounds(group.used, share, settings)
-        for share in (settings.tail, 1 - settings.tail)
-    )
+    shares = settings.tail, 1 - settings.tail
+    low, high = (ranks.tail_bounds(group.used, share, settings) for share in shares)
     fences = np.where(np.isinf(group.fences), np.nan, group.fences)
     return np.array([np.fmin(low[0], fences[0]), np.fmax(high[1], fences[1])])

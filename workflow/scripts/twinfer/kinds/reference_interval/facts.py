@@ -2,14 +2,20 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from twinfer.stats.order_statistics import recording_step
+
 
 @dataclass(frozen=True)
 class Recording:
     step: float
     """The unit to which the values were rounded."""
     never_negative: bool
-    pooled: bool
-    """Whether there were so many different values that they were resampled in pools."""
+
+    @classmethod
+    def of(cls, values: np.ndarray) -> "Recording":
+        return cls(recording_step(np.sort(values)), bool(values.min() >= 0))
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,7 @@ from matplotlib.patches import Rectangle
 
 from twinfer import formatting as fmt
 from twinfer.estimates import Estimate, Measure
-from twinfer.kinds.reference_interval.phrases import (
-    METHODS,
-    Intervals,
-)
+from twinfer.kinds.reference_interval.phrases import METHODS, Intervals
 from twinfer.kinds.reference_interval.routine import figures as indirect
 from twinfer.kinds.reference_interval.settings import EVERYONE, Settings
 from twinfer.kinds.reference_interval.tally import members
@@ -166,8 +163,8 @@ def _normality(c: Intervals, groups: list[Any], measured: dict[str, np.ndarray])
     samples = {"As measured": [values / np.ptp(values) for values in used]}
     if not any(np.isnan(group.power) for group in groups):
         samples["After the Box–Cox transformation"] = [
-            _box_cox(values / group.median, group.power)
-            for values, group in zip(used, groups, strict=True)
+            np.expm1((power := g.power or 1e-12) * np.log(v / g.median)) / power
+            for v, g in zip(used, groups, strict=True)
         ]
     figure = new_figure(f"Normal Q–Q plot of {c.label}", c.view.sizes)
     names = [c.name(group.group) for group in groups if len(groups) > 1]
@@ -176,8 +173,3 @@ def _normality(c: Intervals, groups: list[Any], measured: dict[str, np.ndarray])
         label_axes(axes, title=title)
     caption = "Normal values follow the line. Nonparametric limits do not depend on that."
     yield Chart("normality", figure, caption, "diagnostic")
-
-
-def _box_cox(values: np.ndarray, power: float) -> np.ndarray:
-    """SciPy's takes longer to import than the figures take to draw."""
-    return np.expm1(power * np.log(values)) / power if power else np.log(values)

@@ -152,6 +152,17 @@ class Intervals:
             f"{centiles} percentile{'s' * two}"
         )
 
+    @property
+    def detection(self) -> str:
+        n, below = self.everyone.n, self.everyone.below_detection
+        floor = fmt.with_unit(fmt.exact(self.everyone.detection_limit), self.unit)
+        limit = f"the highest detection limit, {floor}"
+        limit = "a detection limit" if self.settings.routine else limit
+        return (
+            f"Of {n:,} values, {below:,} lay below {limit}, and counted only as such. No limit or "
+            "bound is extrapolated below it."
+        ) * bool(below)
+
     def established(self, why_not: str) -> str:
         """The finding."""
         if not (own := sum(bool(group.method) for group in self.headline)):

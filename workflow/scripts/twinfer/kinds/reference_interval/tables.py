@@ -6,11 +6,7 @@ from typing import Any
 import pandas as pd
 
 from twinfer import formatting as fmt
-from twinfer.kinds.reference_interval.phrases import (
-    METHODS,
-    Intervals,
-    Limit,
-)
+from twinfer.kinds.reference_interval.phrases import METHODS, Intervals, Limit
 from twinfer.present.section import Table
 from twinfer.present.tables import table
 
@@ -23,6 +19,7 @@ VERDICTS = {
     "too_few": "not verified, for lack of values",
     "undetermined": "undetermined",
 }
+PARTITION = {"z": "statistic", "Critical z": "critical", "SD ratio": "sd_ratio"}
 _INTERVALS = {
     "rank": "rank",
     "tail": "rank and tail",
@@ -115,13 +112,13 @@ def _partition(c: Intervals) -> Table | None:
     if not c.advice:
         return None
     pairs = c.results["partition"]
-    names = {"z": "statistic", "Critical z": "critical", "SD ratio": "sd_ratio"}
     notes = [
         "Separate intervals are advised where z exceeds its critical value or the SD ratio exceeds "
         "1.5, and chance is an unlikely cause.",
         "A dash: a group's values do not vary." * bool(pairs["statistic"].isna().any()),
     ]
-    return of_pairs(c, "Partitioning (Harris and Boyd)", numbers(pairs, fmt.number, names), notes)
+    columns = numbers(pairs, fmt.number, PARTITION)
+    return of_pairs(c, "Partitioning (Harris and Boyd)", columns, notes)
 
 
 def _verification(c: Intervals) -> Table | None:

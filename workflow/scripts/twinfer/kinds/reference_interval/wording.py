@@ -6,14 +6,10 @@ from typing import Any
 
 from twinfer import formatting as fmt
 from twinfer.kinds.reference_interval import checks
-from twinfer.kinds.reference_interval.phrases import (
-    METHODS,
-    MOST_NAMED,
-    Intervals,
-)
+from twinfer.kinds.reference_interval.phrases import METHODS, MOST_NAMED, Intervals
 from twinfer.kinds.reference_interval.routine import wording as indirect
 from twinfer.kinds.reference_interval.settings import SMALLEST_SAMPLE, TAIL_VALUES, Settings
-from twinfer.kinds.reference_interval.tables import VERDICTS, tables
+from twinfer.kinds.reference_interval.tables import PARTITION, VERDICTS, tables
 from twinfer.present.compose import compose
 from twinfer.present.section import Section
 from twinfer.present.view import View
@@ -60,7 +56,7 @@ def write(view: View[Settings]) -> Section:
         return indirect.write(c)
     question = f"What is the reference interval of {c.label}?"
     finding = c.established(_why(c.everyone))
-    paragraphs, further = [*_reasons(c), _partitioning(c), _detection(c)], []
+    paragraphs, further = [*_reasons(c), _partitioning(c), c.detection], []
     if c.verdicts:
         question = f"Does the existing reference interval of {c.label} fit these values?"
         finding, paragraphs = c.verified(_judged), [f"Locally, {finding}.", *paragraphs]
@@ -119,9 +115,7 @@ def _reasons(c: Intervals) -> Iterator[str]:
 def _partitioning(c: Intervals) -> str:
     pairs, found = c.results.records("partition") if c.advice else [], ""
     if len(pairs) == 1 and pairs[0]["statistic"] >= 0:
-        z, critical, ratio = (
-            fmt.number(pairs[0][n]) for n in ("statistic", "critical", "sd_ratio")
-        )
+        z, critical, ratio = (fmt.number(pairs[0][name]) for name in PARTITION.values())
         found = f" (z = {z} against a critical {critical}; SD ratio {ratio} against 1.5)"
     elif apart := c.advice.count("separate"):
         found = f" in {apart:,} of {len(pairs):,} pairs of groups"
@@ -132,19 +126,8 @@ def _partitioning(c: Intervals) -> str:
     )
 
 
-def _detection(c: Intervals) -> str:
-    if not (everyone := c.everyone).below_detection:
-        return ""
-    floor = fmt.with_unit(fmt.exact(everyone.detection_limit), c.unit)
-    return (
-        f"Of {everyone.n:,} values, {everyone.below_detection:,} lay below the highest detection "
-        f"limit, {floor}, and counted by rank. A limit or bound that rests on such a value is "
-        "known only to be below the detection limit."
-    )
-
-
 def _methods(c: Intervals) -> Iterator[str]:
-    settings, groups, facts = c.settings, c.groups, c.recording
+    settings, groups = c.settings, c.groups
     yield f"{c.definition}, following CLSI EP28-A3c."
     for part, texts, subject in (
         ("method", _HOW, "Limits{} were estimated"),
@@ -156,13 +139,12 @@ def _methods(c: Intervals) -> Iterator[str]:
                 whose = f" for {c.listed(own, None)}" * (len(own) < len(groups))
                 yield f"{subject.format(whose)} {text}{f' (λ = {powers})' * (key == 'box_cox')}."
     if settings.outliers == "remove":
-        pools = ", with neighbouring values drawn in narrow pools" * facts.pooled
         yield (
             "Where there were enough values for nonparametric limits, the intervals span their "
-            f"percentile bootstrap intervals, from {settings.resamples:,} resamples{pools}, in "
+            f"percentile bootstrap intervals, from {settings.resamples:,} resamples, in "
             "each of which the removal of outliers was repeated."
         )
-    after = " after a Box–Cox transformation" * facts.never_negative
+    after = " after a Box–Cox transformation" * c.recording.never_negative
     fate = "removed" if settings.outliers == "remove" else "flagged but kept"
     yield f"Values beyond Tukey's fences{after} were {fate}."
     if c.advice:

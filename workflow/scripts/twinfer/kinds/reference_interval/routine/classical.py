@@ -1,7 +1,6 @@
 """Each group's indirect limits, or the reason for none, with partitioning and verification."""
 
-from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, repeat
 from typing import Any
 
 import numpy as np
@@ -10,20 +9,13 @@ from scipy import special
 
 from twinfer.data import Data
 from twinfer.kinds.reference_interval.facts import Recording
-from twinfer.kinds.reference_interval.routine.criteria import (
-    FEWEST_RESULTS,
-    LOW_SHARE,
-    POOR_FIT,
-    REASONS,
-    SMALLEST_SHARE,
-    TOLERANCE,
-)
+from twinfer.kinds.reference_interval.routine import criteria
+from twinfer.kinds.reference_interval.routine.criteria import LOW_SHARE, POOR_FIT, TOLERANCE
 from twinfer.kinds.reference_interval.routine.histogram import Histogram
-from twinfer.kinds.reference_interval.routine.inference import Posterior, infer
+from twinfer.kinds.reference_interval.routine.inference import infer
 from twinfer.kinds.reference_interval.settings import EVERYONE, Existing, Settings
 from twinfer.kinds.reference_interval.tally import members
 from twinfer.results import Results, as_facts
-from twinfer.stats.order_statistics import recording_step
 from twinfer.stats.seeds import named_stream
 
 _FEWEST_BINS, _FEWEST_HEALTHY_BINS = 6, 4
@@ -31,15 +23,31 @@ _MOST_UNDETECTED = 0.75
 _WORST_FIT = 10
 # In SDs of the healthy, the widest 90% intervals of their median and of a limit that are an answer.
 _WIDEST_MEDIAN, _WIDEST_LIMIT = 2.5, 5
+_SUMMARY = ["healthy_share", "healthy_share_lower", "healthy_share_upper", "median", "power"]
+_SUMMARY += ["dispersion", "widest"]
 
 
-@dataclass(frozen=True)
 class _Healthy:
-    """A group's healthy part, where it could be told from the rest."""
+    """A group's healthy part."""
 
-    posterior: Posterior
-    limits: np.ndarray
-    """(draw, limit), with NaN for a limit below the detection limit."""
+    def __init__(self, histogram: Histogram, settings: Settings, rng: np.random.Generator) -> None:
+        found = self.posterior = infer(histogram, settings.limits, rng)
+        draws = found.values(special.ndtri([0.5, *settings.shares.values()]))
+        self.spans = _spans(draws, settings.confidence)[:, 1:]
+        self.limits = np.where(self.spans[0] < histogram.detection_limit, np.nan, draws[:, 1:])
+        """(draw, limit), with NaN for a limit below the detection limit."""
+        shares = _spans(found.share, settings.confidence)
+        widest = np.ptp(found.scores(self.spans), axis=0).max()
+        self.summary = [*shares, np.median(draws[:, 0]), found.power, found.dispersion, widest]
+        median, *widths = np.ptp(found.scores(_spans(draws, 0.9)), axis=0)
+        faults = {
+            "coarse": (np.abs(found.scores(histogram.edges)) < 3).sum() < _FEWEST_HEALTHY_BINS,
+            "misfit": not found.dispersion < (POOR_FIT if shares[0] < LOW_SHARE else _WORST_FIT),
+            "ambiguous": not (median < _WIDEST_MEDIAN and max(widths) < _WIDEST_LIMIT),
+            "few_healthy": shares[0] < criteria.SMALLEST_SHARE,
+        }
+        self.fault = next((name for name, present in faults.items() if present), "")
+        """Why it cannot be told from the rest, if so: a key of `REASONS`."""
 
 
 def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Results:
@@ -50,27 +58,22 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
     for name, rows in people.items():
         histogram = Histogram.of(values[rows], censored[rows])
         rng = np.random.default_rng(named_stream(seed, name))
-        reason, posterior = _fit(histogram, settings, rng)
-        floor = histogram.detection_limit
-        recorded = {
-            "group": name,
-            "n": len(rows),
-            "below_detection": int(censored[rows].sum()),
-            "detection_limit": floor if np.isfinite(floor) else np.nan,
-            "minimum": values[rows].min(),
-        }
-        leading = {"method": "indirect" * (not reason), "interval": "credible" * (not reason)}
-        groups.append(recorded | _summary(posterior, settings) | leading | {"reason": reason})
-        draws, found[name] = np.full((1, len(settings.shares)), np.nan), None
-        if posterior:
-            draws = posterior.values(_scores(settings))
-            found[name] = _Healthy(posterior, np.where(np.median(draws, 0) < floor, np.nan, draws))
-            bins.append(pd.DataFrame({"group": name} | posterior.bins))
-        for side, span in zip(settings.shares, _spans(draws, settings.confidence).T, strict=True):
+        reason, found[name] = _fit(histogram, settings, rng)
+        healthy, floor = found[name], histogram.detection_limit
+        groups.append(
+            {"group": name, "n": len(rows), "below_detection": int(censored[rows].sum())}
+            | {"detection_limit": floor if np.isfinite(floor) else np.nan}
+            | {"minimum": values[rows].min()}
+            | dict(zip(_SUMMARY, healthy.summary if healthy else repeat(np.nan), strict=False))
+            | {"method": "indirect" * (not reason), "interval": "credible" * (not reason)}
+            | {"reason": reason}
+        )
+        if healthy:
+            bins.append(pd.DataFrame({"group": name} | healthy.posterior.bins))
+        for at, side in enumerate(settings.shares):
             keys = {"group": name, "method": "indirect", "limit": side, "interval": "credible"}
-            limits.append(
-                keys | _cells(span, floor, reason) | {"n": len(rows), "leads": not reason}
-            )
+            cells = _cells(healthy.spans[:, at] if healthy else np.full(3, np.nan), floor, reason)
+            limits.append(keys | cells | {"n": len(rows), "leads": not reason})
     columns = ["group", "from", "to", "count", "healthy", "ill"]
     tables = {
         "limits": pd.DataFrame(limits),
@@ -85,12 +88,7 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
         tables["partition"] = _partition(found, settings)
     repeats = len(values) - len(people[EVERYONE])
     excluded = {"from someone already counted": repeats} if repeats else {}
-    recording = Recording(recording_step(np.unique(values)), values.min() >= 0, pooled=False)
-    return Results(tables, as_facts(recording), excluded=excluded)
-
-
-def _scores(settings: Settings) -> np.ndarray:
-    return special.ndtri(list(settings.shares.values()))
+    return Results(tables, as_facts(Recording.of(values)), excluded=excluded)
 
 
 def _spans(draws: np.ndarray, level: float) -> np.ndarray:
@@ -100,48 +98,24 @@ def _spans(draws: np.ndarray, level: float) -> np.ndarray:
 
 def _cells(span: np.ndarray, floor: float, reason: str) -> dict[str, Any]:
     estimate, lower, upper = np.where(span < floor, np.nan, span)
-    note = (
-        "A limit or bound below the detection limit is not determined." if span[1] < floor else ""
-    )
-    note = f"No limits, because {REASONS[reason]}." if reason else note
+    note = "A limit or bound below the detection limit is not determined." * bool(span[1] < floor)
+    note = f"No limits, because {criteria.REASONS[reason]}." if reason else note
     return {"estimate": estimate, "lower": lower, "upper": upper, "note": note}
 
 
 def _fit(
     histogram: Histogram, settings: Settings, rng: np.random.Generator
-) -> tuple[str, Posterior | None]:
-    """The posterior, or else a key of `REASONS`."""
+) -> tuple[str, _Healthy | None]:
+    """The healthy part, or else a key of `REASONS`."""
     counts, detecting = histogram.counts, np.isfinite(histogram.detection_limit)
-    if counts.sum() < FEWEST_RESULTS:
+    if counts.sum() < criteria.FEWEST_RESULTS:
         return "too_few", None
     if detecting and counts[0] > _MOST_UNDETECTED * counts.sum():
         return "undetected", None
     if len(counts) < _FEWEST_BINS:
         return "coarse", None
-    posterior = infer(histogram, settings.limits, rng)
-    spans = _spans(posterior.values(np.r_[0, _scores(settings)]), 0.9)
-    median, *widths = np.ptp(posterior.scores(spans), axis=0)
-    share = np.median(posterior.share)
-    faults = {
-        "coarse": (np.abs(posterior.scores(histogram.edges)) < 3).sum() < _FEWEST_HEALTHY_BINS,
-        "misfit": not posterior.dispersion < (POOR_FIT if share < LOW_SHARE else _WORST_FIT),
-        "ambiguous": not (median < _WIDEST_MEDIAN and max(widths) < _WIDEST_LIMIT),
-        "few_healthy": share < SMALLEST_SHARE,
-    }
-    reason = next((name for name, found in faults.items() if found), "")
-    return reason, None if reason else posterior
-
-
-def _summary(posterior: Posterior | None, settings: Settings) -> dict[str, float]:
-    names = ["healthy_share", "healthy_share_lower", "healthy_share_upper", "median", "power"]
-    names += ["dispersion", "widest"]
-    if not posterior:
-        return dict.fromkeys(names, np.nan)
-    spans = _spans(posterior.values(np.r_[0, _scores(settings)]), settings.confidence)
-    widest = np.ptp(posterior.scores(spans[:, 1:]), axis=0).max()
-    share = _spans(posterior.share, settings.confidence)
-    cells = [*share, spans[0, 0], posterior.power, posterior.dispersion, widest]
-    return dict(zip(names, cells, strict=True))
+    healthy = _Healthy(histogram, settings, rng)
+    return healthy.fault, None if healthy.fault else healthy
 
 
 def _compare(gaps: np.ndarray, level: float) -> tuple[np.ndarray, str]:
@@ -176,15 +150,12 @@ def _verify(healthy: _Healthy | None, existing: Existing, settings: Settings) ->
 
 def _partition(levels: dict[str, _Healthy | None], settings: Settings) -> pd.DataFrame:
     rows, pairs = [], list(combinations(levels, 2))
+    level = 1 - (1 - settings.confidence) / len(pairs)
     for first, second in pairs:
         gap, verdict = np.empty(0), ""
         if (a := levels[first]) and (b := levels[second]):
-            gaps = [
-                own.posterior.scores(b.limits) - own.posterior.scores(a.limits) for own in (a, b)
-            ]
-            gap, verdict = _compare(
-                np.mean(gaps, axis=0), 1 - (1 - settings.confidence) / len(pairs)
-            )
+            gaps = [on.scores(b.limits) - on.scores(a.limits) for on in (a.posterior, b.posterior)]
+            gap, verdict = _compare(np.mean(gaps, axis=0), level)
         advice = {"same": "combine", "apart": "separate", "": "uncertain"}[verdict]
         pair = {"first": first, "second": second}
         rows.append(pair | _differences(list(settings.shares), gap) | {"advice": advice})

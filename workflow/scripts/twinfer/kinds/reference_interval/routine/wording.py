@@ -41,7 +41,7 @@ def write(c: Intervals) -> Section:
         further=further,
         methods=_methods(c),
         conventions=_conventions(compared),
-        paragraphs=[partitioning, _detection(c.everyone)],
+        paragraphs=[partitioning, c.detection],
         tables=_tables(c),
         checks=_checks(c, fitted),
         references=_REFERENCES[: 1 + compared],
@@ -83,13 +83,6 @@ def _judged(row: Any) -> tuple[str, str]:
         if row.verdict == "rejected" and abs(gap) > TOLERANCE
     ]
     return row.verdict.replace("undetermined", "neither verified nor rejected"), fmt.listing(off)
-
-
-def _detection(everyone: Any) -> str:
-    return (
-        f"Of {everyone.n:,} results, {everyone.below_detection:,} lay below a detection limit, "
-        "and counted only as such. No limit or bound is extrapolated below it."
-    ) * bool(everyone.below_detection)
 
 
 def _checks(c: Intervals, fitted: list[Any]) -> Iterator[Check]:

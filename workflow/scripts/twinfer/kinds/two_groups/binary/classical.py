@@ -86,9 +86,8 @@ def _unpaired_tests(cells: np.ndarray) -> Iterator[Estimate]:
 
 
 def _mcnemar(cells: np.ndarray) -> Iterator[Estimate]:
-    gained, lost = cells[0, 1], cells[1, 0]
-    p_value = min(2 * special.bdtr(min(gained, lost), gained + lost, 0.5), 1.0)
-    yield Estimate("mcnemar", math.nan, statistic=gained, p_value=p_value)
+    p_value = paired_proportions.mcnemar_p(cells)
+    yield Estimate("mcnemar", math.nan, statistic=cells[0, 1], p_value=p_value)
 
 
 def _number_needed(difference: Estimate) -> Estimate:
