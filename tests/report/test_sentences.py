@@ -119,3 +119,10 @@ def test_methods_count_the_eligible_and_keep_losses_by_arm_with_them(trial):
     [said] = sentences(rows_sentence(view_of(trial, "linear_model", **given)))
     assert said.startswith(f"{opening} eligible, of which {len(west) - 3} were analysed")
     assert "for placebo" in said
+
+
+@pytest.mark.parametrize("levels", [("0-39g/day", "40-79"), ("12+ yrs", "<5y"), ("None", "One")])
+def test_bands_and_counts_are_named_with_their_column(trial, levels):
+    frame = trial.assign(intake=np.resize(levels, len(trial)))
+    answer = twinfer.analyse(frame, "two_groups", outcome="y", group="intake", bayes=False).answer
+    assert all(f"for intake {level}" in answer.replace("“", "") for level in levels)

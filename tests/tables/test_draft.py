@@ -323,3 +323,16 @@ def test_the_number_of_a_hospital_is_no_outcome(drafted):
 
 def test_ph_at_several_depths_is_not_stacked_by_hour(drafted):
     assert [*drafted({f"pH{depth}": noise(20, depth) for depth in (10, 30, 80)}).datasets] == ["t"]
+
+
+@pytest.mark.parametrize("status, event", [("status", ["2"]), ("censored", None)])
+def test_a_status_of_1_and_2_is_offered_as_r_reads_it(drafted, status, event):
+    study = drafted({"time": noise(90, 1), status: [1, 2, 2] * 30, "arm": ["A", "B"] * 45})
+    assert getattr(study.analyses.get("time_to_event"), "event", None) == event
+
+
+def test_a_matched_set_is_no_outcome(drafted):
+    columns = {"age": noise(90, 1), "case": [1, 0, 0] * 30, "smoker": ["no", "yes"] * 45}
+    study = drafted(columns | {"stratum": np.repeat(range(30), 3)})
+    assert study.analyses["odds"].formula.startswith("case ~")
+    assert "regression" not in study.analyses

@@ -21,6 +21,18 @@ def as_facts(*facts: Any) -> dict[str, Any]:
 
 
 @dataclass(frozen=True)
+class Repeats:
+    """Where some rows are left out: whether the rows before that were people, one each."""
+
+    read: bool = False
+    """Someone has several rows in the table."""
+    eligible: bool = False
+    """Someone has several that pass the filter."""
+    divided: bool = False
+    """The filter kept only some of someone's rows, so it chooses visits and not people."""
+
+
+@dataclass(frozen=True)
 class Losses:
     """The rows left out for a missing value. Every analysis has this fact."""
 
@@ -31,6 +43,7 @@ class Losses:
     """How many people the rows analysed belong to, if a column says so."""
     substituted: dict[str, int]
     """By column, the rows analysed whose value a rule for detection limits gave."""
+    repeats: Repeats = Repeats()
 
 
 @dataclass(frozen=True)

@@ -72,10 +72,11 @@ def population(datasets: Datasets, name: str) -> list[Where]:
 
 
 def subjects(datasets: Datasets, name: str) -> str | None:
-    """After `stack`, only an `id` can tell whether the rows are subjects or their visits."""
+    """After `stack`, only an `id` or a count tells whether the rows are subjects or visits."""
     noun, identified, stacked = None, False, False
     for dataset in ancestry(datasets, name):
-        noun, identified = dataset.subjects or noun, bool(dataset.id) or identified
+        noun = dataset.subjects or noun
+        identified = identified or bool(dataset.id) or dataset.counts_later
         stacked = (stacked or bool(dataset.stack)) and not dataset.average
     return None if stacked and not identified else noun
 

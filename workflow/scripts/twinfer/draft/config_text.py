@@ -117,4 +117,5 @@ def _analyses(offered: Offered, active: int) -> Iterator[str]:
         start = "  " if position < active else "  # "
         yield from ("", f"{start}{suggestion.name}:")
         yield start + _setting(1, "kind", suggestion.kind, suggestion.question)
-        yield from (start + _setting(1, key, value) for key, value in settings.items())
+        for key, value in settings.items():
+            yield start + _setting(1, key, value, "a guess: check it" * (key == "event"))

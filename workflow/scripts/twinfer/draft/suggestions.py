@@ -109,12 +109,14 @@ def _survival(r: Roles) -> Offer:
         return None
     times, terms = (", ".join(map(_name, [*delayed, time, end])), map(_name, predictors))
     settings = {"formula": f"Surv({times}) ~ {' + '.join(terms) or 1}"}
-    # Only words say which status is the event. The kind itself knows 0 and 1.
+    # Words say which status is the event, and 1 and 2 go as in R. The kind itself knows 0 and 1.
     levels = [level for level in r.frame[end].dropna().unique() if isinstance(level, str)]
     censored = [level for level in levels if level.lower() in ("censored", "alive", "living")]
     others = [level for level in levels if level not in censored]
     if censored and others:
         settings |= {"event": others[0], "censored": censored[0]}
+    elif sorted(levels) == ["1", "2"] and not words.is_censored(r.headings[end]):
+        settings["event"] = "2"
     return settings | ({"focus": own.group} if own.group and predictors[1:] else {})
 
 

@@ -62,7 +62,8 @@ is_arm = _exactly(
 )
 is_code = _among("code|site|cent(re|er)|batch|plate|block|group|arm|trt|treatment|rx|race|region")
 is_cluster = _exactly(
-    "(inst(itution)?|hospital|clinic|ward|herd|litter|brood|cage|plot|pair)( (no|num|number))?"
+    r"(inst(itution)?|hospital|clinic|ward|herd|litter|brood|cage|plot|pair|(\w+ )?stratum|"
+    "match(ed)?( set)?)( (no|num|number))?"
 )
 is_outcome = _among(
     "outcome|response|responder|resp|result|endpoint|change|delta|diff(erence)?|gain|loss|"
@@ -93,6 +94,7 @@ is_follow_up = _among(
 is_censoring = _among(
     "[a-z]{0,2}stat(us)?|cens(or|ored|oring)?|event|delta|death|dead|died|relapse|fail(ed)?|d3"
 )
+is_censored = _among("cens(or|ored|oring)?|cnsr|alive")
 is_time_at_risk = _among("(person|patient|p) (years|months|days|time)|exposure|at risk|population")
 is_tally = _among(
     "counts?|number|num|n|no of|seizures?|episodes|events|attacks|visits|falls|admissions|"

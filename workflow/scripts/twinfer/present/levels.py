@@ -7,8 +7,9 @@ from twinfer.formatting import with_unit
 from twinfer.names import fold
 from twinfer.present.view import View
 
-_NUMBERS = re.compile(r"[<>≤≥]?[-−]?[\d.,]+(e[-+]\d+|\+)?( to \S+)?")
-_TERSE = re.compile(r"(?i)yes|no|true|false|none|other|[a-z]")
+_NUMBERS = re.compile(r"[<>≤≥]?[-−]?[\d.,]+(e[-+]\d+|\+)?( to \S+|[-–][\d.,]+)?")
+_BAND_WITH_UNIT = re.compile(r"([<>≤≥] ?[\d.,]+|[\d.,]+(\+|[-–][\d.,]+)) ?[^\W\d][\w/]*")
+_TERSE = re.compile(r"(?i)yes|no|true|false|none|other|[a-z]|(one|two|three|four)( or more)?")
 _NUMERAL = re.compile(r"[IV]{2,4}")
 _ADJECTIVE = re.compile(
     r"(?i)\d+(st|nd|rd|th)|first|second|third|low|medium|high|small|large|early|late|mild|moderate"
@@ -36,6 +37,8 @@ def named(view: View[Any], column: str, level: str, *, quoted: bool = False) -> 
         return f"those who {folded}"
     if _NUMBERS.fullmatch(level) or _NUMERAL.fullmatch(level):
         return f"{label} {with_unit(level, view.unit(column))}"
+    if _BAND_WITH_UNIT.fullmatch(level):
+        return f"{label} {level}"
     if _TERSE.fullmatch(level) or folded in _PRESENT:
         return f"{label} “{level}”"
     if _ADJECTIVE.fullmatch(level):

@@ -35,12 +35,11 @@ def among(view: View, counted: str = "") -> str:
     used, eligible = rows["analysed"], rows["analysed"] + rows["missing"]
     chosen = meeting(view, *view.population, view.settings.where)
     if not counted and _repeated(view):
-        people = view.results.fact(Losses).people or 0
-        counted = fmt.count(people) + (
-            f" {view.subjects}" if view.subjects != _ROWS else " subjects"
-        )
-        of = f" of {fmt.count(eligible)}" * (used < eligible)
-        return f"{counted} {chosen}".strip() + f" ({fmt.count(used)}{of} {_ROWS})"
+        losses, noun = view.results.fact(Losses), view.subjects.replace(_ROWS, "subjects")
+        seen = fmt.count(used) + f" of {fmt.count(eligible)}" * (used < eligible) + f" {_ROWS}"
+        if losses.repeats.divided and (visits := meeting(view, view.settings.where)):
+            chosen, seen = meeting(view, *view.population), f"{seen} {visits}"
+        return f"{fmt.count(losses.people or 0)} {noun} {chosen}".strip() + f" ({seen})"
     whom = f"{row_noun(view)} {chosen}".strip()
     if used == eligible:
         return f"{counted} {chosen}".strip() if counted else f"{fmt.count(used)} {whom}"
@@ -53,7 +52,8 @@ def among(view: View, counted: str = "") -> str:
 
 def _repeated(view: View) -> bool:
     rows = view.n + sum(view.results.excluded.values()) * view.settings.takes_first_rows
-    return (view.results.fact(Losses).people or rows) < rows
+    losses = view.results.fact(Losses)
+    return (losses.people or rows) < rows or losses.repeats.eligible
 
 
 def row_noun(view: View) -> str:
@@ -67,7 +67,8 @@ def rows_sentence(view: View) -> str:
 
 
 def _rows_analysed(view: View) -> str:
-    rows, whom = _counts(view), row_noun(view)
+    rows = _counts(view)
+    whom = _ROWS if view.results.fact(Losses).repeats.read else row_noun(view)
     if population := meeting(view, *view.population):
         # It is patients who are randomised, and not their observations.
         whom += f" of {view.subjects}" * (whom != view.subjects) + f" {population}"

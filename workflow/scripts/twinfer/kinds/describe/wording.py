@@ -139,9 +139,10 @@ def _methods(sample: Sample) -> Iterator[str]:
 def _conventions(sample: Sample) -> Iterator[str]:
     if len(sample.groups) > 1:
         yield (
-            "Characteristics were compared between groups by standardised differences, without "
-            "hypothesis tests: the difference in means or proportions over the root of the two "
-            "groups' mean variance, or for more than two categories its multivariate form."
+            "Characteristics were compared between groups by standardised differences (Austin "
+            "2009), without hypothesis tests: the difference in means or proportions over the root "
+            "of the two groups' mean variance, or for more than two categories its multivariate "
+            "form (Yang and Dalton 2012)."
         )
     if len(sample.groups) > 2:
         yield "With more than two groups, their sizes were averaged over the pairs that have one."
