@@ -269,6 +269,8 @@ def test_a_level_that_rounding_leaves_constant_spoils_no_other_and_a_step_is_no_
         [0, 0.02]
     )
     assert failed(view) == {"Rounding"}
+    assert "0.700 (low) and 5.104 (high)" in write(view).answer
+    assert "against the total claim of 2% for low level and high level" in write(view).methods
     assert "Outliers" in failed(view_of(xy(1, np.r_[5.9, high]), "precision", outcome="y"))
 
 
@@ -338,6 +340,12 @@ def test_the_doses_need_not_reach_a_plateau_that_is_fixed():
     x = DOSES[9:]
     y = 100 * x / (x + 25) + np.random.default_rng(18).normal(0, 1, len(x))
     assert not failed(view_of(xy(x, y), "dose_response", bayes=False, fixed={"bottom": 0}, **CURVE))
+
+
+def test_without_replicates_no_test_of_lack_of_fit_is_claimed():
+    y = 100 / (1 + DOSES[::3] / 30) + np.random.default_rng(19).normal(0, 1, 8)
+    section = classical(xy(DOSES[::3], y), "dose_response", **CURVE).section
+    assert "Lack of fit" not in " ".join([*section.conventions, *section.tables[0].header])
 
 
 def test_an_undetermined_ec50_has_no_posterior_and_is_no_error():

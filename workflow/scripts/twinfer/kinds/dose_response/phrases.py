@@ -16,6 +16,8 @@ class Curves:
         self.dose, self.outcome = view.label(view.settings.dose), view.label(view.settings.outcome)
         self.fits = {row["group"]: row for row in view.results.records("fit")}
         self.determined = [g for g, fit in self.fits.items() if fit["status"] == "determined"]
+        self.tested = [group for group in self.determined if self.fits[group]["p_value"] >= 0]
+        """For lack of fit, which needs replicates."""
         unit = view.unit(view.settings.outcome)
         self.measures = {
             "ec50": Measure("EC50", "ratio", None, view.unit(view.settings.dose)),

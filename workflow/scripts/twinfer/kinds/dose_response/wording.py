@@ -50,8 +50,8 @@ def write(view: View[Settings]) -> Section:
         methods=_methods(c, sampled),
         conventions=[
             "The EC50 was the dose halfway between a curve's plateaus, with its Wald interval on "
-            "the log scale, and was undetermined unless the doses clearly bracketed it. Lack of "
-            "fit was tested against the scatter of replicates."
+            "the log scale, and was undetermined unless the doses clearly bracketed it.",
+            "Lack of fit was tested against the scatter of replicates." * bool(c.tested),
         ],
         tables=[_parameters(c), _ratios(c, ratios) if known else None, both],
         checks=_checks(c),
@@ -84,7 +84,8 @@ def _parameters(c: Curves) -> Table:
                 (term == "ec50" and c.instead(group)) or text
                 for group, text in zip(c.fits, texts, strict=True)
             ]
-    columns["Lack of fit, p"] = [fmt.p_value(fit["p_value"]) for fit in c.fits.values()]
+    if c.tested:
+        columns["Lack of fit, p"] = [fmt.p_value(fit["p_value"]) for fit in c.fits.values()]
     title = f"Curves of {c.outcome} against {c.dose}"
     return table("parameters", title, columns, [_fixed(c)], words=bool(by))
 
@@ -117,15 +118,14 @@ def _checks(c: Curves) -> Iterator[Check]:
         return fmt.listing([c.name(group) for group in groups], most=6)
 
     fits = {group: c.fits[group] for group in c.determined}
-    tested = {group: fit["p_value"] for group, fit in fits.items() if fit["p_value"] >= 0}
-    if poor := [group for group, p in tested.items() if p < _ALPHA]:
+    if poor := [group for group in c.tested if fits[group]["p_value"] < _ALPHA]:
         text = (
             f"For {those(poor)}, the mean responses stray from the curve by more than replicates "
             "do from each other (p < 0.01). Either its shape is wrong, or the replicates are not "
             "independent; the intervals may be too narrow."
         )
         yield Check("Lack of fit", False, text)
-    elif tested and len(tested) == len(fits):
+    elif fits and c.tested == c.determined:
         yield Check("Lack of fit", True, "No curve clearly misses its mean responses.")
     else:
         text = "The test needs a determined curve, replicates, and more doses than parameters."

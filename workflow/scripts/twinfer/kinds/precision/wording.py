@@ -42,6 +42,7 @@ def write(view: View[Settings]) -> Section:
             f"{'replicates' if c.within else 'single results'} within {nesting}{each}."
             if c.nested
             else f"The repeatability of {c.outcome} was the SD of its replicates{each}.",
+            f"It was judged against {_claimed(c)}." * bool(c.claims),
             "A claim was exceeded if the estimate lay above the upper verification limit of CLSI "
             f"EP15, which allows for sampling error at 5%{' over all the samples' * bool(each)}."
             * bool(c.claims),
@@ -70,11 +71,10 @@ def _finding(c: Components) -> str:
         each = [quote(e, beside=found) if e.estimate >= 0 else "unknown" for e in found]
         return f"{name} was {fmt.listing(each)}"
 
-    means = fmt.with_unit(fmt.listing([c.mean(group) for group in c.means]), c.unit)
+    means = [fmt.with_unit(c.mean(g), c.unit) + f" ({g})" * bool(c.settings.by) for g in c.means]
+    at = f"at a mean {c.outcome} of {fmt.listing(means)}"
     if len(c.means) > _MOST_QUOTED:
         at = f"across {len(c.means)} samples of {c.outcome}"
-    else:
-        at = f"at a mean {c.outcome} of {means}"
     return f"{at}, " + (", and " if len(c.means) > 1 else " and ").join(map(told, c.headline))
 
 
@@ -88,20 +88,23 @@ def _unreplicated(c: Components) -> str:
     )
 
 
-def _verdicts(c: Components) -> Iterator[str]:
-    def those(verdict: str) -> str:
-        each = []
-        for group in c.means:
-            own = [r["source"] for r in c.claims if (r["group"], r["verdict"]) == (group, verdict)]
-            whose = f" for {c.sample(group)}" * bool(c.settings.by)
-            each += [f"the {fmt.listing(own)} claim{'s' * (len(own) > 1)}{whose}"] * bool(own)
-        return fmt.listing(each)
+def _claimed(c: Components, verdict: str = "") -> str:
+    """`the total claim of 2% for low and high`: those with this verdict, or else all."""
+    whose: dict[str, list[str]] = {}
+    for row in (row for row in c.claims if verdict in row["verdict"]):
+        size = getattr(c.settings.claim_for(row["group"]), row["source"]).words(c.unit)
+        whose.setdefault(f"the {row['source']} claim of {size}", []).append(c.sample(row["group"]))
+    return fmt.listing(
+        [claim + f" for {fmt.listing(own)}" * bool(c.settings.by) for claim, own in whose.items()]
+    )
 
-    if exceeded := those("exceeded"):
+
+def _verdicts(c: Components) -> Iterator[str]:
+    if exceeded := _claimed(c, "exceeded"):
         yield f"Imprecision exceeded {exceeded} by more than sampling error."
     elif c.claims:
         yield "Every claim was verified."
-    if near := those("consistent"):
+    if near := _claimed(c, "consistent"):
         yield f"Imprecision was above {near}, but within sampling error."
 
 
