@@ -42,21 +42,11 @@ def is_ratio(results: Results, term: str) -> bool:
     return results.has(Ratios) and term in results.fact(Ratios).terms
 
 
-def credible(row: pd.Series, confidence: float, *, ratio: bool = False) -> str:
-    """`1.9 (95% CrI −3.9 to 7.6)`, from a row of the posterior table."""
-    limits = row["lower"], row["upper"]
-    return fmt.estimate(row["estimate"], *limits, level=confidence, kind="CrI", ratio=ratio)
-
-
-def posterior_table(
-    results: Results,
-    confidence: float,
-    labels: Mapping[str, str] | None = None,
-) -> Table:
+def posterior_table(results: Results, confidence: float, labels: Mapping[str, str]) -> Table:
     """Every sampled term under every set of priors. `labels` renames terms for readers."""
     rows = [
         [
-            (labels or {}).get(row.term, row.term),
+            labels.get(row.term, row.term),
             row.prior,
             fmt.point(row.estimate, row.lower, row.upper, ratio=is_ratio(results, row.term)),
             fmt.number(row.sd, digits=2),
@@ -78,18 +68,15 @@ def largest_r_hat(table: pd.DataFrame) -> str:
     return f"{math.ceil(1000 * table['r_hat'].max()) / 1000:.3f}"
 
 
-def _convergence(results: Results) -> str:
-    table = results["posterior"]
-    return (
-        f"R-hat was at most {largest_r_hat(table)}, and the effective "
-        f"sample size at least {fmt.count(table['ess_bulk'].min())} in the bulk and "
-        f"{fmt.count(table['ess_tail'].min())} in the tails"
-    )
-
-
 def convergence_check(results: Results) -> Check:
     """It always passes, because a posterior that has not converged is never saved."""
-    return Check("Convergence", True, f"Over all terms, {_convergence(results)}.")
+    table = results["posterior"]
+    text = (
+        f"Over all terms, R-hat was at most {largest_r_hat(table)}, and the effective sample size "
+        f"at least {fmt.count(table['ess_bulk'].min())} in the bulk and "
+        f"{fmt.count(table['ess_tail'].min())} in the tails."
+    )
+    return Check("Convergence", True, text)
 
 
 def unresolved_check(results: Results) -> Check | None:
@@ -157,22 +144,19 @@ def gap(posterior: pd.Series, other: pd.Series) -> float:
     return max(real, default=0.0) / width
 
 
-def _excludes(row: pd.Series, null: float | None) -> bool:
-    return null is not None and not row["lower"] <= null <= row["upper"]
-
-
 def _judge(
     pairs: Sequence[tuple[str, pd.Series, pd.Series]], subject: str, null: float | None
 ) -> tuple[bool, str]:
     """Whether the answers in each pair agree well enough, and a sentence that says so."""
     gaps = [gap(first, second) for _, first, second in pairs]
-    crossing = [
-        name for name, first, second in pairs if _excludes(first, null) != _excludes(second, null)
-    ]
     edge = ""
-    if crossing and null is not None:
-        listed = fmt.listing(list(dict.fromkeys(crossing)), most=4)
-        edge = f" For {listed}, one interval included {fmt.exact(null)} and another did not."
+    if null is not None:
+        holds = (
+            (name, {row["lower"] <= null <= row["upper"] for row in rows}) for name, *rows in pairs
+        )
+        if crossing := list(dict.fromkeys(name for name, each in holds if len(each) > 1)):
+            listed = fmt.listing(crossing, most=4)
+            edge = f" For {listed}, one interval included {fmt.exact(null)} and another did not."
     if not max(gaps):
         return True, f"{subject} agreed within Monte Carlo error.{edge}"
     if max(gaps) < _MATERIAL:

@@ -13,7 +13,7 @@ from twinfer.plotting.chart import Chart, first_shown
 from twinfer.plotting.scatter import draw_guide
 from twinfer.plotting.style import colour, dash
 from twinfer.plotting.text import small, text_width
-from twinfer.present.posterior import credible, is_ratio, largest_r_hat, prior_names, under
+from twinfer.present.posterior import is_ratio, largest_r_hat, prior_names, under
 from twinfer.present.view import View
 from twinfer.results import Results
 
@@ -86,7 +86,8 @@ def densities(
     results, confidence = view.results, view.settings.confidence
     priors, shown = prior_names(results), list(terms)[:_MOST_PANELS]
     lead = results.row("posterior", prior=priors[0], term=shown[0])
-    result = credible(lead, confidence, ratio=is_ratio(results, shown[0]))
+    span, ratio = lead[["estimate", "lower", "upper"]], is_ratio(results, shown[0])
+    result = fmt.estimate(*span, level=confidence, kind="CrI", ratio=ratio)
     subtitle = f"{view.sizes}; {terms[shown[0]]}: {result} {under(priors[0])}"
     figure = new_figure("Posterior densities", subtitle, lines=12 if len(shown) == 1 else None)
     for axes, term in zip(panels(figure, len(shown)), shown, strict=True):

@@ -5,13 +5,12 @@ import math
 import numpy as np
 import pandas as pd
 
-from twinfer.bayes.quantiles import quantiles
 from twinfer.formula.design import Design, evaluate
 
 
 def typical_spread(values: np.ndarray) -> float:
     """The SD, or the IQR's estimate of it where a few far values make the SD larger."""
-    first, third = quantiles(values, [0.25, 0.75])
+    first, third = np.quantile(values, [0.25, 0.75])
     return min(values.std(), (third - first) / 1.35 or np.inf)
 
 

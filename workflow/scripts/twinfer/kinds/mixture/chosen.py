@@ -97,9 +97,7 @@ class Chosen(View[Settings]):
 
     @cached_property
     def cut_points(self) -> list[Estimate]:
-        return [
-            replace(cut, prior=self.prior) for cut in self.estimates("cut_points", self.quantity)
-        ]
+        return [replace(e, prior=self.prior) for e in self.estimates("cut_points", self.quantity)]
 
     @property
     def peaks(self) -> int:

@@ -5,13 +5,8 @@ SciPy and statsmodels have no normal mixture, and this one must allow for counts
 
 import numpy as np
 
-from twinfer.kinds.mixture.likelihood import (
-    TIE_PENALTY,
-    Mixtures,
-    features,
-    log_likelihood,
-    shares,
-)
+from twinfer.kinds.mixture import likelihood
+from twinfer.kinds.mixture.likelihood import TIE_PENALTY, Mixtures, features, shares
 from twinfer.kinds.mixture.nodes import Nodes
 
 
@@ -20,7 +15,7 @@ def local_maxima(nodes: Nodes, size: int, rng: np.random.Generator) -> np.ndarra
     mixtures = _starts(nodes, size, rng)
     for steps in (15, 25, 40) if size > 1 else (1,):
         mixtures = iterate(mixtures, nodes, steps)
-        heights = log_likelihood(mixtures, nodes)
+        heights = likelihood.log_likelihood(mixtures, nodes)
         points = mixtures.points()[np.argsort(-heights, kind="stable")]
         near = np.abs(points[:, None, size:] - points[:, size:]).max(axis=2) < 0.15
         shifts = np.abs(points[:, None, :size] - points[:, :size])

@@ -39,12 +39,12 @@ class RarelyEmpty(Posterior):
 
 def with_empty_components(
     model: MixtureModel,
-    posterior: Posterior,
     sample_roughly: Callable[[MixtureModel], Posterior],
     sample_in_full: Callable[[MixtureModel], Posterior],
     name: str,
 ) -> Posterior:
-    """Make up for mass on empty components that was missed, and refuse if that cannot be done."""
+    """Sample, make up for any mass on empty components that was missed, or refuse."""
+    posterior = sample_in_full(model)
     mass, smaller = _empty_mass(model, posterior.log_mass, sample_roughly)
     if mass < _NEGLIGIBLE:
         return posterior
@@ -127,21 +127,20 @@ def _moments(
     """
     full = 1 - _chances_empty(model, posterior)
     full *= (1 - chance) / full.sum()
-    empty, weights = _draws_with_one_empty(model, smaller)
+    empty = _draws_with_one_empty(model, smaller)
     moments = {}
     for term, draws in posterior.draws.items():
         values, mass = draws.ravel(), full
         if term in empty:
-            values, mass = np.append(values, empty[term]), np.append(full, chance * weights)
+            values = np.append(values, empty[term])
+            mass = np.append(full, np.full(len(empty[term]), chance / _EMPTY_DRAWS))
         mean = np.average(values, weights=mass)
         moments[term] = mean, math.sqrt(np.average(np.square(values - mean), weights=mass))
     return moments
 
 
-def _draws_with_one_empty(
-    model: MixtureModel, smaller: Mixtures
-) -> tuple[dict[str, np.ndarray], np.ndarray]:
-    """Means and weights, with each draw's share. Each place in the order has its own prior."""
+def _draws_with_one_empty(model: MixtureModel, smaller: Mixtures) -> dict[str, np.ndarray]:
+    """Means and weights. Each place in the order has its own prior."""
     rng, nodes, priors = np.random.default_rng(model.size), model.nodes, model.priors.mean or []
     means, weights = [], []
     for place in range(model.size):
@@ -152,12 +151,11 @@ def _draws_with_one_empty(
         in_place = (others < own).sum(axis=0) == place
         means.append(np.insert(others, place, own, axis=0)[:, in_place])
         weights.append(np.insert(np.exp(smaller.log_weights[:, picks[in_place]]), place, 0, axis=0))
-    draws = {
+    return {
         f"{name}[{index}]": row
         for name, parts in (("mean", means), ("weight", weights))
         for index, row in enumerate(np.hstack(parts), 1)
     }
-    return draws, np.full(len(draws["mean[1]"]), 1 / _EMPTY_DRAWS)
 
 
 def _widest(model: MixtureModel) -> Prior:

@@ -7,9 +7,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from twinfer.bayes.prior_spec import Prior
 from twinfer.bayes.sampler import REPORTED, Goal, Posterior, sample_posterior
-from twinfer.bayes.summary import shortfall, summarise
+from twinfer.bayes.summary import Used, shortfall, summarise
 from twinfer.data import LoadData
 from twinfer.errors import UserError
 from twinfer.formatting import listing
@@ -33,6 +32,8 @@ _COMPARISON_BUDGET = 200_000
 _REPORT_BUDGET = 5_000_000
 _MOST_DRAWS = 2000
 
+Candidate = MixtureModel | SkewedModel
+
 
 @dataclass(frozen=True)
 class _Fitter:
@@ -46,12 +47,10 @@ class _Fitter:
         starts = self.classical.arrays[f"starts {model}"]
         return MixtureModel(self.nodes, int(model), self.priors[prior], starts)
 
-    def model(self, model: str, prior: str) -> MixtureModel | SkewedModel:
+    def model(self, model: str, prior: str) -> Candidate:
         return SkewedModel(self.nodes) if model == SKEWED else self.mixture(model, prior)
 
-    def sample(
-        self, model: MixtureModel | SkewedModel, prior: str, goal: Goal, budget: int
-    ) -> Posterior:
+    def sample(self, prior: str, goal: Goal, budget: int, model: Candidate) -> Posterior:
         starts, chains = named_stream(self.seed, prior, model.name).spawn(2)
         return sample_posterior(model.target(budget, np.random.default_rng(starts)), chains, goal)
 
@@ -61,20 +60,19 @@ class _Fitter:
             return self.in_full(model, prior)
         hopeful = self.classical.row("bic", model=model)["bic_difference"] < 6
         budget = _COMPARISON_BUDGET * (5 if hopeful else 1)
-        return self.sample(self.model(model, prior), prior, _COMPARED, budget)
+        return self.sample(prior, _COMPARED, budget, self.model(model, prior))
 
     def loo(self, model: str, prior: str, posterior: Posterior) -> Loo:
         return psis_loo(self.model(model, prior).pointwise(_thinned(posterior)))
 
     def in_full(self, model: str, prior: str) -> Posterior:
         mixture = self.mixture(model, prior)
-        fully = partial(self.sample, prior=prior, goal=REPORTED, budget=_REPORT_BUDGET)
-        posterior = fully(mixture)
+        fully = partial(self.sample, prior, REPORTED, _REPORT_BUDGET)
         # The default priors keep components from emptying.
-        if self.settings.priors.get(prior, Priors()) != Priors():
-            roughly = partial(self.sample, prior=prior, goal=_COMPARED, budget=_COMPARISON_BUDGET)
-            posterior = with_empty_components(mixture, posterior, roughly, fully, prior)
-        return posterior
+        if self.settings.priors.get(prior, Priors()) == Priors():
+            return fully(mixture)
+        roughly = partial(self.sample, prior, _COMPARED, _COMPARISON_BUDGET)
+        return with_empty_components(mixture, roughly, fully, prior)
 
 
 def sample(
@@ -111,7 +109,7 @@ def sample(
     fits = fitter.mixture(reported, lead).mixtures(_thinned(posteriors[lead]))
     skew = _thinned(tried[SKEWED])
     curves = chosen_curves(chosen, fits, skew, classical, nodes, settings.confidence)
-    tables = choice.verdict_tables(_comparison(classical, tried, loo, chosen, nodes), chosen)
+    tables = choice.verdict_tables(_comparison(fitter, tried, loo, chosen), chosen)
     if reported == "1":
         tables["posterior"] = _with_whole_weight(results["posterior"])
     members = assign(fits, nodes, load(), settings, values)
@@ -166,14 +164,10 @@ def _unresolved(tried: dict[str, Posterior], prior: str) -> UserError:
 
 
 def _comparison(
-    classical: Results,
-    tried: dict[str, Posterior],
-    loo: dict[str, Loo],
-    chosen: str,
-    nodes: Nodes,
+    fitter: _Fitter, tried: dict[str, Posterior], loo: dict[str, Loo], chosen: str
 ) -> pd.DataFrame:
     """Differences are from the chosen model. An unresolved one has only its diagnostics."""
-    rows = []
+    classical, nodes, rows = fitter.classical, fitter.nodes, []
     for model in classical["bic"]["model"]:
         row: dict[str, float] = {"resolved": model in loo}
         if posterior := tried.get(model):
@@ -189,21 +183,16 @@ def _comparison(
     return classical["bic"].join(pd.DataFrame(rows))
 
 
-def _described(priors: Priors, size: int, settings: Settings) -> dict[str, Prior | str]:
+def _described(priors: Priors, size: int, settings: Settings) -> Used:
     of = " of the logarithms" if settings.log else ""
-    means = priors.mean or []
-    subjects = (
-        [f"the mean{of} of component {i}" for i in range(1, size + 1)]
-        if means[1:]
-        else [f"each mean{of}"]
-    )
-    others = {
-        f"each SD{of}": priors.sd,
-        f"each precision{of}": priors.precision,
-        "the shares": priors.weight if size > 1 else None,
+    means = dict(enumerate(priors.mean or [], 1))
+    used = {
+        f"the mean{of} of component {at}" if len(means) > 1 else f"each mean{of}": prior
+        for at, prior in means.items()
     }
-    used = dict(zip(subjects, means, strict=True)) | others
-    return {subject: prior for subject, prior in used.items() if prior}
+    spread = {f"each SD{of}": priors.sd, f"each precision{of}": priors.precision}
+    others = spread | {"the shares": priors.weight if size > 1 else None}
+    return used | {on: prior for on, prior in others.items() if prior}
 
 
 def _with_whole_weight(table: pd.DataFrame) -> pd.DataFrame:

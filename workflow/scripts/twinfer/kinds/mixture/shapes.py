@@ -5,7 +5,7 @@ because SciPy's have no skewed generalised t, and its `fit` takes neither weight
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import optimize, special
@@ -68,6 +68,18 @@ class Shape:
             densities[..., tied] = np.minimum(densities[..., tied], means)
         return np.log(densities + 1e-300)
 
+    def fitted(self, nodes: Nodes, bounds: list) -> "Shape":
+        """From these parameters. One call takes all of a gradient's differences."""
+        nudges = np.eye(len(bounds), len(bounds) + 1, 1)[..., None] * _NUDGE
+
+        def cost(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+            nearby = replace(self, parameters=parameters[:, None, None] + nudges)
+            costs = nearby.pointwise(nodes) @ nodes.counts / -nodes.n
+            return costs[0], (costs[1:] - costs[0]) / _NUDGE
+
+        found = optimize.minimize(cost, self.parameters, jac=True, bounds=bounds)
+        return replace(self, parameters=found.x)
+
 
 def best_shape(nodes: Nodes) -> Shape:
     """The family with the lowest AIC."""
@@ -76,31 +88,14 @@ def best_shape(nodes: Nodes) -> Shape:
     span = values[-1] + max(values[-1] - values[-2], nodes.widths[-1]) / 2 - low
     # A beta may rise to a pole at the end where the values crowd, but not at both: two peaks.
     least_a, least_b = (-1.5, 0) if nodes.values @ nodes.counts > 0 else (0, -1.5)
-    ends = [(-12, 3)] * 2
     # The median is the origin, and a scale under the rounding step cannot be measured.
     scale = np.log(np.median(np.abs(values)))
     scales = [(np.log(max(np.median(nodes.widths) / 2, np.exp(scale - 6))), 5)] * 2
+    beta = Shape(_beta, np.array([0.3, 0.3, -5, -5]), low, span, 4)
+    t = Shape(_generalised_t, np.array([0, scale, scale, 0.6, 1]), 0, 1, 5)
     fits = [
-        _fit(nodes, _beta, low, span, 4, [0.3, 0.3, -5, -5], [(least_a, 5), (least_b, 5), *ends]),
-        _fit(nodes, _truncated_normal, low, span, 4, [0, 0], [(-60, 60), (-60, 0)]),
-        _fit(
-            nodes, _generalised_t, 0, 1, 5, [0, scale, scale, 0.6, 1],
-            [(None, None), *scales, (0, 3), (-0.8, 5)],
-        ),
-    ]  # fmt: skip
+        beta.fitted(nodes, [(least_a, 5), (least_b, 5), (-12, 3), (-12, 3)]),
+        Shape(_truncated_normal, np.zeros(2), low, span, 4).fitted(nodes, [(-60, 60), (-60, 0)]),
+        t.fitted(nodes, [(None, None), *scales, (0, 3), (-0.8, 5)]),
+    ]
     return max(fits, key=lambda shape: shape.pointwise(nodes) @ nodes.counts - shape.size)
-
-
-def _fit(
-    nodes: Nodes, family: Family, low: float, span: float, size: int, start: list, bounds: list
-) -> Shape:
-    nudges = np.eye(len(start), len(start) + 1, 1)[..., None] * _NUDGE
-
-    def cost(parameters: np.ndarray) -> tuple[float, np.ndarray]:
-        """With its gradient, from one call for all the differences, where SciPy makes one each."""
-        nearby = Shape(family, parameters[:, None, None] + nudges, low, span, size)
-        costs = nearby.pointwise(nodes) @ nodes.counts / -nodes.n
-        return costs[0], (costs[1:] - costs[0]) / _NUDGE
-
-    found = optimize.minimize(cost, start, jac=True, bounds=bounds)
-    return Shape(family, found.x, low, span, size)

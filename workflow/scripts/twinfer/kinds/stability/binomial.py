@@ -1,5 +1,6 @@
-"""Logistic models of a batch of resamples. `Fits` says what each method is for."""
+"""Logistic models of a batch of resamples. `GaussianFits` says what each method is for."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -7,7 +8,6 @@ import numpy as np
 from scipy.special import chdtrc, chdtri
 
 from twinfer.kinds.stability.cross_products import CrossProducts
-from twinfer.kinds.stability.fits import Bounds, Needed
 from twinfer.kinds.stability.model import Model
 from twinfer.kinds.stability.newton import LAST_GAIN, Solution, bracket, climb
 from twinfer.kinds.stability.sweep import Sweeps
@@ -24,6 +24,8 @@ _SLACK = 1e-3
 _WIDE = 0.1
 _MOST_LOOKS = 3
 
+Needed = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+
 
 @dataclass
 class BinomialFits:
@@ -31,6 +33,7 @@ class BinomialFits:
     counts: np.ndarray
     n: np.ndarray
     sweeps: Sweeps
+    """Least squares with the counts as weights, which knows ranks and aliasing."""
     solution: Solution
 
     def refitted(self, counts: np.ndarray) -> Self:
@@ -114,8 +117,11 @@ class BinomialFits:
         order = (reduced.sweeps.residual - self.sweeps.residual) / self.n
         return np.where(tied, self.loss + _TIED * order, reduced.loss), reduced.sweeps.rank
 
-    def bounds(self, columns: np.ndarray, needed: Needed) -> Bounds:
-        """Those that cost nothing settle some resamples, and a look at the rows most others."""
+    def bounds(self, columns: np.ndarray, needed: Needed) -> tuple[np.ndarray, ...]:
+        """The least and most that the loss would rise without the columns, and the df of that.
+
+        Bounds that cost nothing are narrowed, by looks at the rows, where they are still `needed`.
+        """
         df = self.sweeps.rank - self.sweeps.without(columns)[1]
         least, most = self._rise_between(columns)
         at = np.flatnonzero(needed(least, most, df))
@@ -157,9 +163,6 @@ class BinomialFits:
 
     def critical_rise(self, alpha: float, df: np.ndarray) -> np.ndarray:
         return chdtri(np.arange(1, df.max() + 1), alpha)[df - 1]
-
-    def suspects(self, threshold: float) -> np.ndarray:
-        return np.arange(self.counts.shape[1])
 
     def studentized(self, rows: np.ndarray) -> np.ndarray:
         """Williams's (1987) one-step approximation, as R's `rstudent` gives for a `glm`."""

@@ -9,10 +9,9 @@ from twinfer.data import Data
 from twinfer.errors import UserError
 from twinfer.kinds.stability import procedure, summaries
 from twinfer.kinds.stability.facts import OnData
-from twinfer.kinds.stability.fits import Fits
 from twinfer.kinds.stability.model import build_model
 from twinfer.kinds.stability.rivals import find_rivals
-from twinfer.kinds.stability.selection import select, type_2
+from twinfer.kinds.stability.selection import Fits, select, type_2
 from twinfer.kinds.stability.settings import Settings
 from twinfer.kinds.stability.summaries import Columns
 from twinfer.progress import Progress
@@ -31,7 +30,12 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
         outlying = np.flatnonzero(np.abs(studentized) > settings.outliers.threshold)
         once = np.ones((1, len(lines)), np.uint8)
         fits = procedure.dropping(fits, once, outlying, once.T[outlying])
-        _require_usable(fits, len(outlying))
+        if not fits.usable[0]:
+            raise UserError(
+                f"The rule drops {len(outlying):,} of the rows, and the rest leave no variation to "
+                "test terms against. Raise the threshold, or remove `outliers`.",
+                "outliers",
+            )
     runs = _resample(everything, data, settings, seed)
     full, level = _full_model(fits), settings.confidence
     parts = {
@@ -76,15 +80,6 @@ def _resample(
             "formula",
         )
     return runs
-
-
-def _require_usable(fits: Fits, dropped: int) -> None:
-    if not fits.usable[0]:
-        raise UserError(
-            f"The rule drops {dropped:,} of the rows, and the rest leave no variation to test "
-            "terms against. Raise the threshold, or remove `outliers`.",
-            "outliers",
-        )
 
 
 def _selection(fits: Fits, settings: Settings) -> Columns:

@@ -1,4 +1,8 @@
-"""Linear models of a batch of resamples. `Fits` says what each method is for."""
+"""Linear models of a batch of resamples.
+
+statsmodels fits one model at a time, and selection refits each of thousands of resamples many
+times. So both families work on a whole batch, and update a fit when a term leaves it.
+"""
 
 from dataclasses import dataclass
 from typing import Self
@@ -7,7 +11,6 @@ import numpy as np
 from scipy.special import fdtrc, fdtri
 
 from twinfer.kinds.stability.cross_products import CrossProducts
-from twinfer.kinds.stability.fits import Bounds, Needed
 from twinfer.kinds.stability.model import Model
 from twinfer.kinds.stability.sweep import Sweeps
 from twinfer.resampling.totals import runs, sample_sizes
@@ -18,6 +21,8 @@ _ROUNDING = 1e-13
 
 @dataclass
 class GaussianFits:
+    """One fit to each resample. Resamples lie along the last axis of every result."""
+
     model: Model
     n: np.ndarray
     cross_products: np.ndarray
@@ -25,6 +30,7 @@ class GaussianFits:
 
     @classmethod
     def full(cls, model: Model, counts: np.ndarray) -> Self:
+        """Fit every term, given counts of shape (resamples, rows)."""
         return cls._solved(model, sample_sizes(counts), model.products.weighted(counts))
 
     def refitted(self, counts: np.ndarray) -> Self:
@@ -44,6 +50,7 @@ class GaussianFits:
 
     @property
     def usable(self) -> np.ndarray:
+        """Whether terms can be tested."""
         # A smaller loss is an exact fit, as each basis column's sum of squares is about 1.
         noise = _ROUNDING * (self.cross_products[-1, -1] + np.square(self.coefficients).sum(axis=0))
         return (self.residual_df > 0) & (self.loss > noise)
@@ -60,31 +67,34 @@ class GaussianFits:
         return self.sweeps.inverse() * self.loss / self.residual_df
 
     def take(self, resamples: np.ndarray) -> Self:
+        """A copy of some of the fits, given by position."""
         products = self.cross_products.take(resamples, axis=-1)
         return type(self)(self.model, self.n[resamples], products, self.sweeps.take(resamples))
 
     def hold(self, columns: np.ndarray, *, only_loss: bool = False) -> None:
+        """Refit each resample on the columns of its mask, all of which it holds now."""
         self.sweeps.hold(columns)
 
     def without(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The loss and the rank if these columns left."""
         return self.sweeps.without(columns)
 
-    def bounds(self, columns: np.ndarray, needed: Needed) -> Bounds:
-        loss, rank = self.without(columns)
-        return loss - self.loss, loss - self.loss, self.sweeps.rank - rank
-
     def misfit(self, loss: np.ndarray) -> np.ndarray:
+        """Minus twice the log likelihood, up to a constant."""
         return self.n * np.log(loss)
 
     def p_values(self, rise: np.ndarray, df: np.ndarray) -> np.ndarray:
+        """Test rises in the loss."""
         left = self.residual_df
         return fdtrc(df, left, np.maximum(rise, 0) * left / (self.loss * df))
 
     def log10_p_values(self, rise: np.ndarray, df: np.ndarray) -> np.ndarray:
+        """The same for a single fit, with no underflow."""
         [left] = self.residual_df
         return f_log10_p(rise * left / (self.loss * df), df, left)
 
     def critical_rise(self, alpha: float, df: np.ndarray) -> np.ndarray:
+        """The rise in the loss at which p is alpha."""
         # A batch has few distinct degrees of freedom, and a quantile is dear.
         left, place = np.unique(self.residual_df, return_inverse=True)
         tested = np.arange(1, df.max() + 1)[:, None]
@@ -96,6 +106,7 @@ class GaussianFits:
         return self.model.columns[:, rows].T @ weights
 
     def suspects(self, threshold: float) -> np.ndarray:
+        """Rows among which are all the outliers of all the resamples."""
         model = self.model
         # An outlier has |e| / √(1 − h) above the cut, and no h has grown by more than `growth`.
         cut = threshold * np.sqrt(self.loss / (self.residual_df - 1 + threshold**2))
@@ -115,6 +126,10 @@ class GaussianFits:
         )
 
     def studentized(self, rows: np.ndarray) -> np.ndarray:
+        """Externally studentized residuals, (rows, resamples), as in the expanded resample.
+
+        Only one copy of a repeated row is left out. A row of leverage 1 gets 0.
+        """
         products = CrossProducts(self.model.columns[:-1, rows])
         free = 1 - products.quadratic_forms(self.sweeps.inverse())
         free[free < 1e-9] = np.inf

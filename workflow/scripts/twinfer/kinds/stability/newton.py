@@ -48,7 +48,7 @@ def climb(
     width, total = held.shape
     points, losses, worsts = np.zeros(held.shape), np.full(total, np.nan), np.zeros(total)
     proved, systems = np.zeros(total, bool), np.zeros((width + 1, width + 1, total))
-    live, point, step, last_gain = np.arange(total), np.zeros(held.shape), start, np.inf
+    live, point, step, last_gain = np.arange(total), np.zeros(held.shape), start, np.zeros(total)
     loss, worst = 2 * np.log(2) * sample_sizes(counts), np.maximum(worst, 5)
     for _ in range(_MOST_STEPS):
         new_loss, new_worst, system = _expand(model, counts, point + step)
@@ -101,7 +101,7 @@ def _newton(system: np.ndarray, held: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 
 @np.errstate(all="ignore")
-def _stride(gain: np.ndarray, last_gain: np.ndarray | float) -> np.ndarray:
+def _stride(gain: np.ndarray, last_gain: np.ndarray) -> np.ndarray:
     """Under separation each step gains 1/e of the last, so all that remain are taken as one."""
     separating = (gain < 0.1) & (np.abs(np.log(last_gain / gain) - 1) < 0.15)
     return np.where(separating, np.maximum(np.log(gain / _LAST_SEPARATED_GAIN) + 1, 1), 1)

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from twinfer.kinds.stability.binomial import BinomialFits
-from twinfer.kinds.stability.fits import Fits
 from twinfer.kinds.stability.gaussian import GaussianFits
 from twinfer.kinds.stability.model import Model
-from twinfer.kinds.stability.selection import select
+from twinfer.kinds.stability.selection import Fits, select
 from twinfer.kinds.stability.settings import Settings
 from twinfer.progress import Progress
 from twinfer.resampling.totals import runs
@@ -92,7 +91,9 @@ def dropping(fits: Fits, counts: np.ndarray, rows: np.ndarray, copies: np.ndarra
 def _outliers(fits: Fits, counts: np.ndarray, threshold: float) -> tuple[np.ndarray, np.ndarray]:
     """The rows that some resample drops, and how many copies each does, as (rows, resamples)."""
     found = []
-    for rows in runs(fits.suspects(threshold), len(counts)):
+    everyone = np.arange(counts.shape[1])
+    suspects = fits.suspects(threshold) if isinstance(fits, GaussianFits) else everyone
+    for rows in runs(suspects, len(counts)):
         copies = counts.T[rows]
         copies *= np.abs(fits.studentized(rows)) > threshold
         outlying = copies.any(axis=1)

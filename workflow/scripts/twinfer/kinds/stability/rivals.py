@@ -3,9 +3,8 @@
 import numpy as np
 
 from twinfer.kinds.stability.facts import Rivals
-from twinfer.kinds.stability.fits import Fits
 from twinfer.kinds.stability.model import Model
-from twinfer.kinds.stability.selection import type_2
+from twinfer.kinds.stability.selection import Fits, type_2
 from twinfer.kinds.stability.summaries import Columns
 
 _CORRELATED = 0.5

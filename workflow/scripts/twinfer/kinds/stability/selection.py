@@ -4,8 +4,11 @@ from functools import partial
 
 import numpy as np
 
-from twinfer.kinds.stability.fits import Fits
+from twinfer.kinds.stability.binomial import BinomialFits
+from twinfer.kinds.stability.gaussian import GaussianFits
 from twinfer.kinds.stability.settings import Settings
+
+Fits = GaussianFits | BinomialFits
 
 
 def select(fits: Fits, settings: Settings) -> np.ndarray:
@@ -18,11 +21,10 @@ def select(fits: Fits, settings: Settings) -> np.ndarray:
         return (df > 0) & (rise > fits.critical_rise(settings.alpha, np.maximum(df, 1)))
 
     def undecided(least: np.ndarray, most: np.ndarray, df: np.ndarray) -> np.ndarray:
-        wide = least < most
-        return wide & (passes(least, df) != passes(most, df)) if wide.any() else wide
+        return passes(least, df) != passes(most, df)
 
     def rise(term: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        if model.contains[:, term].any():
+        if isinstance(fits, GaussianFits) or model.contains[:, term].any():
             return type_2(fits, term)
         least, most, df = fits.bounds(columns := model.columns_of(term), undecided)
         return _made_exact(fits, columns, least, undecided(least, most, df)), df
@@ -94,8 +96,11 @@ def _urges_to_drop(
     inexact = {}
     for term in np.flatnonzero(droppable.any(axis=1)).tolist():
         columns = np.flatnonzero(fits.model.owner == term)
-        least, most, df = fits.bounds(columns, partial(may_lead, term))
-        if (least < most).any():
+        if isinstance(fits, GaussianFits):
+            loss, rank = fits.without(columns)
+            least, df = loss - fits.loss, fits.sweeps.rank - rank
+        else:
+            least, most, df = fits.bounds(columns, partial(may_lead, term))
             least_losses[term] = np.maximum(least_losses[term], fits.loss + least)
             least = least_losses[term] - fits.loss
             surely = np.maximum(surely, urge(term, most, df))
