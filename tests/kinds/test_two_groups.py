@@ -123,7 +123,7 @@ def test_the_effect_size_interval_covers_at_unequal_variances(paired):
     for _ in range(800):
         old = rng.normal(0, 1, 15 if paired else 40)
         new = 2 + (1.8 * old + rng.normal(0, 2.4, 15) if paired else rng.normal(0, 3, 15))
-        samples = Samples(("old", "new"), old, new, old, new, paired)
+        samples = Samples(["old", "new"], [old, new], [old, new], paired)
         row = standardised_differences(samples, new.mean() - old.mean(), 0.95).iloc[0]
         covered.append(row["lower"] < truth < row["upper"])
     assert 0.93 < np.mean(covered) < 0.97

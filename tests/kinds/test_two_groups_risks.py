@@ -166,3 +166,12 @@ def test_settings_that_do_not_suit_the_outcome_are_refused(y, settings, message)
 def test_the_prior_of_one_risk_is_called_a_beta():
     found = twinfer.analyse(arms(5, 30, 9, 30), "two_groups", **ARMS)
     assert "beta (0.5, 0.5) for each group's risk" in found.section.methods
+
+
+def test_an_odds_ratio_is_quoted_without_the_measures_that_case_control_sampling_distorts():
+    frame = pd.DataFrame({"g": list("ab") * 30, "y": ["no", "yes", "yes", "yes", "no", "no"] * 10})
+    settings = {"outcome": "y", "group": "g", "measure": "odds_ratio"}
+    section = twinfer.analyse(frame, "two_groups", **settings).section
+    pasted = " ".join([section.answer, *section.paragraphs, *section.tables[0].header]).lower()
+    assert "odds ratio" in pasted
+    assert not any(name in pasted for name in ("risk ratio", "risk difference", "needed to treat"))

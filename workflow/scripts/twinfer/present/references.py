@@ -38,3 +38,6 @@ RISK_INTERVALS = (
     "Risks have Wilson's confidence intervals, their differences Newcombe's, their ratios "
     "Koopman's, and odds ratios from two risks are conditional, with exact limits."
 )
+CASE_CONTROL = (
+    "Risks mean nothing if rows were chosen by their outcome, as in a case–control study."
+)

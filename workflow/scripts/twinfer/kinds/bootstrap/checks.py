@@ -3,27 +3,26 @@
 from collections.abc import Iterator
 
 from twinfer import formatting as fmt
-from twinfer.kinds.bootstrap.facts import Resampling
-from twinfer.kinds.bootstrap.settings import ISOLATED, Settings
+from twinfer.kinds.bootstrap.phrases import Resampled
+from twinfer.kinds.bootstrap.settings import ISOLATED
+from twinfer.present.outliers import at_lines
 from twinfer.present.section import Check
-from twinfer.present.view import View
 
 _TAIL_RESAMPLES = 25
 _MOST_FAILED = 0.01
 
 
-def checks(view: View[Settings]) -> Iterator[Check]:
-    settings, facts = view.settings, view.results.fact(Resampling)
-    noun = "cluster" if settings.cluster else "value"
-    lead = view.results.row("intervals", leads=True)
-    place = "The smaller group" if settings.group else "The sample"
-    size = f"{place} has {fmt.count(facts.fewest_units, noun)}."
-    if lead.interval == "none":
-        yield Check("Reliable interval", False, f"{size} A reliable interval needs {lead.note}.")
-    else:
-        yield Check("Reliable interval", True, f"{size} That is enough for the interval reported.")
+def checks(r: Resampled) -> Iterator[Check]:
+    settings, facts, noun = r.settings, r.facts, "cluster" if r.settings.cluster else "value"
+    place, enough = "smaller group" if r.groups else "sample", r.leading.term != "none"
+    size = f"The {place} has {fmt.count(facts.fewest_units, noun)}"
+    text = "That is enough for the interval" if enough else f"A reliable interval needs {r.needs}"
+    yield Check("Reliable interval", enough, f"{size}. {text}.")
     if not settings.quantile:
-        yield _outliers(facts.isolated_lines, noun)
+        lines, gap = facts.isolated_lines, f"{ISOLATED} times as far from the median as the rest"
+        found = f"Found {fmt.count(len(lines), noun)} over {gap} ({at_lines(lines)})"
+        text = f"{found}, which can decide the result. Check the file."
+        yield Check("Outliers", not lines, text if lines else f"No {noun} is {gap}.")
     if facts.looks_normal is not None:
         text = (
             "The Anderson–Darling test finds no departure from the normal distribution."
@@ -45,15 +44,3 @@ def checks(view: View[Settings]) -> Iterator[Check]:
             f"on the seed. Raise `resamples` to {needed:,} or more."
         )
         yield Check("Number of resamples", False, text)
-
-
-def _outliers(lines: list[int], noun: str) -> Check:
-    gap = f"{ISOLATED} times as far from the median as the rest"
-    if not lines:
-        return Check("Outliers", True, f"No {noun} is {gap}.")
-    text = (
-        f"The {noun}{'s at lines' if lines[1:] else ' at line'} "
-        f"{fmt.listing([str(line) for line in lines], most=8)} {'are' if lines[1:] else 'is'} over "
-        f"{gap}, and can decide the result. Check the file."
-    )
-    return Check("Outliers", False, text)

@@ -32,13 +32,9 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
     intervals[[*shared, "lower", "upper"]] *= scale
     tables = {"intervals": intervals}
     if settings.group:
-        tables["groups"] = pd.DataFrame(
-            {
-                "level": list(data.frame[settings.group].cat.categories),
-                "n": [len(rows) for rows in sample.groups],
-                "estimate": scale * np.array(drawn.by_group),
-            }
-        )
+        levels = data.frame[settings.group].cat.categories
+        rows = zip(levels, map(len, sample.groups), scale * np.array(drawn.by_group), strict=True)
+        tables["groups"] = pd.DataFrame(rows, columns=["level", "n", "estimate"])
     facts = Resampling(
         units=len(sample.units),
         fewest_units=min(map(sample.units_in, sample.groups)),
@@ -66,17 +62,14 @@ def resample(
             "Check that the columns vary within strata, and that none is computed from another.",
             "outcome",
         )
-    return (
-        drawn,
-        spread,
-        {
-            "normal": spread.normal(),
-            "basic": spread.basic(),
-            "percentile": spread.percentile(),
-            "bca": spread.bca(drawn.acceleration, step),
-            "studentized": _studentized(drawn, settings),
-        },
-    )
+    bounds = {
+        "normal": spread.normal(),
+        "basic": spread.basic(),
+        "percentile": spread.percentile(),
+        "bca": spread.bca(drawn.acceleration, step),
+        "studentized": _studentized(drawn, settings),
+    }
+    return drawn, spread, bounds
 
 
 def _studentized(drawn: Replicates, settings: Settings) -> Bounds:

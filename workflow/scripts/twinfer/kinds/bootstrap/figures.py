@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from twinfer import formatting as fmt
-from twinfer.kinds.bootstrap import wording
+from twinfer.kinds.bootstrap.phrases import Resampled
 from twinfer.kinds.bootstrap.settings import WIDEST_STUDENTIZED, Settings
 from twinfer.plotting.canvas import label_axes, new_figure
 from twinfer.plotting.chart import Chart
@@ -18,17 +18,15 @@ from twinfer.present.view import View
 
 
 def draw(view: View[Settings]) -> Iterator[Chart]:
-    settings, quantity, lead = view.settings, wording.quantity(view), in_unit(wording.leading(view))
-    replicates = view.results.arrays["replicates"] * (100 if settings.statistic == "cv" else 1)
-    title = f"difference in the {quantity}" if settings.group else quantity
-    axis = f"difference, {wording.contrast(view)}" if settings.group else title
-    figure = new_figure(title, f"{view.sizes}; {quote(lead)}")
+    r = Resampled(view)
+    lead, axis = in_unit(r.leading), f"difference, {r.contrast}" if r.groups else r.subject
+    replicates = view.results.arrays["replicates"] * (100 if r.settings.statistic == "cv" else 1)
+    figure = new_figure(r.subject, f"{view.sizes}; {quote(lead)}")
     above, below = figure.subplots(2, sharex=True)
     draw_histogram(above, replicates, bins=60, counted="Resamples")
     above.axvline(lead.estimate, color=CLASSICAL)
-    intervals = [in_unit(found) for found in wording.intervals(view) if found.term != "none"]
     widest = WIDEST_STUDENTIZED * np.ptp(replicates)
-    drawn = [found for found in intervals if not found.upper - found.lower > widest]
+    drawn = [found for found in map(in_unit, r.intervals) if not found.upper - found.lower > widest]
     rows = [Interval(fmt.capital(found.term), *found.span) for found in drawn]
     draw_intervals(below, rows, null=None, values=False)
     label_axes(below, fmt.heading(axis, lead.measure.unit))
@@ -40,6 +38,6 @@ def draw(view: View[Settings]) -> Iterator[Chart]:
         caption += f" The band is the {lead.term} interval, which the text reports."
         for axes in (above, below):
             axes.axvspan(lead.lower, lead.upper, color=colour(0), alpha=0.1, linewidth=0, zorder=0)
-    if len(drawn) < len(intervals):
+    if len(drawn) < len(r.intervals):
         caption += " An interval too wide to draw is left to the table."
     yield Chart("distribution", figure, caption, "main")

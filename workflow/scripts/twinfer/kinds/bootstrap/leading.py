@@ -5,7 +5,6 @@ the sample has missed a long tail. The allowances here were set by the coverage 
 """
 
 import numpy as np
-from scipy import special
 
 from twinfer.formatting import count
 from twinfer.kinds.bootstrap.sample import Replicates, Sample
@@ -63,7 +62,7 @@ def _effective_size(sample: Sample, rows: np.ndarray, p: float) -> float:
     sides = np.sign(values - np.quantile(values, p))
     sides -= sides.mean()
     inflation = sample.variance(sample.by_unit(sides, rows)) / (sides @ sides)
-    few = (special.stdtrit(units - 1, 0.975) / special.ndtri(0.975)) ** 2
+    few = (critical_value(0.95, units - 1) / critical_value(0.95)) ** 2
     return len(rows) / max(1, inflation * few)
 
 
@@ -76,15 +75,11 @@ def _by_ranks(sample: Sample, settings: Settings) -> Bounds:
     return Bounds(lower, upper, "The values at both ranks are the same." * bool(lower == upper))
 
 
-def _t(df: float, settings: Settings) -> float:
-    return critical_value(settings.confidence, df)
-
-
 def _of_mean(sample: Sample, drawn: Replicates, settings: Settings) -> np.ndarray:
     """Student's or Welch's interval, stretched on the side of the longer tail."""
     squares = np.bincount(sample.units.stratum, drawn.influence**2)
     df = satterthwaite(squares, sample.stratum_sizes - 1)
-    reach = _t(df, settings) * sample.variance(drawn.influence) ** 0.5
+    reach = critical_value(settings.confidence, df) * sample.variance(drawn.influence) ** 0.5
     return drawn.estimate + _SIDES * reach * (1 + np.maximum(0, 12 * _SIDES * drawn.acceleration))
 
 
@@ -96,7 +91,8 @@ def _of_correlation(sample: Sample, drawn: Replicates, settings: Settings) -> np
         influence = sample.by_unit(x * y - r * (x * x + y * y) / 2, rows) / len(rows)
         n, kurtosis = sample.units_in(rows), max(np.mean(np.square(z * z)) for z in (x, y))
         error = sample.variance(influence) ** 0.5 / (1 - r * r) * (1 + kurtosis / len(rows))
-        reach = max(_t(n - 2, settings) * error, _t(np.inf, settings) / np.sqrt(len(rows) - 3))
+        t, normal = critical_value(settings.confidence, [n - 2, np.inf])
+        reach = max(t * error, normal / np.sqrt(len(rows) - 3))
         ends.append(np.tanh(np.arctanh(r) + reach * _SIDES))
     return _combined(drawn, ends)
 
@@ -113,7 +109,8 @@ def _of_spread(sample: Sample, drawn: Replicates, settings: Settings) -> np.ndar
         squares = z * z
         shape = min(abs(np.mean(squares * z)) + max(np.mean(squares**2) - 3, 0) / 4, 2)
         unseen = 2 / n + shape / np.sqrt(n)
-        ends.append(estimate * np.exp(_t(n - 1, settings) * np.array([-error, error + unseen])))
+        t = critical_value(settings.confidence, n - 1)
+        ends.append(estimate * np.exp(t * np.array([-error, error + unseen])))
     return _combined(drawn, ends)
 
 

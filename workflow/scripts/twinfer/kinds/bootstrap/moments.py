@@ -78,19 +78,18 @@ def _about_mean(squares: np.ndarray, total: np.ndarray, n: np.ndarray) -> np.nda
     return np.where(centred.real > 1e-12 * squares.real, centred, 0)
 
 
-class _Strata:
-    """Runs of units, or of pools of them, that are drawn separately."""
+def _errors(
+    influence: np.ndarray, counts: np.ndarray | float, widths: np.ndarray, sizes: np.ndarray
+) -> np.ndarray:
+    """Each resample's delta-method standard error, from the influence of its units or pools.
 
-    def __init__(self, widths: np.ndarray, sizes: np.ndarray) -> None:
-        self._starts, self._sizes = np.cumsum(widths) - widths, sizes
-
-    def error(self, influence: np.ndarray, counts: np.ndarray | float = 1.0) -> np.ndarray:
-        """Each resample's delta-method standard error, from its units' influence values."""
-        weighted = influence * counts
-        squares = np.vecdot(weighted, influence)
-        totals = np.add.reduceat(weighted, self._starts, axis=-1)
-        variance = squares - np.vecdot(totals, totals / self._sizes)
-        return np.sqrt(np.where(variance > 1e-12 * squares, variance, 0))
+    Each stratum has `widths` of those, which stand for `sizes` units.
+    """
+    weighted = influence * counts
+    squares = np.vecdot(weighted, influence)
+    totals = np.add.reduceat(weighted, np.cumsum(widths) - widths, axis=-1)
+    variance = squares - np.vecdot(totals, totals / sizes)
+    return np.sqrt(np.where(variance > 1e-12 * squares, variance, 0))
 
 
 # A resample that lacks a group, or has no spread, gives NaN and is counted.
@@ -103,75 +102,65 @@ def resample(sample: Sample, settings: Settings, seed: np.random.SeedSequence) -
     totals = powers.sum(axis=1, keepdims=True)
     estimate, gradient = statistic.with_gradient(totals)
     influence = sample.centred(gradient[:, 0] @ powers)
-    sizes = sample.stratum_sizes
-    pooled = bool(sizes.mean() > APPROXIMATED_ABOVE)
+    pooled, model = bool(sample.stratum_sizes.mean() > APPROXIMATED_ABOVE), None
     if settings.draws_new_values:
         pooled &= min(map(len, sample.groups)) >= _FEWEST_FOR_POPULATION
-    if settings.draws_new_values and not pooled:
-        batches = _of_new_values(statistic, sample, settings, seed, gradient[:, 0])
-        estimates, errors, linear = joined(batches, settings.resamples)
+        model = Model(sample, settings.scheme)
+    if model and not pooled:
+        batches = _of_new_values(statistic, sample, model.batches(settings.resamples, seed))
+        drawn = joined(batches, settings.resamples)
         # The third cumulant of the linear part is what the influence values' cubes estimate.
-        speed = skewness(linear) / 6
+        speed = skewness(gradient[:, 0] @ drawn[2:]) / 6
     else:
-        if settings.draws_new_values:
-            powers = statistic.powers(Model(sample, settings.scheme).population(seed))
+        powers = statistic.powers(model.population(seed)) if model else powers
         pulls = sample.centred(gradient[:, 0] @ powers)
-        if pooled:
-            powers, pools = _pooled(powers, pulls, sample)
-            strata = _Strata(np.array([len(part) for part in pools]), sizes)
-            balanced = settings.scheme == "balanced"
-            draws = pooled_batches(pools, settings.resamples, seed, balanced=balanced)
-        else:
-            strata = _Strata(sizes, sizes)
-            units = Units(sample.units.stratum)
-            draws = count_batches(units, settings.resamples, seed, settings.count_scheme)
-        batches = (_of_counts(statistic, powers, strata, counts) for counts in draws)
-        estimates, errors = joined(batches, settings.resamples)
-        speed = acceleration(pulls)
+        batches = _of_counts(statistic, sample, settings, seed, powers, pulls if pooled else None)
+        drawn, speed = joined(batches, settings.resamples), acceleration(pulls)
     by_group = [float(value[0]) for value in statistic.by_group(totals)]
     error = float(np.linalg.norm(influence))
-    return Replicates(
-        float(estimate[0]), error, estimates, errors, influence, speed, by_group, pooled
-    )
+    return Replicates(estimate[0], error, drawn[0], drawn[1], influence, speed, by_group, pooled)
 
 
 def _of_counts(
-    statistic: _Statistic, powers: np.ndarray, strata: _Strata, counts: np.ndarray
-) -> np.ndarray:
-    counts = counts.astype(float)
-    estimates, gradient = statistic.with_gradient(powers @ counts.T)
-    return np.stack([estimates, strata.error(gradient.T @ powers, counts)])
-
-
-def _of_new_values(
     statistic: _Statistic,
     sample: Sample,
     settings: Settings,
     seed: np.random.SeedSequence,
-    own_gradient: np.ndarray,
+    powers: np.ndarray,
+    pool_by: np.ndarray | None,
 ) -> Iterator[np.ndarray]:
-    """Each resample's statistic, its standard error and its linear approximation."""
-    strata = _Strata(sample.stratum_sizes, sample.stratum_sizes)
-    model = Model(sample, settings.scheme)
-    for values in model.batches(settings.resamples, seed):
-        powers = statistic.powers(values)
+    """Each resample's statistic and its standard error."""
+    widths = sizes = sample.stratum_sizes
+    resamples, scheme = settings.resamples, settings.count_scheme
+    if pool_by is None:
+        draws = count_batches(Units(sample.units.stratum), resamples, seed, scheme)
+    else:
+        strata = map(_pooled_stratum, sample.by_stratum(powers), sample.by_stratum(pool_by))
+        means, pools = zip(*strata, strict=True)
+        powers, widths = np.hstack(means), np.array([*map(len, pools)])
+        draws = pooled_batches(pools, resamples, seed, balanced=scheme == "balanced")
+    for counts in (batch.astype(float) for batch in draws):
+        estimates, gradient = statistic.with_gradient(powers @ counts.T)
+        yield np.stack([estimates, _errors(gradient.T @ powers, counts, widths, sizes)])
+
+
+def _of_new_values(
+    statistic: _Statistic, sample: Sample, batches: Iterator[np.ndarray]
+) -> Iterator[np.ndarray]:
+    """The same, and then its totals."""
+    sizes = sample.stratum_sizes
+    for powers in map(statistic.powers, batches):
         totals = powers.sum(axis=-1)
         estimates, gradient = statistic.with_gradient(totals)
-        errors = strata.error(np.einsum("kb,kbn->bn", gradient, powers))
-        yield np.stack([estimates, errors, own_gradient @ totals])
-
-
-def _pooled(
-    powers: np.ndarray, influence: np.ndarray, sample: Sample
-) -> tuple[np.ndarray, list[np.ndarray]]:
-    """Pool units of nearly equal influence: their mean powers, and the pools' sizes by stratum."""
-    strata = map(_pooled_stratum, sample.by_stratum(powers), sample.by_stratum(influence))
-    means, sizes = zip(*strata, strict=True)
-    return np.hstack(means), list(sizes)
+        errors = _errors(np.einsum("kb,kbn->bn", gradient, powers), 1.0, sizes, sizes)
+        yield np.vstack([estimates, errors, totals])
 
 
 def _pooled_stratum(powers: np.ndarray, influence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Outlying units stay single, as a resample that lacks one gives the next more influence."""
+    """Pool units of nearly equal influence: their mean powers, and the pools' sizes.
+
+    Outlying units stay single, as a resample that lacks one gives the next more influence.
+    """
     if len(influence) <= 2 * _OUTLYING:
         return pool(powers, np.arange(len(influence)))
     by_size = np.argsort(np.square(powers).sum(axis=0), kind="stable")

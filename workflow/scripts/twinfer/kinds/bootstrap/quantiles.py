@@ -49,7 +49,10 @@ def resample(
     elif moves is not None:
         batches = [[*map(partial(_moved, model or outcome, p), orders, moves)]]
     elif model:
-        batches = _of_new_values(sample, settings, p, seed, model)
+        batches = (
+            [at_position(np.sort(new.take(o, axis=1)), _positions(p, len(o))).T for o in orders]
+            for [new] in model.batches(settings.resamples, seed)
+        )
     else:
         batches = _of_counts(sample, settings, p, seed, orders)
     estimates, errors = joined((_combine(own, sample.signs) for own in batches), settings.resamples)
@@ -111,16 +114,6 @@ def _of_counts(
         parts = np.split(counts, [len(group) for group in groups[:-1]], axis=1)
         ranked = map(Ranked, groups, parts)
         yield [group.at(_positions(p, group.n)) for group in ranked]
-
-
-def _of_new_values(
-    sample: Sample, settings: Settings, p: float, seed: np.random.SeedSequence, model: Model
-) -> Iterator[list[np.ndarray]]:
-    for values in model.batches(settings.resamples, seed):
-        yield [
-            at_position(np.sort(values[0].take(rows, axis=1)), _positions(p, len(rows))).T
-            for rows in sample.groups
-        ]
 
 
 def _influence(

@@ -3,21 +3,17 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 from twinfer import formatting as fmt
-from twinfer.estimates import Estimate, Measure
 from twinfer.kinds.bootstrap.checks import checks
-from twinfer.kinds.bootstrap.facts import Resampling
+from twinfer.kinds.bootstrap.phrases import Resampled
 from twinfer.kinds.bootstrap.settings import Settings
 from twinfer.present.compose import compose
-from twinfer.present.levels import named
 from twinfer.present.section import Section, Table
 from twinfer.present.sentences import comparison, in_unit, quote
 from twinfer.present.tables import column, table
 from twinfer.present.view import View
 
-_STATISTICS = {"sd": "standard deviation", "cv": "coefficient of variation"}
 _SCHEMES = {
     "ordinary": "drawn with replacement",
     "balanced": "balanced so that each observation was drawn equally often in all",
@@ -45,103 +41,40 @@ _REFERENCE = (
 
 
 def write(view: View[Settings]) -> Section:
-    what, lead = quantity(view), leading(view)
-    question, finding = f"What is the {what}?", f"the {what} was {quote(lead)}"
-    further = []
-    if view.settings.group:
-        reference, other = _groups(view)
-        question = f"How does the {what} differ between {other.term} and {reference.term}?"
-        finding = comparison(f"the {what} was", other.term, reference.term, lead)
-        if math.isnan(lead.lower):
-            finding = f"the difference in the {what}, {contrast(view)}, was {quote(lead)}"
-        sizes = view.results["groups"]["n"][::-1]
-        each = [
-            f"{_beside(own, lead)} for {own.term} (n = {n:,})"
-            for own, n in zip((other, reference), sizes, strict=True)
-        ]
-        further = [f"The {statistic_name(view.settings)} was {fmt.listing(each)}."]
-    if math.isnan(lead.lower):
-        needs = view.results.row("intervals", leads=True)["note"]
-        further.append(f"No confidence interval is given, because a reliable one needs {needs}.")
+    r, further = Resampled(view), []
+    question, finding = f"What is the {r.quantity}?", f"the {r.quantity} was {quote(r.leading)}"
+    if r.groups:
+        (reference, *_), (other, *_) = r.groups
+        question = f"How does the {r.quantity} differ between {other} and {reference}?"
+        finding = comparison(f"the {r.quantity} was", other, reference, r.leading)
+        if math.isnan(r.leading.lower):
+            finding = f"the {r.subject}, {r.contrast}, was {quote(r.leading)}"
+        each = [f"{value} for {name} (n = {n:,})" for name, value, n in r.groups[::-1]]
+        further.append(f"The {r.statistic} was {fmt.listing(each)}.")
+    if math.isnan(r.leading.lower):
+        further.append(f"No confidence interval is given, because a reliable one needs {r.needs}.")
     return compose(
         view,
         question=question,
         finding=finding,
         further=further,
-        methods=_methods(view),
+        methods=_methods(r),
         conventions=[_DEFINITIONS.get(view.settings.statistic, "")],
-        tables=[_reported(view), _all_intervals(view)],
-        checks=checks(view),
+        tables=[_reported(r), _all_intervals(r)],
+        checks=checks(r),
         references=[_REFERENCE],
     )
 
 
-def statistic_name(settings: Settings) -> str:
-    if settings.p:
-        return f"{fmt.ordinal(100 * settings.p)} percentile"
-    return _STATISTICS.get(settings.statistic, settings.statistic)
+def _reported(r: Resampled) -> Table:
+    groups = {f"{fmt.capital(name)} (n = {n:,})": [value] for name, value, n in r.groups}
+    columns = {"Statistic": [fmt.capital(r.quantity)]} | (groups or {"n": [fmt.count(r.view.n)]})
+    note = f"The difference is {r.contrast}." * bool(groups)
+    return table("estimate", r.quantity, columns | column([r.leading]), [note])
 
 
-def quantity(view: View[Settings]) -> str:
-    """`median body mass`."""
-    settings, outcome = view.settings, view.label(view.settings.outcome)
-    if settings.second:
-        return f"correlation between {outcome} and {view.label(settings.second)}"
-    of = "" if settings.statistic in ("mean", "median") else " of"
-    return f"{statistic_name(settings)}{of} {outcome}"
-
-
-def _measure(view: View[Settings]) -> Measure:
-    settings = view.settings
-    unit = "" if settings.unitless else view.unit(settings.outcome)
-    share = settings.statistic == "cv"
-    return Measure(statistic_name(settings), "share" if share else "linear", None, unit)
-
-
-def intervals(view: View[Settings], **keys: Any) -> list[Estimate]:
-    measure = _measure(view)
-    if view.settings.group:
-        measure = replace(measure, name="difference", null=0.0)
-    return view.estimates(
-        "intervals", measure, lambda row: row["interval"].replace("bca", "BCa"), **keys
-    )
-
-
-def leading(view: View[Settings]) -> Estimate:
-    return intervals(view, leads=True)[0]
-
-
-def _groups(view: View[Settings]) -> list[Estimate]:
-    """The reference, then the other."""
-    by = str(view.settings.group)
-    return view.estimates("groups", _measure(view), lambda row: named(view, by, row["level"]))
-
-
-def contrast(view: View[Settings]) -> str:
-    reference, other = _groups(view)
-    return f"{other.term} minus {reference.term}"
-
-
-def _beside(own: Estimate, difference: Estimate) -> str:
-    """A group's statistic, rounded as the difference is."""
-    own = in_unit(own)
-    return fmt.with_unit(fmt.point(own.estimate, *in_unit(difference).span[1:]), own.measure.unit)
-
-
-def _reported(view: View[Settings]) -> Table:
-    lead, what = leading(view), quantity(view)
-    columns = {"Statistic": [fmt.capital(what)], "n": [fmt.count(view.n)]}
-    if view.settings.group:
-        del columns["n"]
-        for own, n in zip(_groups(view), view.results["groups"]["n"], strict=True):
-            columns[f"{fmt.capital(own.term)} (n = {n:,})"] = [_beside(own, lead)]
-    note = f"The difference is {contrast(view)}." if view.settings.group else ""
-    return table("estimate", what, columns | column([lead]), [note])
-
-
-def _all_intervals(view: View[Settings]) -> Table:
-    rows, lead = view.results["intervals"], leading(view)
-    found = [own for own in intervals(view) if own.term != "none"]
+def _all_intervals(r: Resampled) -> Table:
+    rows, lead, found = r.view.results["intervals"], r.leading, r.intervals
     names = [fmt.capital(own.term) + " (reported)" * (own.term == lead.term) for own in found]
     shown = in_unit(replace(lead, estimate=rows["bias"].iloc[0]))
     error, bias = (
@@ -153,14 +86,13 @@ def _all_intervals(view: View[Settings]) -> Table:
         "The intervals not reported are for comparison. In small or long-tailed samples they cover "
         "less often than stated, and the normal and basic ones can reach impossible values.",
     ]
-    if failed := view.results.fact(Resampling).failed:
+    if failed := r.facts.failed:
         notes.append(f"The statistic did not exist in {fmt.count(failed, 'resample')}.")
     return table("intervals", "Every interval", {"Interval": names} | column(found), notes)
 
 
-def _methods(view: View[Settings]) -> Iterator[str]:
-    settings, facts, what = view.settings, view.results.fact(Resampling), quantity(view)
-    what = f"difference in the {what} ({contrast(view)})" if settings.group else what
+def _methods(r: Resampled) -> Iterator[str]:
+    view, settings, facts, what = r.view, r.settings, r.facts, fmt.heading(r.subject, r.contrast)
     within = [settings.group if facts.groups_are_strata else None, settings.strata]
     labels = fmt.listing([view.label(by) for by in dict.fromkeys(within) if by])
     yield (
@@ -180,6 +112,6 @@ def _methods(view: View[Settings]) -> Iterator[str]:
         "BCa": "is half a rounding step either side of the value at which the resamples tied",
         "widened": "spans the studentized bootstrap interval (or, where that is unstable, the "
         f"bias-corrected and accelerated one) and {_FORMULAS.get(settings.statistic)}",
-    }.get(leading(view).term)
+    }.get(r.leading.term)
     if how:
         yield f"The {fmt.level_percent(settings.confidence)} confidence interval {how}."

@@ -32,10 +32,7 @@ def cut(values: np.ndarray, bins: int) -> tuple[np.ndarray, list[str], list[str]
 
 def _codes(values: np.ndarray, tops: np.ndarray) -> np.ndarray:
     # With so few bins, a pass for each is quicker than a binary search for each value.
-    codes = np.zeros(len(values), np.int8)
-    for top in tops:
-        codes += values > top
-    return codes
+    return (values > tops[:, None]).sum(axis=0, dtype=np.int8)
 
 
 def _text(value: float) -> str:

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-from twinfer.bayes.prior_spec import Prior
-
 SIMULATIONS = 100_000
 """How many tables Fisher's test draws, where it cannot list them."""
 
@@ -18,8 +16,3 @@ class Layout:
     strata: int
     cuts: dict[str, list[str]]
     unreadable: list[str]
-
-
-@dataclass(frozen=True)
-class RatePriors:
-    by_set: dict[str, Prior]

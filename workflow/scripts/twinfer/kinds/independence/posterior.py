@@ -1,7 +1,5 @@
 """The posterior of the outcome's rate at each level. It is conjugate, so its summary is exact."""
 
-from dataclasses import asdict
-
 import numpy as np
 import pandas as pd
 from scipy.special import betaincinv
@@ -10,10 +8,10 @@ from twinfer.bayes.convergence import diagnose
 from twinfer.bayes.estimates import summarise_draws
 from twinfer.bayes.prior_spec import JEFFREYS
 from twinfer.data import LoadData
-from twinfer.kinds.independence.facts import Layout, RatePriors
+from twinfer.kinds.independence.facts import Layout
 from twinfer.kinds.independence.refusals import MAX_OUTCOMES
 from twinfer.kinds.independence.settings import Settings
-from twinfer.results import Results, as_facts
+from twinfer.results import Results
 from twinfer.stats.seeds import named_stream
 
 # Enough for every outcome at one level, so that there are always some draws.
@@ -28,31 +26,25 @@ _COLUMNS = [
 def sample(
     load: LoadData, settings: Settings, seed: np.random.SeedSequence, classical: Results
 ) -> Results:
-    priors = settings.under_priors(lambda own: own.rate or JEFFREYS)
-    event = classical.fact(Layout).event
-    cells = _terms(classical["cells"], event)
-    tables, draws = [], {}
-    for name, prior in priors.items():
+    event, level = classical.fact(Layout).event, settings.confidence
+    cells, tables, draws = _terms(classical["cells"], event), [], {}
+    two_by_two = cells[cells["feature"].isin(classical["effects"]["feature"])]
+    for name, prior in settings.under_priors(lambda own: own.rate or JEFFREYS).items():
         shapes = cells.assign(
             a=cells["observed"] + prior.concentration,
             b=cells["n"] - cells["observed"] + prior.concentration * (cells["outcomes"] - 1),
         )
-        rates = _rate_draws(shapes, event, named_stream(seed, name))
-        differences = _difference_draws(shapes, rates, classical["effects"]["feature"])
-        sampled = [
-            {"term": f"difference[{feature}]", "feature": feature, "level": "", "outcome": event}
-            | summarise_draws(values, settings.confidence)
-            for feature, values in differences.items()
-        ]
-        draws[name] = rates | {f"difference[{key}]": own for key, own in differences.items()}
-        exact = _exact(shapes, settings.confidence)
-        table = pd.concat([exact, pd.DataFrame(sampled)], ignore_index=True)
-        tables.append(_with_diagnostics(table, draws[name]).assign(prior=name))
-    return Results(
-        tables={"posterior": pd.concat(tables, ignore_index=True)[_COLUMNS]},
-        facts=as_facts(RatePriors(priors)),
-        draws=draws,
-    )
+        draws[name] = drawn = _rate_draws(shapes, event, named_stream(seed, name))
+        differences, known = [], two_by_two[two_by_two["term"].isin(drawn)]
+        for feature, terms in known.groupby("feature", sort=False)["term"]:
+            if len(terms) == 2:
+                term = f"difference[{feature}]"
+                drawn[term] = drawn[terms.iloc[1]] - drawn[terms.iloc[0]]
+                keys = {"term": term, "feature": feature, "level": "", "outcome": event}
+                differences.append(keys | summarise_draws(drawn[term], level))
+        table = pd.concat([_exact(shapes, level), pd.DataFrame(differences)], ignore_index=True)
+        tables.append(_with_diagnostics(table, drawn).assign(prior=name))
+    return Results({"posterior": pd.concat(tables, ignore_index=True)[_COLUMNS]}, draws=draws)
 
 
 def _terms(cells: pd.DataFrame, event: str | None) -> pd.DataFrame:
@@ -90,20 +82,8 @@ def _rate_draws(
     return draws
 
 
-def _difference_draws(
-    shapes: pd.DataFrame, rates: dict[str, np.ndarray], two_by_two: pd.Series
-) -> dict[str, np.ndarray]:
-    """The second level's rate minus the first's, for each 2 × 2 table that was drawn."""
-    drawn = shapes[shapes["term"].isin(rates) & shapes["feature"].isin(two_by_two)]
-    return {
-        str(feature): rates[terms.iloc[1]] - rates[terms.iloc[0]]
-        for feature, terms in drawn.groupby("feature", sort=False)["term"]
-        if len(terms) == 2
-    }
-
-
 def _with_diagnostics(table: pd.DataFrame, draws: dict[str, np.ndarray]) -> pd.DataFrame:
-    found = pd.DataFrame([asdict(diagnose(values)) for values in draws.values()], index=list(draws))
+    found = pd.DataFrame([vars(diagnose(values)) for values in draws.values()], index=list(draws))
     # An extreme prior can make every draw the same, which leaves nothing to diagnose.
     found = found[np.isfinite(found["r_hat"])].reindex(table["term"]).set_axis(table.index)
     return table.assign(**found.assign(mcse=table["mcse"].fillna(found["mcse"])))

@@ -10,6 +10,7 @@ from twinfer import formatting as fmt
 from twinfer.estimates import Estimate
 from twinfer.kinds.independence.facts import SIMULATIONS
 from twinfer.kinds.independence.phrases import MEASURES, Screen, expected_text, p_text
+from twinfer.present.references import CASE_CONTROL
 from twinfer.present.section import Table
 from twinfer.present.tables import column, table
 
@@ -108,7 +109,7 @@ def _effects(screen: Screen, tests: list[Any]) -> Table | None:
         absent = Estimate("", math.nan, measure=measure, level=screen.view.settings.confidence)
         if any(name in own for own in found.values()):
             columns |= column([own.get(name, absent) for own in found.values()])
-    notes = ["Risks mean nothing if rows were chosen by their outcome, as in a case–control study."]
+    notes = [CASE_CONTROL]
     if any(own["odds_ratio"].estimate in (0, math.inf) for own in found.values()):
         notes.append("An empty cell in the counts puts a ratio at 0 or ∞.")
     title = f"{screen.share_with(screen.layout.event or '')}, for features with two levels"

@@ -7,9 +7,10 @@ from typing import Any
 import pandas as pd
 
 from twinfer import formatting as fmt
+from twinfer.bayes.prior_spec import JEFFREYS
 from twinfer.estimates import RISK_DIFFERENCE
 from twinfer.kinds.independence.checks import checks, disagreement
-from twinfer.kinds.independence.facts import SIMULATIONS, RatePriors
+from twinfer.kinds.independence.facts import SIMULATIONS
 from twinfer.kinds.independence.phrases import Screen, p_text
 from twinfer.kinds.independence.settings import Settings
 from twinfer.kinds.independence.tables import tables
@@ -246,7 +247,7 @@ def _methods(screen: Screen) -> Iterator[str]:
             "discovery rate over all features, by the method of Benjamini and Hochberg."
         )
     if view.settings.sampled:
-        priors = view.results.fact(RatePriors).by_set
+        priors = view.settings.under_priors(lambda own: own.rate or JEFFREYS)
         each = [bayes.prior_words(p) + f" (“{n}”)" * (len(priors) > 1) for n, p in priors.items()]
         yield (
             f"The Bayesian model gave the rates at each level independent {fmt.listing(each, 'or')}"

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from twinfer import formatting as fmt
 from twinfer.kinds.two_groups.facts import Shape
 from twinfer.kinds.two_groups.phrases import Means
+from twinfer.present.outliers import at_lines
 from twinfer.present.section import Check
 from twinfer.present.sentences import p_of
 
@@ -48,9 +49,7 @@ def _far_out(c: Means, shape: Shape, fewest: int) -> tuple[bool | None, str]:
     rule = "more than 3 interquartile ranges beyond the quartiles"
     rule += ", by the wider of the two groups' ranges" * (not c.paired)
     if shape.far_out:
-        lines = [str(line) for line in shape.far_out_lines]
-        where = f"line{'s' * (len(lines) > 1)} {fmt.listing(lines)}"
-        where += ", among others" * (shape.far_out * (1 + c.paired) > len(lines) > 10)
+        where = at_lines(shape.far_out_lines) + ", among others" * shape.more_lines
         return False, (
             f"Found {fmt.count(shape.far_out, noun)} {rule} ({where}). None was removed; removal "
             f"would move the estimate by {shape.pull:.2f} standard errors. Check those entries "

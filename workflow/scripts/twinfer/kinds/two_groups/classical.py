@@ -30,22 +30,20 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
     if is_binary(data, settings):
         return binary.analyse(data, settings)
     samples, level = split(data, settings), settings.confidence
-    found, exactness = (
-        _paired(samples, level) if samples.paired else _unpaired(samples, level, seed)
-    )
+    found, exact = _paired(samples, level) if samples.paired else _unpaired(samples, level, seed)
     leading = found[0]
     found += margin_tests(leading, settings.claims)
     tests = pd.DataFrame([vars(test) | {"test": test.method} for test in found], columns=_COLUMNS)
     if settings.on_ratio_scale:
         tests[["estimate", "lower", "upper"]] = np.exp(tests[["estimate", "lower", "upper"]])
-    unpaired = len(data.frame) - len(samples.reference) - len(samples.other)
+    unpaired = len(data.frame) - sum(map(len, samples.groups))
     return Results(
         tables={
             "tests": tests,
             "groups": _groups(samples, settings),
             "effect_sizes": standardised_differences(samples, leading.estimate, level),
         },
-        facts=as_facts(exactness, describe_shape(samples, leading.std_error)),
+        facts=as_facts(exact, describe_shape(samples, leading.std_error)),
         excluded={"with no partner": unpaired} if unpaired else {},
     )
 
@@ -57,7 +55,7 @@ def _mean(values: np.ndarray, level: float) -> Estimate:
 
 def _paired(samples: Samples, level: float) -> tuple[list[Estimate], Exactness]:
     # 1.3 − 1.1 and 2.4 − 2.2 are a tie, though not in floating point.
-    largest = max(np.abs(values).max() for values in samples.groups.values())
+    largest = max(np.abs(values).max() for values in samples.groups)
     rounded = samples.differences.round(13 - math.ceil(math.log10(largest)))
     wilcoxon, exact = ranks.signed_rank(rounded, level)
     return [replace(_mean(samples.differences, level), method="paired"), wilcoxon], Exactness(exact)
@@ -66,7 +64,7 @@ def _paired(samples: Samples, level: float) -> tuple[list[Estimate], Exactness]:
 def _unpaired(
     samples: Samples, level: float, seed: np.random.SeedSequence
 ) -> tuple[list[Estimate], Exactness]:
-    other, reference = samples.other, samples.reference
+    reference, other = samples.groups
     welch, student = _t_tests(other, reference, level)
     rank, exact = ranks.mann_whitney(other, reference, level)
     permuted, exactness = Estimate("difference", math.nan), Exactness(exact)
@@ -98,7 +96,7 @@ def _groups(samples: Samples, settings: Settings) -> pd.DataFrame:
     """Summaries in the outcome's unit. `estimate` is the mean, or the geometric mean."""
     restore = np.exp if settings.on_ratio_scale else np.asarray
     rows = []
-    for level, values in samples.groups.items():
+    for level, values in zip(samples.levels, samples.groups, strict=True):
         summary, centre = summarise(restore(values)), _mean(values, settings.confidence)
         rows.append([level, *summary[:6], *restore(centre.span)])
     return pd.DataFrame(rows, columns=["level", *Summary._fields[:6], "estimate", "lower", "upper"])

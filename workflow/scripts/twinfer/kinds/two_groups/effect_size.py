@@ -13,14 +13,13 @@ from twinfer.stats.student import critical_value
 
 def standardised_differences(samples: Samples, difference: float, level: float) -> pd.DataFrame:
     """Cohen's d, and Hedges' g, which removes its bias. One interval serves both."""
-    groups = (samples.reference, samples.other)
-    variances = np.array([values.var(ddof=1) for values in groups])
-    df = np.array([len(values) - 1 for values in groups])
+    variances = np.array([values.var(ddof=1) for values in samples.groups])
+    df = np.array([len(values) - 1 for values in samples.groups])
     average = variances.mean()
     relative = variances / average
     d = difference / np.sqrt(average)
     if samples.paired:
-        covariance = np.cov(*groups)[0, 1] / average
+        covariance = np.cov(samples.groups)[0, 1] / average
         noise_of_sd = ((relative**2).sum() + 2 * covariance**2) / (8 * df[0])
         noise_of_difference = samples.differences.var(ddof=1) / average / df[0]
     else:

@@ -20,6 +20,7 @@ class Shape:
     far_out: int
     far_out_lines: list[int]
     """The first few."""
+    more_lines: bool
     pull: float
     """How many standard errors the estimate would move without the far-out values."""
 

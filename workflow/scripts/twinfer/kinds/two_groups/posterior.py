@@ -81,7 +81,7 @@ def _sd(values: np.ndarray, samples: Samples) -> float:
     """A constant group is taken to vary by rounding error, at the finest step in the data."""
     if not is_constant(values):
         return float(values.std(ddof=1))
-    steps = np.diff(np.unique(np.append(samples.reference, samples.other)))
+    steps = np.diff(np.unique(np.concatenate(samples.groups)))
     return float(steps[steps > 1e-9 * steps.max()].min() / math.sqrt(12))
 
 

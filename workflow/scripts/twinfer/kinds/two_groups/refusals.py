@@ -50,7 +50,7 @@ def _require_stated_reference(data: Data, settings: Settings) -> None:
 
 def _require_ordinary_magnitude(samples: Samples, settings: Settings) -> None:
     """Variances must fit in a float."""
-    for values in (samples.reference, samples.other):
+    for values in samples.groups:
         if (largest := np.abs(values).max(initial=0)) and not 1e-100 < largest < 1e100:
             raise UserError(
                 f'The values of "{settings.outcome}" reach {largest:.3g} in size, and must reach '
@@ -60,18 +60,18 @@ def _require_ordinary_magnitude(samples: Samples, settings: Settings) -> None:
 
 
 def _require_spread(samples: Samples, settings: Settings) -> None:
-    if samples.paired and len(samples.other) < 2:
+    if samples.paired and (pairs := len(samples.differences)) < 2:
         raise UserError(
-            f'Column "{settings.pair_by}" gives {count(len(samples.other), "complete pair")}, and '
+            f'Column "{settings.pair_by}" gives {count(pairs, "complete pair")}, and '
             "at least 2 are needed. Check that it has the same value in both rows of a pair.",
             "pair_by",
         )
-    for level, values in samples.groups.items():
+    for level, values in zip(samples.levels, samples.groups, strict=True):
         if len(values) < 2:
             message = f'Group "{level}" has one value, so its spread is unknown. It needs 2.'
             raise UserError(message, "group")
     # Differences that vary by rounding error alone would give an absurdly small p.
-    size = max(settings.on_ratio_scale, *(np.abs(v).max() for v in samples.groups.values()))
+    size = max(settings.on_ratio_scale, *(np.abs(v).max() for v in samples.groups))
     if all(np.ptp(v) <= 8 * np.finfo(float).eps * size for v in samples.independent):
         found = "differs equally in every pair" if samples.paired else "is constant in both groups"
         raise UserError(

@@ -12,27 +12,21 @@ from twinfer.kinds.two_groups.settings import Settings
 
 @dataclass(frozen=True)
 class Samples:
-    """With `paired`, the two arrays are aligned pair by pair."""
+    """Each list has the reference first. With `paired`, the two arrays are aligned pair by pair."""
 
-    levels: tuple[str, str]
-    reference: np.ndarray
-    other: np.ndarray
-    reference_lines: np.ndarray
-    other_lines: np.ndarray
+    levels: list[str]
+    groups: list[np.ndarray]
+    lines: list[np.ndarray]
     paired: bool
 
     @property
     def differences(self) -> np.ndarray:
-        return self.other - self.reference
-
-    @property
-    def groups(self) -> dict[str, np.ndarray]:
-        return dict(zip(self.levels, (self.reference, self.other), strict=True))
+        return self.groups[1] - self.groups[0]
 
     @property
     def independent(self) -> list[np.ndarray]:
         """The samples that each have a mean and an SD: the groups, or the paired differences."""
-        return [self.differences] if self.paired else [self.reference, self.other]
+        return [self.differences] if self.paired else self.groups
 
 
 def is_constant(values: np.ndarray) -> bool:
@@ -51,20 +45,11 @@ def group_rows(data: Data, settings: Settings) -> list[np.ndarray]:
 
 
 def split(data: Data, settings: Settings) -> Samples:
-    frame = data.frame
-    values = frame[settings.outcome].to_numpy()
+    frame, sides = data.frame, group_rows(data, settings)
+    values, lines = frame[settings.outcome].to_numpy(), frame.index.to_numpy()
     values = np.log(values) if settings.on_ratio_scale else values
-    group = frame[settings.group].cat
-    reference, other = group_rows(data, settings)
-    lines = frame.index.to_numpy()
-    return Samples(
-        levels=(group.categories[0], group.categories[1]),
-        reference=values[reference],
-        other=values[other],
-        reference_lines=lines[reference],
-        other_lines=lines[other],
-        paired=settings.pair_by is not None,
-    )
+    levels, paired = frame[settings.group].cat.categories.tolist(), settings.pair_by is not None
+    return Samples(levels, [values[at] for at in sides], [lines[at] for at in sides], paired)
 
 
 def _partners(data: Data, pairs: pd.Series, *groups: np.ndarray) -> np.ndarray:

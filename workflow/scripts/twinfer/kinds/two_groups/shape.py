@@ -5,7 +5,7 @@ import numpy as np
 from twinfer.kinds.two_groups.facts import Shape
 from twinfer.kinds.two_groups.samples import Samples
 
-_KEPT_LINES = 12
+_KEPT_LINES = 8
 
 
 def describe_shape(samples: Samples, std_error: float) -> Shape:
@@ -21,12 +21,13 @@ def describe_shape(samples: Samples, std_error: float) -> Shape:
         moments.append((centred * centred * centred).mean() / len(values) ** 2)
         pulls.append(centred[~far[-1]].mean())
     signs = [1] if samples.paired else [-1, 1]
-    lines = np.union1d(samples.reference_lines[far[0]], samples.other_lines[far[-1]])
+    lines = np.union1d(samples.lines[0][far[0]], samples.lines[1][far[-1]])
     return Shape(
         skewness=float(np.dot(signs, moments)),
-        all_positive=bool(min(samples.reference.min(), samples.other.min()) > 0),
+        all_positive=all(values.min() > 0 for values in samples.groups),
         quartiles_meet=not spans.all(),
         far_out=int(sum(map(np.sum, far))),
         far_out_lines=lines[:_KEPT_LINES].tolist(),
+        more_lines=len(lines) > _KEPT_LINES,
         pull=abs(float(np.dot(signs, pulls))),
     )

@@ -112,7 +112,7 @@ def _methods(c: Means) -> Iterator[str]:
     beside.append(f"the {rank} ({how}; Hodges–Lehmann estimate)")
     if exact.arrangements:
         drawn = ("all {}" if exact.permutation else "{} random").format(f"{exact.arrangements:,}")
-        beside.append(f"a permutation test of Welch's statistic ({drawn} arrangements)")
+        beside.append(f"a permutation test of Welch's t ({drawn} arrangements; Janssen 1997)")
     yield f"Sensitivity to the method was examined with {fmt.listing(beside)}."
     yield from (verdict.method() for verdict in c.verdicts)
     if c.settings.sampled:

@@ -7,7 +7,7 @@ from twinfer import formatting as fmt
 from twinfer.kinds.two_groups.phrases import Risks
 from twinfer.kinds.two_groups.settings import Settings
 from twinfer.present.compose import compose
-from twinfer.present.references import KOOPMAN, NEWCOMBE, RISK_INTERVALS
+from twinfer.present.references import CASE_CONTROL, KOOPMAN, NEWCOMBE, RISK_INTERVALS
 from twinfer.present.section import Check, Section, Table
 from twinfer.present.sentences import comparison, named_quote, p_of, posterior_sentence, quote
 from twinfer.present.tables import column, p_cell, side_by_side, table
@@ -18,6 +18,7 @@ _PAIRED_INTERVALS = (
     "ratios those of Bonett and Price; their odds ratio is of the discordant pairs, with exact "
     "limits."
 )
+_UNSETTLED = "These data do not settle which risk is higher; nor do they show that they are equal."
 _PAIRED = (
     "Newcombe RG (1998). Improved confidence intervals for the difference between binomial "
     "proportions based on paired data. Statistics in Medicine 17, 2635–2650.",
@@ -28,6 +29,7 @@ _PAIRED = (
 
 def write(view: View[Settings]) -> Section:
     r = Risks(view)
+    settled = r.leading.direction or r.settings.claims
     return compose(
         view,
         question=f"Does the risk of {r.outcome} differ between {r.other} and {r.reference}?",
@@ -36,7 +38,7 @@ def write(view: View[Settings]) -> Section:
         further=[_effect(r), *(verdict.answer() for verdict in r.verdicts)],
         counted=r.counted * r.paired,
         paragraphs=[
-            " ".join(_other_measures(r)),
+            " ".join([*_other_measures(r), _UNSETTLED * (not settled)]).strip(),
             *(verdict.explanation() for verdict in r.verdicts),
             _bayesian(r),
         ],
@@ -66,6 +68,9 @@ def _effect(r: Risks) -> str:
 
 
 def _other_measures(r: Risks) -> Iterator[str]:
+    """Odds ratios are asked for in case–control studies, where these would be artefacts."""
+    if r.key == "odds_ratio":
+        return
     rest = [e for e in r.effects.values() if e is not r.leading and not math.isnan(e.estimate)]
     if rest:
         each = [f"the {found.measure.name} was {quote(found)}" for found in rest]
@@ -82,8 +87,6 @@ def _other_measures(r: Risks) -> Iterator[str]:
             f"The number needed to treat for one event {seen} was {_whole(needed['estimate'])} "
             f"({fmt.level_percent(difference.level)} CI {_whole(needed['lower'])} to {far})."
         )
-    if not (r.leading.direction or r.settings.claims):
-        yield "These data do not settle which risk is higher; nor do they show that they are equal."
 
 
 def _whole(people: float) -> str:
@@ -104,7 +107,8 @@ def _risks(r: Risks) -> Table:
         fmt.capital(r.view.label(r.settings.group)): [*map(fmt.capital, r.levels[::-1])],
         "Events/n (%)": [r.observed(side, "/") for side in (1, 0)],
     }
-    for name in dict.fromkeys([r.key, "risk_difference", "risk_ratio"]):
+    beside = [] if r.key == "odds_ratio" else ["risk_difference", "risk_ratio"]
+    for name in dict.fromkeys([r.key, *beside]):
         own = column([r.effects[name]], p=False)
         columns |= {heading: [*cell, "Reference"] for heading, cell in own.items()}
     columns["p"] = [p_cell(r.leading), ""]
@@ -117,7 +121,7 @@ def _effects(r: Risks) -> Table:
     for key, own in r.effects.items():
         found += [own, *r.view.posteriors(key, own.measure, own.term)]
     title = f"{r.outcome}: {r.other} against {r.reference}, by every measure"
-    return table("effects", title, side_by_side(found, "Measure", p=False))
+    return table("effects", title, side_by_side(found, "Measure", p=False), [CASE_CONTROL])
 
 
 def _tests(r: Risks) -> Table:
