@@ -1,4 +1,4 @@
-"""Mixed models beside lmerTest, mmrm and rstanarm, and the memory of 100,000 subjects."""
+"""Mixed models beside lmerTest, mmrm and rstanarm, and the time and memory of the largest."""
 
 import tempfile
 from collections.abc import Iterator
@@ -88,13 +88,13 @@ def _draws(kind: str, formula: str, table: pd.DataFrame, name: str) -> Compariso
 
 def _memory() -> Iterator[Comparison]:
     table = _table(100_000, 5)
-    planned = table.assign(time=table["time"].round())
     for name, own, given in (
-        ("MMRM and its posterior", table, VISITS),
-        ("random slopes and their posterior, at shared times", planned, {"formula": SLOPES}),
-        ("random slopes, at each subject's own times", table, {"formula": SLOPES, "bayes": False}),
+        ("MMRM", table, VISITS),
+        ("MMRM", _table(300, 15, missing=0.03), VISITS),
+        ("random slopes at each subject's own times", table, {"formula": SLOPES}),
     ):
         with study(own, {"model": {"kind": "linear_model", **given}}) as folder:
             done = from_nothing(["twinfer", "run", folder, "tables"], folder)
-        work = f"From CSV to {name}, 100,000 subjects by 5 visits"
+        size = f"{own['id'].nunique():,} subjects by {own['visit'].nunique()} visits"
+        work = f"From CSV to the posterior: {name}, {size}"
         yield Comparison(work, "", done.seconds, None, peak_mb=done.peak_mb)

@@ -14,6 +14,7 @@ from twinfer.regression.families.binomial import Binomial
 from twinfer.regression.families.count import Count
 from twinfer.regression.families.mixed.intercept import RandomIntercept
 from twinfer.regression.families.mixed.normal import Mixed
+from twinfer.stats.student import two_sided_p
 
 SAMPLES = 500
 SITES = np.repeat(range(8), [12, 40, 20, 30, 60, 15, 25, 35])
@@ -42,7 +43,8 @@ def clusters(kind: str, rng: np.random.Generator) -> Iterator[bool]:
 
 
 def dropout(pull: float, level: float, rng: np.random.Generator) -> list[float]:
-    """Of the last visit's mean and difference; the share missing there, and the share warned of.
+    """Of the last visit's mean and difference, and of that mean with its error widened; the share
+    missing there, and the share warned of.
 
     The log odds of leaving rise by `pull` for each SD of the outcome last seen.
     """
@@ -53,8 +55,10 @@ def dropout(pull: float, level: float, rng: np.random.Generator) -> list[float]:
         who, visit = np.nonzero(np.cumprod(np.c_[np.ones(100), stays], axis=1))
         basis = _basis("y ~ 0 + visit + visit:arm", id=who, visit=visit, arm=arm[who])
         fit = Mixed(y[who, visit], repeated=Repeated(visit="visit", subject="id")).fit(basis, 0.95)
-        covered = fit.estimates(rows)["p_value"] > 0.05
-        found.append([*covered, 1 - np.sum(visit == 3) / 100, fit.widening(rows) > 1.2])
+        table, change = fit.estimates(rows), rows[:1] - np.eye(8)[:1]
+        widened = two_sided_p(table["statistic"][0] / fit.widening(rows[:1]), table["df"][0])
+        covered = np.append(table["p_value"], widened) > 0.05
+        found.append([*covered, 1 - np.sum(visit == 3) / 100, fit.widening(change) > 1.2])
     return np.mean(found, axis=0).round(3).tolist()
 
 
@@ -63,5 +67,5 @@ if __name__ == "__main__":
     for kind in ("linear", "logistic", "count"):
         covered = list(clusters(kind, rng))
         print(f"8 clusters, {kind}: {np.mean(covered):.3f} of {len(covered)}", flush=True)
-    for pull, level in ((0, -2.05), (1, -2.25), (3, -2)):
+    for pull, level in ((0, -2.05), (1, -2.25), (3, -2), (6, -1)):
         print(f"Dropout with pull {pull}: {dropout(pull, level, rng)}", flush=True)

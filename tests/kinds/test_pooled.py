@@ -235,6 +235,15 @@ def test_subgroups_with_gaps_of_their_own_are_pooled_over_the_rows_that_have_the
     assert results["subgroups"]["p_interaction"].notna().all()
 
 
+def test_a_complete_case_estimate_says_when_it_is_firths():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"arm": ["a", "b"] * 40, "x": rng.normal(size=80)})
+    frame["y"] = 1 * (rng.random(80) < 0.3)
+    frame.loc[(frame["arm"] == "b") & (frame["y"] == 1), "x"] = np.nan
+    found = section("y ~ arm + x", frame, "logistic_model", impute=5, focus="arm")
+    assert "with complete data, Firth's odds ratio" in found.answer
+
+
 def test_the_report_counts_what_was_imputed():
     written = section("y_gaps ~ b + x_gaps", impute=10, focus="b", cluster="site")
     complete = len(TABLE.dropna(subset=["y_gaps", "x_gaps"]))

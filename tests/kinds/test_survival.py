@@ -1,6 +1,7 @@
 """Times to an event, against R, the likelihood written out, quadrature and simulation."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -173,6 +174,13 @@ def test_a_large_table_keeps_the_skewed_posterior_of_a_rare_level(monkeypatch):
     assert len(made) == 1 and made[0]
     for column, allowed in (("estimate", 0.05), ("lower", 0.15), ("upper", 0.12)):
         assert (abs(quick[column] - exact[column]) < allowed * exact["sd"]).all()
+
+
+@pytest.mark.parametrize(("time", "unit"), [("days / 365.25", " years"), ("days / 2", "")])
+def test_a_time_keeps_a_unit_where_the_divisor_gives_one(time, unit):
+    frame = pd.DataFrame({"days": 365.25 * np.arange(1, 10), "status": [1, 0, 1] * 3})
+    found = section(frame, f"Surv({time}, status) ~ 1")
+    assert re.search(rf"follow-up was [\d.,]+{unit}\.", found.answer)
 
 
 def test_subgroups_may_be_the_strata():

@@ -52,8 +52,7 @@ def clustered_targets(fit: Any, settings: ModelSettings, classical: Results) -> 
             centres = priors.functionals @ fit.point
         else:
             priors, centres = coefficient_priors(fit, given)
-        functionals = priors.functionals @ root
-        own = Excursions.of(priors.priors, functionals, centres)
+        own = Excursions.of(priors.priors, priors.functionals @ root, centres)
         normal = NormalPriors(df, default_sd_prior(1), own.rows, own.gaps)
         density = StudentPriors(normal, own.freedom) if len(own.freedom) else normal
 
@@ -83,9 +82,8 @@ def sample_pooled(
             if posteriors[name].converged:
                 break
         require_convergence(name, posteriors[name])
-    return summarise(
-        {name: own.model.priors for name, own in sets[0].items()}, posteriors, confidence
-    )
+    priors = {name: own.model.priors for name, own in sets[0].items()}
+    return summarise(priors, posteriors, confidence)
 
 
 def _mixture(targets: list[Target], seed: np.random.SeedSequence, effort: float) -> Posterior:
@@ -104,8 +102,6 @@ def _mixture(targets: list[Target], seed: np.random.SeedSequence, effort: float)
     for term in parts[0]:
         own = [part[term][:, at] for part, at in zip(parts, kept, strict=True)]
         draws[term] = np.hstack(own)
-        firsts, seconds = zip(
-            *(np.hsplit(values - values.mean(), 2) for values in own), strict=True
-        )
-        diagnostics[term] = diagnose(np.hstack([*firsts, *seconds]))
+        halves = np.array([np.hsplit(values - values.mean(), 2) for values in own])
+        diagnostics[term] = diagnose(np.hstack([*halves[:, 0], *halves[:, 1]]))
     return Posterior(draws, diagnostics, REPORTED, math.nan)

@@ -22,6 +22,13 @@ _NO = ("0", "no", "false")
 _NAMES_NO_EVENT = re.compile(r".*(stat|cens|cnsr|event|delta|outcome|fail|ind(ic|$)|_).*|.{0,3}\d*")
 _DEATH = re.compile(r"deaths?|dead|died|deceased|mortality")
 _UNIT = re.compile(r"(?<![a-z])(minute|hour|day|week|month|year)s?(?![a-z])")
+_LONGER = {
+    ("day", "7"): "weeks",
+    ("day", "30"): "months",
+    ("day", "365"): "years",
+    ("week", "52"): "years",
+    ("month", "12"): "years",
+}
 
 
 class Course:
@@ -37,10 +44,11 @@ class Course:
         self.rivals = self.status(self.statuses.competing)
         self.strata = fmt.listing([view.label(column) for column in self.formula.strata])
         time = self.formula.times[-1]
-        in_heading = _UNIT.search(fold(time.column or ""))
-        self.unit = view.unit(time.column or "") or (f"{in_heading[1]}s" if in_heading else "")
+        in_heading = _UNIT.search(fold(time.columns[0]))
+        unit = view.unit(time.columns[0]) or (f"{in_heading[1]}s" if in_heading else "")
+        self.unit = unit if time.column else _divided(unit, time.name)
         label = view.label(time.columns[0])
-        if label == time.columns[0]:
+        if label == time.columns[0] or not time.column:
             label = "age" if "age" in re.split("[^a-z]", fold(label)) else "time"
         self.time_axis = fmt.heading(label, self.unit)
         self.median, self.mean = f"median time to {self.event}", f"time free of {self.event}"
@@ -106,6 +114,12 @@ class Course:
         name = f"{'stratified ' * bool(self.strata)}{'cause-specific ' * self.competes}log-rank"
         tests = (p_of(Estimate.of(row)) for row in self.results.records("tests"))
         return "".join(f"{name} {p}" for p in tests if p)
+
+
+def _divided(unit: str, expression: str) -> str:
+    """`years`, for days in `time/365.25`. Any other expression has no unit that is known."""
+    divisor = re.fullmatch(r"(?:I\()?(?:`[^`]*`|[\w.]+) ?/ ?(\d+)(?:\.\d*)?\)?", expression)
+    return _LONGER.get((unit.removesuffix("s"), divisor[1] if divisor else ""), "")
 
 
 def durations(*values: float) -> list[str]:

@@ -1,6 +1,7 @@
 """The section of a model with random terms, or with visits repeated."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -37,7 +38,6 @@ def mixed_section(
         "tests are Wald's, with between–within degrees of freedom.",
     ),
     paragraphs: Iterable[str] = (),
-    tables: Iterable[Table | None] = (),
     checks: Iterable[Check | None] = (),
     references: Iterable[str] = (_QUADRATURE,),
     part: Part | None = None,
@@ -62,7 +62,7 @@ def mixed_section(
         ],
         conventions=conventions,
         paragraphs=[spread * bool(model.predictors), *paragraphs],
-        tables=[_variances(model), _correlations(model), *tables],
+        tables=[_variances(model), _correlations(model)],
         checks=[*_checks(model, varying), *checks],
         references=references,
         part=part,
@@ -74,6 +74,12 @@ def mixed_section(
         for own in section.tables
     ]
     return replace(section, tables=noted)
+
+
+def member(model: ModelView, column: str) -> str:
+    """`mouse`, for one of its levels; but `subject` where its name is no word, as `PID` is not."""
+    label = model.view.label(column)
+    return label.lower() if re.fullmatch("[A-Za-z][a-z]{2,}( [a-z]{3,})*", label) else "subject"
 
 
 def _random_terms(model: ModelView, varying: Varying) -> str:
@@ -89,25 +95,21 @@ def _random_terms(model: ModelView, varying: Varying) -> str:
         [subject], visit = varying.sizes, model.settings.repeated.visit
         return (
             f"The covariance between the {len(varying.visits)} levels of {model.view.label(visit)} "
-            f"within each {model.view.label(subject)} was unstructured."
+            f"within each {member(model, subject)} was unstructured."
         )
     return f"The model had {fmt.listing([words(own) for own in model.settings.random])}."
 
 
 def sds(model: ModelView) -> list[Estimate]:
-    measure = Measure("SD", null=None)
-    found = model.view.estimates(
-        "variances", measure, lambda row: spread_label(row["group"], row["term"], model.view)
-    )
-    unit, slopes = "" if model.base else model.measure.unit, model.structure.steps
-    per = {
-        v.name: short_step(v, model.view, 1) for v in model.formula.variables if v.name in slopes
-    }
-    units = [
-        f"{unit} {per.get(term, '')}".strip() * bool(unit)
-        for term in model.results["variances"]["term"]
-    ]
-    return [replace(e, measure=replace(measure, unit=u)) for e, u in zip(found, units, strict=True)]
+    view, unit = model.view, "" if model.base else model.measure.unit
+    slopes = model.structure.steps
+    per = {v.name: short_step(v, view, 1) for v in model.formula.variables if v.name in slopes}
+    found = []
+    for row in model.results.records("variances"):
+        own = Measure("SD", null=None, unit=unit and f"{unit} {per.get(row['term'], '')}".strip())
+        label = spread_label(row["group"], row["term"], view)
+        found.append(Estimate.of(row, label, measure=own, level=view.settings.confidence))
+    return found
 
 
 def _spread(model: ModelView) -> str:
@@ -117,26 +119,22 @@ def _spread(model: ModelView) -> str:
         low, high = (shown[at] for at in (rows["estimate"].argmin(), rows["estimate"].argmax()))
         ends = model.results["correlations"]["estimate"].agg(["min", "max"])
         between = " to ".join(dict.fromkeys(fmt.number(end, 0.1) for end in ends))
-        text = f"residual SD ran from {low} to {high}, and the visits' correlation was {between}"
+        text = f"the residual SD was {low} to {high}, and the visits' correlation {between}"
     else:
-        text = fmt.listing(
-            [f"the {e.term} was {size}" for e, size in zip(sds(model), shown, strict=True)]
-        ).removeprefix("the ")
-    text = (
-        f"On the scale of the {model.predictor.removeprefix('mean ')}, the {text}."
-        if model.base
-        else f"The {text}."
-    )
+        each = [f"the {e.term} was {size}" for e, size in zip(sds(model), shown, strict=True)]
+        text = fmt.listing(each)
+    scale = f"on the scale of the {model.predictor.removeprefix('mean ')}, " * bool(model.base)
+    text = fmt.capital(f"{scale}{text}.")
     if "intraclass" not in model.results.tables:
         return text
     shares = view.estimates("intraclass", _INTRACLASS, lambda r: group_label(r["group"], view))
-    each = fmt.listing([f"{quote(e)} for {e.term}" for e in shares])
+    each = [f"{quote(e)} for {e.term}" for e in shares]
     left = "unexplained " * bool(model.predictors)
     how = " on the latent scale" * bool(model.base and RESIDUAL not in set(rows["group"]))
     how += " in an average observation" * any(own.terms for own in model.settings.random)
     return (
         f"{text} The intraclass correlation, which is the share of the {left}variance that lay "
-        f"between levels{how}, was {each}."
+        f"between levels{how}, was {fmt.listing(each)}."
     )
 
 

@@ -15,7 +15,7 @@ from twinfer.plotting.points import thinned
 from twinfer.plotting.scatter import Curve, draw_curves, draw_estimates
 from twinfer.present.forest import forest
 from twinfer.present.levels import named
-from twinfer.present.model.mixed import sds
+from twinfer.present.model.mixed import member, sds
 from twinfer.stats.codes import codes_of
 
 _MOST_SUBJECTS = 200
@@ -112,7 +112,7 @@ class _Courses:
                 draw_curves(axes, [Curve(x, *spans.T)], grey=True)
             title = named(self.view, shown.by, name) if shown.by else ""
             label_axes(axes, self.view.axis_label(shown.along), self.label, title)
-        who = " within ".join(self.view.label(name) for name in reversed(shown.subject))
+        who = " within ".join(member(self.model, name) for name in reversed(shown.subject))
         replicated = frame.duplicated([*shown.subject, shown.along, *filter(None, [shown.by])])
         through = ", through its means" * bool(replicated.any())
         caption = f"Each thin line is one {who}{through}. In black are {self.means}."

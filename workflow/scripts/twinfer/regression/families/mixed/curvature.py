@@ -56,8 +56,9 @@ def minimise(
     where a standard deviation is 0. `slopes` gives the gradients, in place of differences.
     """
 
-    # The gradient falls from about `size` to the tolerance, at a steady rate in its logarithm.
-    tolerance = 2e-4 * size**0.5
+    # The second part is where a deviance's rounding error hides any further gain.
+    tolerance = 1e-5 * size**0.5 + 3e-7 * size
+    # The gradient falls from about `size` to that, at a steady rate in its logarithm.
     advance = Progress(np.log(size / tolerance), "the fit")
 
     def value(point: np.ndarray) -> float:

@@ -1,13 +1,14 @@
 """What the fits of all mixed models share: their tests, and the limits of their variances."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
 from twinfer.errors import UserError
-from twinfer.regression.basis import NEGLIGIBLE, Basis
+from twinfer.regression.basis import NEGLIGIBLE
 from twinfer.regression.families.gaussian.anova import hypotheses
 from twinfer.regression.families.mixed.curvature import Batched, Minimum, jacobian
 from twinfer.regression.families.mixed.grouping import (
@@ -83,20 +84,26 @@ class MixedFit(Fitted):
         ends = total * df / special.chdtri(df, np.array([[tail], [1 - tail]])) - offset
         return np.c_[np.where(zero, 0, values), *ends.clip(0)]
 
+    def summary(self, **own: float) -> pd.DataFrame:
+        """The table `fit`."""
+        df = self.basis.rank - self.basis.design.formula.intercept
+        return pd.DataFrame([{"n": self.basis.n, "df": df, **own}])
 
-def interval_table(keys: dict[str, list[str]], limits: np.ndarray) -> pd.DataFrame:
-    return pd.DataFrame(keys | dict(zip(("estimate", "lower", "upper"), limits.T, strict=True)))
+    def require_separable(self, own: Grouping) -> None:
+        """A variance between groups needs differences that the other terms do not fit."""
+        if own.size <= self.basis.rank:
+            effect, rows = own.values[:, 0], self.basis.expanded()
+            fitted = np.square([np.bincount(own.codes, effect * x) for x in rows.T]).sum()
+            if fitted > (1 - NEGLIGIBLE) * (effect @ effect):
+                raise UserError(
+                    f'The ordinary terms fit each level of "{own.name}" by itself, which leaves no '
+                    "variation between levels to estimate. If it is in the formula twice, keep "
+                    "one. If each treatment had only one level of it, they cannot be told apart.",
+                    "formula",
+                )
 
 
-def require_separable(basis: Basis, own: Grouping) -> None:
-    """A variance between groups needs differences that the other terms do not fit."""
-    if own.size <= basis.rank:
-        effect, rows = own.values[:, 0], basis.expanded()
-        fitted = sum(np.square(np.bincount(own.codes, effect * column)).sum() for column in rows.T)
-        if fitted > (1 - NEGLIGIBLE) * (effect @ effect):
-            raise UserError(
-                f'The ordinary terms fit each level of "{own.name}" by itself, which leaves no '
-                "variation between levels to estimate. If it is in the formula twice, keep one. "
-                "If each treatment had only one level of it, the two cannot be told apart.",
-                "formula",
-            )
+def interval_table(keys: Sequence[tuple[str, ...]], limits: np.ndarray) -> pd.DataFrame:
+    """A key is a group, with any term."""
+    table = pd.DataFrame(keys, columns=["group", "term"][: len(keys[0])])
+    return table.join(pd.DataFrame(limits, columns=["estimate", "lower", "upper"]))

@@ -22,12 +22,7 @@ from twinfer.regression.families.binomial import Binomial
 from twinfer.regression.families.count import Count
 from twinfer.regression.families.mixed.covariance import in_batches
 from twinfer.regression.families.mixed.curvature import minimise
-from twinfer.regression.families.mixed.fit import (
-    SINGULAR,
-    MixedFit,
-    interval_table,
-    require_separable,
-)
+from twinfer.regression.families.mixed.fit import SINGULAR, MixedFit, interval_table
 from twinfer.regression.families.mixed.grouping import Grouping, Varying
 from twinfer.stats.codes import distinct
 
@@ -135,7 +130,7 @@ class InterceptFit(MixedFit):
         self.groups = Grouping.of(family.random, basis.design.formula, basis.frame)
         self.plain = plain = family.plain.fit(basis, confidence, brief=True)
         if not brief:
-            require_separable(basis, self.groups)
+            self.require_separable(self.groups)
         self._require_finite()
         self.likelihood = Quadrature(family.plain, basis, self.groups.codes)
         # In these units every parameter is about as well known as the others.
@@ -196,19 +191,15 @@ class InterceptFit(MixedFit):
         return float(self.freedom(units).min())
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        basis, y, group = self.basis, self.family.outcome, {"group": [self.groups.name]}
+        basis, group = self.basis, self.groups.name
         limits = self.limits(lambda at: at[:, [basis.rank]] ** 2, self._error)
-        summary = {
-            "n": basis.n,
-            "events": int(y.sum()),
-            "df": basis.rank - basis.design.formula.intercept,
-        }
-        tables = {"variances": interval_table(group | {"term": [INTERCEPT]}, np.sqrt(limits))}
+        summary = self.summary(events=int(self.family.outcome.sum()))
+        tables = {"variances": interval_table([(group, INTERCEPT)], np.sqrt(limits))}
         if isinstance(self.family.plain, Count):
             exposure = self.family.plain.exposure
             summary["exposure"] = basis.n if exposure is None else exposure.sum()
             summary["dispersion"] = self.dispersion * (self.dispersion > NEGLIGIBLE)
         else:
             # On the latent scale, where a row's own error is logistic.
-            tables["intraclass"] = interval_table(group, limits / (limits + math.pi**2 / 3))
-        return super().tables() | tables | {"fit": pd.DataFrame([summary])}
+            tables["intraclass"] = interval_table([(group,)], limits / (limits + math.pi**2 / 3))
+        return super().tables() | tables | {"fit": summary}

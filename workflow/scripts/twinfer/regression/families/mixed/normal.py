@@ -18,12 +18,7 @@ from twinfer.regression.basis import Basis
 from twinfer.regression.families.gaussian.fit import Gaussian
 from twinfer.regression.families.mixed.covariance import Roots, in_batches, integrated
 from twinfer.regression.families.mixed.curvature import Batched, jacobian, minimise
-from twinfer.regression.families.mixed.fit import (
-    SINGULAR,
-    MixedFit,
-    interval_table,
-    require_separable,
-)
+from twinfer.regression.families.mixed.fit import SINGULAR, MixedFit, interval_table
 from twinfer.regression.families.mixed.grouping import RESIDUAL, Grouping, Varying, visit_names
 from twinfer.regression.families.mixed.random_effects import RandomEffects
 from twinfer.regression.families.mixed.visits import Unstructured
@@ -54,6 +49,8 @@ class Restricted(MixedFit):
     """The fit is to the residuals of least squares, in units of their SD, `scale`."""
 
     covariance: RandomEffects | Unstructured
+    effects: list[tuple[str, list[str]]]
+    """For each covariance matrix, the name of its group and those of its rows."""
     advice: str
 
     def __init__(self, family: Mixed, basis: Basis, confidence: float, brief: bool) -> None:
@@ -74,18 +71,10 @@ class Restricted(MixedFit):
         self.top, [form] = top, self._forms(top.point[None])[1]
         self.root = np.linalg.inv(np.linalg.cholesky(form[:-1, :-1])).T * self.scale
         self.point = plain.point + self.root @ (form[-1, :-1] @ self.root) / self.scale
-        self.sigma = float(np.sqrt(self.total_variance()))
 
     @abstractmethod
     def prepare(self, columns: np.ndarray, brief: bool) -> None:
-        """Set `covariance`."""
-
-    @abstractmethod
-    def total_variance(self) -> float: ...
-
-    @abstractmethod
-    def effects(self) -> list[tuple[str, list[str]]]:
-        """For each covariance matrix, the name of its group and those of its rows."""
+        """Set `covariance` and `effects`."""
 
     @abstractmethod
     def matrices(self, sigma: np.ndarray, roots: Roots) -> list[np.ndarray]:
@@ -145,37 +134,32 @@ class Restricted(MixedFit):
         mean = np.mean(each / (each - 2))
         return float(2 * mean / (mean - 1))
 
-    def tables(self) -> dict[str, pd.DataFrame]:
-        basis, matrices = self.basis, self.at(self.top.point[None])
-        pairs = [
-            (group, names[a], names[b], own[a, b] / (np.sqrt(own[a, a] * own[b, b]) or np.nan))
-            for (group, names), [own] in zip(self.effects(), matrices, strict=True)
-            for a, b in combinations(range(len(names)), 2)
-        ]
-        keys = {
-            "group": [group for group, names in self.effects() for _ in names],
-            "term": [name for _, names in self.effects() for name in names],
-        }
-        constant = self.df * np.log(2 * np.pi * self.scale**2)
-        units = -2 * np.log(np.abs(basis.inverse.diagonal())).sum()
-        summary = {
-            "n": basis.n,
-            "sigma": self.sigma,
-            "df": basis.rank - basis.design.formula.intercept,
-            "df_residual": self.df,
-            "reml_criterion": self.top.deviance + constant + units,
-        }
-        return super().tables() | {
-            "variances": interval_table(keys, self._sd_limits()),
-            "correlations": pd.DataFrame(pairs, columns=["group", "term", "other", "estimate"]),
-            "fit": pd.DataFrame([summary]),
-        }
+    def spreads(self, sigma: np.ndarray, roots: Roots) -> dict[tuple[str, ...], np.ndarray]:
+        """SDs by group and effect, and correlations by group and two effects, at each point."""
+        found: dict[tuple[str, ...], np.ndarray] = {}
+        for (group, names), own in zip(self.effects, self.matrices(sigma, roots), strict=True):
+            sds = np.sqrt(own.diagonal(axis1=1, axis2=2)).T
+            found |= {(group, name): sd for name, sd in zip(names, sds, strict=True)}
+            sds = np.where(sds, sds, np.nan)
+            for a, b in combinations(range(len(names)), 2):
+                found[group, names[a], names[b]] = own[:, a, b] / sds[a] / sds[b]
+        return found
 
-    def at(self, points: np.ndarray) -> list[np.ndarray]:
-        return self.matrices(*self.covariance.parts(points))
+    def tables(self) -> dict[str, pd.DataFrame]:
+        spreads = self.spreads(*self.covariance.parts(self.top.point[None]))
+        pairs = [(*key, value) for key, [value] in spreads.items() if len(key) == 3]
+        constant = self.df * np.log(2 * np.pi * self.scale**2)
+        units = -2 * np.log(np.abs(self.basis.inverse.diagonal())).sum()
+        criterion = self.top.deviance + constant + units
+        return super().tables() | {
+            "variances": interval_table([k for k in spreads if len(k) == 2], self._sd_limits()),
+            "correlations": pd.DataFrame(pairs, columns=["group", "term", "other", "estimate"]),
+            "fit": self.summary(sigma=self.sigma, df_residual=self.df, reml_criterion=criterion),
+        }
 
     def _variances(self, points: np.ndarray) -> np.ndarray:
-        return np.hstack([own.diagonal(axis1=1, axis2=2) for own in self.at(points)])
+        matrices = self.matrices(*self.covariance.parts(points))
+        return np.hstack([own.diagonal(axis1=1, axis2=2) for own in matrices])
 
 
 class AtVisits(Restricted):
@@ -191,15 +175,14 @@ class AtVisits(Restricted):
         self.covariance = Unstructured(columns, subjects, self.visits)
         sizes = {repeated.subject: int(subjects.max()) + 1}
         self.varying = Varying(sizes, [], visit_names(frame, repeated))
-
-    def effects(self) -> list[tuple[str, list[str]]]:
-        return [(RESIDUAL, self.varying.visits)]
+        self.effects = [(RESIDUAL, self.varying.visits)]
 
     def matrices(self, sigma: np.ndarray, roots: Roots) -> list[np.ndarray]:
         return [roots[0] @ roots[0].mT * self.scale**2]
 
-    def total_variance(self) -> float:
-        return self._variances(self.top.point[None]).mean()
+    @cached_property
+    def sigma(self) -> float:  # type: ignore[override]
+        return np.sqrt(self._variances(self.top.point[None]).mean())
 
     def residuals(self) -> tuple[np.ndarray, np.ndarray]:
         sds = np.sqrt(self._variances(self.top.point[None])[0])
@@ -219,8 +202,9 @@ class WithEffects(Restricted):
         formula, frame = self.basis.design.formula, self.basis.frame
         self.groupings = [Grouping.of(term, formula, frame) for term in self.family.random]
         for own in () if brief else self.groupings:
-            require_separable(self.basis, own)
+            self.require_separable(own)
         self.covariance = RandomEffects(columns, self.groupings)
+        self.effects = [*((own.name, own.effects) for own in self.groupings), (RESIDUAL, [""])]
 
     @cached_property
     def varying(self) -> Varying:  # type: ignore[override]
@@ -229,23 +213,21 @@ class WithEffects(Restricted):
         singular = [g.name for g, sd in zip(self.groupings, least, strict=True) if sd < SINGULAR]
         return Varying({g.name: g.size for g in self.groupings}, list(dict.fromkeys(singular)), [])
 
-    def effects(self) -> list[tuple[str, list[str]]]:
-        return [*((own.name, own.effects) for own in self.groupings), (RESIDUAL, [""])]
-
     def matrices(self, sigma: np.ndarray, roots: Roots) -> list[np.ndarray]:
         sds = self.scale * sigma[:, None, None]
         raw = [sds * axes @ root for axes, root in zip(self.covariance.axes, roots, strict=True)]
         return [*(own @ own.mT for own in raw), sds**2]
 
-    def _added(self, points: np.ndarray) -> np.ndarray:
-        """What each grouping adds to the variance of an average row, as a multiple of σ²."""
-        roots, names = self.covariance.parts(points)[1], [own.name for own in self.groupings]
+    def _sources(self, points: np.ndarray) -> np.ndarray:
+        """What each grouping, and then the residual, adds to the variance of an average row."""
+        (sigma, roots), names = self.covariance.parts(points), [own.name for own in self.groupings]
         each = np.array([np.square(root).sum(axis=(1, 2)) for root in roots]).T
-        return each @ np.equal.outer(names, list(dict.fromkeys(names)))
+        added = each @ np.equal.outer(names, list(dict.fromkeys(names)))
+        return np.c_[added, np.ones(len(added))] * np.square(self.scale * sigma[:, None])
 
-    def total_variance(self) -> float:
-        point = self.top.point[None]
-        return self._variances(point)[0, -1] * (1 + self._added(point).sum())
+    @cached_property
+    def sigma(self) -> float:  # type: ignore[override]
+        return np.sqrt(self._sources(self.top.point[None]).sum())
 
     def residuals(self) -> tuple[np.ndarray, np.ndarray]:
         left = self.plain.response - self.basis.predict(self.point)
@@ -273,7 +255,7 @@ class WithEffects(Restricted):
         most = [*(own.size * len(own.effects) - 1 for own in groups), self.df]
         df = 2 / np.maximum(np.square(spread / squares), np.divide(2, most))
         values, tail = variances(self.top.point[None]), (1 - self.confidence) / 2
-        pivots = shown(np.linalg.solve(shares, squares[:, None] / _chi_squares(df)).T.clip(0))
+        pivots = shown((squares / _chi_squares(df).T @ np.linalg.pinv(shares).T).clip(0))
         found = np.c_[shown(values)[0], *np.quantile(pivots, [tail, 1 - tail], axis=0)]
         found[:-1][values[0, :-1] < SINGULAR**2 * errors * values[0, -1]] = 0, np.nan, np.nan
         return found
@@ -286,18 +268,15 @@ class WithEffects(Restricted):
         return self._limits(self._variances, groups, alike, np.concatenate(errors), np.sqrt)
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        def variances(points: np.ndarray) -> np.ndarray:
-            multiples = np.c_[self._added(points), np.ones(len(points))]
-            return multiples * self._variances(points)[:, -1:]
-
-        def shares(variances: np.ndarray) -> np.ndarray:
-            return variances / variances.sum(axis=1, keepdims=True)
-
         named: dict[str, Grouping] = {}
         for own in self.groupings:
             earlier = named[own.name].effects if own.name in named else []
             named[own.name] = replace(own, effects=earlier + own.effects)
         groups = list(named.values())
         errors = np.array([len(own.effects) * own.size / self.basis.n for own in groups])
-        limits = self._limits(variances, groups, np.ones(1), errors, shares)[:-1]
-        return super().tables() | {"intraclass": interval_table({"group": list(named)}, limits)}
+        limits = self._limits(self._sources, groups, np.ones(1), errors, _shares)[:-1]
+        return super().tables() | {"intraclass": interval_table([(n,) for n in named], limits)}
+
+
+def _shares(variances: np.ndarray) -> np.ndarray:
+    return variances / variances.sum(axis=1, keepdims=True)

@@ -1,7 +1,6 @@
 """The posteriors of mixed models. The random effects are integrated out, and never sampled."""
 
 from collections.abc import Callable
-from itertools import combinations
 
 import numpy as np
 from scipy import linalg
@@ -36,6 +35,7 @@ from twinfer.regression.weak_priors import PriorSet
 
 MOST_CROSSED = 600
 _INTERCEPT_SD = Prior("student_t", (3, 0, 2.5))
+_FEWER_NODES = (3, 5, 7, 9, 12, 16)
 # An error in the log likelihood that varies by less than this moves no summary visibly.
 _QUADRATURE_ERROR = 0.03
 
@@ -101,16 +101,12 @@ def _with_effects(fit: WithEffects, sigma: Prior, given: Prior | None, spread: f
         np.fill_diagonal(values, np.log(np.linalg.norm(factor, axis=1)) + fit.top.point[0])
         starts.append(values[np.tril_indices(len(root))])
     slopes = any(own.effects != [INTERCEPT] for own in fit.groupings)
-    on = "the SD of each random effect" + ", made uncorrelated in the design with unit SD" * (
-        slopes and not given
-    )
-    described: dict[str, Prior | str] = {"the residual SD": sigma, on: sd}
-    correlated = any(len(turn) > 1 for turn in turns)
-    return (
-        parts,
-        np.concatenate(starts),
-        described | ({"their correlations": "LKJ(1)"} if correlated else {}),
-    )
+    made = ", made uncorrelated in the design with unit SD" * (slopes and not given)
+    described: dict[str, Prior | str] = {"the residual SD": sigma}
+    described[f"the SD of each random effect{made}"] = sd
+    if any(len(turn) > 1 for turn in turns):
+        described["their correlations"] = "LKJ(1)"
+    return parts, np.concatenate(starts), described
 
 
 def _linear(fit: Restricted, priors: NormalMixedPriors, name: str) -> Model:
@@ -133,7 +129,6 @@ def _linear(fit: Restricted, priors: NormalMixedPriors, name: str) -> Model:
     # The forms' outcome is a residual from least squares, as these gaps are.
     rows, freedom = np.c_[own.rows, own.gaps], own.freedom
     heavy, light = rows[: len(freedom)], rows[len(freedom) :]
-
     covariance, size = fit.covariance, len(start)
 
     def exact(points: np.ndarray) -> np.ndarray:
@@ -161,7 +156,11 @@ def _linear(fit: Restricted, priors: NormalMixedPriors, name: str) -> Model:
 
         moves = fit.scale * basis.functionals @ in_batches(shifts, covariance.width**2, points).T
         found = dict(zip(basis.names, estimates[:, None] + moves, strict=True))
-        return found | _spreads(fit, *parts(points[:, :size])[:2])
+        for key, values in fit.spreads(*parts(points[:, :size])[:2]).items():
+            # Correlations between visits are too many to report.
+            if key[0] != RESIDUAL or len(key) == 2:
+                found[spread_name(*key)] = values
+        return found
 
     def entries(points: np.ndarray) -> np.ndarray:
         """In these the likelihood is smooth, even where an SD is near 0."""
@@ -191,25 +190,14 @@ def _nearer(log_density: Batched, starts: np.ndarray, root: np.ndarray) -> np.nd
     return climb(log_density, starts, derivatives)[0]
 
 
-def _spreads(fit: Restricted, sigma: np.ndarray, roots: Roots) -> Draws:
-    found: Draws = {}
-    for (group, names), own in zip(fit.effects(), fit.matrices(sigma, roots), strict=True):
-        sds = np.sqrt(own.diagonal(axis1=1, axis2=2)).T
-        found |= {spread_name(group, name): sd for name, sd in zip(names, sds, strict=True)}
-        for a, b in combinations(range(len(names)), 2) if group != RESIDUAL else ():
-            found[spread_name(group, names[a], names[b])] = own[:, a, b] / sds[a] / sds[b]
-    return found
-
-
 def _general(fit: InterceptFit, priors: MixedPriors) -> Model:
     """Events or counts. After the coefficients come the logs of the SD and of any dispersion."""
     basis, rank, chosen = fit.basis, fit.basis.rank, PriorSet.of(fit.plain.model, priors)
     scales = {spread_name(fit.groups.name, INTERCEPT): priors.sd or _INTERCEPT_SD}
+    described = {"the SD of the random intercept": priors.sd or _INTERCEPT_SD}
     if fit.plain.model.scale:
-        scales["dispersion"] = getattr(priors, "dispersion", None) or SCALE_PRIOR
-    described = dict(
-        zip(["the SD of the random intercept", "the dispersion"], scales.values(), strict=False)
-    )
+        dispersion = getattr(priors, "dispersion", None) or SCALE_PRIOR
+        scales["dispersion"] = described["the dispersion"] = dispersion
     axes = np.linalg.cholesky(fit.root @ fit.root.T)
 
     def natural(points: np.ndarray) -> np.ndarray:
@@ -224,23 +212,15 @@ def _general(fit: InterceptFit, priors: MixedPriors) -> Model:
         return fit.likelihood(natural(points), nodes) + priors_at(points)
 
     def terms(points: np.ndarray, _: np.random.Generator) -> Draws:
-        values = natural(points).T
-        return dict(
-            zip(
-                [*basis.names, *scales],
-                [*basis.functionals @ values[:rank], *values[rank:]],
-                strict=True,
-            )
-        )
+        values = linalg.block_diag(basis.functionals, np.eye(len(scales))) @ natural(points).T
+        return dict(zip([*basis.names, *scales], values, strict=True))
 
     start = np.r_[np.zeros(rank), np.log([fit.latent_sd + 0.1, fit.dispersion + 0.05])]
     modes = find_modes(log_density, start[None, : rank + len(scales)])
     steps = 2 * np.linalg.cholesky(modes[0].covariance).T
     trial = modes[0].centre + np.r_[steps, -steps]
     exact = log_density(trial)
-    enough = (
-        n for n in (3, 5, 7, 9, 12, 16) if np.ptp(log_density(trial, n) - exact) < _QUADRATURE_ERROR
-    )
+    enough = (n for n in _FEWER_NODES if np.ptp(log_density(trial, n) - exact) < _QUADRATURE_ERROR)
     nodes = next(enough, NODES)
     # The likelihood is smoothest in a scale's log, unless the scale may well be 0.
     near_zero = (np.arange(len(steps)) >= rank) & (modes[0].covariance.diagonal() > 0.1)
