@@ -13,7 +13,7 @@ from extents import faults, on_page, sheet_texts, tick_labels
 from twinfer.errors import UserError
 from twinfer.plotting import pixels
 from twinfer.plotting.bars import draw_shares
-from twinfer.plotting.canvas import label_axes, label_rows, legend, new_figure
+from twinfer.plotting.canvas import Sheet, label_axes, label_rows, legend
 from twinfer.plotting.chart import Chart
 from twinfer.plotting.groups import Bracket, draw_groups
 from twinfer.plotting.intervals import Interval, draw_intervals
@@ -30,10 +30,11 @@ ENDINGS = ("svg", "png", "pdf", "tiff")
 def saved(folder, label="血清フェリチン, cost_$_per_$", dpi=80, **style):
     paths = {ending: folder / f"figure.{ending}" for ending in ENDINGS}
     with house_style(**style):
-        figure = new_figure(label, "n = 3 \x1b--> <b>")
+        figure = Sheet(label, "n = 3 \x1b--> <b>")
         axes = figure.add_subplot()
         legend(figure, {"_first": axes.plot([1, 2, 3], [1, 30, 200], "o--")[0]})
         label_axes(axes, label, "Ferritin (µg/l)")
+        lay_out(figure)
         save_figure(figure, paths, dpi)
     return paths
 
@@ -70,6 +71,7 @@ def test_pixels_written_in_bands_are_those_of_the_whole_figure(tmp_path, monkeyp
     monkeypatch.setattr(pixels, "_MOST_PIXELS_IN_A_BAND", most)
     with house_style(title=True):
         figure = groups_chart([[1, 2, 3], [2, 3, 5]], series=factor(["f", "m"], [0, 1] * 3)).figure
+        lay_out(figure)
         save_figure(figure, {ending: (path := tmp_path / f"figure.{ending}")}, 150)
         differing = abs(np.asarray(Image.open(path)) - rendered(figure, 150)).max(axis=2) > 40
     assert differing.mean() < 1e-4
@@ -82,7 +84,7 @@ def test_a_label_lies_where_matplotlib_would_put_it(text, ha, angle, va):
     inked = []
     with house_style(85):
         for kind, given in ((Label, {}), (Text, {"rotation_mode": "anchor"})):
-            figure = new_figure("Text")
+            figure = Sheet("Text")
             artist = figure.add_artist(kind(0.5, 0.5, text, ha=ha, va=va, rotation=angle, **given))
             assert extent(artist).extents == pytest.approx(
                 artist.get_window_extent().extents, abs=1.5
@@ -100,6 +102,7 @@ def test_a_pdf_has_truetype_fonts_where_it_can(tmp_path, label, type_3):
 def test_a_pdf_can_show_names_of_groups_in_japanese(tmp_path):
     with house_style():
         figure = groups_chart([[1, 2], [3, 4]], names=["偽薬", "実薬"]).figure
+        lay_out(figure)
         save_figure(figure, {"pdf": (path := tmp_path / "figure.pdf")}, 80)
     assert b"/Type3" in path.read_bytes()
 
@@ -119,7 +122,7 @@ def factor(names, codes, name=""):
 
 
 def groups_chart(samples, names=NAMES, **given):
-    figure = new_figure("change by arm", "n = 9")
+    figure = Sheet("change by arm", "n = 9")
     axes, names = figure.add_subplot(), names[: len(samples)]
     groups = factor(names, np.repeat(range(len(samples)), [*map(len, samples)]))
     means = [
@@ -237,7 +240,7 @@ def test_a_forest_plot_prints_every_number_and_hides_no_interval(width, labels):
     limits = {"Classical": (0.999, 1.001), "Bayesian": (0.02, np.inf)}
     intervals = [Interval(label, 1, *limits[s], s, LONG) for label in labels for s in limits]
     with house_style(width):
-        axes = (figure := new_figure("Ratios")).add_subplot()
+        axes = (figure := Sheet("Ratios")).add_subplot()
         draw_intervals(axes, intervals, null=1, log=True, header="Odds ratio (95% CI)")
         lay_out(figure)
         assert faults(figure, WORDS) == []
@@ -250,7 +253,7 @@ def test_a_forest_plot_prints_every_number_and_hides_no_interval(width, labels):
 def test_counts_have_columns_or_else_follow_the_names(width, labels):
     intervals = [Interval(x, 0.5, 0.3, 0.9, "", "Sex", ["20/229", "43/247"]) for x in labels]
     with house_style(width):
-        axes = (figure := new_figure("Subgroups")).add_subplot()
+        axes = (figure := Sheet("Subgroups")).add_subplot()
         draw_intervals(axes, intervals, header="Risk ratio", columns=NAMES[:2])
         lay_out(figure)
         assert faults(figure, WORDS) == []
@@ -261,7 +264,7 @@ def test_counts_have_columns_or_else_follow_the_names(width, labels):
 
 def test_twelve_ordered_levels_darken_in_order():
     with house_style(85):
-        axes = (figure := new_figure("Scores")).add_subplot()
+        axes = (figure := Sheet("Scores")).add_subplot()
         label_rows(axes, NAMES)
         draw_shares(axes, np.arange(1, 37).reshape(3, 12), [*map(str, range(12))], ordered=True)
         lay_out(figure)
@@ -286,7 +289,7 @@ def test_twelve_ordered_levels_darken_in_order():
 )
 def test_ticks_fit_and_say_where_they_are(ends, scale):
     with house_style(85):
-        axes = (figure := new_figure("Range")).add_subplot(xscale=scale, yscale=scale)
+        axes = (figure := Sheet("Range")).add_subplot(xscale=scale, yscale=scale)
         axes.plot(ends, ends)
         lay_out(figure)
         assert faults(figure) == []
@@ -303,7 +306,7 @@ def test_ticks_fit_and_say_where_they_are(ends, scale):
 
 def test_the_test_of_extents_finds_each_fault():
     with house_style(85):
-        axes = (figure := new_figure("Faulty")).add_subplot(xlim=(0, 1), ylim=(0, 1))
+        axes = (figure := Sheet("Faulty")).add_subplot(xlim=(0, 1), ylim=(0, 1))
         lay_out(figure)
         for x, text in ((0.1, "Empagl\niflozin"), (0.15, "over"), (0.98, "beyond")):
             axes.text(x, 0.8, text)

@@ -24,9 +24,7 @@ from twinfer.pipeline.fingerprint import version
 from twinfer.pipeline.plan import naming
 from twinfer.plotting.canvas import Sheet
 from twinfer.plotting.chart import Chart
-from twinfer.plotting.layout import lay_out
-from twinfer.plotting.requests import honour
-from twinfer.plotting.save import ENDINGS, file_stem, write_figure
+from twinfer.plotting.save import ENDINGS, finished, save_figure
 from twinfer.plotting.style import house_style
 from twinfer.present.rows import rows_sentence
 from twinfer.present.section import Section
@@ -56,7 +54,7 @@ class Drawing:
         if (ending := Path(path).suffix[1:].lower()) not in ENDINGS:
             raise UserError(f"{path} should end in .svg, .pdf, .png or .tiff.")
         with house_style(**self.style.model_dump()):
-            write_figure(self.figure, {ending: Path(path)}, dpi or self.style.dpi)
+            save_figure(self.figure, {ending: Path(path)}, dpi or self.style.dpi)
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
         with tempfile.TemporaryDirectory() as scratch:
@@ -106,16 +104,10 @@ class Presentation:
 
     @cached_property
     def figures(self) -> dict[str, Drawing]:
-        stems: set[str] = set()
-        found = {}
         with self._styled():
-            charts = list(self._draw())
-            honour(charts, self.view.settings.figure.given)
-            for chart in sorted(charts, key=lambda chart: chart.role != "main"):
-                lay_out(chart.figure)
-                drawing = Drawing(chart.figure, chart.whole_caption, chart.role, self.style)
-                found[file_stem(chart.name, stems)] = drawing
-        return found
+            charts = finished(self._draw(), self.view.settings.figure.given)
+        ordered = sorted(charts.items(), key=lambda named: named[1].role != "main")
+        return {stem: Drawing(c.figure, c.whole_caption, c.role, self.style) for stem, c in ordered}
 
     @cached_property
     def html(self) -> str:

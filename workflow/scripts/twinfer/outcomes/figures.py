@@ -7,18 +7,17 @@ from matplotlib.axes import Axes
 from matplotlib.transforms import Bbox
 
 from twinfer import formatting as fmt
-from twinfer.estimates import Estimate, Measure
+from twinfer.estimates import Measure
 from twinfer.outcomes.listing import Listing, Row
-from twinfer.plotting.canvas import label_axes, legend, new_figure, note, panels, sheet, write
+from twinfer.plotting.canvas import Sheet, label_axes, legend, note, panels, sheet, write
 from twinfer.plotting.chart import Chart
-from twinfer.plotting.intervals import Interval, draw_intervals
+from twinfer.plotting.intervals import draw_intervals
 from twinfer.plotting.lettering import extent
 from twinfer.plotting.scatter import draw_guide
 from twinfer.plotting.style import BAYESIAN, MUTED
 from twinfer.plotting.text import plain, small
-from twinfer.present.forest import mark_margins
+from twinfer.present.forest import forest_row, mark_margins
 from twinfer.present.sentences import in_unit
-from twinfer.present.tables import series_name
 
 _MOST_ROWS = 40
 _MOST_PANELS = 24
@@ -31,7 +30,7 @@ _IN_SDS = "A standardised difference is in units of the outcome's SD within grou
 
 def draw(listing: Listing) -> Chart:
     sizes = dict.fromkeys(map(fmt.count, listing.found["n"].agg(["min", "max"])))
-    figure = new_figure(listing.title, f"n = {' to '.join(sizes)}")
+    figure = Sheet(listing.title, f"n = {' to '.join(sizes)}")
     rows, name = listing.rows, "outcomes"
     if listing.tested and (listing.panel or len(rows) > _MOST_ROWS):
         name = "volcano"
@@ -82,23 +81,16 @@ def _by_measure(listing: Listing) -> list[list[Row]]:
     return list(groups.values()) if len(listing.rows) <= _MOST_ROWS else []
 
 
-def _interval(found: Estimate, label: str, heading: str = "", *cells: str) -> Interval:
-    series = fmt.capital(series_name(found) or "Classical")
-    return Interval(fmt.capital(label), *in_unit(found).span, series, fmt.capital(heading), cells)
-
-
 def _forest(axes: Axes, listing: Listing, rows: list[Row]) -> None:
     first, intervals = rows[0].lead, []
     named = listing.several and any(row.lead.shown.term for row in rows)
     adjusted = listing.tested and listing.settings.multiplicity != "none"
     for row in rows:
-        names = (row.lead.shown.term, row.label) if named else (row.label, "")
+        names = (row.label, row.lead.shown.term) if named else ("", row.label)
         cells = [fmt.p_value(row.p_adjusted)] * bool(adjusted)
-        intervals += [_interval(e, *names, *cells) for e in (row.lead.shown, *row.lead.posteriors)]
+        intervals += [forest_row(e, *names, *cells) for e in (row.lead.shown, *row.lead.posteriors)]
     measure = in_unit(first.shown).measure
-    claims = [verdict.claim for verdict in first.verdicts]
-    if marked := mark_margins(axes, claims, first.shown.measure):
-        note(axes, marked)
+    mark_margins(axes, [verdict.claim for verdict in first.verdicts], first.shown.measure)
     draw_intervals(
         axes,
         intervals,
@@ -121,7 +113,7 @@ def _axis(listing: Listing, measure: Measure) -> str:
 
 def _own_scale(axes: Axes, rows: list[Row]) -> None:
     intervals = [
-        _interval(found, row.lead.shown.term)
+        forest_row(found, "", row.lead.shown.term)
         for row in rows
         for found in (row.lead.shown, *row.lead.posteriors)
     ]

@@ -20,9 +20,13 @@ Key = dict[str, Artist]
 
 
 class Sheet(Figure):
-    """A figure whose pixels are points, with what its layout and its caption need to know."""
+    """A figure of the user's width, whose pixels are points.
 
-    def __init__(self, title: str, statistics: str, lines: float | None) -> None:
+    Its title, and its n and result, go to the caption. The height follows the contents, unless
+    `lines` of text set it, for a plot of unusual shape.
+    """
+
+    def __init__(self, title: str, statistics: str = "", *, lines: float | None = None) -> None:
         super().__init__(dpi=POINTS_PER_INCH)
         self.title, self.statistics, self.text_lines = capital(title), statistics, lines
         self.notes: list[str] = []
@@ -59,17 +63,9 @@ def sheet(axes: Axes) -> Sheet:
     return cast(Sheet, axes.figure)
 
 
-def new_figure(title: str, statistics: str = "", *, lines: float | None = None) -> Sheet:
-    """A figure of the user's width. Its title, and its n and result, go to the caption.
-
-    The height follows the contents. `lines` of text set it instead, for a plot of unusual shape.
-    """
-    return Sheet(title, statistics, lines)
-
-
 def new_plot(title: str, statistics: str = "", *, lines: float | None = None) -> tuple[Sheet, Axes]:
     """A figure of one panel."""
-    figure = Sheet(title, statistics, lines)
+    figure = Sheet(title, statistics, lines=lines)
     return figure, figure.add_subplot()
 
 
@@ -101,7 +97,7 @@ def square_panels(title: str, statistics: str, count: int) -> tuple[Sheet, list[
     size = mpl.rcParams["font.size"]
     across = count if full_width() > 22 * size * count else 1
     down, side = count // across, min(full_width() / across - 6 * size, 26 * size)
-    figure = new_figure(title, statistics, lines=down * (3 + side / (1.35 * size)))
+    figure = Sheet(title, statistics, lines=down * (3 + side / (1.35 * size)))
     if count == 1 and (spare := full_width() - 6 * size - side) > size:
         grid = figure.add_gridspec(1, 3, width_ratios=[spare / 2, side, spare / 2])
         return figure, [figure.add_subplot(grid[1])]
@@ -180,9 +176,9 @@ def label_groups(axes: Axes, labels: Sequence[str], at: Sequence[float] = ()) ->
     axes.set_xlim(-0.6, at[-1] + 0.6)
 
 
-def legend(under: Figure | Axes, entries: Mapping[str, Artist], title: str = "") -> None:
+def legend(under: Sheet | Axes, entries: Mapping[str, Artist], title: str = "") -> None:
     """Add to the key under a figure or under one panel, where it hides no data."""
-    figure, axes = (sheet(under), under) if isinstance(under, Axes) else (cast(Sheet, under), None)
+    figure, axes = (sheet(under), under) if isinstance(under, Axes) else (under, None)
     key = figure.keys.setdefault((axes, plain(capital(title))), {})
     key |= {plain(label): handle for label, handle in entries.items()}
 

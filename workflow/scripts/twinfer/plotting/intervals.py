@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.patches import Patch, Rectangle
+from matplotlib.patches import Rectangle
 from matplotlib.transforms import blended_transform_factory
 
 from twinfer import formatting
@@ -21,7 +21,7 @@ from twinfer.plotting.canvas import (
     sheet,
     write,
 )
-from twinfer.plotting.style import CLASSICAL, FAINT, INK, MUTED, colour, marker
+from twinfer.plotting.style import CLASSICAL, FAINT, MUTED, colour, marker
 from twinfer.plotting.text import plain, small, text_height, text_width, widest_word, wrap
 
 _MARKER = 4.5
@@ -206,16 +206,3 @@ def _draw_series(axes: Axes, y: np.ndarray, numbers: np.ndarray, ink: str, shape
                     note(axes, "An arrow shows an interval that runs beyond the axis.")
 
     sheet(axes).finishing.append(draw)
-
-
-def draw_margins(
-    axes: Axes, bound: float | None = None, equivalence: Sequence[float] | None = None
-) -> None:
-    """A non-inferiority bound and a range of equivalence along x, with their key."""
-    if bound is not None:
-        line = axes.axvline(bound, color=INK, linestyle="--", linewidth=1, zorder=1)
-        legend(sheet(axes), {"Non-inferiority margin": line})
-    if equivalence is not None:
-        look: dict[str, Any] = {"color": colour(2), "alpha": 0.15, "linewidth": 0}
-        axes.axvspan(equivalence[0], equivalence[1], zorder=0, **look)
-        legend(sheet(axes), {"Equivalence": Patch(**look)})

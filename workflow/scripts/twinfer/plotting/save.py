@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 import matplotlib as mpl
@@ -9,30 +10,30 @@ from matplotlib.text import Text
 
 from twinfer.names import DEVICE, fold
 from twinfer.plotting.canvas import Sheet
+from twinfer.plotting.chart import Chart
 from twinfer.plotting.layout import lay_out
 from twinfer.plotting.pixels import write_png, write_tiff
+from twinfer.plotting.requests import honour
 
 ENDINGS = ("svg", "pdf", "png", "tiff")
 _CJK = re.compile("[\u2e80-\ufaff\uff00-\uffef]")
 
 
-def file_stem(name: str, taken: set[str]) -> str:
-    """A name that is safe on any disk and not yet in `taken`, to which it is added."""
-    safe = re.sub(r"[^\w-]+", "_", name)[:50].strip("_-") or "figure"
-    safe += "_figure" * bool(DEVICE.fullmatch(safe))
-    candidates = itertools.chain([safe], (f"{safe}_{number}" for number in itertools.count(2)))
-    stem = next(candidate for candidate in candidates if fold(candidate) not in taken)
-    taken.add(fold(stem))
-    return stem
+def finished(charts: Iterable[Chart], asked: Collection[str]) -> dict[str, Chart]:
+    """As the user `asked`, laid out, and by names that are distinct and safe on any disk."""
+    honour(charts := list(charts), asked)
+    named: dict[str, Chart] = {}
+    for chart in charts:
+        lay_out(chart.figure)
+        safe = re.sub(r"[^\w-]+", "_", chart.name)[:50].strip("_-") or "figure"
+        safe += "_figure" * bool(DEVICE.fullmatch(safe))
+        stems = itertools.chain([safe], (f"{safe}_{number}" for number in itertools.count(2)))
+        named[next(stem for stem in stems if fold(stem) not in map(fold, named))] = chart
+    return named
 
 
 def save_figure(figure: Sheet, paths: dict[str, Path], dpi: int) -> None:
-    """Lay the figure out and save it. `paths` are by ending."""
-    lay_out(figure)
-    write_figure(figure, paths, dpi)
-
-
-def write_figure(figure: Sheet, paths: dict[str, Path], dpi: int) -> None:
+    """`paths` are by ending."""
     if "tiff" in paths:
         write_tiff(figure, paths["tiff"], dpi)
     if "svg" in paths:

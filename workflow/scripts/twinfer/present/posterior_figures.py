@@ -8,9 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from twinfer import formatting as fmt
-from twinfer.plotting.canvas import full_width, hide_y_axis, label_axes, legend, new_figure, panels
+from twinfer.plotting.canvas import Sheet, full_width, hide_y_axis, label_axes, legend, panels
 from twinfer.plotting.chart import Chart, first_shown
-from twinfer.plotting.scatter import draw_guide
 from twinfer.plotting.style import colour, dash
 from twinfer.plotting.text import small, text_width
 from twinfer.present.posterior import is_ratio, largest_r_hat, prior_names, under
@@ -45,7 +44,7 @@ def traces(view: View, terms: Mapping[str, str]) -> Chart:
     )
     widest = max(text_width(terms[term], small()) for term in worst["term"])
     across = 1 if widest > 0.8 * full_width() else 2
-    figure = new_figure("Traces of the sampler", subtitle, lines=9 * math.ceil(len(worst) / across))
+    figure = Sheet("Traces of the sampler", subtitle, lines=9 * math.ceil(len(worst) / across))
     for axes, term in zip(panels(figure, len(worst), most=across), worst["term"], strict=True):
         draws = view.results.draws[prior][term]
         axes.plot(draws[:_CHAINS_SHOWN, :250].T, linewidth=0.5, alpha=0.8)
@@ -63,46 +62,41 @@ def traces(view: View, terms: Mapping[str, str]) -> Chart:
     return Chart("traces", figure, caption, "diagnostic")
 
 
-def _draw_density(axes: Axes, results: Results, prior: str, term: str) -> Line2D:
+def _draw_density(axes: Axes, results: Results, prior: str, term: str, times: float) -> Line2D:
     """A ratio's density is that of its logarithm, to suit its logarithmic axis."""
     index, draws = prior_names(results).index(prior), results.draws[prior][term]
-    ratio = is_ratio(results, term)
-    x, y = density_curve(np.log(draws.clip(1e-100, 1e100)) if ratio else draws)
-    x = np.exp(x) if ratio else x
+    if is_ratio(results, term):
+        logs, y = density_curve(np.log(draws.clip(1e-100, 1e100)))
+        x = np.exp(logs)
+        axes.set_xscale("log")
+    else:
+        x, y = density_curve(draws)
     row = results.row("posterior", prior=prior, term=term)
     inside = (row["lower"] <= x) & (x <= row["upper"])
-    axes.fill_between(x[inside], y[inside], color=colour(index), alpha=0.13, linewidth=0)
-    return axes.plot(x, y, color=colour(index), linestyle=dash(index))[0]
+    axes.fill_between(times * x[inside], y[inside], color=colour(index), alpha=0.13, linewidth=0)
+    return axes.plot(times * x, y, color=colour(index), linestyle=dash(index))[0]
 
 
-def densities(
-    view: View, terms: Mapping[str, str], marks: Mapping[str, float] | None = None
-) -> Chart:
+def densities(view: View, terms: Mapping[str, str], times: float = 1) -> Chart:
     """A panel for each of up to six terms, and a curve for each set of priors.
 
-    `terms` maps terms to axis labels, and the subtitle reports the first. `marks` gives a term a
-    vertical line, such as at no effect.
+    `terms` maps terms to axis labels, and the subtitle reports the first.
+    `times` is 100 for percentages.
     """
     results, confidence = view.results, view.settings.confidence
     priors, shown = prior_names(results), list(terms)[:_MOST_PANELS]
     lead = results.row("posterior", prior=priors[0], term=shown[0])
-    span, ratio = lead[["estimate", "lower", "upper"]], is_ratio(results, shown[0])
+    span, ratio = times * lead[["estimate", "lower", "upper"]], is_ratio(results, shown[0])
     result = fmt.estimate(*span, level=confidence, kind="CrI", ratio=ratio)
     subtitle = f"{view.sizes}; {terms[shown[0]]}: {result} {under(priors[0])}"
-    figure = new_figure("Posterior densities", subtitle, lines=12 if len(shown) == 1 else None)
+    figure = Sheet("Posterior densities", subtitle, lines=12 if len(shown) == 1 else None)
     for axes, term in zip(panels(figure, len(shown)), shown, strict=True):
-        curves = {
-            under(prior).removeprefix("under the "): _draw_density(axes, results, prior, term)
-            for prior in priors
-        }
-        if marks and term in marks:
-            draw_guide(axes, x=marks[term])
+        for prior in priors:
+            line = _draw_density(axes, results, prior, term, times)
+            if len(priors) > 1:
+                legend(figure, {under(prior).removeprefix("under the "): line})
         label_axes(axes, terms[term])
-        if is_ratio(results, term):
-            axes.set_xscale("log")
         axes.set_ylim(0, None)
         hide_y_axis(axes)
-    if len(priors) > 1:
-        legend(figure, curves)
     caption = f"The {fmt.level_percent(confidence)} credible intervals are shaded."
     return Chart("posterior", figure, caption + first_shown(_MOST_PANELS, len(terms), "terms"))

@@ -8,7 +8,7 @@ import numpy as np
 from twinfer import formatting as fmt
 from twinfer.kinds.bootstrap.phrases import Resampled
 from twinfer.kinds.bootstrap.settings import WIDEST_STUDENTIZED, Settings
-from twinfer.plotting.canvas import label_axes, new_figure
+from twinfer.plotting.canvas import Sheet, label_axes
 from twinfer.plotting.chart import Chart
 from twinfer.plotting.histogram import draw_histogram
 from twinfer.plotting.intervals import Interval, draw_intervals
@@ -21,7 +21,7 @@ def draw(view: View[Settings]) -> Iterator[Chart]:
     r = Resampled(view)
     lead, axis = in_unit(r.leading), f"difference, {r.contrast}" if r.groups else r.subject
     replicates = view.results.arrays["replicates"] * (100 if r.settings.statistic == "cv" else 1)
-    figure = new_figure(r.subject, f"{view.sizes}; {quote(lead)}")
+    figure = Sheet(r.subject, f"{view.sizes}; {quote(lead)}")
     above, below = figure.subplots(2, sharex=True)
     draw_histogram(above, replicates, bins=60, counted="Resamples")
     above.axvline(lead.estimate, color=CLASSICAL)

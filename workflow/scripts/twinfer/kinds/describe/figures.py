@@ -10,7 +10,7 @@ from twinfer import formatting as fmt
 from twinfer.kinds.describe.phrases import Described, Sample
 from twinfer.kinds.describe.settings import Settings
 from twinfer.plotting.bars import draw_bars, draw_shares
-from twinfer.plotting.canvas import label_axes, label_rows, new_figure, new_plot, note, panels
+from twinfer.plotting.canvas import Sheet, label_axes, label_rows, new_plot, note, panels
 from twinfer.plotting.chart import Chart, first_shown
 from twinfer.plotting.histogram import draw_histogram
 from twinfer.plotting.intervals import Interval
@@ -43,7 +43,7 @@ def _distributions(sample: Sample, columns: list[Described], page: int, which: s
     view, groups = sample.view, sample.groups[:_MOST_GROUPS]
     sizes = [f"{n:,} for {name}" for name, n in zip(groups, sample.sizes[1:], strict=False)]
     counted = f"n = {fmt.listing(sizes)}" if 1 < len(groups) < 6 else view.sizes
-    figure = new_figure(f"Distributions of the characteristics{sample.by}", counted)
+    figure = Sheet(f"Distributions of the characteristics{sample.by}", counted)
     names = [fmt.capital(name) for name in groups]
     row = panels(figure, len(columns), sharey=bool(groups), rows=names)
     for axes, column in zip(row, columns, strict=True):

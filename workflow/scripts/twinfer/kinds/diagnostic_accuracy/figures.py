@@ -11,7 +11,7 @@ from twinfer import formatting as fmt
 from twinfer.kinds.diagnostic_accuracy.phrases import Accuracy
 from twinfer.kinds.diagnostic_accuracy.settings import Settings
 from twinfer.plotting import style
-from twinfer.plotting.canvas import label_axes, legend, new_figure, panels, square_panels
+from twinfer.plotting.canvas import Sheet, label_axes, legend, panels, square_panels
 from twinfer.plotting.chart import Chart
 from twinfer.plotting.groups import draw_groups
 from twinfer.plotting.scatter import draw_guide
@@ -63,7 +63,7 @@ def _curves(a: Accuracy, sizes: str) -> Chart:
 
 
 def _values(a: Accuracy, tests: list[str], sizes: str) -> Chart:
-    figure, frame = new_figure(f"Results with and without {a.condition}", sizes), a.view.data.frame
+    figure, frame = Sheet(f"Results with and without {a.condition}", sizes), a.view.data.frame
     ill = (frame[a.settings.truth] == a.design.event).to_numpy(int)
     classes = pd.Series(pd.Categorical.from_codes(ill, pd.Index(["Without", "With"])))
     for axes, test in zip(panels(figure, len(tests)), tests, strict=True):

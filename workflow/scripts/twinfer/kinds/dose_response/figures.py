@@ -10,7 +10,7 @@ from twinfer import formatting as fmt
 from twinfer.kinds.dose_response.phrases import Curves
 from twinfer.kinds.dose_response.settings import Settings
 from twinfer.plotting import style
-from twinfer.plotting.canvas import full_width, label_axes, label_groups, new_figure
+from twinfer.plotting.canvas import Sheet, full_width, label_axes, label_groups
 from twinfer.plotting.chart import Chart
 from twinfer.plotting.scatter import Curve, draw_scatter
 from twinfer.present.forest import forest
@@ -30,7 +30,7 @@ def _curves(c: Curves) -> Chart:
     view, frame, group = c.view, c.view.data.frame, c.settings.group
     statistics = view.sizes + f"; EC50 {c.ec50(next(iter(c.fits)))}" * (len(c.fits) == 1)
     wide = full_width() > 350
-    figure = new_figure(f"{c.outcome} against {c.dose}", statistics, lines=20 if wide else 16)
+    figure = Sheet(f"{c.outcome} against {c.dose}", statistics, lines=20 if wide else 16)
     doses, banded = frame[c.settings.dose].to_numpy(), len(c.fits) <= _MOST_BANDS
 
     def draw_part(axes: Axes, rows: np.ndarray, at: Any, x: list[float] | None = None) -> None:

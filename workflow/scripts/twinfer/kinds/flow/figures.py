@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from matplotlib.axes import Axes
-from matplotlib.patches import Polygon, Rectangle
+from matplotlib.patches import FancyArrow, Rectangle
 
 from twinfer import formatting as fmt
 from twinfer.kinds.flow.phrases import Flow
@@ -162,17 +162,14 @@ def _frame(axes: Axes, left: float, right: float, top: float, height: float, fil
 def _divide(axes: Axes, middle: float, arms: list[_Lane], top: float) -> float:
     level, bottom = top + _GAP, top + 2.4 * _GAP
     centres = [(arm.left + arm.right) / 2 for arm in arms]
-    axes.plot([middle, middle], [top, level], color=INK, linewidth=_LINE)
-    axes.plot([centres[0], centres[-1]], [level, level], color=INK, linewidth=_LINE)
+    axes.plot([middle, middle, centres[0], centres[-1]], [top, *[level] * 3], color=INK, lw=_LINE)
     for x in centres:
         _arrow(axes, (x, level), (x, bottom))
     return bottom
 
 
 def _arrow(axes: Axes, start: tuple[float, float], tip: tuple[float, float]) -> None:
-    """Straight down, or to the right."""
-    (x, y), down = tip, start[0] == tip[0]
-    base = (x, y - _HEAD) if down else (x - _HEAD, y)
-    wings = [(base[0] + side * down, base[1] + side * (not down)) for side in (-2, 2)]
-    axes.plot(*zip(start, base, strict=True), color=INK, linewidth=_LINE)
-    axes.add_artist(Polygon([tip, *wings], color=INK, linewidth=0))
+    right, down = tip[0] - start[0], tip[1] - start[1]
+    arrow = FancyArrow(*start, right, down, color=INK, linewidth=0, length_includes_head=True)
+    arrow.set_data(width=_LINE, head_width=_HEAD, head_length=_HEAD)
+    axes.add_artist(arrow)

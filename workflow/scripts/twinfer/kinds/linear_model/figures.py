@@ -8,7 +8,7 @@ from twinfer import formatting as fmt
 from twinfer.kinds.linear_model.mixed.figures import mixed_charts
 from twinfer.kinds.linear_model.phrases import Linear
 from twinfer.kinds.linear_model.settings import Settings
-from twinfer.plotting.canvas import label_axes, new_figure, panels
+from twinfer.plotting.canvas import Sheet, label_axes, panels
 from twinfer.plotting.chart import Chart
 from twinfer.plotting.points import draw_points
 from twinfer.plotting.scatter import draw_guide
@@ -44,7 +44,7 @@ def _residuals(model: Linear) -> Chart:
             f"{fmt.number(most['cooks_distance'], digits=2)}"
         )
         caption += " Points of high leverage that are far from zero sway the fit."
-    figure = new_figure(f"Residuals of {model.modelled}", statistics)
+    figure = Sheet(f"Residuals of {model.modelled}", statistics)
     spread, normal, *influence = panels(figure, len(against) + 1, sharey=True)
     for axes, (name, x) in zip([spread, *influence], against.items(), strict=True):
         draw_points(axes, x, standardised, colour(0))

@@ -9,7 +9,7 @@ from twinfer import formatting as fmt
 from twinfer.kinds.logistic_model.facts import Predicted
 from twinfer.kinds.logistic_model.phrases import PROBABILITY, Logistic
 from twinfer.kinds.logistic_model.settings import Settings
-from twinfer.plotting.canvas import label_axes, new_figure, new_plot, panels
+from twinfer.plotting.canvas import Sheet, label_axes, new_plot, panels
 from twinfer.plotting.chart import Chart
 from twinfer.plotting.scatter import Curve, draw_curves, draw_estimates, draw_guide
 from twinfer.plotting.style import INK
@@ -57,7 +57,7 @@ def _probabilities(model: Logistic) -> Chart:
 
 def _performance(model: Logistic) -> Chart:
     statistics = f"{model.view.sizes}; {named_quote(model.area)}"
-    figure = new_figure(f"How well the model predicts {model.outcome}", statistics)
+    figure = Sheet(f"How well the model predicts {model.outcome}", statistics)
     left, right = panels(figure, 2)
     groups, curve = model.results["calibration"], model.results["roc"]
     spans = groups[["estimate", "lower", "upper"]].to_numpy()

@@ -11,7 +11,7 @@ from twinfer.kinds.mixture import wording
 from twinfer.kinds.mixture.choice import UNSAMPLED
 from twinfer.kinds.mixture.chosen import Chosen, chosen_in
 from twinfer.kinds.mixture.settings import Settings
-from twinfer.plotting.canvas import Key, label_axes, legend, new_figure, new_plot, panels
+from twinfer.plotting.canvas import Key, Sheet, label_axes, legend, new_plot, panels
 from twinfer.plotting.chart import Chart
 from twinfer.plotting.intervals import Interval
 from twinfer.plotting.points import draw_points, thinned
@@ -109,7 +109,7 @@ def _pairs(fit: Chosen, labels: dict[str, str], saved: dict[str, np.ndarray]) ->
     matrix = np.corrcoef(draws / np.ptp(draws, axis=1, keepdims=True))
     ranked = sorted(combinations(range(len(terms)), 2), key=lambda pair: -abs(matrix[pair]))[:2]
     correlations = fmt.listing([fmt.number(matrix[pair], 0.1) for pair in ranked])
-    figure = new_figure("The most correlated posterior draws", f"r = {correlations}")
+    figure = Sheet("The most correlated posterior draws", f"r = {correlations}")
     shown = draws[:, thinned(draws.shape[1], 500)]
     for axes, (across, up) in zip(panels(figure, len(ranked)), ranked, strict=True):
         draw_points(axes, shown[across], shown[up], BAYESIAN)

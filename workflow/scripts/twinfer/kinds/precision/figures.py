@@ -11,7 +11,7 @@ from twinfer.kinds.precision.phrases import Components
 from twinfer.kinds.precision.refusals import cells, samples
 from twinfer.kinds.precision.settings import TOTAL, Settings
 from twinfer.plotting import style
-from twinfer.plotting.canvas import label_axes, label_groups, legend, new_figure, new_plot, panels
+from twinfer.plotting.canvas import Sheet, label_axes, label_groups, legend, new_plot, panels
 from twinfer.plotting.chart import Chart, first_shown, led_by_first
 from twinfer.plotting.scatter import draw_estimates, draw_guide, draw_scatter
 from twinfer.present.sentences import named_quote
@@ -58,7 +58,7 @@ def _results(c: Components) -> Chart:
     if len(groups) == 1:
         found = (c.cv(groups[0][0], source) for source in c.headline)
         statistics += [f"{e.term} {named_quote(e)}" for e in found]
-    figure = new_figure(f"Replicate results for {c.outcome}", "; ".join(statistics))
+    figure = Sheet(f"Replicate results for {c.outcome}", "; ".join(statistics))
     shown = groups[:_MOST_PANELS]
     for axes, (group, frame) in zip(panels(figure, len(shown)), shown, strict=True):
         _replicates(axes, c, frame, c.view.colour if len(groups) == 1 else None)

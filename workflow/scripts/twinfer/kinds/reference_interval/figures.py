@@ -14,7 +14,7 @@ from twinfer.kinds.reference_interval.phrases import METHODS, Intervals
 from twinfer.kinds.reference_interval.routine import figures as indirect
 from twinfer.kinds.reference_interval.settings import EVERYONE, Settings
 from twinfer.kinds.reference_interval.tally import members
-from twinfer.plotting.canvas import Key, label_axes, legend, new_figure, note, panels
+from twinfer.plotting.canvas import Key, Sheet, label_axes, legend, note, panels
 from twinfer.plotting.chart import Chart
 from twinfer.plotting.histogram import draw_histogram, draw_qq
 from twinfer.plotting.style import ALERT, INK, colour
@@ -50,7 +50,7 @@ def _distribution(c: Intervals, groups: list[Any], measured: dict[str, np.ndarra
         f"{c.name(g.group)}: " * (len(groups) > 1) + f"{c.interval(g)} (n = {g.n:,})"
         for g in groups
     ]
-    figure = new_figure(c.subject, "; ".join(each), lines=tall)
+    figure = Sheet(c.subject, "; ".join(each), lines=tall)
     all_axes = figure.subplots(len(groups), sharex=True, squeeze=False)[:, 0]
     limits = c.results.rows("limits", leads=True)["estimate"].dropna()
     routine, everyone = c.settings.routine, measured[EVERYONE]
@@ -166,7 +166,7 @@ def _normality(c: Intervals, groups: list[Any], measured: dict[str, np.ndarray])
             np.expm1((power := g.power or 1e-12) * np.log(v / g.median)) / power
             for v, g in zip(used, groups, strict=True)
         ]
-    figure = new_figure(f"Normal Q–Q plot of {c.label}", c.view.sizes)
+    figure = Sheet(f"Normal Q–Q plot of {c.label}", c.view.sizes)
     names = [c.name(group.group) for group in groups if len(groups) > 1]
     for axes, title in zip(panels(figure, len(samples), sharey=True), samples, strict=True):
         draw_qq(axes, samples[title], names)

@@ -13,7 +13,7 @@ from twinfer.kinds.survival.phrases import Course, Hazards
 from twinfer.kinds.survival.risk_table import draw_risk_table
 from twinfer.kinds.survival.settings import Settings
 from twinfer.kinds.survival.tables import is_split
-from twinfer.plotting.canvas import full_width, label_axes, new_figure, note, panels
+from twinfer.plotting.canvas import Sheet, full_width, label_axes, note, panels
 from twinfer.plotting.chart import Chart, first_shown, led_by_first
 from twinfer.plotting.scatter import Curve, draw_curves, draw_guide
 from twinfer.plotting.style import ALERT, colour
@@ -47,7 +47,7 @@ def _curves(course: Course, ratio: str = "") -> Chart:
     height = course.height.removeprefix("share ")
     subject = height if course.competes else f"time to {course.event}"
     statistics = "; ".join(filter(None, [view.sizes, ratio, course.log_rank()]))
-    figure = new_figure(
+    figure = Sheet(
         subject + by, statistics, lines=6 + np.clip(full_width() / small() / 2.5, 13, 19)
     )
     axes, below = figure.subplots(2, sharex=True, height_ratios=[1, 1e-3])
@@ -103,7 +103,7 @@ def _drift(model: Hazards) -> Chart | None:
     arrays, effects = model.results.arrays, model.effects[:_MOST_PANELS]
     if "drift" not in arrays or not effects or not is_testable(model):
         return None
-    figure = new_figure("Hazard ratios over time", model.view.sizes)
+    figure = Sheet("Hazard ratios over time", model.view.sizes)
     for axes, effect in zip(panels(figure, len(effects), most=2), effects, strict=True):
         smooth = np.exp(arrays["drift"][model.structure.effects.index(effect)].clip(-20, 20))
         found = model.estimates(effect)[0]

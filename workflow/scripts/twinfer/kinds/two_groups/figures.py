@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from statistics import NormalDist
 
 import numpy as np
@@ -12,17 +11,17 @@ from twinfer import formatting as fmt
 from twinfer.kinds.two_groups.phrases import Means, Risks, compared
 from twinfer.kinds.two_groups.samples import split
 from twinfer.kinds.two_groups.settings import Settings
-from twinfer.plotting.canvas import label_axes, legend, new_figure, new_plot, panels
+from twinfer.plotting.canvas import Sheet, label_axes, legend, new_plot, panels
 from twinfer.plotting.chart import Chart
 from twinfer.plotting.groups import Bracket, draw_groups
 from twinfer.plotting.intervals import Interval
+from twinfer.plotting.scatter import draw_guide
 from twinfer.plotting.style import BAYESIAN, INK
 from twinfer.present import posterior as bayes
 from twinfer.present import posterior_figures
 from twinfer.present.forest import forest, mark_margins
 from twinfer.present.sentences import in_unit, interval_name, named_quote
 from twinfer.present.view import View
-from twinfer.results import Results
 
 _REPLICATES = 400
 _RANKS = 80
@@ -40,28 +39,20 @@ def draw(view: View[Settings]) -> Iterator[Chart]:
     estimates = [own for own in c.by_method if own.lower < own.upper]
     for test in (verdict.test for verdict in c.verdicts if verdict.is_equivalence):
         estimates.append(replace(test, term=f"equivalence test ({interval_name(test)})"))
-    margins = partial(mark_margins, claims=c.settings.claims, measure=c.measure)
     title = f"{c.outcome}: {c.other} against {c.reference}"
-    yield forest("difference", title, result, estimates, axis=c.contrast, mark=margins)
+    charts = [forest("difference", title, result, estimates, axis=c.contrast)]
     if view.settings.sampled:
-        chart = _density(c)
-        yield replace(chart, caption=f"{chart.caption} {margins(chart.figure.axes[0])}".strip())
+        measure, times = in_unit(c.leading).measure, 100 if c.measure.scale == "share" else 1
+        axis = fmt.heading(c.contrast, measure.unit)
+        charts.append(posterior_figures.densities(view, {c.key: axis}, times))
+        draw_guide(charts[-1].figure.axes[0], x=measure.null or 0)
+    for chart in charts:
+        mark_margins(chart.figure.axes[0], c.settings.claims, c.measure)
+        yield chart
     if view.settings.sampled and isinstance(c, Means):
         yield _predictive_check(c)
         labels = {term: fmt.capital(label) for term, label in c.term_labels().items()}
         yield posterior_figures.traces(view, labels)
-
-
-def _density(c: Means | Risks) -> Chart:
-    """A risk difference is in percentage points, as it is everywhere else."""
-    view, measure = c.view, in_unit(c.leading).measure
-    if c.measure.scale == "share":
-        table, span = view.results["posterior"].copy(), ["estimate", "lower", "upper"]
-        table[span] *= 100
-        draws = {prior: {c.key: 100 * own[c.key]} for prior, own in view.results.draws.items()}
-        view = replace(view, results=view.results | Results({"posterior": table}, draws=draws))
-    axis = fmt.heading(c.contrast, measure.unit)
-    return posterior_figures.densities(view, {c.key: axis}, {c.key: measure.null or 0})
 
 
 def _risks(c: Risks, result: str) -> Chart:
@@ -107,7 +98,7 @@ def _predictive_check(c: Means) -> Chart:
     else:
         models = {group: (draws[f"mean[{group}]"], draws[f"sd[{group}]"]) for group in c.levels}
     title = f"Posterior predictive check of {c.outcome}, {bayes.under(prior)}"
-    figure = new_figure(title, c.view.sizes)
+    figure = Sheet(title, c.view.sizes)
     row = panels(figure, len(models), sharey=True)
     for axes, values, (name, model) in zip(row, samples.independent, models.items(), strict=True):
         ranks = np.unique(np.linspace(1, len(values), _RANKS).round().astype(int))

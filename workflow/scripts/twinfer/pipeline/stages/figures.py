@@ -11,8 +11,7 @@ from twinfer.pipeline.colour import coloured
 from twinfer.pipeline.saved import load_analysis, load_data, load_table, to_json
 from twinfer.pipeline.task import Task
 from twinfer.plotting.chart import Chart
-from twinfer.plotting.requests import honour
-from twinfer.plotting.save import file_stem, save_figure
+from twinfer.plotting.save import finished, save_figure
 from twinfer.plotting.style import house_style
 from twinfer.present.rows import rows_sentence
 from twinfer.present.section import Section
@@ -29,11 +28,8 @@ def present(
     task: Task, view: View, draw: Callable[[], Iterable[Chart]], write: Callable[[], Section]
 ) -> None:
     given = task.arguments
-    stems: set[str] = set()
     with smallest_p(given["smallest_p"]), house_style(**given["style"]):
-        charts = list(draw())
-        honour(charts, given["asked"])
-        pictures = [_save(task, chart, file_stem(chart.name, stems)) for chart in charts]
+        pictures = [_save(task, *named) for named in finished(draw(), given["asked"]).items()]
         section = write()
     written = {"section": asdict(section), "pictures": pictures, "rows": rows_sentence(view)}
     task.private("section.json").write_bytes(to_json(written))
@@ -61,7 +57,7 @@ def load_view(task: Task) -> View:
     return view
 
 
-def _save(task: Task, chart: Chart, stem: str) -> dict[str, Any]:
+def _save(task: Task, stem: str, chart: Chart) -> dict[str, Any]:
     style = task.arguments["style"]
     # The page embeds SVG and the Word document PNG, whichever formats the user keeps.
     kept, embedded = style["formats"], ["svg", "png"]

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
 from twinfer import formatting as fmt
-from twinfer.plotting.canvas import label_axes, new_figure, panels
-from twinfer.plotting.chart import Chart
+from twinfer.plotting.canvas import Sheet, label_axes, panels
+from twinfer.plotting.chart import Chart, led_by_first
 from twinfer.plotting.groups import Bracket, draw_groups
 from twinfer.plotting.intervals import Interval
 from twinfer.plotting.scatter import Curve, draw_scatter
@@ -40,8 +39,7 @@ def model_charts(model: ModelView, charts: Iterable[Chart | None]) -> Iterator[C
     if overall and (model.settings.claims or model.leading is not model):
         name = "margins" if model.settings.claims else "effects"
         asked.append(_effects_chart(model.leading, name, overall))
-    for index, chart in enumerate(filter(None, [*asked, *own, *tipping_charts(model.leading)])):
-        yield chart if index else replace(chart, role="main")
+    yield from led_by_first([*asked, *own, *tipping_charts(model.leading)])
     if model.settings.sampled:
         terms = model.results["posterior"]["term"]
         yield traces(model.view, {term: model.coefficients.get(term, term) for term in terms})
@@ -70,11 +68,11 @@ def _effects_chart(model: ModelView, name: str, effects: list[Effect]) -> Chart:
         f"Confidence limits alone are {model.adjustment}-adjusted." * first.simultaneous,
         "The classical estimates are Firth's." * bool(model.separation),
     ]
-    claims = model.settings.claims * (name == "margins")
-    mark = partial(mark_margins, claims=claims, measure=model.measure)
     title = model.effect_of if grouped else model.outcome
     caption = " ".join(filter(None, sentences))
-    return forest(name, title, model.view.sizes, rows, caption, mark=mark, grouped=grouped)
+    chart = forest(name, title, model.view.sizes, rows, caption, grouped=grouped)
+    mark_margins(chart.figure.axes[0], model.settings.claims * (name == "margins"), model.measure)
+    return chart
 
 
 def fitted_charts(
@@ -103,9 +101,7 @@ class _Fitted:
         return self.view.data.frame[name].rename(self.view.label(name))
 
     def _chart(self, name: str, columns: list[str], count: int = 1) -> tuple[Chart, list[Axes]]:
-        figure = new_figure(
-            f"{self.model.outcome} by {self.model.labels(columns)}", self.view.sizes
-        )
+        figure = Sheet(f"{self.model.outcome} by {self.model.labels(columns)}", self.view.sizes)
         others = [other for other in self.model.predictors if other not in columns or count > 1]
         which = "the other predictors" if count > 1 else self.model.labels(others, most=6)
         caption = f"The fitted values are adjusted for {which}; the points are not." * bool(others)

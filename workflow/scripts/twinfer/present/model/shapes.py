@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from twinfer import formatting as fmt
 from twinfer.estimates import Estimate
-from twinfer.plotting.canvas import label_axes, new_figure
+from twinfer.plotting.canvas import label_axes, new_plot
 from twinfer.plotting.chart import Chart
 from twinfer.plotting.scatter import Curve, draw_curves, draw_guide
 from twinfer.present.model.part import Part
@@ -64,8 +64,7 @@ def spline_charts(model: ModelView) -> Iterator[Chart]:
             values = own[["estimate", "lower", "upper"]].to_numpy().T
             middle, lower, upper = model.base ** values.clip(-200, 200) if model.base else values
             curves.append(Curve(own["value"], middle, lower, upper, cell if cell != "all" else ""))
-        figure = new_figure(f"{model.effect_of} by {view.label(column)}", view.sizes)
-        axes = figure.add_subplot()
+        figure, axes = new_plot(f"{model.effect_of} by {view.label(column)}", view.sizes)
         factors = [name for name in model.design.partners(column) if name in model.design.levels]
         draw_curves(axes, curves, title=fmt.capital(model.labels(factors[:1])))
         draw_guide(axes, y=model.measure.null)

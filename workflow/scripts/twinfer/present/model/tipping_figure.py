@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from twinfer import formatting as fmt
 from twinfer.estimates import Estimate
-from twinfer.plotting.canvas import label_axes, new_figure, note
+from twinfer.plotting.canvas import label_axes, new_plot, note
 from twinfer.plotting.chart import Chart
 from twinfer.plotting.scatter import Curve, draw_curves, draw_guide
 from twinfer.present.model.tipping import compared, shifted_group
@@ -33,8 +33,7 @@ def tipping_charts(model: ModelView) -> Iterator[Chart]:
         elif found.scale != "difference":
             unit = found.scale
         title = f"Tipping point of the {model.effect_of} {compared(model, row)}"
-        figure = new_figure(title, view.sizes)
-        axes = figure.add_subplot()
+        figure, axes = new_plot(title, view.sizes)
         middle, lower, upper = zip(*(each.span for each in along), strict=True)
         draw_curves(axes, [Curve(times * rows["shift"], middle, lower, upper)])
         draw_guide(axes, y=bound.estimate)

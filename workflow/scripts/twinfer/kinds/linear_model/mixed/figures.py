@@ -9,7 +9,7 @@ from twinfer import formatting as fmt
 from twinfer.kinds.linear_model.facts import Course
 from twinfer.kinds.linear_model.phrases import Linear
 from twinfer.plotting import canvas, style
-from twinfer.plotting.canvas import label_axes, label_groups, label_rows, new_figure, panels
+from twinfer.plotting.canvas import Sheet, label_axes, label_groups, label_rows, panels
 from twinfer.plotting.chart import Chart
 from twinfer.plotting.points import thinned
 from twinfer.plotting.scatter import Curve, draw_curves, draw_estimates
@@ -73,7 +73,7 @@ class _Courses:
         return self.model.natural(means[["estimate", "lower", "upper"]].to_numpy(float))
 
     def trajectory(self) -> Chart:
-        figure = new_figure(f"Fitted {self.title}", self.view.sizes)
+        figure = Sheet(f"Fitted {self.title}", self.view.sizes)
         axes, numbers = figure.subplots(2, height_ratios=[4, 0.01])
         x, size, by = self._x_axis(axes), len(self.groups), self.shown.by
         for index, (name, own) in enumerate(self.groups):
@@ -94,7 +94,7 @@ class _Courses:
         frame, shown = self.view.data.frame, self.shown
         subjects = codes_of(frame, shown.subject)
         drawn = thinned(total := int(subjects.max()) + 1, _MOST_SUBJECTS)
-        figure = new_figure(self.title, self.view.sizes)
+        figure = Sheet(self.title, self.view.sizes)
         made = panels(figure, len(self.groups), sharey=True)
         chosen, along = np.isin(subjects, drawn), frame[shown.along]
         for index, (axes, (name, own)) in enumerate(zip(made, self.groups, strict=True)):
