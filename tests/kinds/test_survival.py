@@ -183,6 +183,15 @@ def test_a_time_keeps_a_unit_where_the_divisor_gives_one(time, unit):
     assert re.search(rf"follow-up was [\d.,]+{unit}\.", found.answer)
 
 
+def test_periods_of_follow_up_are_not_counted_as_people():
+    frame = simulated(60).assign(id=np.arange(60) // 2, arm=["a"] * 30 + ["b"] * 30)
+    frame["start"] = frame["stop"].shift().mask(frame.index % 2 == 0, 0)
+    frame["stop"] += frame["start"]
+    found = section(frame, "Surv(start, stop, status) ~ arm", cluster="id")
+    assert " of 30 periods for " in found.answer
+    assert "Events/periods" in found.tables[0].header
+
+
 def test_subgroups_may_be_the_strata():
     found = fit(formula=f"{SIMPLE} + strata(site)", subgroups=["site"], contrasts="control")
     for site, own in TABLE.groupby("site"):

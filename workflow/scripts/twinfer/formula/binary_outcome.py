@@ -14,7 +14,7 @@ from twinfer.names import fold, level_named
 if TYPE_CHECKING:
     import pandas as pd
 
-_EVIDENT = (("0", "1"), ("no", "yes"), ("n", "y"), ("false", "true"))
+EVIDENT = (("0", "1"), ("no", "yes"), ("n", "y"), ("false", "true"))
 _POSITIVE = re.compile(
     r"1|y(es)?|true|\+(ve)?|pos(itive)?|present|reactive|detected|abnormal|cases?|diseased?|ill|"
     r"malignant"
@@ -34,7 +34,7 @@ def outcome_column(formula: Formula) -> str:
 def evident_event(outcome: pd.Series) -> str | None:
     """The event, if the values themselves say which it is."""
     levels = {fold(level): level for level in _two_levels(outcome)}
-    return next((levels[yes] for no, yes in _EVIDENT if levels.keys() == {no, yes}), None)
+    return next((levels[yes] for no, yes in EVIDENT if levels.keys() == {no, yes}), None)
 
 
 def positive_level(levels: Sequence[str]) -> str | None:

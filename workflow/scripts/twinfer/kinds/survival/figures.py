@@ -12,7 +12,6 @@ from twinfer.kinds.survival.follow_up import groups_of, times_of
 from twinfer.kinds.survival.phrases import Course, Hazards
 from twinfer.kinds.survival.risk_table import draw_risk_table
 from twinfer.kinds.survival.settings import Settings
-from twinfer.kinds.survival.tables import is_split
 from twinfer.plotting.canvas import Sheet, full_width, label_axes, note, panels
 from twinfer.plotting.chart import Chart, first_shown, led_by_first
 from twinfer.plotting.scatter import Curve, draw_curves, draw_guide
@@ -64,7 +63,7 @@ def _curves(course: Course, ratio: str = "") -> Chart:
     draw_risk_table(below, followed, f"Number at risk{by and ','}{by}", course.unit)
     axes.tick_params(labelbottom=True)
     caption = f"{fmt.capital(course.rivals)} is a competing event." * course.competes
-    caption += " Each row is a period of someone's follow-up." * is_split(course)
+    caption += " Each row is a period of someone's follow-up." * course.split
     return Chart(course.table, figure, caption.strip())
 
 
@@ -72,7 +71,7 @@ def _draw_steps(axes: Axes, course: Course, origins: list[float]) -> None:
     banded, first = len(course.groups) <= _MOST_BANDS, 0 if course.competes else 100
     curves, table = [], course.results["curves"]
     marks = table[table["censored"] > 0]
-    marked = 0 < len(marks) <= _MOST_MARKS * len(origins) and not is_split(course)
+    marked = 0 < len(marks) <= _MOST_MARKS * len(origins) and not course.split
     for index, (group, origin) in enumerate(zip(course.groups, origins, strict=True)):
         steps, own = (rows[rows["group"] == group] for rows in (table, marks))
         y, lower, upper = (np.append(first, 100 * steps[k]) for k in ("estimate", "lower", "upper"))

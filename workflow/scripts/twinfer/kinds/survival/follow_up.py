@@ -7,13 +7,13 @@ import pandas as pd
 
 from twinfer.data import Data
 from twinfer.errors import UserError, quoted, suggestion
+from twinfer.formula.binary_outcome import EVIDENT
 from twinfer.formula.design import evaluate
 from twinfer.kinds.survival.facts import Statuses
 from twinfer.kinds.survival.settings import Settings
 from twinfer.names import fold, level_named
 
 MOST_CURVES = 12
-_EVIDENT = (("0", "1"), ("no", "yes"), ("false", "true"))
 # Under such a heading 1 may well mean censored, as it does in CDISC's CNSR.
 _AMBIGUOUS = re.compile(r"cens|cnsr|alive|living|surviv(ed|or)|free|lost")
 
@@ -65,7 +65,7 @@ def status_of(data: Data, settings: Settings) -> tuple[pd.Series, Statuses]:
 
 def _evident(levels: list[str], name: str, found: str) -> list[str]:
     if not _AMBIGUOUS.search(fold(name)):
-        for no, yes in _EVIDENT:
+        for no, yes in EVIDENT:
             if set(map(fold, levels)) <= {no, yes}:
                 return [level for level in levels if fold(level) == yes]
     each = " or ".join(f"`event: {level}`" for level in levels[:3])

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -15,6 +15,7 @@ from twinfer.present.levels import named
 from twinfer.present.model.view import ModelView
 from twinfer.present.sentences import p_of
 from twinfer.present.view import View
+from twinfer.results import Losses
 
 NOT_REACHED = "not reached"
 _CODE = re.compile(r"[-\d.]+|yes|no|true|false|\w|event|failure")
@@ -40,6 +41,9 @@ class Course:
         self.column, self.horizon = grouping.column, grouping.horizon
         self.groups: list[str] = self.results["restricted_means"]["group"].tolist()
         self.competes = bool(self.statuses.competing)
+        people = view.results.fact(Losses).people or view.n
+        self.split = len(self.formula.times) > 1 and people < view.n
+        """Whether rows are periods of people's follow-up, so that one's end is no censoring."""
         self.event = self.status(self.statuses.event)
         self.rivals = self.status(self.statuses.competing)
         self.strata = fmt.listing([view.label(column) for column in self.formula.strata])
@@ -165,4 +169,7 @@ class Hazards(ModelView):
         return f"the {self.hazard}"
 
     def observed(self, row: Mapping[str, Any]) -> str:
-        return f"{fmt.count(row['events'])} of {fmt.count(row['n'])}"
+        return f"{fmt.count(row['events'])} of {fmt.count(row['n'], 'period' * self.course.split)}"
+
+    def tallied(self, columns: Container[str]) -> str:
+        return "events/periods" if self.course.split else super().tallied(columns)

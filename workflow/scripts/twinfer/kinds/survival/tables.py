@@ -7,13 +7,6 @@ from twinfer.kinds.survival.phrases import Course, Hazards, durations, median_te
 from twinfer.present.model.tables import columns_of_tests
 from twinfer.present.section import Table
 from twinfer.present.tables import cells, p_cell, table
-from twinfer.results import Losses
-
-
-def is_split(course: Course) -> bool:
-    """Whether rows are pieces of people's follow-up, so that the end of one is no censoring."""
-    people = course.results.fact(Losses).people or course.view.n
-    return len(course.formula.times) > 1 and people < course.view.n
 
 
 def of_curves(course: Course) -> list[Table]:
@@ -25,12 +18,14 @@ def _groups(course: Course) -> Table:
     results, size = course.results, len(course.groups)
     totals, unit = results["follow_up"][:size], f", {course.unit}" * bool(course.unit)
     interval = f"({fmt.level_percent(course.view.settings.confidence)} CI)"
-    rows: dict[str, Iterable[str]] = {"n": map(fmt.count, totals["n"])}
-    rows["Events"] = map(fmt.count, totals["events"])
+    rows: dict[str, Iterable[str]] = {
+        "Periods" if course.split else "n": map(fmt.count, totals["n"]),
+        "Events": map(fmt.count, totals["events"]),
+    }
     if course.competes:
         rows["Competing events"] = map(fmt.count, totals["competing"])
     rows[f"Total time at risk{unit}"] = durations(*totals["time_at_risk"])
-    if not is_split(course):
+    if not course.split:
         rows[f"Median follow-up{unit}"] = durations(*totals["median"])
     if not course.competes:
         rows[f"{course.median}{unit} {interval}"] = map(median_text, course.medians())

@@ -48,10 +48,11 @@ def write(view: View[Settings]) -> Section:
     source = _AALEN_JOHANSEN if course.competes else _KAPLAN_MEIER
     sentences = [f"{fmt.capital(clause)}." for clause in _curves(course) if clause]
     if not course.formula.terms:
+        times, among = fmt.count(events, "time"), f"in {fmt.count(events)}"
         return compose(
             view,
             question=f"How soon does {course.event} occur?",
-            finding=f"{course.event} occurred in {fmt.count(events)}",
+            finding=f"{course.event} occurred {times if course.split else among}",
             further=sentences,
             methods=_methods(course),
             conventions=[_CURVES],
@@ -115,13 +116,13 @@ def _curves(course: Course) -> Iterator[str]:
         yield from (lead + first + f"; {test}" * bool(test), *others)
     elif test:
         yield f"the curves{course.by} gave a {test}"
-    if not (math.isnan(total["median"]) or tables.is_split(course)):
+    if not (math.isnan(total["median"]) or course.split):
         yield f"median follow-up was {fmt.with_unit(durations(total['median'])[0], course.unit)}"
 
 
 def _quotable(course: Course) -> bool:
     """Someone with several periods may move between the curves, or have several events."""
-    return not (tables.is_split(course) or checks.thin_groups(course))
+    return not (course.split or checks.thin_groups(course))
 
 
 def _readings(course: Course) -> Iterator[str]:

@@ -18,7 +18,7 @@ from twinfer.present.forest import forest, mark_margins
 from twinfer.present.model.answer import pooled_over
 from twinfer.present.model.shapes import spline_charts
 from twinfer.present.model.subgroups import subgroups_chart
-from twinfer.present.model.tipping_figure import tipping_charts
+from twinfer.present.model.tipping import tipping_charts
 from twinfer.present.model.view import ModelView
 from twinfer.present.posterior_figures import traces
 from twinfer.regression.facts import Effect
