@@ -18,9 +18,7 @@ SLACK = 0.6
 
 def tick_labels(axis):
     [ruler] = (one for one in axis.axes.findobj(Ruler) if one.axis is axis)
-    for label in (labels := ruler.labels()):
-        label.set_figure(axis.figure)
-    return labels
+    return ruler.labels()
 
 
 def sheet_texts(figure):

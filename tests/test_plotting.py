@@ -1,3 +1,4 @@
+import io
 import re
 from xml.etree import ElementTree
 
@@ -302,6 +303,17 @@ def test_ticks_fit_and_say_where_they_are(ends, scale):
         assert len(texts) > 1
         values = [float(text.translate(as_typed)) for text in texts]
         assert values == pytest.approx(axis.get_majorticklocs(), rel=1e-11, abs=0)
+
+
+def test_a_finished_figure_can_be_edited_and_saved_as_any_other():
+    with house_style():
+        axes = finished(groups_chart([[1, 2, 3], [2, 30, 50]], names=["偽薬", "実薬"]))
+    axes.set(xlabel="Edited", yscale="log", ylim=(1, 100))
+    assert [label.get_text() for label in tick_labels(axes.yaxis)] == ["1", "10", "100"]
+    axes.figure.savefig(io.BytesIO())
+    tight, label = axes.get_tightbbox(), axes.xaxis.label.get_window_extent()
+    assert tight.y0 <= label.y0 and tight.x0 <= axes.yaxis.label.get_window_extent().x0
+    assert label.intervalx.mean() == pytest.approx(axes.bbox.intervalx.mean(), abs=1)
 
 
 def test_the_test_of_extents_finds_each_fault():

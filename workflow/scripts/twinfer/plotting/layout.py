@@ -57,7 +57,7 @@ class _Panel:
         """Choose the ticks, and measure them and whatever else was written beside the panel."""
         axes = self.axes
         if names := self.figure.group_names.get(axes):
-            fit_names(axes, names, width)
+            fit_names(self.x_ruler, names, width)
         else:
             fit_numbers(axes.xaxis, width, self.x_locator)
         # The side margins never shrink from one pass to the next, so the passes settle.
@@ -84,8 +84,9 @@ class _Panel:
         if label := axes.get_xlabel():
             axes.set_xlabel(label := wrap(label, np.ptp(shared or (start, end)), size))
             wide = text_width(label, size)
-            shift = (np.mean(shared) if shared else self._centre(wide, start, end)) - box.x0
-            axes.xaxis.set_label_coords(0, 0, self._moved(shift, -self.margins[_BOTTOM] - _PAD))
+            middle = np.mean(shared) if shared else self._centre(wide, start, end)
+            shift = middle - box.intervalx.mean()
+            axes.xaxis.set_label_coords(0.5, 0, self._moved(shift, -self.margins[_BOTTOM] - _PAD))
             self.margins[_BOTTOM] += _PAD + text_height(label, size)
         for (under, name), entries in self.figure.keys.items():
             if under is axes:

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
-from matplotlib.axes import Axes
 from matplotlib.axis import Axis, XAxis
 from matplotlib.backend_bases import RendererBase
+from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.markers import TICKDOWN, TICKLEFT
 from matplotlib.ticker import (
@@ -20,6 +20,7 @@ from matplotlib.ticker import (
     MaxNLocator,
     ScalarFormatter,
 )
+from matplotlib.transforms import Bbox
 
 from twinfer.formatting import RAISED
 from twinfer.plotting.canvas import columns, full_width, sheet
@@ -47,8 +48,9 @@ class Ruler(Artist):
         self.side = "bottom" if self.across else "left"
         axes: Any = axis.axes
         self.place = axes.get_xaxis_transform() if self.across else axes.get_yaxis_transform()
+        self.font = FontProperties(size=small())
         axis.set_visible(False)
-        axes.add_artist(self)
+        axes.add_artist(self).set_clip_on(False)
 
     def _ticks(self) -> list[tuple[float, float, str]]:
         values, scale = np.asarray(self.axis.get_majorticklocs()), self.axis.get_transform()
@@ -65,9 +67,24 @@ class Ruler(Artist):
         angle, away = given.get("rotation", 0), -_PAD - _MARK * given[self.side]
         ha, va = _ALIGNED.get(angle, _ALIGNED[45]) if self.across else ("right", "center_baseline")
         shift = (0, away) if self.across else (away, 0)
-        look: dict[str, Any] = {"ha": ha, "va": va, "size": given.get("labelsize", small())}
-        look |= {"rotation": angle, "transform": sheet(self.axis.axes).moved(self.place, *shift)}
+        look: dict[str, Any] = {
+            "font": self.font,
+            "color": INK,
+            "ha": ha,
+            "va": va,
+            "rotation": angle,
+        }
+        look |= {
+            "transform": sheet(self.axis.axes).moved(self.place, *shift),
+            "figure": self.figure,
+        }
         return [Label(*tick, **look) for tick in self._ticks() if given[f"label{self.side}"]]
+
+    def get_window_extent(self, renderer: RendererBase | None = None) -> Bbox:
+        """So that a figure saved with a tight box keeps its labels."""
+        return Bbox.union(
+            [text.get_window_extent(renderer) for text in (*self.labels(), self.axis.label)]
+        )
 
     def draw(self, renderer: RendererBase) -> None:
         if self.axis.get_tick_params()[self.side] and (ticks := self._ticks()):
@@ -146,8 +163,9 @@ def fit_numbers(axis: Axis, length: float, locator: Locator) -> None:
     axis.set_major_locator(FixedLocator(values.tolist()))
 
 
-def fit_names(axes: Axes, names: list[str], length: float) -> None:
+def fit_names(ruler: Ruler, names: list[str], length: float) -> None:
     """Level if every word fits under its group, else slanted, and upright as a last resort."""
+    axes: Any = ruler.axes
     slot = length * min(np.diff(axes.get_xticks()), default=1) / np.ptp(axes.get_xlim())
     widest = max(widest_word(name, 1) for name in names) or 1
     size = min(small(), slot / (widest + 0.7))
@@ -164,7 +182,8 @@ def fit_names(axes: Axes, names: list[str], length: float) -> None:
             size *= min(1, slot / (_depth(texts, size) - 0.2 * size))
             angle = 90
     axes.xaxis.set_major_formatter(FixedFormatter(texts))
-    axes.xaxis.set_tick_params(labelsize=size, labelrotation=angle)
+    axes.xaxis.set_tick_params(labelrotation=angle)
+    ruler.font.set_size(size)
 
 
 def _depth(texts: list[str], size: float) -> float:
