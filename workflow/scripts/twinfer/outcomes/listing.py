@@ -1,7 +1,7 @@
 """The outcomes' leading estimates, as their table, figure and sentences share them."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import partial
 
 import pandas as pd
@@ -13,7 +13,7 @@ from twinfer.outcomes.facts import Members
 from twinfer.outcomes.leads import leading
 from twinfer.present.lead import Lead
 from twinfer.present.view import View
-from twinfer.results import Gaps, Losses, Results, as_facts
+from twinfer.results import Gaps, Losses, Repeats, Results, as_facts
 
 
 @dataclass(frozen=True)
@@ -85,13 +85,15 @@ def _rows_used(rows: pd.DataFrame, members: Mapping[str, Results]) -> Results:
     by_step = {step: own.set_index("outcome")["rows"] for step, own in rows.groupby("step")}
     read, filtered = by_step["read"].iloc[0], by_step["filtered"].iloc[0]
     counts = {"read": read, "filtered": filtered, "missing": 0, "analysed": read - filtered}
+    losses, sizes = [own.fact(Losses) for own in members.values()], by_step["analysed"]
     people = [
-        people
-        for outcome, own in members.items()
-        if (people := own.fact(Losses).people)
-        and people < by_step["analysed"][outcome] + sum(own.excluded.values())
+        lost.people or 0
+        for lost, (outcome, own) in zip(losses, members.items(), strict=True)
+        if lost.repeats.eligible
+        or 0 < (lost.people or 0) < sizes[outcome] + sum(own.excluded.values())
     ]
+    repeats = max((lost.repeats for lost in losses), key=astuple, default=Repeats())
     facts = as_facts(
-        Losses({}, {}, max(people, default=None), {}), Gaps(by_step["missing"].to_dict())
+        Losses({}, {}, max(people, default=None), {}, repeats), Gaps(by_step["missing"].to_dict())
     )
     return Results({"rows": pd.DataFrame(counts.items(), columns=["step", "rows"])}, facts)
