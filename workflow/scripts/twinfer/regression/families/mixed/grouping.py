@@ -51,6 +51,15 @@ class Grouping:
         codes = codes_of(frame, term.groups)
         return cls(term.name, codes, int(codes.max()) + 1, design.names, design.matrix(frame))
 
+    def share_of(self, other: "Grouping") -> float:
+        """How much of the variance of smaller groups is in the spread of these groups' means."""
+        if other.size <= self.size:
+            return float(other is self)
+        sizes, others = np.bincount(self.codes), np.bincount(other.codes)
+        cells, both = np.unique(other.codes * self.size + self.codes, return_counts=True)
+        n, within = len(self.codes), np.sum(both**2 / sizes[cells % self.size])
+        return (within - others @ others / n) / (n - sizes @ sizes / n)
+
 
 def check_random(data: Data, formula: Formula, outcome: np.ndarray) -> None:
     groupings = [Grouping.of(term, formula, data.frame) for term in formula.random]

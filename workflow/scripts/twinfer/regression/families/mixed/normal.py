@@ -22,7 +22,7 @@ from twinfer.regression.families.mixed.fit import SINGULAR, MixedFit, interval_t
 from twinfer.regression.families.mixed.grouping import RESIDUAL, Grouping, Varying, visit_names
 from twinfer.regression.families.mixed.random_effects import RandomEffects
 from twinfer.regression.families.mixed.visits import Unstructured
-from twinfer.stats.codes import codes_of, nested
+from twinfer.stats.codes import codes_of
 
 
 def _chi_squares(df: np.ndarray) -> np.ndarray:
@@ -248,14 +248,14 @@ class WithEffects(Restricted):
         of those that may be `inner` to it, plus `errors` times the residual's. As in a balanced
         design, mean squares are taken to be independent and chi-square.
         """
-        means = [[nested(b.codes, a.codes) * a.size / b.size for b in groups] for a in groups]
+        means = [[a.share_of(b) for b in groups] for a in groups]
         shares = np.vstack([np.c_[inner * means, errors], np.eye(len(groups) + 1)[-1]])
         squares, spread = self.with_errors(lambda points: variances(points) @ shares.T)
         # The delta method sees no error in a variance of 0.
         most = [*(own.size * len(own.effects) - 1 for own in groups), self.df]
         df = 2 / np.maximum(np.square(spread / squares), np.divide(2, most))
         values, tail = variances(self.top.point[None]), (1 - self.confidence) / 2
-        pivots = shown((squares / _chi_squares(df).T @ np.linalg.pinv(shares).T).clip(0))
+        pivots = shown(np.linalg.solve(shares, squares[:, None] / _chi_squares(df)).T.clip(0))
         found = np.c_[shown(values)[0], *np.quantile(pivots, [tail, 1 - tail], axis=0)]
         found[:-1][values[0, :-1] < SINGULAR**2 * errors * values[0, -1]] = 0, np.nan, np.nan
         return found
