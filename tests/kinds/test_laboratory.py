@@ -306,6 +306,12 @@ def test_the_direction_is_the_users_and_the_cutoff_is_positive():
     assert list(found["accuracy"]["estimate"]) == pytest.approx([1, 0.75, 0.5, 1, 4, 0])
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_perfect_test_that_is_turned_around_has_an_area_of_0_and_no_limits():
+    found = classical(xy([0, 0, 0, 1, 1, 1], [9, 8, 7, 3, 2, 1.0]), "diagnostic_accuracy", **TESTED)
+    np.testing.assert_equal(found["auc"][["estimate", "lower"]].to_numpy(), [[0, np.nan]])
+
+
 def test_tests_that_are_positive_or_negative_are_compared_by_mcnemar():
     first, second = (np.repeat(["reactive", "non-reactive"], [n, 40 - n]) for n in (18, 12))
     frame = xy(first, second, ill=np.repeat(["yes", "no"], 20))

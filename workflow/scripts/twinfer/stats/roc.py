@@ -44,7 +44,7 @@ def area_under_curve(found: Scores, confidence: float) -> tuple[float, float, fl
     events, others = found.events.sum(), found.others.sum()
     others_below, events_above = placements(found)
     area = found.events @ others_below / events
-    if min(events, others) < 2 or len(found.events) < 2 or area > 1 - 1e-12:
+    if min(events, others) < 2 or len(found.events) < 2 or not 1e-12 < area < 1 - 1e-12:
         return area, np.nan, np.nan
     variance = found.events @ (others_below - area) ** 2 / (events * (events - 1))
     variance += found.others @ (events_above - area) ** 2 / (others * (others - 1))
