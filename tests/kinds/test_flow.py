@@ -136,3 +136,12 @@ def test_every_arm_is_named_in_the_diagram_and_nothing_overlaps(width, arms, nam
 def test_mistakes_are_named(settings, message):
     with pytest.raises(UserError, match=message):
         twinfer.analyse(TRIAL, "flow", **settings)
+
+
+def test_steps_for_successive_visits_do_not_lose_everyone():
+    visits = pd.DataFrame({"id": list("aabbc"), "week": [4, 12, 4, 12, 4]})
+    steps = [{"label": f"seen at {week}", "where": f"week == {week}"} for week in (4, 12)]
+    with pytest.raises(UserError, match='Nobody would reach "seen at 12"'):
+        twinfer.analyse(visits, "flow", steps=[{"label": "enrolled"}, *steps])
+    steps = [{"label": "enrolled"}, steps[0] | {"aside": True}, steps[1]]
+    assert twinfer.analyse(visits, "flow", steps=steps)["flow"]["n"].tolist() == [3, 3, 2]
