@@ -7,7 +7,7 @@ import pytest
 import twinfer
 from studies import ROOT
 from twinfer.errors import UserError
-from twinfer.kinds.stability import figures, wording
+from twinfer.kinds.stability import figures, newton, wording
 from twinfer.kinds.stability.facts import OnData
 from twinfer.kinds.stability.settings import Settings
 from twinfer.plotting.style import house_style
@@ -235,3 +235,24 @@ def test_the_order_of_terms_does_not_decide_ties_under_complete_separation():
     )
     np.testing.assert_allclose(first, second, atol=0.011)
     assert first["bootstrap"][["a", "b"]].min() > 0.9
+
+
+def test_a_sparse_factor_costs_few_passes_over_the_rows(monkeypatch):
+    rng, passes, expand = np.random.default_rng(5), [], newton._expand
+    table = pd.DataFrame(rng.normal(size=(300, 5)), columns=list("abcde"))
+    table["g"] = ["rare"] * 6 + ["u", "v", "w"] * 98
+    table["y"] = ((table["a"] > rng.logistic(size=300)) | (table["g"] == "rare")).astype(int)
+    monkeypatch.setattr(newton, "_expand", lambda *a: passes.append(len(a[1])) or expand(*a))
+    settings = {"family": "binomial", "selection": "backward_aic", "resamples": 200}
+    twinfer.analyse(table, "stability", formula="y ~ a + b + c + d + e + g", **settings)
+    # Plain Newton steps take about twenty for each of a resample's refits.
+    assert sum(passes) < 50 * 400
+
+
+def test_a_term_that_is_never_selected_is_no_rival_of_a_significant_one():
+    table = pd.DataFrame(np.random.default_rng(5).normal(size=(30, 4)), columns=list("abcd"))
+    table = table.assign(b=table["a"] + table["b"] / 2, y=(table["a"] + table["c"] > 0) * 1)
+    formula = "y ~ a + b + c + d"
+    found = twinfer.analyse(table, "stability", formula=formula, family="binomial", resamples=200)
+    assert found.row("pairs", scheme="bootstrap", first="a", second="b")["neither"] > 0.5
+    assert not found.fact(OnData).rivals

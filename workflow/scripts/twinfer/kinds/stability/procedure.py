@@ -42,7 +42,8 @@ def full_fit(model: Model, settings: Settings) -> Fits:
 def batch_size(model: Model) -> int:
     """Enough resamples to share the cost of reading the rows, and few enough for the cache."""
     width, rows = model.columns.shape
-    return max(8, min(2**26 // rows, max(2**19 // width**2, 64), 1250))
+    cells = 2**25 if width <= 8 else 2**26
+    return max(8, min(cells // rows, max(2**19 // width**2, 64), 1250))
 
 
 def repeat(

@@ -27,9 +27,9 @@ def check(data: Data, settings: Settings) -> None:
 
 def _require_bearable_work(model: Model, settings: Settings) -> None:
     width, rows = model.columns.shape
-    terms, steps = len(model.contains), 1
+    steps = 1
     if settings.family == "binomial":
-        steps = 4 * (terms + 2) if settings.selection == "significance" else 2 * (terms + 2) ** 2
+        steps = (len(model.contains) + 2) * (2 if settings.selection == "significance" else 5)
     work = steps * (rows * (100 + width**2) + 20 * width**3)
     most = int(min(_MOST_WORK / work, _MOST_COEFFICIENTS_KEPT / width))
     if settings.resamples > most:

@@ -28,6 +28,7 @@ def find_rivals(fits: Fits, selected: np.ndarray, pairs: Columns, alpha: float) 
     correlations = np.zeros(model.contains.shape)
     # Two terms that each add to the other can be told apart, however often resamples lose one.
     clear = np.array([_p_value(fits, term) < alpha for term in model.each_term])
+    hiding &= ~(clear[first] | clear[second]) | (rarer + pairs["both"] >= _OFTEN_ALONE)
     for pair in np.flatnonzero((trading | hiding) & ~(clear[first] & clear[second])):
         correlation = _correlation(model, first[pair], second[pair])
         if correlation >= (_CORRELATED if trading[pair] else _NEARLY_THE_SAME):
