@@ -261,3 +261,11 @@ def test_every_model_answers_what_was_asked(kind, y):
         all(f"in {level}" in crossed for level in ("a1", "a2", "a3")) and "interaction" in crossed
     )
     assert "interaction" not in section(kind, formula=f"{y} ~ a / b").answer
+
+
+def test_a_level_with_no_events_says_nothing_of_the_dispersion():
+    counts = np.random.default_rng(0).poisson(4, 60)
+    frame = pd.DataFrame({"y": np.r_[counts, np.zeros(60)], "arm": [*"a" * 60, *"b" * 60]})
+    given = {"formula": "y ~ arm", "family": "poisson", "bayes": False}
+    results = twinfer.analyse(frame, "count_model", **given)
+    assert results["fit"]["variance_ratio"][0] == pytest.approx(counts.var(ddof=1) / counts.mean())

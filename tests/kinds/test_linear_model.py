@@ -298,3 +298,27 @@ def test_awkward_models_get_a_whole_section(formula, main):
     assert not re.search(r"\b(nan|inf|None)\b", json.dumps(asdict(wording.write(shown))))
     with house_style():
         assert [chart.name for chart in figures.draw(shown) if chart.role == "main"] == [main]
+
+
+def crossover():
+    rng = np.random.default_rng(3)
+    person, arm, visit = (part.ravel() for part in np.indices((12, 2, 8)))
+    y = rng.normal(0, 5, 12)[person] + arm + rng.normal(size=192)
+    frame = pd.DataFrame({"y": y, "person": person, "arm": np.array([*"ab"])[arm], "visit": visit})
+    return frame.astype({"person": "category", "visit": "category"})
+
+
+def test_no_crude_estimate_takes_one_persons_rows_for_independent():
+    given = {"formula": "y ~ arm + person", "bayes": False, "dataset": {"id": "person"}}
+    results = twinfer.analyse(crossover(), "linear_model", **given)
+    assert set(results["estimates"]["model"]) == {"adjusted"}
+
+
+def test_too_many_comparisons_are_led_by_their_average():
+    frame = crossover()
+    given = {"formula": "y ~ arm * visit", "bayes": False, "dataset": {"id": "none"}}
+    results = twinfer.analyse(frame, "linear_model", **given)
+    difference = frame.groupby("arm")["y"].mean().diff().iloc[1]
+    assert f"difference {difference:.1f} (95% CI" in results.answer
+    assert "averaged over visit" in results.answer
+    assert "the effect of arm is averaged over visit" in results.section.tables[0].note

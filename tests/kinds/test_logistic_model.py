@@ -343,3 +343,20 @@ def test_default_priors_are_a_convention_that_models_share():
     assert "priors were" not in first.methods
     given = fit(small_sites(), "y ~ arm", priors={"own": {"coefficients": "normal(0, 1)"}})
     assert "“own” priors were normal (mean 0, SD 1) for each coefficient" in given.section.methods
+
+
+def test_a_coefficient_for_each_matched_pair_is_refused():
+    # It would give the square of the conditional odds ratio, which is 20 / 10.
+    exposed = np.array([[1, 0]] * 20 + [[0, 1]] * 10).ravel()
+    frame = pd.DataFrame({"y": [1, 0] * 30, "x": exposed, "stratum": np.arange(60) // 2})
+    given = {"columns": {"stratum": {"type": "factor"}}, "id": "none"}
+    with pytest.raises(UserError, match="30 levels for 60 rows"):
+        fit(frame, "y ~ x + stratum", dataset=given, bayes=False)
+
+
+@pytest.mark.parametrize(("name", "tabled"), [("case", False), ("relapse", True)])
+def test_risks_are_quoted_only_if_asked_for(name, tabled):
+    frame = small_sites().rename(columns={"y": name})
+    section = fit(frame, f"{name} ~ arm + x", focus="arm", bayes=False).section
+    assert "risk" not in " ".join([section.answer, *section.paragraphs])
+    assert any(table.name == "effects" for table in section.tables) == tabled

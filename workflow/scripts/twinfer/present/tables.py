@@ -47,11 +47,15 @@ def measure_label(measure: Measure) -> str:
 def cells(estimates: Sequence[Estimate]) -> list[str]:
     """`1.9 (−3.7 to 7.4)` for each, rounded alike where they are of one measure."""
     shown = [in_unit(found) for found in estimates]
-    if len({found.measure for found in shown}) == 1:
-        return fmt.estimates([e.span for e in shown], **shown[0].measure.rounding)
+    texts = {}
+    for measure in (measures := {found.measure for found in shown}):
+        spans = [found.span for found in shown if found.measure == measure]
+        texts[measure] = iter(fmt.estimates(spans, **measure.rounding))
+    # Where measures differ, the heading cannot give the unit.
     return [
-        fmt.estimate(*found.span, unit=found.measure.unit, **found.measure.rounding)
+        fmt.with_unit(value, found.measure.unit * (len(measures) > 1)) + bracket + limits
         for found in shown
+        for value, bracket, limits in [next(texts[found.measure]).partition(" (")]
     ]
 
 

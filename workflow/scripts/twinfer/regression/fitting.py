@@ -1,5 +1,6 @@
 """The one way in which a kind fits its family, so that each has `cluster` and `impute`."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import wraps
@@ -95,11 +96,19 @@ def model_step(
             # The kind's own test of the whole model took its rows for independent and complete.
             if (overall := results.tables.pop("overall", None)) is not None:
                 results.tables["fit"] = results["fit"].assign(**overall.to_dict("series"))
+            if _compares_within_people(data, settings):
+                results.tables["estimates"] = results.rows("estimates", model="adjusted")
             return results | Results(arrays=donors)
 
         return step
 
     return decorate
+
+
+def _compares_within_people(data: Data, settings: ModelSettings) -> bool:
+    """By a term for each, without which a crude model would take their rows for independent."""
+    allowed = settings.cluster or settings.parsed.times or any(u.random for u in settings.uses([]))
+    return (data.people or math.inf) < len(data.frame) and not allowed
 
 
 def _observed(whole: Data, settings: ModelSettings) -> Data:

@@ -15,6 +15,8 @@ from twinfer.regression.priors import require_known_terms
 MOST_LIKELIHOOD_COEFFICIENTS = 300
 _MOST_SUBGROUPS = 30
 _FEWEST_CLUSTERS = 3
+_MOST_SMALL_SETS = 9
+_FEWEST_IN_SET = 6
 _FEWEST_DONORS = 5
 _MOST_IMPUTED_LEVELS = 30
 _MOST_IMPUTED_ROWS = 25_000_000
@@ -30,6 +32,8 @@ def checked_design(
             "Merge levels, or remove terms.",
             "formula",
         )
+    if settings.outcome_role == "factor" and design.formula.predictors[1:]:
+        _refuse_small_sets(design, len(data.frame))
     if settings.sampled:
         require_known_terms(design.names, settings)
     if settings.claims:
@@ -43,6 +47,25 @@ def checked_design(
     if data.whole:
         _require_donors(data.whole.frame, settings)
     return design
+
+
+def _refuse_small_sets(design: Design, n: int) -> None:
+    """A coefficient for each set of m rows inflates every log ratio by about m / (m − 1)."""
+    for name, levels in design.levels.items():
+        if len(levels) > _MOST_SMALL_SETS and n < _FEWEST_IN_SET * len(levels):
+            remedy = f"Write `strata({name})` in its place."
+            if not design.formula.times:
+                remedy = (
+                    "Merge its levels, or remove it. For subjects or sites, then add `cluster: "
+                    f"{name}`. For matched sets, add what they were matched on, or compare pairs "
+                    "by `two_groups` with `pair_by`; there is no conditional logistic regression."
+                )
+            raise UserError(
+                f'"{name}" has {len(levels):,} levels for {n:,} rows. With under {_FEWEST_IN_SET} '
+                "to a level, a coefficient for each makes the other ratios far too extreme: pairs "
+                f"square an odds ratio. {remedy}",
+                "formula",
+            )
 
 
 def _require_clusters(frame: pd.DataFrame, settings: ModelSettings, design: Design) -> None:

@@ -45,6 +45,10 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
     # Under separation the climb stops where the expected counts are as good as 0.
     expected = (exposure * np.exp(basis.predict(fit.top.point))).clip(1e-300)
     alpha, df = fit.model.dispersion, basis.n - basis.rank
+    if fit.penalised:
+        # Separated rows are fitted exactly, so they say nothing of the variance.
+        free = fit.finite(basis.rows)
+        df = basis.counts[free].sum() - np.linalg.matrix_rank(basis.rows[free])
     pearson = np.sum((y - expected) ** 2 / (expected + alpha * expected**2))
     log_likelihood = _distribution(expected, alpha).logpmf(y).sum()
     zeros = np.exp(-np.log1p(alpha * expected) / alpha if alpha else -expected)

@@ -54,7 +54,8 @@ class Logistic(ModelView):
 
     @property
     def quoted(self) -> "Logistic":
-        return self if self.all_or_none else self.leading
+        lacking = self.leading is self or self.results["effects"]["estimate"].isna().all()
+        return self if lacking or self.all_or_none else self.leading
 
     @np.errstate(invalid="ignore")
     def natural(self, values: np.ndarray) -> np.ndarray:
@@ -77,7 +78,7 @@ class Standardised(Logistic):
 
     def shown(self, column: str) -> list[Effect]:
         """They average over whatever the focus interacts with."""
-        return [e for e in self.structure.effects if e.column == column and not e.within]
+        return self.overall(column)
 
     def _keys(self, effect: Effect) -> dict[str, Any]:
         return {"contrast": " - ".join(effect.levels or ()), "measure": self.key}

@@ -1,5 +1,6 @@
 """Standardised risks, with their differences and ratios, for readers."""
 
+import re
 from dataclasses import replace
 
 from twinfer import formatting as fmt
@@ -19,9 +20,11 @@ _UNPENALISED = "Under separation, risks were Firth's only where maximum likeliho
 
 
 def risks_part(model: Logistic) -> Part:
-    if "effects" not in model.results.tables:
+    """Risks have no meaning in a case–control study, so they are quoted only if asked for."""
+    leads, by_outcome = model.leading is not model, re.search(r"(?i)\bcases?\b", model.outcome)
+    if "effects" not in model.results.tables or (by_outcome and not leads):
         return Part()
-    view, focus, leads = model.view, model.predictors[0], model.leading is not model
+    view, focus = model.view, model.predictors[0]
     risks = view.estimates("risks", RISK, "group")
     views: list[Logistic] = [*(Standardised(view, name) for name in RISK_MEASURES), model]
     effects, others = views[0].shown(focus), model.labels(model.predictors[1:], most=8)
@@ -49,8 +52,9 @@ def risks_part(model: Logistic) -> Part:
     title = f"Risk of {model.outcome} by {view.label(focus)}"
     columns = {"Measure": [], "Events/n": tallies} | columns
     shown = table("effects", title, columns, notes, folded=not model.focus)
-    if not model.focus:
-        return Part(tables=[shown])
+    conventions = [_CONVENTION, _UNPENALISED * bool(model.separation)] * bool(model.focus)
+    if caution or not leads:
+        return Part([caution * leads], conventions=conventions, tables=[shown])
     known = effects and model.results["risks"]["estimate"].notna().all()
     each = [f"{fmt.percent(r.estimate, 1)} for {named(view, focus, r.term)}" for r in risks]
     text = f"The standardised risk was {fmt.listing([*each[1:], each[0]])}" * bool(others)
@@ -60,6 +64,4 @@ def risks_part(model: Logistic) -> Part:
         rest = rest.replace("odds ratio", "conditional odds ratio") if others else rest
         text = f"{text or 'The other measures were'}: {rest}"
     text = f"{text}." * bool(text and known and len(risks) <= _MOST_QUOTED)
-    text, separated = caution * leads if caution else text, bool(model.separation)
-    conventions = [_CONVENTION, _UNPENALISED * separated]
-    return Part([text * leads], [text * (not leads)], conventions=conventions, tables=[shown])
+    return Part([text], conventions=conventions, tables=[shown])

@@ -10,9 +10,6 @@ from twinfer.present.model.view import ModelView
 from twinfer.present.sentences import comparison, named_quote, p_of, posterior_sentence, quote
 from twinfer.regression.facts import VOID_P, Effect
 
-# Beyond these, a sentence points to the table.
-_MOST_EFFECTS = 6
-_MOST_EFFECTS_IN_FOCUS = 12
 _MOST_PREDICTORS = 6
 _MOST_LEVELS_COUNTED = 4
 
@@ -78,9 +75,10 @@ def _clause(model: ModelView, column: str, *, brief: bool = False) -> str:
     label, measure = model.view.label(column), model.measure.name if brief else model.effect_of
     if not effects:
         return f"these data give no single estimate of the {measure} for {label}{overall}"
-    if len(effects) > (_MOST_EFFECTS_IN_FOCUS if model.focus else _MOST_EFFECTS):
-        compared = f"{len(effects)} comparisons of {model.outcome} by {label}"
-        return f"the {compared} are in the table{overall}"
+    if len(effects) > model.most_quoted:
+        if not 0 < len(model.overall(column)) <= model.most_quoted:
+            return f"the comparisons of {model.outcome} by {label} are in the table{overall}"
+        effects = model.overall(column)
     single = len(effects) == 1 and not brief
     if effects[0].within:
         text = _single(model, *effects) if single else _listed(model, effects, measure)
@@ -92,17 +90,19 @@ def _clause(model: ModelView, column: str, *, brief: bool = False) -> str:
     text += f",{pooled}" * bool(pooled) + overall
     if others := [e for e in effects if e not in first]:
         text += f". Between the other levels, {_listed(model, others, model.measure.name)}"
-    return text
+    return text + _not_estimated(model, effects)
 
 
 def _not_estimated(model: ModelView, effects: list[Effect]) -> str:
-    """A visit that one arm lacks must not drop out of the answer unremarked."""
-    by, *more = effects[0].within
-    seen = [effect.within.get(by) for effect in effects]
-    lacking = [model.condition({by: x}) for x in model.design.levels.get(by, ()) if x not in seen]
-    return f". There is no estimate {fmt.listing(lacking, 'or', most=6)}" * bool(
-        lacking and not more
-    )
+    """Neither a level, nor a visit that one arm lacks, may drop out of the answer unremarked."""
+    by, *more = effects[0].within or [effects[0].column]
+    seen = {x for e in effects for x in ([e.within.get(by)] if e.within else e.levels or ())}
+    lacking = [
+        model.condition({by: level}) if effects[0].within else f"for {named(model.view, by, level)}"
+        for level in model.design.levels.get(by, ())
+        if level not in seen and not more
+    ]
+    return f". There is no estimate {fmt.listing(lacking, 'or', most=6)}" * bool(lacking)
 
 
 def pooled_over(model: ModelView, column: str) -> str:

@@ -35,7 +35,7 @@ def model_charts(model: ModelView, charts: Iterable[Chart | None]) -> Iterator[C
         curved = model.focus and model.design.variable(model.focus).spline
         at = 0 if curved and own[0].name != "fitted" else 1
         own[at:at] = spline_charts(model)
-    overall = [e for e in model.structure.effects if e.column == model.focus and not e.within]
+    overall = model.overall(model.focus) if model.focus else []
     if overall and (model.settings.claims or model.leading is not model):
         name = "margins" if model.settings.claims else "effects"
         asked.append(_effects_chart(model.leading, name, overall))
@@ -61,11 +61,13 @@ def _effects_chart(model: ModelView, name: str, effects: list[Effect]) -> Chart:
     adjusted = f"Adjusted for {others}." * bool(others)
     if first.column != model.focus and any(map(model.adjusted_for, model.predictors)):
         adjusted = "Each is adjusted for the other predictors."
-    pooled = pooled_over(model, first.column) * (first.column == model.focus and not first.within)
+    overall = all(effect.column == model.focus and not effect.within for effect in effects)
+    pooled = pooled_over(model, first.column) * overall
+    alone = " alone" * model.settings.sampled
     sentences = [
         adjusted,
         f"Estimates are{pooled}." * bool(pooled),
-        f"Confidence limits alone are {model.adjustment}-adjusted." * first.simultaneous,
+        f"Confidence limits{alone} are {model.adjustment}-adjusted." * first.simultaneous,
         "The classical estimates are Firth's." * bool(model.separation),
     ]
     title = model.effect_of if grouped else model.outcome

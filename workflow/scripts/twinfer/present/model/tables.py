@@ -9,6 +9,7 @@ import pandas as pd
 
 from twinfer import formatting as fmt
 from twinfer.estimates import Estimate, Measure
+from twinfer.present.model.answer import pooled_over
 from twinfer.present.model.view import ModelView
 from twinfer.present.section import Table
 from twinfer.present.tables import column, p_cell, side_by_side, table
@@ -54,14 +55,19 @@ def _estimates(model: ModelView, name: str, effects: list[Effect]) -> Table:
             order.insert(1, fmt.capital(model.tallied(model.results["means"])))
             columns[order[1]] = list(counts.values())
     joint = any(effect.simultaneous for effect in effects)
+    profiled = ", with penalised profile limits" * (not (joint or model.settings.model_claims))
     partnered = any(map(model.design.partners, columns_of))
+    overall = [c for c in columns_of if not model.shown(c)[0].within]
+    averaged = [(f"the effect of {model.view.label(c)}", pooled_over(model, c)) for c in overall]
     notes = [
         f"Adjusted estimates are from one model with {model.labels(model.predictors, most=12)}, "
         "and crude ones from the same observations with the predictor alone"
         f"{', or with those that it interacts with' * partnered}." * bool(crude),
+        f"All are stratified by {model.labels(model.formula.strata)}." * bool(model.formula.strata),
         f"Confidence limits and p are {model.adjustment}-adjusted"
         f"{', and credible limits are not' * model.settings.sampled}." * joint,
-        "Estimates are Firth's, with penalised profile limits." * bool(model.separation),
+        f"Estimates are Firth's{profiled}." * bool(model.separation),
+        *(f"Unless a row says where, {label} is{pooled}." for label, pooled in averaged if pooled),
         "CI: confidence interval.",
         "CrI: credible interval." * model.settings.sampled,
     ]

@@ -194,8 +194,19 @@ class ModelView:
 
     def shown(self, column: str) -> list[Effect]:
         """A predictor's effects at each level of what it interacts with, or else overall."""
-        own = [effect for effect in self.structure.effects if effect.column == column]
-        return [effect for effect in own if effect.within] or own
+        within = [e for e in self.structure.effects if e.column == column and e.within]
+        # More than a sentence can hold are led by their average.
+        crowded = len(within) > self.most_quoted
+        return self.overall(column) + within if crowded or not within else within
+
+    @property
+    def most_quoted(self) -> int:
+        """Of one predictor's effects."""
+        return 12 if self.focus else 6
+
+    def overall(self, column: str) -> list[Effect]:
+        """Those averaged over whatever it interacts with."""
+        return [e for e in self.structure.effects if e.column == column and not e.within]
 
     @cached_property
     def effects(self) -> list[Effect]:
