@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from twinfer.errors import UserError
-from twinfer.tables.faults import problem_among, with_limits
+from twinfer.tables.faults import with_limits
+from twinfer.tables.problems import problem_in
 
 
 def column(*cells, separator=","):
@@ -265,14 +266,14 @@ def test_limits_declared_missing_can_be_put_back(read, limit, restored, cause):
 def test_bad_cell_counts_only_in_kept_rows(read, bad, settings):
     table = read(column(bad, *AGES, bad), columns={"y": settings})
     kept = np.arange(len(AGES) + 2) > 0
-    assert "line 15" in problem_among(table.source, table.columns["y"], kept).message
+    assert "line 15" in problem_in(table.source, table.columns["y"], kept).message
     kept[-1] = False
-    assert problem_among(table.source, table.columns["y"], kept) is None
+    assert problem_in(table.source, table.columns["y"], kept) is None
 
 
 def test_doubt_about_a_whole_column_stands_in_any_rows(read):
     table = read(column("1,234", "987"))
-    assert "decimal" in problem_among(table.source, table.columns["y"], np.r_[False, True]).message
+    assert "decimal" in problem_in(table.source, table.columns["y"], np.r_[False, True]).message
 
 
 def test_dates_with_a_month_in_words_have_no_unit(read, values):

@@ -18,28 +18,21 @@ _HIGH = [
 ] + [666.0, 6666.0]
 _CODES = np.array([*_HIGH, *np.negative(_HIGH), -9, -8, -7, -1])
 _FEWEST_OTHERS = 3
-_SAMPLE = 2000
 
 
-def may_hold_codes(columns: np.ndarray) -> np.ndarray:
-    """Which of these columns, one to a row of the array, are worth a search."""
-    low, high = np.fmin.reduce(columns, axis=1), np.fmax.reduce(columns, axis=1)
+def may_hold_codes(numbers: np.ndarray) -> np.ndarray:
+    """Whether a column is worth a search, or each of several along the last axis."""
+    low, high = (pick.reduce(numbers, axis=-1, initial=np.nan) for pick in (np.fmin, np.fmax))
     return np.isin(low, _CODES) | np.isin(high, [9, *_CODES])
 
 
-def far_codes(cells: pa.Array, numbers: np.ndarray, real: Sequence[float] = ()) -> list[float]:
-    """The usual codes among a column's values, `numbers`, that lie far beyond all others."""
-    ends = [pick.reduce(numbers, initial=np.nan) for pick in (np.fmin, np.fmax)]
-    scale = ends[1] == 9 and 9 not in real and _ends_a_scale(per_row(cells, numbers, np.nan))
-    nine = [9.0] * bool(scale)
-    ends = [end for end in ends if end in _CODES]
-    # Most ends that equal a code have neighbours, which a sample shows as well as all would.
-    sample = numbers[:: 1 + len(numbers) // _SAMPLE]
-    sample = sample[~np.isin(sample, _CODES) & ~np.isnan(sample)] if ends else sample[:0]
-    if not any(not len(sample) or end < 0 or _is_far(end, 2, sample) for end in ends):
-        return nine
+def far_codes(cells: pa.Array, real: Sequence[float] = ()) -> list[float]:
+    """The usual codes among a column's values that lie far beyond all others."""
+    if not may_hold_codes(numbers := to_floats(values_of(cells))):
+        return []
     rows = per_row(cells, numbers, np.nan)
-    usual = np.isin(rows, _CODES)
+    nine = [9.0] * bool(np.nanmax(numbers) == 9 and 9 not in real and _ends_a_scale(rows))
+    usual = per_row(cells, np.isin(numbers, _CODES), False)
     others = rows[~usual & ~np.isnan(rows)]
     if len(others) < _FEWEST_OTHERS or not np.ptp(others):
         return []

@@ -7,9 +7,7 @@ from twinfer.config.where import Range, Where
 from twinfer.errors import UserError, quoted
 from twinfer.formatting import exact
 from twinfer.formula.expression import parse_expression
-from twinfer.tables.cells import (
-    present,
-)
+from twinfer.tables.cells import present
 from twinfer.tables.numbers import floats_by_row, to_float
 from twinfer.tables.operands import column_named, computed
 from twinfer.tables.problems import problem_in

@@ -90,12 +90,6 @@ def read_dates(
         day = np.where(year_first, c, np.where(swapped, b, a))
         return _days(year, np.where(swapped, a, b), day) + _time_of_day(parts)
 
-    def fault(flagged: np.ndarray, what: str) -> Problem | None:
-        if not flagged.any():
-            return None
-        place, text = source.first(column.name, column.cells, flagged)
-        return placed(Problem(f'{place}: "{text}" {what}'), per_row(column.cells, flagged, False))
-
     days, doubt = read(own.format == "mdy"), np.zeros_like(given)
     if open_order.any() and own.format not in ("dmy", "mdy"):
         readings = days, read(True)
@@ -105,24 +99,16 @@ def read_dates(
         days = readings[not fits[0]]
         doubt = open_order & (not settled) & (readings[0] != readings[1])
     placeholder = (year < _YEARS[0]) | (year >= _YEARS[1])
-    problem = (
-        fault(
-            short & (not own.earliest_year),
-            f"has no century. {_SETTLE} the earliest year that it can hold, as in "
-            "`earliest_year: 1930`.",
-        )
-        or fault(
-            doubt,
-            f"is among dates that may have the day or the month first. {_SETTLE} "
-            "`format: dmy` or `format: mdy`.",
-        )
-        or fault(
-            given & (np.isnan(days) | placeholder),
-            f"is not a date{f' written as {own.format}' * bool(own.format)} between "
-            f"{_YEARS[0]} and {_YEARS[1]}. Correct the cell, or list it under `missing`.",
-        )
-    )
-    bad = given & (np.isnan(days) | placeholder | doubt | (short & (not own.earliest_year)))
+    faults = {
+        f"has no century. {_SETTLE} the earliest year that it can hold, as in "
+        "`earliest_year: 1930`.": short & (not own.earliest_year),
+        f"is among dates that may have the day or the month first. {_SETTLE} `format: dmy` or "
+        "`format: mdy`.": doubt,
+        f"is not a date{f' written as {own.format}' * bool(own.format)} between {_YEARS[0]} and "
+        f"{_YEARS[1]}. Correct the cell, or list it under `missing`.": np.isnan(days) | placeholder,
+    }
+    found = (source.bad_cell(column, given & flagged, fault) for fault, flagged in faults.items())
+    problem, bad = next(filter(None, found), None), given & np.any([*faults.values()], axis=0)
     return np.where(bad, np.nan, days), placed(problem, per_row(column.cells, bad, False))
 
 

@@ -10,7 +10,7 @@ from twinfer.config.dataset import SECONDS, ColumnSettings
 from twinfer.tables.cells import blanked, holds, is_text, matching, present, values_of, with_values
 from twinfer.tables.gaps import missing_among_numbers
 from twinfer.tables.numbers import as_text, to_floats
-from twinfer.tables.table import Column, Problem, Source
+from twinfer.tables.table import Column, Source
 
 _SIXTIETHS = r"[0-5]\d"
 _FRACTION = r"(?:[.,]\d+)?"
@@ -50,19 +50,17 @@ def as_duration(source: Source, column: Column, own: ColumnSettings) -> Column |
         return None
     values = blanked(values, missing_among_numbers(values))
     times, short = matching(values, pattern), matching(values, _SHORT)
-    problem = None
-    if (others := present(values) & ~times).any():
-        place, text = source.first(column.name, column.cells, others)
-        problem = Problem(
-            f'{place}: "{text}" is not a time, as the other cells are. Correct the cell, or list '
-            "it under the dataset's `missing`."
-        )
-    elif short.any() and own.format not in ("h:mm", "m:ss"):
-        place, text = source.first(column.name, column.cells, short)
-        problem = Problem(
-            f'{place}: "{text}" may be hours and minutes, or minutes and seconds. Under the '
-            "dataset's `columns`, give the column `format: h:mm` or `format: m:ss`."
-        )
+    problem = source.bad_cell(
+        column,
+        present(values) & ~times,
+        "is not a time, as the other cells are. Correct the cell, or list it under the dataset's "
+        "`missing`.",
+    ) or source.bad_cell(
+        column,
+        short & (own.format not in ("h:mm", "m:ss")),
+        "may be hours and minutes, or minutes and seconds. Under the dataset's `columns`, give "
+        "the column `format: h:mm` or `format: m:ss`.",
+    )
     seconds = _seconds(blanked(values, ~times)) * np.where(short & (own.format != "m:ss"), 60, 1)
     numbers = pa.array(seconds / SECONDS[time_unit(own)], mask=~times)
     cells = with_values(column.cells, pc.coalesce(as_text(numbers), values))

@@ -11,7 +11,6 @@ from twinfer.errors import quoted
 from twinfer.formatting import count
 from twinfer.tables.cells import (
     among,
-    blanked,
     compact,
     decoded,
     flags,
@@ -43,19 +42,6 @@ _SPREADSHEET_ERRORS = [
 ]
 
 
-def problem_among(source: Source, column: Column, kept: np.ndarray) -> Problem | None:
-    """A column's problem as it stands in the kept rows. One with the whole column always does."""
-    if not column.problem or kept.all():
-        return column.problem
-    codes = []
-    if column.problem.cause == "code":
-        codes = far_codes(column.cells, to_floats(values_of(column.cells)))
-    if _cell_problem(source, column, codes) != column.problem:
-        return column.problem
-    cells = compact(blanked(decoded(column.cells), ~kept))
-    return _cell_problem(source, replace(column, cells=cells), codes)
-
-
 def with_limits(source: Source, column: Column) -> Column:
     """With cells such as `<5` put back, for a method that their loss would bias."""
     if not column.limits:
@@ -67,18 +53,29 @@ def with_limits(source: Source, column: Column) -> Column:
     column = replace(column, cells=compact(texts), limits={})
     if column.problem and column.problem.cause != "detection_limit":
         return column
-    return replace(column, problem=_cell_problem(source, column, []))
+    return replace(column, problem=cell_problem(source, column, codes=[]))
 
 
-def _cell_problem(source: Source, column: Column, codes: list[float]) -> Problem | None:
-    if problem := failed_cell(source, column) or code_problem(source, column, codes):
+def cell_problem(
+    source: Source,
+    column: Column,
+    real: list[float] | None = None,
+    codes: list[float] | None = None,
+) -> Problem | None:
+    """The gravest. `codes` for no answer are looked for, unless they are known or `real`."""
+    values = values_of(column.cells)
+    if problem := failed_cell(source, column):
         return problem
     if column.levels:
-        return unlisted_cell(source, column)
+        fault = (
+            f"is not among the column's `levels`, {quoted(column.levels)}. Correct the cell, or "
+            "add it to `levels` or to the dataset's `missing`."
+        )
+        return source.bad_cell(column, present(values) & ~among(values, column.levels), fault)
     if column.type == "factor":
         return spelling_problem(source, column.name, column.cells)
-    values = values_of(column.cells)
-    return stray_cell(source, column, np.isnan(to_floats(values)) & present(values))
+    codes = far_codes(column.cells, real or []) if codes is None else codes
+    return code_problem(source, column, codes) or _stray_cell(source, column)
 
 
 def failed_cell(source: Source, column: Column) -> Problem | None:
@@ -97,23 +94,12 @@ def failed_cell(source: Source, column: Column) -> Problem | None:
     return Problem(f'{place}: "{text}" is {what}. Correct the cell{missing}.')
 
 
-def unlisted_cell(source: Source, column: Column) -> Problem | None:
-    values, levels = values_of(column.cells), column.levels or []
-    if not (unlisted := present(values) & ~among(values, levels)).any():
+def _stray_cell(source: Source, column: Column) -> Problem | None:
+    """The first word among a column's numbers."""
+    name, cells, values = column.name, column.cells, values_of(column.cells)
+    if not is_text(values) or not (words := np.isnan(to_floats(values)) & present(values)).any():
         return None
-    place, text = source.first(column.name, column.cells, unlisted)
-    return Problem(
-        f'{place}: "{text}" is not among the column\'s `levels`, {quoted(levels)}. '
-        "Correct the cell, or add it to `levels` or to the dataset's `missing`."
-    )
-
-
-def stray_cell(source: Source, column: Column, words: np.ndarray) -> Problem | None:
-    """The first of the `words` among a column's numbers."""
-    if not words.any():
-        return None
-    name, cells = column.name, column.cells
-    others = words & ~matching(values_of(cells), BELOW_LIMIT + PLAIN)
+    others = words & ~matching(values, BELOW_LIMIT + PLAIN)
     place, text = source.first(name, cells, words)
     found = f'{place}: "{text}" is not a number'
     plain = in_ascii(pa.array([text]))

@@ -19,7 +19,7 @@ from twinfer.tables.labels import Labelling
 from twinfer.tables.match import find_column
 from twinfer.tables.numbers import to_float
 from twinfer.tables.table import Doubt, RawTable
-from twinfer.tables.typed import declarations
+from twinfer.tables.typed import declarations, sentences
 
 # By display format: the seconds in one unit, and the moment counted from, unless it is a duration.
 _Clocks = dict[str, tuple[float, str | None]]
@@ -84,7 +84,7 @@ def read_labelled(root: Path, settings: DatasetSettings) -> RawTable:
     reading = [f"Read as {name} file. Values that it marks as missing are missing."]
     return replace(
         frame_cells(frame, settings.path),
-        reading=reading + labelling.reading,
+        reading=reading + sentences(labelling.remarks),
         unusable=labelling.unusable,
         public=labelling.public,
         labels={column: label for column, label in about.column_names_to_labels.items() if label},

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from twinfer.config.dataset import ColumnSettings
-from twinfer.errors import quoted
 from twinfer.formatting import exact
 from twinfer.names import fold
 from twinfer.tables.numbers import to_float
@@ -40,13 +39,8 @@ class Labelling:
     path: str
     unusable: dict[str, str] = field(default_factory=dict)
     public: list[str] = field(default_factory=list)
-    _remarks: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
-
-    @property
-    def reading(self) -> list[str]:
-        return [
-            quoted(names).join(remark.rsplit("{}", 1)) for remark, names in self._remarks.items()
-        ]
+    remarks: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    """By column, sentences in which `{}` stands for it."""
 
     def apply(self, name: str, labels: dict, own: ColumnSettings) -> None:
         """Blank the codes for no answer. If all the rest have labels, make a factor of those."""
@@ -61,7 +55,7 @@ class Labelling:
                 codes = codes.mask(codes == code)
                 remark = f'The code labelled "{labels[code]}" was taken as missing in {{}}.'
                 self.public.append(labels[code])
-                self._remarks[remark].append(name)
+                self.remarks[name].append(remark)
         self.frame[name], used = codes, sorted(codes.dropna().unique())
         if _wants_codes(own, labels) or not any(code in labels for code in used):
             return
@@ -72,9 +66,9 @@ class Labelling:
                 for number, code in enumerate(used, 1)
             ]
             self.frame[name] = pd.Categorical(codes, used).rename_categories(levels)
-            self._remarks["Labels stand for the codes of {}, in the codes' order."].append(name)
+            self.remarks[name].append("Labels stand for the codes of {}, in the codes' order.")
             return
-        self._remarks["Only some values have labels in {}, so the codes are kept."].append(name)
+        self.remarks[name].append("Only some values have labels in {}, so the codes are kept.")
         if not (own.type or own.levels):
             self._doubt_codes(name, used, labels, kept)
 
@@ -85,17 +79,17 @@ class Labelling:
             if code not in labels or code in kept or isinstance(code, str):
                 continue
             outside = code < 0 <= min(measured) or code > 1.5 * max(measured)
-            if outside and _LIKE_A_CODE.fullmatch(f"{code:g}") and not _has_digit(labels[code]):
+            if (
+                outside
+                and _LIKE_A_CODE.fullmatch(f"{code:g}")
+                and not re.search(r"\d", labels[code])
+            ):
                 self.unusable[name] = (
                     f'{self.path}, column "{name}": {exact(code)} is labelled "{labels[code]}", '
                     "and lies outside the values that have no label. Under the dataset's `columns`,"
                     f" give the column `missing: [{code:g}]`, or `real: [{code:g}]` if it was "
                     "measured."
                 )
-
-
-def _has_digit(label: str) -> bool:
-    return any(map(str.isdigit, label))
 
 
 def _without_answer(used: list, labels: dict, factor: bool) -> list:

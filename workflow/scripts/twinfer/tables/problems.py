@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from twinfer.tables.cells import among, per_row, present, values_of
+from twinfer.tables.cells import among, blanked, compact, decoded, per_row, present, values_of
 from twinfer.tables.codes import far_codes
-from twinfer.tables.faults import problem_among
+from twinfer.tables.faults import cell_problem
 from twinfer.tables.numbers import to_floats
 from twinfer.tables.table import Column, Problem, Source
 
@@ -15,12 +15,16 @@ _GRAVITY = ("other", "levels", "detection_limit", "code")
 
 
 def problem_in(source: Source, column: Column, kept: np.ndarray | None) -> Problem | None:
-    """A bad cell matters only in a row that is kept."""
+    """A bad cell matters only in a row that is kept. A doubt about the whole column always does."""
     if kept is None or not column.problem:
         return column.problem
     if column.problem.rows is not None:
         return column.problem if kept[column.problem.rows].any() else None
-    return problem_among(source, column, kept)
+    codes = far_codes(column.cells) if column.problem.cause == "code" else []
+    if kept.all() or cell_problem(source, column, codes=codes) != column.problem:
+        return column.problem
+    cells = compact(blanked(decoded(column.cells), ~kept))
+    return cell_problem(source, replace(column, cells=cells), codes=codes)
 
 
 def faulty_rows(source: Source, column: Column) -> np.ndarray:
@@ -29,13 +33,13 @@ def faulty_rows(source: Source, column: Column) -> np.ndarray:
     if not problem or problem.rows is not None:
         return marked(problem.rows or [] if problem else [], len(cells))
     values = values_of(cells)
-    whole = problem_among(source, column, np.zeros(len(cells), bool))
+    whole = problem_in(source, column, np.zeros(len(cells), bool))
     if whole or (column.type == "factor" and not column.levels):
         return np.ones(len(cells), bool)
     if column.levels:
         return per_row(cells, present(values) & ~among(values, column.levels), False)
     numbers = to_floats(values)
-    codes = far_codes(cells, numbers) if problem.cause == "code" else []
+    codes = far_codes(cells) if problem.cause == "code" else []
     return per_row(cells, (present(values) & np.isnan(numbers)) | np.isin(numbers, codes), False)
 
 

@@ -19,10 +19,10 @@ from twinfer.tables.cells import (
     values_of,
     with_values,
 )
-from twinfer.tables.codes import code_problem, far_codes
-from twinfer.tables.faults import stray_cell
+from twinfer.tables.codes import may_hold_codes
+from twinfer.tables.faults import cell_problem
 from twinfer.tables.gaps import missing_among_numbers
-from twinfer.tables.marks import Marks, decimal_mark
+from twinfer.tables.marks import decimal_mark, marks_of
 from twinfer.tables.numbers import (
     LIMIT,
     OTHER_MARK,
@@ -43,14 +43,20 @@ MANY_VALUES = 12
 DECIMAL_COMMA = "The decimal mark is a comma in {}."
 
 
-@dataclass(frozen=True)
-class Quantities:
-    """A column of numbers, and what the report should say of how it was read."""
+@dataclass
+class Draft:
+    """A column on its way to being typed, and what the report should say of how it was read."""
 
     column: Column
+    settings: ColumnSettings
     missing: list[str]
+    """The spellings of missing that were met."""
     remarks: list[str]
     """Sentences in which `{}` stands for the columns that they apply to."""
+    marks: frozenset[str] = frozenset()
+
+    def said(self) -> list[str]:
+        return self.remarks + [f'"{text}" was taken as missing in {{}}.' for text in self.missing]
 
 
 def typed_by_hand(raw: RawTable, name: str, values: pa.Array) -> pa.Array:
@@ -71,18 +77,17 @@ def unit_of(values: pa.Array) -> str:
     return unit if 2 * units.count(unit) > len(texts) else ""
 
 
-def read_quantities(
-    raw: RawTable, name: str, cells: pa.Array, own: ColumnSettings, marks: tuple[Marks, Marks]
-) -> Quantities | None:
+def read_quantities(raw: RawTable, draft: Draft, file: frozenset[str]) -> Draft | None:
     """None if the column is not declared to hold numbers and mostly does not."""
+    name, cells, own, marks = draft.column.name, draft.column.cells, draft.settings, draft.marks
     values = values_of(cells)
     typed, remarks = typed_by_hand(raw, name, values), []
     if own.type == "number" and (unit := unit_of(typed) or _some_percent(values)):
         beside = re.escape(unit).replace("\\ ", " ")
         typed = pc.replace_substring_regex(typed, f"^{beside} *| *{beside}$", "")
-        marks = Marks.of(typed), Marks.pooled([Marks.of(typed), marks[1]])
+        marks = marks_of(typed)
         remarks.append(f'The unit "{unit}" was dropped from the cells of {{}}.')
-    mark, doubtful = decimal_mark(typed, *marks, raw.separator)
+    mark, doubtful = decimal_mark(typed, marks, marks | file, raw.separator)
     if own.decimal:
         mark, doubtful = own.decimal, np.zeros_like(doubtful)
     plain = in_plain(typed, mark)
@@ -91,7 +96,8 @@ def read_quantities(
 
     numbers = to_floats(plain)
     words = np.isnan(numbers) & present(values)
-    gaps = _within(words, missing_among_numbers(values.filter(words)))
+    gaps = words.copy()
+    gaps[words] = missing_among_numbers(values.filter(words))
     words &= ~gaps
     if own.type != "number" and not _mostly_numbers(cells, words, gaps):
         return None
@@ -99,19 +105,16 @@ def read_quantities(
     if words.any():
         limits = matching(plain, LIMIT + PLAIN)
         plain = pc.if_else(words & ~limits, values, plain)
-    plain = blanked(plain, gaps)
-    column = Column(name, with_values(cells, plain), "number", own.type == "number")
+    column = replace(draft.column, cells=with_values(cells, blanked(plain, gaps)))
+    problem = None
     if doubtful.any():
-        problem: Problem | None = _doubt(raw.source, name, cells, doubtful)
+        problem = _doubt(raw.source, name, cells, doubtful)
     else:
-        if words.any():
-            # Values may have merged, and changed places.
-            words = flags(pc.is_in(values_of(column.cells), plain.filter(words)))
-        problem = code_problem(raw.source, column, far_codes(cells, numbers, own.real or []))
-        problem = problem or stray_cell(raw.source, column, words)
         remarks += _remarks_on_spelling(typed, mark)
+        if words.any() or may_hold_codes(numbers):
+            problem = cell_problem(raw.source, column, real=own.real)
     missing = values.filter(gaps).unique().to_pylist()
-    return Quantities(replace(column, problem=problem), missing, remarks)
+    return Draft(replace(column, problem=problem), own, missing, remarks)
 
 
 def _some_percent(values: pa.Array) -> str:
@@ -129,27 +132,20 @@ def _remarks_on_spelling(typed: pa.Array, mark: str) -> Iterator[str]:
         yield "Thousands separators were dropped in {}."
 
 
-def _within(mask: np.ndarray, inner: np.ndarray) -> np.ndarray:
-    """Spread flags of the masked values back over all values."""
-    spread = np.zeros_like(mask)
-    spread[mask] = inner
-    return spread
-
-
 def _mostly_numbers(cells: pa.Array, words: np.ndarray, gaps: np.ndarray) -> bool:
     values = values_of(cells)
     numbers = present(values) & ~words & ~gaps
     if not words.any():
         return bool(numbers.any() or not gaps.any())
-    if len(values.unique()) <= MANY_VALUES and matching(values.filter(words), r"\d+ ?\+").all():
+    texts, alike = values.filter(words), words.copy()
+    if matching(texts, r"\d+ ?\+").all() and len(values.unique()) <= MANY_VALUES:
         # Grades, or counts whose last class is open, as in 0, 1, 2 and 3+.
         return False
-    alike = _within(words, number_like(values.filter(words)))
     if numbers.any():
-        alike |= _within(words, matching(values.filter(words), PERCENTAGE))
+        alike[words] = number_like(texts) | matching(texts, PERCENTAGE)
     else:
         # Bands such as <5 and >10 are levels.
-        alike &= ~matching(values, f"{LIMIT}.*")
+        alike[words] = number_like(texts) & ~matching(texts, f"{LIMIT}.*")
     numbers, words = numbers | alike, words & ~alike
     if not numbers.any():
         return False

@@ -12,9 +12,7 @@ from twinfer.config.where import Where
 from twinfer.data import Data
 from twinfer.errors import UserError
 from twinfer.formatting import count
-from twinfer.tables.cells import (
-    decoded,
-)
+from twinfer.tables.cells import decoded
 from twinfer.tables.censoring import FEWEST_TIMES, are_statuses, statuses_beside
 from twinfer.tables.conditions import conditions_of, rows_meeting, without
 from twinfer.tables.identifiers import FEW_LEVELS

@@ -10,6 +10,8 @@ import pyarrow as pa
 from twinfer.errors import UserError
 from twinfer.tables.cells import per_row
 
+Cause = Literal["detection_limit", "levels", "code", "other"]
+
 
 class Doubt(UserError):
     """A file that could be read in several ways. `guess` is the likeliest value of `key`."""
@@ -75,6 +77,15 @@ class Source:
         row = int(per_row(cells, flagged, False).argmax())
         return self.place(row, column), str(cells[row].as_py())
 
+    def bad_cell(
+        self, column: "Column", flagged: np.ndarray, fault: str, cause: Cause = "other"
+    ) -> "Problem | None":
+        """The first cell whose value is flagged, and what is wrong with it."""
+        if not flagged.any():
+            return None
+        place, text = self.first(column.name, column.cells, flagged)
+        return Problem(f'{place}: "{text}" {fault}', cause)
+
 
 @dataclass(frozen=True)
 class RawTable:
@@ -100,7 +111,7 @@ class Problem:
     """Why a column cannot be used as it stands."""
 
     message: str
-    cause: Literal["detection_limit", "levels", "code", "other"] = "other"
+    cause: Cause = "other"
     """An analysis may get past the first by reading limits, and the first two by naming levels.
     A `code`, such as 999, matters only where the column is used as a quantity."""
     rows: list[int] | None = None

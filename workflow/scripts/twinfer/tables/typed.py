@@ -1,22 +1,27 @@
 """The one way from cells to typed columns, for every format and for the columns made later."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
 from twinfer.config.dataset import ColumnSettings, DatasetSettings
+from twinfer.errors import UserError, quoted, suggestion
 from twinfer.formatting import count
-from twinfer.names import fold
 from twinfer.tables.cells import present, values_of, with_values
-from twinfer.tables.columns import column_settings, type_table
+from twinfer.tables.columns import type_columns
 from twinfer.tables.dates import as_dates
 from twinfer.tables.durations import as_duration, time_unit
+from twinfer.tables.faults import cell_problem
 from twinfer.tables.limits import with_rule
 from twinfer.tables.match import find_column
-from twinfer.tables.numbers import to_float
+from twinfer.tables.numbers import floats_by_row
 from twinfer.tables.problems import faulty_rows, placed, together
 from twinfer.tables.table import Column, RawTable, Source, TypedTable
+
+MOST_COUNT = 10**12
+_SHARED = {"missing", "decimal", "below_limit", "above_limit"}
 
 
 def declarations(names: list[str], settings: DatasetSettings) -> dict[str, ColumnSettings]:
@@ -24,64 +29,91 @@ def declarations(names: list[str], settings: DatasetSettings) -> dict[str, Colum
 
     Other entries may be for another file's columns, or for those that a later step makes.
     """
-    here = {key: own for key, own in settings.columns.items() if find_column(key, names)}
-    settings = settings.model_copy(update={"columns": here})
-    shared = settings.model_dump(include={"below_limit", "above_limit"}, exclude_none=True)
-    declared = column_settings(names, settings)
-    for name, own in declared.items() if shared else ():
-        given = {key: getattr(own, key) or rule for key, rule in shared.items()}
-        declared[name] = own.model_copy(update=given)
+    shared = ColumnSettings(**settings.model_dump(include=_SHARED))
+    declared = dict.fromkeys(names, shared)
+    for key, own in settings.columns.items():
+        if name := find_column(key, declared):
+            if declared[name] is not shared:
+                raise UserError(f'Column "{name}" is declared twice. Keep one.', f"columns.{key}")
+            update: dict = {x: getattr(own, x) or getattr(shared, x) for x in _SHARED}
+            update["missing"] = [*(own.missing or []), *(shared.missing or [])]
+            declared[name] = own.model_copy(
+                update=update | ({"type": "number"} if own.has_limits else {})
+            )
     return declared
 
 
 def refuse_strays(table: TypedTable, settings: DatasetSettings) -> None:
     """Every entry of `columns` must have found its column, if only one that is gone by now."""
-    names = dict.fromkeys([*table.gone, *table.names, *filter(None, [table.count])])
-    column_settings(list(names), settings.model_copy(update={"path": table.source.path}))
+    names = list(dict.fromkeys([*table.gone, *table.names, *filter(None, [table.count])]))
+    for key in settings.columns:
+        _found(key, names, table.source.path, f"columns.{key}")
+    declarations(names, settings)
+
+
+def _found(name: str, names: list[str], path: str, key: str) -> str:
+    if (found := find_column(name, names)) is None:
+        raise UserError(f'{path} has no column "{name}". {suggestion(name, names)}', key)
+    return found
 
 
 def typed(raw: RawTable, settings: DatasetSettings) -> TypedTable:
-    names = list(raw.columns)
+    source, names = raw.source, list(raw.columns)
     declared = declarations(names, settings)
-    asked = {find_column(key, names): own for key, own in settings.columns.items()}
-    plain = {name: _for_typing(own) for name, own in asked.items() if name}
-    uncounted = settings.count == "none" and not find_column("none", names)
-    update = {"columns": plain, "count": None if uncounted else settings.count}
-    table = type_table(raw, settings.model_copy(update=update))
-    columns, units, reading = {}, {}, list(table.reading)
-    for name, column in table.columns.items():
-        own = declared[name]
+    uncounted = not settings.count or (settings.count == "none" and not find_column("none", names))
+    counted = None if uncounted else _found(str(settings.count), names, settings.path, "count")
+    drafts = type_columns(raw, declared)
+    reading = raw.reading + sentences({name: each.said() for name, each in drafts.items()})
+    counts = counts_in(source, drafts.pop(counted).column) if counted else None
+    columns, units = {}, {}
+    for name, draft in drafts.items():
+        column, own = draft.column, declared[name]
         if name in raw.unusable:
             pass
         elif own.dated:
-            column = as_dates(raw.source, column, own)
+            column = as_dates(source, column, own)
         elif isinstance(own.levels, dict):
-            column = _named(raw.source, column, own.levels)
-        elif duration := as_duration(raw.source, column, own):
+            column = _named(source, column, own.levels)
+        elif duration := as_duration(source, column, own):
             column, units[name] = duration, time_unit(own)
             reading.append(f'Times in "{name}" were read as numbers, in {units[name]}.')
         elif ruled := with_rule(column, own):
-            column = _judged_again(raw.source, column, ruled, own)
-            cells = count(len(column.substituted), "cell")
-            reading += [f'The rule for limits changed {cells} of "{name}".'] * bool(
-                ruled.substituted
-            )
+            column = _judged_again(source, column, ruled, own)
+            if ruled.substituted:
+                cells = count(len(column.substituted), "cell")
+                reading.append(f'The rule for limits changed {cells} of "{name}".')
         marked = own.identifier is not None
         columns[name] = replace(column, identifier=own.identifier) if marked else column
-    return replace(
-        table, columns=columns, reading=reading, units=units, public=raw.public, id=settings.id
-    )
+    return TypedTable(
+        source, list(columns), columns, counted, counts, reading, raw.labels, units, settings.id,
+        public=raw.public,
+    )  # fmt: skip
 
 
-def _for_typing(own: ColumnSettings) -> ColumnSettings:
-    if own.dated:
-        return own.model_copy(update={"type": "factor"})
-    if isinstance(own.levels, dict):
-        # A cell may hold the name already, unless the name could be taken for another code.
-        codes = set(map(fold, own.codes))
-        names = [x for x in own.levels.values() if fold(x) not in codes and np.isnan(to_float(x))]
-        return own.model_copy(update={"levels": [*own.codes, *dict.fromkeys(names)]})
-    return own.model_copy(update={"type": "number"}) if own.has_limits else own
+def sentences(remarks: dict[str, list[str]]) -> list[str]:
+    """From each column's remarks, in which `{}` stands for all the columns that share one."""
+    columns = defaultdict(list)
+    for name, own in remarks.items():
+        for remark in own:
+            columns[remark].append(name)
+    return [quoted(own, most=6).join(remark.rsplit("{}", 1)) for remark, own in columns.items()]
+
+
+def counts_in(source: Source, column: Column) -> np.ndarray:
+    if column.problem:
+        raise UserError(column.problem.message, "count")
+    counts = floats_by_row(column.cells)
+    valid = (counts >= 0) & (counts <= MOST_COUNT) & (counts == np.floor(counts))
+    if not valid.all():
+        row = int(valid.argmin())
+        cell = column.cells[row].as_py()
+        found = "the cell is empty" if cell is None else f'"{cell}" is not a count'
+        raise UserError(
+            f"{source.place(row, column.name)}: {found}. Every row needs a whole number from 0 to "
+            f"{MOST_COUNT:,}. Correct the cell, or choose another column.",
+            "count",
+        )
+    return counts.astype(np.int64)
 
 
 def _named(source: Source, column: Column, names: dict[str, str]) -> Column:
@@ -98,10 +130,7 @@ def _judged_again(source: Source, before: Column, ruled: Column, own: ColumnSett
     """A doubt about the column as a whole, such as its decimal mark, outlasts the rule."""
     if before.problem and before.problem.cause == "other" and faulty_rows(source, before).all():
         return before
-    alone = ColumnSettings(type="number", decimal=".", blanks="missing", real=own.real)
-    settings = DatasetSettings(path=source.path, columns={ruled.name: alone})
-    judged = type_table(RawTable(source, {ruled.name: ruled.cells}), settings).columns[ruled.name]
-    return replace(ruled, cells=judged.cells, problem=judged.problem)
+    return replace(ruled, problem=cell_problem(source, ruled, own.real))
 
 
 def retyped(source: Source, column: Column, own: ColumnSettings, *, anew: bool = False) -> Column:
