@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import twinfer
 from twinfer.config.analysis import Use
 from twinfer.config.dataset import DatasetSettings
 from twinfer.config.study import validate_analysis
@@ -244,3 +245,41 @@ def test_lost_rows_are_counted_by_level(read):
     table = read("arm,y,n,keep\na,1,5,1\na,,2,1\nb,2,3,1\nc,,4,1\nb,,9,0\n,3,1,1\n", count="n")
     data = select(table, [Use("y", "y", "number"), Use("g", "arm", "factor")], {"keep": ["1"]})
     assert data.missing_by_level == {"arm": {"a": (2, 7), "b": (0, 3), "c": (4, 4)}}
+
+
+def said(frame, kind, **settings):
+    dataset = {"id": "patient", "subjects": "patients"}
+    results = twinfer.analyse(frame, kind, dataset=dataset, bayes=False, **settings)
+    return results.answer, results._repr_html_()
+
+
+@pytest.mark.parametrize("outcome", [{"outcome": "y"}, {"outcomes": ["y", "z"]}])
+def test_visits_that_are_left_out_are_not_counted_as_people(outcome):
+    frame = visits(patient=range(N)).eval("z = y**2")
+    answer, rows = said(frame, "two_groups", group="arm", where={"visit": ["v3"]}, **outcome)
+    assert answer.startswith("Among 12 patients") and "Of 36 observations, only" in rows
+    frame.loc[frame["visit"] != "v3", ["y", "z"]] = np.nan
+    answer, rows = said(frame, "two_groups", group="arm", **outcome)
+    assert answer.startswith("Among 12 patients (") and "36 patients" not in answer + rows
+
+
+def test_a_condition_is_said_of_the_visits_or_of_the_people_that_it_chooses():
+    frame, formula = visits(patient=range(N)), "y ~ visit + (1 | patient)"
+    answer, _ = said(frame, "linear_model", formula=formula, where='visit != "v1"')
+    assert answer.startswith("Among 12 patients (24 observations with visit other than v1)")
+    answer, _ = said(frame, "linear_model", formula=formula, where='arm == "a"')
+    assert answer.startswith("Among 6 patients with arm a (18 observations)")
+
+
+def test_a_coefficient_for_each_subject_is_not_advised_for_odds():
+    frame = visits(patient=range(N)).eval("event = (y > 0) * 1")
+    with pytest.raises(UserError, match="cluster: patient") as refusal:
+        data_of(frame, "logistic_model", formula="event ~ visit")
+    assert 'Add "patient" to the formula' not in str(refusal.value)
+
+
+def test_the_numbers_that_stack_gives_the_rows_are_not_described():
+    frame = pd.DataFrame({"control": [1.5, 2.5, 4.0], "treated": [2.0, 3.5, 6.0]})
+    stack = {"columns": ["control", "treated"], "as": "group", "value": "weight"}
+    results = twinfer.analyse(frame, "describe", group="group", dataset={"stack": stack})
+    assert set(results["summary"]["column"]) == {"weight"}

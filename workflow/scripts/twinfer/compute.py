@@ -31,13 +31,13 @@ def classical(data: Data, settings: AnalysisSettings, seed: int, name: str) -> R
             "rows": [data.read, data.filtered, data.missing + excluded, analysed - excluded],
         }
     )
+    losses = Losses(
+        data.missing_by_column, data.missing_by_level, data.people, data.substituted, data.repeats
+    )
     return replace(
         results,
         tables=results.tables | {"rows": rows},
-        facts=results.facts
-        | as_facts(
-            Losses(data.missing_by_column, data.missing_by_level, data.people, data.substituted)
-        ),
+        facts=results.facts | as_facts(losses),
     )
 
 

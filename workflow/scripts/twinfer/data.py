@@ -7,6 +7,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from twinfer.results import Repeats
+
 
 @dataclass(frozen=True)
 class Data:
@@ -33,6 +35,7 @@ class Data:
     It is empty if no row was removed."""
     people: int | None = None
     """How many people the rows belong to, if a column says so."""
+    repeats: Repeats = field(default_factory=Repeats)
     declared: frozenset[str] = frozenset()
     """Factors whose order of levels the user gave."""
     set_aside: dict[str, str] = field(default_factory=dict)

@@ -7,6 +7,7 @@ from twinfer.config.analysis import AnalysisSettings
 from twinfer.errors import UserError, suggestion
 from twinfer.formatting import count, listing
 from twinfer.names import fold
+from twinfer.results import Repeats
 from twinfer.tables.cells import encoded, is_text, to_codes, with_values
 from twinfer.tables.headings import id_columns
 from twinfer.tables.identifiers import identifier, in_rising_order
@@ -85,6 +86,17 @@ def person_codes(table: TypedTable, kept: np.ndarray) -> np.ndarray | None:
     return np.where(codes < 0, -1 - np.arange(len(codes)), codes)
 
 
+def repeats(table: TypedTable, eligible: np.ndarray, kept: np.ndarray) -> Repeats:
+    if kept.all() or table.counts is not None or (column := id_column(table)) is None:
+        return Repeats()
+    if column.type == "number" and in_rising_order(column.cells):
+        return Repeats()
+    people = _codes(column, any_case=True) + 1
+    read, passed = (np.bincount(people, rows)[1:] for rows in (None, eligible))
+    found = read > 1, passed > 1, (passed > 0) & (passed < read)
+    return Repeats(*(bool(each.any()) for each in found))
+
+
 def _codes(column: Column, any_case: bool = False) -> np.ndarray:
     cells = encoded(column.cells)
     if any_case and column.problem and is_text(cells.dictionary):
@@ -134,8 +146,8 @@ def _refusal(
     remedies = "".join(f"\n- {remedy}" for remedy in _remedies(name, settings))
     if table.id is not None:
         return (
-            f"{found} This analysis would take one subject's rows for independent ones, and its "
-            f"intervals and p-values would be wrong. Do one of these:{remedies}"
+            f"{found} This analysis would take one subject's rows for independent ones, so its "
+            f"count of subjects and any intervals would be wrong. Do one of these:{remedies}"
         )
     return (
         f"{found} If every row is independent all the same, give the dataset `id: none`. If "
@@ -151,8 +163,11 @@ def _remedies(name: str, settings: AnalysisSettings) -> list[str]:
         "repeated": f"Add `repeated: {{visit: COLUMN, subject: {name}}}`, if there are set visits.",
         "random": f"Add `+ (1 | {spelt})` to the formula, to give each subject its own intercept.",
         "cluster": f"Add `cluster: {name}`, for effects on the population's average.",
-        "formula": f'Add "{name}" to the formula, if the comparison is within subjects.',
+        "summary": "If the visits were stacked, describe the dataset that has a column for each.",
     }
+    # A coefficient for each subject biases odds and hazard ratios.
+    if settings.kind == "linear_model":
+        by_setting["formula"] = f'Add "{name}" to the formula, to compare within subjects.'
     return [
         *(remedy for key, remedy in by_setting.items() if hasattr(settings, key)),
         "Keep one row for each subject with `where`, such as one visit.",

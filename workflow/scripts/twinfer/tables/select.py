@@ -18,7 +18,7 @@ from twinfer.tables.conditions import conditions_of, rows_meeting, without
 from twinfer.tables.identifiers import FEW_LEVELS
 from twinfer.tables.match import find_column
 from twinfer.tables.operands import column_named
-from twinfer.tables.people import count_people, person_codes
+from twinfer.tables.people import count_people, person_codes, repeats
 from twinfer.tables.problems import marked
 from twinfer.tables.table import TypedTable
 from twinfer.tables.variables import Variable, variable_of, variables_of
@@ -33,12 +33,13 @@ def analysis_data(table: TypedTable, settings: AnalysisSettings) -> Data:
         replace(use, keep_missing=True) if use.column in imputed else use
         for use in settings.uses(table.names)
     ]
-    data, kept = _select(table, uses, settings.where)
+    data, eligible, kept = _select(table, uses, settings.where)
     for outcome in settings.measured:
         _refuse_if_censored(table, kept, data.frame[outcome])
     if settings.conditions:
         meets = [_meets(table, where)[_rows(table, kept)] for where in settings.conditions]
         return replace(data, meets=meets, person=person_codes(table, kept))
+    data = replace(data, repeats=repeats(table, eligible, kept))
     if settings.takes_first_rows and (person := person_codes(table, kept)) is not None:
         data = replace(data, person=person)
         kept = marked(np.flatnonzero(kept)[~pd.Index(person).duplicated()], len(kept))
@@ -94,7 +95,10 @@ def _meets(table: TypedTable, where: Where) -> np.ndarray:
     return np.where(undecided, np.nan, kept)
 
 
-def _select(table: TypedTable, uses: Sequence[Use], where: Where) -> tuple[Data, np.ndarray]:
+def _select(
+    table: TypedTable, uses: Sequence[Use], where: Where
+) -> tuple[Data, np.ndarray, np.ndarray]:
+    """With the rows that pass the filter, and those of them that are complete."""
     conditions, wanted = conditions_of(table, where)
     for use in uses:
         if use.levels:
@@ -157,7 +161,7 @@ def _select(table: TypedTable, uses: Sequence[Use], where: Where) -> tuple[Data,
             if variable.below_limit is not None
         },
     )
-    return data, kept
+    return data, ~excluded, kept
 
 
 def _missing_by_level(
