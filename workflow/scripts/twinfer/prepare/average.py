@@ -8,11 +8,11 @@ import pyarrow as pa
 from twinfer.errors import UserError, quoted
 from twinfer.formatting import count, listing
 from twinfer.prepare.keys import combined, refuse_unsound, shared_codes
-from twinfer.tables.cells import per_row, present, values_of
+from twinfer.tables.cells import present
 from twinfer.tables.identifiers import identifier
 from twinfer.tables.match import find_column
 from twinfer.tables.moves import column_at
-from twinfer.tables.numbers import to_floats
+from twinfer.tables.numbers import floats_by_row
 from twinfer.tables.operands import column_named
 from twinfer.tables.problems import faulty_rows, placed
 from twinfer.tables.table import Column, Problem, TypedTable
@@ -85,7 +85,7 @@ class _Sets:
             return column_at(source, column, self.first)
         quantity = column.type == "number" and not identifier(self.table, column, named=True)
         if quantity:
-            values = per_row(cells, to_floats(values_of(cells)), np.nan)
+            values = floats_by_row(cells)
         else:
             values = np.where(present(cells), shared_codes([column]), np.nan)
         sets, weights, first, sizes = self.of_row, self.table.counts, self.first, self.sizes

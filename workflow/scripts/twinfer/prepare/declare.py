@@ -8,8 +8,8 @@ from twinfer.errors import UserError
 from twinfer.formatting import count
 from twinfer.tables.match import find_column
 from twinfer.tables.operands import column_named
-from twinfer.tables.table import RawTable, TypedTable
-from twinfer.tables.typed import retyped, typed
+from twinfer.tables.table import TypedTable
+from twinfer.tables.typed import counts_in, retyped
 
 
 def declared(table: TypedTable, names: Iterable[str], settings: DatasetSettings) -> TypedTable:
@@ -33,9 +33,6 @@ def with_counts(table: TypedTable, settings: DatasetSettings) -> TypedTable:
     if table.count is not None:
         raise UserError(f'The rows are counted by "{table.count}" already. Remove this.', "count")
     column = column_named(table, settings.count or "", "count")
-    if column.problem:
-        raise UserError(column.problem.message, "count")
-    alone = DatasetSettings(path=table.source.path, count=column.name, decimal=".")
-    counts = typed(RawTable(table.source, {column.name: column.cells}), alone).counts
+    counts = counts_in(table.source, column)
     rest = {name: each for name, each in table.columns.items() if each is not column}
     return replace(table, names=list(rest), columns=rest, count=column.name, counts=counts)

@@ -11,11 +11,10 @@ from twinfer.config.preparation import derivation_order
 from twinfer.errors import UserError
 from twinfer.formula.expression import parse_expression
 from twinfer.prepare.declare import declared
-from twinfer.tables.cells import values_of, with_values
+from twinfer.tables.cells import coded, values_of, with_values
 from twinfer.tables.dates import date_text
 from twinfer.tables.identifiers import is_private
 from twinfer.tables.match import find_column
-from twinfer.tables.moves import coded
 from twinfer.tables.numbers import to_floats
 from twinfer.tables.operands import Computed, computed
 from twinfer.tables.table import Column, TypedTable

@@ -8,10 +8,10 @@ import pyarrow as pa
 from twinfer.config.preparation import Stack
 from twinfer.errors import UserError, quoted
 from twinfer.formatting import count, listing
-from twinfer.tables.cells import present
+from twinfer.tables.cells import coded, present
 from twinfer.tables.identifiers import is_private
 from twinfer.tables.match import find_column
-from twinfer.tables.moves import coded, column_at, pooled, taken
+from twinfer.tables.moves import column_at, pooled, taken
 from twinfer.tables.operands import column_named
 from twinfer.tables.table import Column, TypedTable
 

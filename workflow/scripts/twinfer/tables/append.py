@@ -10,8 +10,9 @@ import pyarrow as pa
 
 from twinfer.config.dataset import DatasetSettings
 from twinfer.formatting import count, listing
+from twinfer.tables.cells import coded
 from twinfer.tables.match import find_column
-from twinfer.tables.moves import coded, pooled
+from twinfer.tables.moves import pooled
 from twinfer.tables.table import Column, Problem, Source, TypedTable
 from twinfer.tables.typed import declarations, retyped
 

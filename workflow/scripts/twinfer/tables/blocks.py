@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
-import pyarrow.compute as pc
 
 from twinfer.config.dataset import DatasetSettings
 from twinfer.errors import quoted
@@ -12,7 +11,7 @@ from twinfer.formatting import listing
 from twinfer.tables.cells import stretches, trimmed
 from twinfer.tables.grid import Grid, Rearranged, blank, letters
 from twinfer.tables.header import TOP_ROWS, Top
-from twinfer.tables.numbers import to_floats
+from twinfer.tables.numbers import either_mark
 from twinfer.tables.stacked import told_apart
 
 _MOST_GAPS = 50
@@ -128,4 +127,4 @@ def _continues(grid: Grid, left: _Block, right: _Block) -> bool:
         return False
     cells = grid.columns[right.columns.start][right.rows.start + 1 : right.rows.stop][:TOP_ROWS]
     cells = trimmed(cells.filter(~blank(cells)).combine_chunks())
-    return bool((np.diff(to_floats(pc.replace_substring(cells, ",", "."))) < 0).any())
+    return bool((np.diff(either_mark(cells)) < 0).any())

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 _Result = TypeVar("_Result")
 _SAMPLE = 2000
 _LONG = 20_000
-_CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
+CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
 SPACES = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\u200b\ufeff\0"
 
 
@@ -35,7 +35,7 @@ def compact(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
     if is_text(cells) or pa.types.is_large_string(cells.type):
         sample = cells[: min(_SAMPLE, len(cells) // 10)]
         few = len(sample) < 15 or len(sample.unique()) <= 0.9 * len(sample)
-        cells = encoded(cells).cast(_CODED_TEXT) if few else cells.cast(pa.string())
+        cells = encoded(cells).cast(CODED_TEXT) if few else cells.cast(pa.string())
     return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
 
 
@@ -73,32 +73,25 @@ def per_row(cells: pa.Array, by_value: np.ndarray, gap: float) -> np.ndarray:
     return np.append(by_value, np.array(gap, by_value.dtype)).take(to_codes(cells))
 
 
-def occurring(codes: np.ndarray, levels: int) -> np.ndarray:
-    """Which levels occur, given codes with -1 for a gap. The first rows usually show them all."""
+def in_use(codes: np.ndarray, levels: pa.Array) -> tuple[np.ndarray, pa.Array]:
+    """Without the levels that have no code. The first rows usually show that there are none."""
     for part in (codes[:_SAMPLE], codes):
-        used = np.bincount(part.astype(np.intp) + 1, minlength=levels + 1)[1:] > 0
+        used = np.bincount(part.astype(np.intp) + 1, minlength=len(levels) + 1)[1:] > 0
         if used.all():
-            break
-    return used
+            return codes, levels
+    return np.append(np.cumsum(used) - 1, -1).astype(np.int32)[codes], levels.filter(used)
 
 
-def from_codes(codes: np.ndarray, levels: pa.Array) -> pa.DictionaryArray:
-    """Cells that share the memory of these codes."""
-    valid = pa.py_buffer(np.packbits(codes >= 0, bitorder="little"))
-    buffers = [valid, pa.py_buffer(np.ascontiguousarray(codes))]
-    indices = pa.Array.from_buffers(pa.from_numpy_dtype(codes.dtype), len(codes), buffers)
+def coded(codes: np.ndarray, levels: pa.Array) -> pa.DictionaryArray:
+    """Cells from positions in `levels`, or -1. They hold no level that no row has."""
+    codes, levels = in_use(codes, levels)
+    indices = pa.array(codes, mask=codes < 0) if codes.min(initial=0) < 0 else codes
     return pa.DictionaryArray.from_arrays(indices, levels, safe=False)
 
 
 def to_codes(cells: pa.DictionaryArray) -> np.ndarray:
-    """Each row's place in the dictionary, or -1. Bit operations beat `fill_null` tenfold."""
-    indices = cells.indices
-    bits, data = indices.buffers()
-    codes = np.frombuffer(data, indices.type.to_pandas_dtype())[indices.offset :][: len(cells)]
-    if not cells.null_count:
-        return codes
-    valid = np.unpackbits(np.frombuffer(bits, np.uint8), bitorder="little")
-    return codes | (valid[indices.offset :][: len(cells)].view(np.int8) - 1)
+    """Each row's place in the dictionary, or -1."""
+    return (cells.indices.fill_null(-1) if cells.null_count else cells.indices).to_numpy()
 
 
 def flags(booleans: pa.Array) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from twinfer.tables.cells import among, is_text, per_row, present, trimmed, values_of
-from twinfer.tables.numbers import to_floats
+from twinfer.tables.numbers import floats_by_row
 from twinfer.tables.table import Column, Problem, Source
 
 
@@ -31,7 +31,7 @@ def ditto_problem(source: Source, column: Column) -> Problem | None:
         return None
     typed = cells.take(rows)
     if column.type == "number":
-        steps = np.diff(per_row(typed, to_floats(values_of(typed)), np.nan))
+        steps = np.diff(floats_by_row(typed))
         if not ((steps > 0) & (steps % 1 == 0)).all():
             return None
     elif any(one == other for one, other in pairwise(typed.to_pylist())):

@@ -75,7 +75,9 @@ def cell_problem(
     if column.type == "factor":
         return spelling_problem(source, column.name, column.cells)
     codes = far_codes(column.cells, real or []) if codes is None else codes
-    return code_problem(source, column, codes) or _stray_cell(source, column)
+    if (problem := code_problem(source, column, codes)) or not is_text(values):
+        return problem
+    return stray_cell(source, column, np.isnan(to_floats(values)) & present(values))
 
 
 def failed_cell(source: Source, column: Column) -> Problem | None:
@@ -94,11 +96,11 @@ def failed_cell(source: Source, column: Column) -> Problem | None:
     return Problem(f'{place}: "{text}" is {what}. Correct the cell{missing}.')
 
 
-def _stray_cell(source: Source, column: Column) -> Problem | None:
-    """The first word among a column's numbers."""
-    name, cells, values = column.name, column.cells, values_of(column.cells)
-    if not is_text(values) or not (words := np.isnan(to_floats(values)) & present(values)).any():
+def stray_cell(source: Source, column: Column, words: np.ndarray) -> Problem | None:
+    """The first of the `words` among a column's numbers."""
+    if not words.any():
         return None
+    name, cells, values = column.name, column.cells, values_of(column.cells)
     others = words & ~matching(values, BELOW_LIMIT + PLAIN)
     place, text = source.first(name, cells, words)
     found = f'{place}: "{text}" is not a number'

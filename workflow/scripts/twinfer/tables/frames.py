@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from twinfer.config.dataset import DatasetSettings
 from twinfer.errors import UserError, quoted
-from twinfer.tables.cells import from_codes, occurring, trimmed
+from twinfer.tables.cells import coded, trimmed
 from twinfer.tables.dates import moment_text
 from twinfer.tables.durations import clock_text
 from twinfer.tables.numbers import as_text
@@ -40,9 +40,8 @@ def frame_cells(frame: pd.DataFrame, path: str) -> RawTable:
         if isinstance(series.dtype, pd.CategoricalDtype):
             levels, codes = _text(series.dtype.categories).cast(pa.string()), series.array.codes
             orders[name] = list(dict.fromkeys(trimmed(levels).to_pylist()))
-            cells = from_codes(codes, levels)
-            whole = len(orders[name]) == len(levels) and occurring(codes, len(levels)).all()
-            columns[name] = cells if whole else cells.dictionary_decode()
+            cells = coded(codes, levels)
+            columns[name] = cells if len(orders[name]) == len(levels) else cells.dictionary_decode()
         elif series.dtype.kind in "iuf":
             columns[name] = _numbers(series)
         else:

@@ -17,24 +17,11 @@ from twinfer.tables.cells import (
     values_of,
     with_values,
 )
-from twinfer.tables.numbers import LIMIT, UNDETECTED, in_ascii, to_float, to_floats
+from twinfer.tables.numbers import LIMIT, UNDETECTED, either_mark, in_ascii, to_float, to_floats
 
 _ANYWHERE = ["NA", "N/A", "n/a", "#N/A", "n.a.", "N.A.", "NaN", "nan", "<NA>", "\\N", "."]
-# In a factor these may be levels: sodium, a null genotype, a negative test.
-_AMONG_NUMBERS = [
-    "na",
-    "n/a",
-    "n.a.",
-    "nan",
-    "null",
-    "missing",
-    "unknown",
-    "?",
-    "..",
-    "-",
-    "--",
-    "—",
-]
+# These too, in any case. In a factor they may be levels: sodium, a null genotype, a negative test.
+_AMONG_NUMBERS = ["null", "missing", "unknown", "?", "..", "-", "--", "—"]
 _CODE = r"-?(?:0|[1-9]\d*)(?:\.\d+|,\d\d?)?"
 
 
@@ -55,9 +42,8 @@ def without_gaps(
         gaps |= among(values, typed) | (alike & ~among(values, list(levels)))
     if codes:
         # -99.0 and −99 are the code -99, but 099 is another, and 1,000 may be a thousand.
-        plain = in_ascii(values)
-        equal = np.isin(to_floats(pc.replace_substring(plain, ",", ".")), codes)
-        equal[equal] = matching(plain.filter(equal), _CODE)
+        equal = np.isin(either_mark(values), codes)
+        equal[equal] = matching(in_ascii(values.filter(equal)), _CODE)
         gaps |= equal
     return blank(cells, gaps)
 
@@ -75,7 +61,7 @@ def limit_rows(cells: pa.Array, missing: list[str]) -> dict[str, list[int]]:
 
 
 def missing_among_numbers(values: pa.Array) -> np.ndarray:
-    return among(pc.utf8_lower(in_ascii(values)), _AMONG_NUMBERS + _ANYWHERE + ["#n/a", "<na>"])
+    return among(pc.utf8_lower(in_ascii(values)), [*_AMONG_NUMBERS, *map(str.lower, _ANYWHERE)])
 
 
 def blank(cells: pa.Array, gaps: np.ndarray) -> tuple[pa.Array, list[str]]:

@@ -5,13 +5,12 @@ from typing import Self
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from twinfer.config.dataset import DatasetSettings
 from twinfer.tables.cells import among, matching, trimmed
 from twinfer.tables.gaps import missing_among_numbers
 from twinfer.tables.grid import Grid
-from twinfer.tables.numbers import number_like, to_floats
+from twinfer.tables.numbers import either_mark, number_like
 from twinfer.tables.personal_values import DATE, EMAIL
 
 TOP_ROWS = 100
@@ -88,8 +87,7 @@ class Top:
         texts = self.texts[row:, self.numbers[row]]
         if not texts.size:
             return False
-        cells = pc.replace_substring(pa.array(texts.ravel(), pa.string()), ",", ".")
-        numbers = to_floats(cells).reshape(texts.shape)
+        numbers = either_mark(pa.array(texts.ravel(), pa.string())).reshape(texts.shape)
         first, (low, high) = numbers[0], (f.reduce(numbers[1:]) for f in (np.fmin, np.fmax))
         ordered = len({*np.sign(np.diff(first))}) == 1 and (len(first) > 2 or not any(first % 0.5))
         # Days or doses stand over one measurement, whose columns are alike.

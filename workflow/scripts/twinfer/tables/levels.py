@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from twinfer.tables.cells import blanked, encoded, holds, trimmed
-from twinfer.tables.numbers import in_ascii, to_floats
+from twinfer.tables.numbers import either_mark, in_ascii
 from twinfer.tables.table import Problem, Source
 
 
@@ -21,13 +21,9 @@ def _keys(values: pa.Array) -> pa.Array:
     return keys
 
 
-def _values(texts: pa.Array) -> np.ndarray:
-    return to_floats(pc.replace_substring(in_ascii(texts), ",", "."))
-
-
 def sorted_positions(values: pa.Array) -> np.ndarray:
     """Numbers by value, then text ignoring case, with `visit2` before `visit10`."""
-    numbers = _values(values)
+    numbers = either_mark(values)
     words = pc.utf8_lower(in_ascii(blanked(values, np.isfinite(numbers))))
     padded = pc.replace_substring_regex(words, r"\d+", "\x01" + "0" * 11 + r"\0")
     padded = pc.replace_substring_regex(padded, r"\x010*(\d{12})", "\x01" + r"\1")
@@ -47,7 +43,7 @@ def match_levels(values: pa.Array, levels: Sequence[str]) -> np.ndarray:
     unshared = blanked(keys, np.bincount(groups)[groups] > 1)
     found = pc.coalesce(pc.index_in(values, wanted), pc.index_in(_keys(values), unshared), -1)
     positions = found.to_numpy().copy()
-    numbers, targets = _values(values), _values(wanted)
+    numbers, targets = either_mark(values), either_mark(wanted)
     for position in np.setdiff1d(np.flatnonzero(np.isfinite(targets)), positions):
         equal = np.flatnonzero((numbers == targets[position]) & (positions < 0))
         if len(equal) == 1:

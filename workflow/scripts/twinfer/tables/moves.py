@@ -8,10 +8,10 @@ import pyarrow as pa
 
 from twinfer.config.dataset import ColumnSettings
 from twinfer.tables.cells import (
+    CODED_TEXT,
+    coded,
     compact,
-    from_codes,
     is_text,
-    occurring,
     to_codes,
     values_of,
     with_values,
@@ -61,14 +61,6 @@ def _cells_at(cells: pa.Array, rows: np.ndarray) -> pa.Array:
     return coded(np.append(codes, codes.dtype.type(-1)).take(rows), cells.dictionary)
 
 
-def coded(codes: np.ndarray, values: pa.Array) -> pa.DictionaryArray:
-    """Cells from positions in `values`, or -1. A column holds no value that no row has."""
-    used = occurring(codes, len(values))
-    if not used.all():
-        codes = np.append(np.cumsum(used) - 1, -1).astype(np.int32)[codes]
-    return from_codes(codes, values.filter(used))
-
-
 def pooled(name: str, parts: Sequence[tuple[Source, Column]]) -> tuple[Source, Column]:
     """Columns one under another. Each was typed alone, so together they may prove otherwise."""
     source = Source.appended([each.of(column.name).headed(column.name) for each, column in parts])
@@ -111,7 +103,5 @@ def _concatenated(parts: list[pa.Array]) -> pa.Array:
         return pa.concat_arrays([part.cast(kind, safe=False) for part in parts])
     texts = [with_values(part, as_text(values_of(part))) for part in parts]
     if all(pa.types.is_dictionary(part.type) for part in texts):
-        return pa.concat_arrays(
-            [part.cast(pa.dictionary(pa.int32(), pa.string())) for part in texts]
-        )
+        return pa.concat_arrays([part.cast(CODED_TEXT) for part in texts])
     return compact(pa.concat_arrays([part.cast(pa.string()) for part in texts]))

@@ -35,6 +35,11 @@ def to_float(text: str) -> float:
     return float(plain) if re.fullmatch(PLAIN, plain) else np.nan
 
 
+def either_mark(values: pa.Array) -> np.ndarray:
+    """As `to_float`, for many texts."""
+    return to_floats(pc.replace_substring(in_ascii(values), ",", "."))
+
+
 def in_ascii(values: pa.Array) -> pa.Array:
     """Replace full-width characters, typographic minus signs and special spaces."""
     if is_ascii(values):

@@ -1,5 +1,6 @@
 """Expressions over a typed table's columns."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,10 +12,10 @@ from twinfer.errors import UserError, suggestion
 from twinfer.formula.evaluate import evaluate
 from twinfer.formula.syntax import Node
 from twinfer.formula.values import Value
-from twinfer.tables.cells import encoded, per_row, values_of
+from twinfer.tables.cells import encoded, per_row
 from twinfer.tables.dates import looks_like_dates, read_dates
 from twinfer.tables.match import find_column
-from twinfer.tables.numbers import as_text, to_floats
+from twinfer.tables.numbers import as_text, floats_by_row
 from twinfer.tables.problems import faulty_rows, placed, together
 from twinfer.tables.table import Column, Problem, TypedTable
 
@@ -62,17 +63,11 @@ def computed(table: TypedTable, tree: Node, key: str, *, filtering: bool = False
 
 
 def _mentioned(table: TypedTable, name: str, key: str) -> Column:
-    if not find_column(name, table.names):
-        for each in table.names:
-            if (
-                each.startswith(name)
-                and not each[len(name)].isalnum()
-                and each[len(name)] not in "._"
-            ):
-                message = (
-                    f'There is no column "{name}". Write `{each}` in backticks, if it is that.'
-                )
-                raise UserError(message, key)
+    for each in () if find_column(name, table.names) else table.names:
+        if re.match(rf"{re.escape(name)}[^\w.]", each):
+            raise UserError(
+                f'There is no column "{name}". Write `{each}` in backticks, if it is that.', key
+            )
     return column_named(table, name, key)
 
 
@@ -80,7 +75,7 @@ def _value(table: TypedTable, column: Column) -> tuple[Value, Column]:
     """Also the column, with any problem that reading it as dates has shown."""
     cells = column.cells
     if column.type == "number":
-        return Value("number", per_row(cells, to_floats(values_of(cells)), np.nan)), column
+        return Value("number", floats_by_row(cells)), column
     cells, doubt = encoded(cells), ""
     if looks_like_dates(column):
         days, problem = read_dates(table.source, column, ColumnSettings())

@@ -45,7 +45,7 @@ def plain_columns(raw: RawTable, settings: dict[str, ColumnSettings]) -> Plain:
     numeric = number_like(first)
     plain = Plain(own.decimal or ("," if holds(first.filter(numeric), ",") else "."))
     # Words would slow the whole block.
-    names = list(compress(names, numeric.reshape(len(names), -1).any(axis=1).tolist()))
+    names = list(compress(names, numeric.reshape(len(names), -1).sum(axis=1)))
     for start in range(0, len(names), at_once):
         _add_block(plain, raw, names[start : start + at_once], own)
     return plain

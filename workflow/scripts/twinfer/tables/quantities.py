@@ -19,8 +19,8 @@ from twinfer.tables.cells import (
     values_of,
     with_values,
 )
-from twinfer.tables.codes import may_hold_codes
-from twinfer.tables.faults import cell_problem
+from twinfer.tables.codes import code_problem, far_codes, may_hold_codes
+from twinfer.tables.faults import stray_cell
 from twinfer.tables.gaps import missing_among_numbers
 from twinfer.tables.marks import decimal_mark, marks_of
 from twinfer.tables.numbers import (
@@ -106,13 +106,15 @@ def read_quantities(raw: RawTable, draft: Draft, file: frozenset[str]) -> Draft 
         limits = matching(plain, LIMIT + PLAIN)
         plain = pc.if_else(words & ~limits, values, plain)
     column = replace(draft.column, cells=with_values(cells, blanked(plain, gaps)))
-    problem = None
     if doubtful.any():
-        problem = _doubt(raw.source, name, cells, doubtful)
+        problem: Problem | None = _doubt(raw.source, name, cells, doubtful)
     else:
         remarks += _remarks_on_spelling(typed, mark)
-        if words.any() or may_hold_codes(numbers):
-            problem = cell_problem(raw.source, column, real=own.real)
+        if words.any():
+            # Values may have merged, and changed places.
+            words = flags(pc.is_in(values_of(column.cells), plain.filter(words)))
+        codes = far_codes(column.cells, own.real or []) if may_hold_codes(numbers) else []
+        problem = code_problem(raw.source, column, codes) or stray_cell(raw.source, column, words)
     missing = values.filter(gaps).unique().to_pylist()
     return Draft(replace(column, problem=problem), own, missing, remarks)
 

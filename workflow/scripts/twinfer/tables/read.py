@@ -1,7 +1,6 @@
 """From a user's file, in any of the formats, to a typed table."""
 
 import hashlib
-from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
@@ -47,28 +46,24 @@ def _files_of_pattern(root: Path, pattern: str) -> list[str]:
             f"{MOST_FILES:,}. Put the tables there, or correct the path.",
             "path",
         )
-    by_size = defaultdict(list)
+    seen: dict[bytes, str] = {}
     for path in paths:
-        by_size[(root / path).stat().st_size].append(path)
-    for alike in (each for each in by_size.values() if len(each) > 1):
-        seen: dict[bytes, str] = {}
-        for path in alike:
-            _first_bytes(root / path, DatasetSettings(path=path))
-            with (root / path).open("rb") as file:
-                first = seen.setdefault(hashlib.file_digest(file, "sha256").digest(), path)
-            if first != path:
-                raise UserError(
-                    f"{path} is a copy of {first}, so their rows would count twice. Move one "
-                    "away, or narrow the pattern.",
-                    "path",
-                )
+        _first_bytes(root / path, path)
+        with (root / path).open("rb") as file:
+            first = seen.setdefault(hashlib.file_digest(file, "sha256").digest(), path)
+        if first != path:
+            raise UserError(
+                f"{path} is a copy of {first}, so their rows would count twice. Move one away, or "
+                "narrow the pattern.",
+                "path",
+            )
     return paths
 
 
 def _read_file(root: Path, settings: DatasetSettings) -> TypedTable:
     """Each format's library is imported only for a file that needs it."""
     path = root / settings.path
-    start = _first_bytes(path, settings)
+    start = _first_bytes(path, settings.path)
     # Instruments often give a text file the name of a workbook, so the content decides.
     if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         _allow_only(settings, _GRID | _SHEET, "a workbook")
@@ -92,14 +87,14 @@ def _read_file(root: Path, settings: DatasetSettings) -> TypedTable:
     return table
 
 
-def _first_bytes(path: Path, settings: DatasetSettings) -> bytes:
+def _first_bytes(path: Path, name: str) -> bytes:
     if not path.is_file():
         beside = [each.name for each in sorted(path.parent.glob("*")) if each.is_file()]
         hint = suggestion(path.name, beside) or "Put the table there, or correct the path."
-        raise UserError(f"There is no file {settings.path}. {hint}", "path")
+        raise UserError(f"There is no file {name}. {hint}", "path")
     if (size := path.stat().st_size) > MOST_BYTES:
         raise UserError(
-            f"{settings.path} takes {size / 1e9:.1f} GB, and the most is {MOST_BYTES / 1e9:g} GB. "
+            f"{name} takes {size / 1e9:.1f} GB, and the most is {MOST_BYTES / 1e9:g} GB. "
             "Save the columns that you need as another file.",
             "path",
         )
@@ -108,7 +103,7 @@ def _first_bytes(path: Path, settings: DatasetSettings) -> bytes:
             return stream.read(4)
     except OSError as error:
         raise UserError(
-            f"{settings.path} cannot be opened ({error.strerror}). Close it in other programs, "
+            f"{name} cannot be opened ({error.strerror}). Close it in other programs, "
             "and check that you may read it.",
             "path",
         ) from None

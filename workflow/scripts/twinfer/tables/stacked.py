@@ -8,7 +8,6 @@ from itertools import takewhile
 import numpy as np
 
 from twinfer.config.dataset import DatasetSettings
-from twinfer.formatting import listing
 from twinfer.tables.grid import Grid, Rearranged, blank, skip_or_keep
 from twinfer.tables.header import Top
 from twinfer.tables.table import Doubt
@@ -108,10 +107,9 @@ def refuse_second_header(data: Grid, names: dict[int, str], settings: DatasetSet
     lines = source.lines[:depth].tolist()
     echoes = any(rows[0][at] == name for at, name in names.items())
     texts = rows[0] if codes or echoes else rows[depth - 1]
-    too = f", as {'do' if depth > 2 else 'does'} {source.row_word} " if depth > 1 else ""
     raise SecondHeader(
-        f"{source.place(0)} has text ({data.show(0)}) above numbers{too}"
-        f"{listing([*map(str, lines[1:])])}, as if of units or labels. "
+        f"{source.place(0)} has text ({data.show(0)}) above numbers"
+        f"{source.also(range(depth))}, as if of units or labels. "
         f"{skip_or_keep(lines, settings)} If it holds the names, add `header: {lines[0]}`.",
         lines,
         {name: texts[at] for at, name in names.items() if codes != [0]},

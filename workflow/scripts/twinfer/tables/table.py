@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from twinfer.errors import UserError
+from twinfer.formatting import listing
 from twinfer.tables.cells import per_row
 
 Cause = Literal["detection_limit", "levels", "code", "other"]
@@ -66,6 +67,12 @@ class Source:
 
     def line(self, row: int) -> str:
         return f"{self.row_word} {self.lines[row]}"
+
+    def also(self, rows: Sequence[int]) -> str:
+        """`, as do lines 8 and 9`, of all but the first of these rows."""
+        lines, plural = [*map(str, self.lines[rows[1:]])], len(rows) > 2
+        words = f"do {self.row_word}s" if plural else f"does {self.row_word}"
+        return f", as {words} {listing(lines, most=20)}" if lines else ""
 
     def place(self, row: int, column: str | None = None) -> str:
         own = self.of(column)

@@ -8,7 +8,6 @@ import pyarrow.compute as pc
 
 from twinfer.config.dataset import DatasetSettings
 from twinfer.errors import UserError, quoted
-from twinfer.formatting import listing
 from twinfer.names import fold
 from twinfer.tables.arithmetic import dose_evidence, evidence, summaries
 from twinfer.tables.grid import skip_or_keep
@@ -24,10 +23,10 @@ def refuse_totals(raw: RawTable, table: TypedTable, settings: DatasetSettings) -
     source, keep = raw.source, settings.keep or []
     rows = _examined(table)
     sheet = Sheet.of(table, rows, keep)
-    found = _summary_rows(sheet, rows)
+    below = _summary_rows(sheet, rows)
     if sheet.bare:
         _refuse_staggered(sheet, replace(source, lines=source.lines[rows]))
-    found = sorted({*found, *_foot(raw, table, found)})
+    found = sorted({*below, *_foot(raw, table, below)})
     found = found or _summary_rows(Sheet.of(table, rows[::-1], keep), rows[::-1])[::-1].tolist()
     doses = not found and sheet.bare and dose_evidence(sheet.numbers.values()) > IF_PLAIN
     found += [0] * doses
@@ -35,11 +34,9 @@ def refuse_totals(raw: RawTable, table: TypedTable, settings: DatasetSettings) -
         lines, cells = source.lines[found].tolist(), _cells(raw, found[0])
         what = "a note" if len(cells) == 1 < len(raw.columns) else "a row of totals or a summary"
         what = "a row of doses or times" if doses else what
-        others = f"{source.row_word}{'s' * (len(lines) > 2)} {listing([*map(str, lines[1:])])}"
-        too = f", as {'do' if len(lines) > 2 else 'does'} {others}" if lines[1:] else ""
         raise Doubt(
             f"{source.place(found[0])} looks like {what} "
-            f"({quoted((cell[:60] for cell in cells.values()), most=5)}){too}. "
+            f"({quoted((cell[:60] for cell in cells.values()), most=5)}){source.also(found)}. "
             + skip_or_keep(lines, settings),
             "skip",
             lines,
@@ -105,11 +102,10 @@ def _foot(raw: RawTable, table: TypedTable, summaries: np.ndarray) -> range:
         note = len(cells) == 1 < width and len(text.split()) >= (2 if apart else 4)
         word = not re.search(r"\d", text)
         misplaced = word and column and column.type == "number" and column.problem
-        p_value = word and len(cells) == 2 and 0 < to_float([*cells.values()][1]) < 1
-        odd = (misplaced and (apart or (partial and p_value))) or (apart and partial and p_value)
-        if (note or odd or re.fullmatch(CALLED, fold(text))) and not _is_level(
-            raw, column, name, text
-        ):
+        p_value = word and partial and len(cells) == 2 and 0 < to_float([*cells.values()][1]) < 1
+        odd = sum(map(bool, [misplaced, apart, p_value])) > 1
+        called = note or odd or re.fullmatch(CALLED, fold(text))
+        if called and not _is_level(raw, column, name, text):
             start = row
         elif not (partial or misplaced or row in summaries):
             break

@@ -14,9 +14,9 @@ from twinfer.errors import UserError, suggestion
 from twinfer.tables.cells import (
     encoded,
     holds,
+    in_use,
     is_text,
     matching,
-    occurring,
     per_row,
     to_codes,
     values_of,
@@ -48,21 +48,14 @@ class Variable:
         values = self.values[rows]
         if self.levels is None:
             return np.require(values, requirements="W")
-        levels, used = self.levels, occurring(values, len(self.levels))
-        if not used.all():
-            levels, values = levels.filter(used), np.append(np.cumsum(used) - 1, -1)[values]
-        return pd.Categorical.from_codes(values, dtype=_dtype(levels), validate=False)
+        codes, levels = in_use(values, self.levels)
+        dtype = _dtype(tuple(levels.to_pylist()))
+        return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
 
 
-def _dtype(levels: pa.Array) -> pd.CategoricalDtype:
+@lru_cache(maxsize=16)
+def _dtype(levels: tuple[str, ...]) -> pd.CategoricalDtype:
     """A wide table's columns mostly share a few sets of levels, and a dtype is slow to make."""
-    if len(levels) <= 20:
-        return _shared_dtype(tuple(levels.to_pylist()))
-    return pd.CategoricalDtype(pd.Index(levels, dtype="str"))
-
-
-@lru_cache
-def _shared_dtype(levels: tuple[str, ...]) -> pd.CategoricalDtype:
     return pd.CategoricalDtype(pd.Index(levels, dtype="str"))
 
 
@@ -101,11 +94,7 @@ def variables_of(
             if use.levels or use.column not in variables:
                 variables[use.column] = variable
     set_aside = {name: why for name, why in set_aside.items() if name not in variables}
-    return (
-        variables,
-        set_aside,
-        {name: identifiers[name] for name in set_aside if name in identifiers},
-    )
+    return variables, set_aside, {x: identifiers[x] for x in set_aside if x in identifiers}
 
 
 def _labels(
@@ -226,10 +215,9 @@ def _positions(
         positions = np.array([by_text.get(text, -1) for text in values.to_pylist()], np.int32)
     else:
         positions = match_levels(values, levels)
-    for position, level in enumerate(levels):
-        if position not in positions:
-            hint = suggestion(level, values.take(sorted_positions(values))[:1000].to_pylist())
-            raise UserError(
-                f'Column "{column.name}" of {source.path} has no value "{level}". {hint}', key
-            )
+    for level in (levels[at] for at in np.setdiff1d(range(len(levels)), positions)):
+        hint = suggestion(level, values.take(sorted_positions(values))[:1000].to_pylist())
+        raise UserError(
+            f'Column "{column.name}" of {source.path} has no value "{level}". {hint}', key
+        )
     return positions

@@ -44,10 +44,7 @@ def read_workbook(path: Path, settings: DatasetSettings) -> RawTable:
     marks = seen or SheetMarks()
     rows = _rows(sheet, name)
     merged = _fill_merged_cells(sheet, rows)
-    inside = len(rows), len(rows[0])
-    uncalculated = [
-        (row, at) for row, at in marks.uncalculated if row < inside[0] and at < inside[1]
-    ]
+    uncalculated = [(y, x) for y, x in marks.uncalculated if y < len(rows) and x < len(rows[0])]
     for row, at in uncalculated:
         rows[row][at] = 0.0
     columns = [_with_long_times(cells) for cells in zip(*rows, strict=True)]
@@ -115,12 +112,8 @@ def _hidden_rows(
     if len(found) and not settings.hidden_rows:
         raise Doubt(
             f"{source.place(found[0])} is hidden or filtered out in the sheet"
-            + (
-                f", as {'is' if len(found) == 2 else 'are'} {len(found) - 1:,} more"
-                * (len(found) > 1)
-            )
-            + ". Add `hidden_rows: keep` to analyse such rows, or `hidden_rows: skip` to leave "
-            "them out.",
+            f"{f', with {len(found) - 1:,} more' * (len(found) > 1)}. Add `hidden_rows: keep` to "
+            "analyse such rows, or `hidden_rows: skip` to leave them out.",
             "hidden_rows",
             "keep",
         )
