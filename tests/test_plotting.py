@@ -13,8 +13,8 @@ from scipy.spatial.distance import pdist
 from extents import faults, on_page, sheet_texts, tick_labels
 from twinfer.errors import UserError
 from twinfer.plotting import pixels
-from twinfer.plotting.bars import draw_shares
-from twinfer.plotting.canvas import Sheet, label_axes, label_rows, legend
+from twinfer.plotting.bars import draw_bars, draw_shares
+from twinfer.plotting.canvas import Sheet, label_axes, label_rows, legend, new_plot
 from twinfer.plotting.chart import Chart
 from twinfer.plotting.groups import Bracket, draw_groups
 from twinfer.plotting.intervals import Interval, draw_intervals
@@ -303,6 +303,16 @@ def test_ticks_fit_and_say_where_they_are(ends, scale):
         assert len(texts) > 1
         values = [float(text.translate(as_typed)) for text in texts]
         assert values == pytest.approx(axis.get_majorticklocs(), rel=1e-11, abs=0)
+
+
+def test_text_with_no_place_is_left_out(tmp_path):
+    with house_style():
+        figure, axes = new_plot("Shares")
+        label_rows(axes, ["some", "none"])
+        draw_bars(axes, {"": [0.5, np.nan]})
+        lay_out(figure)
+        save_figure(figure, {ending: tmp_path / f"figure.{ending}" for ending in ENDINGS}, 80)
+    assert "nan" not in (tmp_path / "figure.svg").read_text()
 
 
 def test_a_finished_figure_can_be_edited_and_saved_as_any_other():

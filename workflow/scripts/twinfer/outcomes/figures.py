@@ -158,19 +158,20 @@ def _volcano(axes: Axes, listing: Listing) -> None:
         note(axes, f"Not drawn: {hidden:,} with another measure, or no finite estimate and p.")
     best = [at for at in np.argsort(-y, kind="stable") if clear[at] and placed[at]][:_MOST_NAMED]
     labels = [listing.view.label(name) for name in found["outcome"].iloc[best]]
-    sheet(axes).finishing.append(lambda: _name_points(axes, x[best], y[best], labels))
+    named = dict(zip(best, labels, strict=True))
+    sheet(axes).finishing.append(lambda: _name_points(axes, np.c_[x, y], named))
 
 
-def _name_points(axes: Axes, x: np.ndarray, y: np.ndarray, labels: list[str]) -> None:
+def _name_points(axes: Axes, points: np.ndarray, named: dict[int, str]) -> None:
     """Beside each point, on whichever side has room. A name with none is left out."""
-    taken: list[Bbox] = []
-    for point, label in zip(zip(x, y, strict=True), labels, strict=True):
+    taken, size = list[Bbox](), 0.9 * small()
+    on_page = axes.transData.transform(points)
+    for at, label in named.items():
         for side, align in ((1, "left"), (-1, "right")):
-            text = write(axes, *point, plain(label), right=4 * side, ha=align, size=0.9 * small())
+            text = write(axes, *points[at], plain(label), right=4 * side, ha=align, size=size)
             box = extent(text)
-            points = axes.transData.transform(np.c_[x, y])
-            inside = axes.bbox.x0 <= box.x0 and box.x1 <= axes.bbox.x1
-            if inside and not box.count_overlaps(taken) and not box.count_contains(points):
+            inside = axes.bbox.padded(0, small()).count_contains(box.corners()) == 4
+            if inside and not box.count_overlaps(taken) and not box.count_contains(on_page):
                 taken.append(box)
                 break
             text.remove()

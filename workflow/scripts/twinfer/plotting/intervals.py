@@ -11,16 +11,8 @@ from matplotlib.patches import Rectangle
 from matplotlib.transforms import blended_transform_factory
 
 from twinfer import formatting
-from twinfer.plotting.canvas import (
-    full_width,
-    hide_y_axis,
-    legend,
-    names_rows,
-    note,
-    row_names,
-    sheet,
-    write,
-)
+from twinfer.plotting import canvas
+from twinfer.plotting.canvas import full_width, legend, note, sheet, write
 from twinfer.plotting.style import CLASSICAL, FAINT, MUTED, colour, marker
 from twinfer.plotting.text import plain, small, text_height, text_width, widest_word, wrap
 
@@ -136,10 +128,10 @@ def _place_rows(
         rows.setdefault((interval.heading, interval.label), []).append(index)
     figure, line = sheet(axes), text_height("x", small())
     spare = (1 - _LEAST_SHARE) * full_width() - beside - starts[0] - 3 * _GAP
-    names = row_names([label for _, label in rows], share=min(0.45, spare / full_width()))
+    names = canvas.row_names([label for _, label in rows], share=min(0.45, spare / full_width()))
     left = max((text_width(name, small()) for name in names), default=0)
     above = len(figure.axes) == 1 and (left > spare or any(n.count("\n") > 3 for n in names))
-    named = names_rows(axes)
+    named = canvas.names_rows(axes)
     y, last = np.zeros(len(intervals)), ""
     top = _draw_strip(axes, folded, 0, named, fill="white") if folded else 0.0
     for ((heading, label), own), name in zip(rows.items(), names, strict=True):
@@ -156,7 +148,7 @@ def _place_rows(
         top, last = top + high, heading
     figure.row_heights[axes] = top = max(top, 2 * line)
     axes.set_ylim(top, 0)
-    hide_y_axis(axes)
+    canvas.hide_y_axis(axes)
     return y
 
 

@@ -10,7 +10,6 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FixedLocator
-from matplotlib.transforms import Transform
 
 from twinfer.plotting.canvas import Sheet, full_width, names_rows
 from twinfer.plotting.keys import FittedKey
@@ -32,23 +31,21 @@ class _Panel:
         """How far all its text, and that of its y axis, reach beyond each side."""
         spec: Any = axes.get_subplotspec()
         self.row, self.column = spec.rowspan.start, spec.colspan.start
-        self.x_locator = axes.xaxis.get_major_locator()
-        self.y_locator = axes.yaxis.get_major_locator()
         self.x_ruler, self.y_ruler = Ruler(axes.xaxis), Ruler(axes.yaxis)
         self.keys: list[tuple[FittedKey, float, float]] = []
         """Each with its middle, and how far below the panel it starts."""
 
     def fit_y(self, height: float) -> None:
-        axes, size = self.axes, mpl.rcParams["font.size"]
-        if not isinstance(self.y_locator, FixedLocator):
-            fit_numbers(axes.yaxis, height, self.y_locator)
+        axes, size, moved = self.axes, mpl.rcParams["font.size"], self.figure.moved
+        if not isinstance(self.y_ruler.locator, FixedLocator):
+            fit_numbers(self.y_ruler, height)
         names = axes.texts if axes in self.figure.row_heights else self.y_ruler.labels()
         reach = max([0, *(axes.bbox.x0 - extent(name).x0 for name in names)])
         if self.column and not names_rows(axes):
             axes.set_ylabel("")
         if label := axes.get_ylabel():
             axes.set_ylabel(label := wrap(label, max(height, widest_word(label, size)), size))
-            axes.yaxis.set_label_coords(0, 0.5, self._moved(-reach - _PAD, 0))
+            axes.yaxis.set_label_coords(0, 0.5, moved(axes.transAxes, -reach - _PAD, 0))
             reach += _PAD + text_height(label, size)
         beyond = max(0.6 * small(), (text_width(label, size) - height) / 2)
         self.margins = self.y_margins = np.array([reach, 0, beyond, beyond])
@@ -59,13 +56,13 @@ class _Panel:
         if names := self.figure.group_names.get(axes):
             fit_names(self.x_ruler, names, width)
         else:
-            fit_numbers(axes.xaxis, width, self.x_locator)
+            fit_numbers(self.x_ruler, width)
         # The side margins never shrink from one pass to the next, so the passes settle.
         box, reaches = axes.bbox, [self.y_margins, self.margins * [1, 1, 0, 0]]
         for own in map(extent, [*self.x_ruler.labels(), *axes.texts]):
             sides = box.x0 - own.x0, own.x1 - box.x1, own.y1 - box.y1, box.y0 - own.y0
             reaches.append(np.array(sides))
-        self.margins = np.max(reaches, axis=0)
+        self.margins = np.nanmax(reaches, axis=0)
 
     def fit_captions(self, start: float, end: float, shared: tuple[float, float] | None) -> None:
         """The title, x label and key may run from `start` to `end`, wider than the panel.
@@ -85,8 +82,8 @@ class _Panel:
             axes.set_xlabel(label := wrap(label, np.ptp(shared or (start, end)), size))
             wide = text_width(label, size)
             middle = np.mean(shared) if shared else self._centre(wide, start, end)
-            shift = middle - box.intervalx.mean()
-            axes.xaxis.set_label_coords(0.5, 0, self._moved(shift, -self.margins[_BOTTOM] - _PAD))
+            shift = middle - box.intervalx.mean(), -self.margins[_BOTTOM] - _PAD
+            axes.xaxis.set_label_coords(0.5, 0, self.figure.moved(axes.transAxes, *shift))
             self.margins[_BOTTOM] += _PAD + text_height(label, size)
         for (under, name), entries in self.figure.keys.items():
             if under is axes:
@@ -97,9 +94,6 @@ class _Panel:
 
     def _centre(self, wide: float, start: float, end: float) -> float:
         return max(start + wide / 2, min(self.axes.bbox.intervalx.mean(), end - wide / 2))
-
-    def _moved(self, right: float, up: float) -> Transform:
-        return self.figure.moved(self.axes.transAxes, right, up)
 
 
 def _heights(figure: Sheet, panels: list[_Panel], ratios: np.ndarray, across: int) -> np.ndarray:

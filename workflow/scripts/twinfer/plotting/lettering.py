@@ -30,7 +30,7 @@ class Label(Text):
 
 
 def letter(text: Text, renderer: RendererBase) -> None:
-    if not (text.get_visible() and text.get_text()):
+    if not (text.get_visible() and text.get_text() and np.isfinite(text.get_position()).all()):
         return
     pen = renderer.new_gc()
     pen.set_foreground(text.get_color())

@@ -5,21 +5,12 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from matplotlib import markers, ticker
 from matplotlib.artist import Artist
 from matplotlib.axis import Axis, XAxis
 from matplotlib.backend_bases import RendererBase
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
-from matplotlib.markers import TICKDOWN, TICKLEFT
-from matplotlib.ticker import (
-    AutoLocator,
-    FixedFormatter,
-    FixedLocator,
-    Locator,
-    LogFormatter,
-    MaxNLocator,
-    ScalarFormatter,
-)
 from matplotlib.transforms import Bbox
 
 from twinfer.formatting import RAISED
@@ -49,6 +40,8 @@ class Ruler(Artist):
         axes: Any = axis.axes
         self.place = axes.get_xaxis_transform() if self.across else axes.get_yaxis_transform()
         self.font = FontProperties(size=small())
+        self.locator = axis.get_major_locator()
+        """The one that the plot chose, which each fitting starts from."""
         axis.set_visible(False)
         axes.add_artist(self).set_clip_on(False)
 
@@ -67,44 +60,35 @@ class Ruler(Artist):
         angle, away = given.get("rotation", 0), -_PAD - _MARK * given[self.side]
         ha, va = _ALIGNED.get(angle, _ALIGNED[45]) if self.across else ("right", "center_baseline")
         shift = (0, away) if self.across else (away, 0)
-        look: dict[str, Any] = {
-            "font": self.font,
-            "color": INK,
-            "ha": ha,
-            "va": va,
-            "rotation": angle,
-        }
-        look |= {
-            "transform": sheet(self.axis.axes).moved(self.place, *shift),
-            "figure": self.figure,
-        }
-        return [Label(*tick, **look) for tick in self._ticks() if given[f"label{self.side}"]]
+        place = sheet(self.axis.axes).moved(self.place, *shift)
+        look: dict[str, Any] = {"font": self.font, "transform": place, "figure": self.figure}
+        ticks = self._ticks() if given[f"label{self.side}"] else []
+        return [Label(*tick, ha=ha, va=va, rotation=angle, color=INK, **look) for tick in ticks]
 
     def get_window_extent(self, renderer: RendererBase | None = None) -> Bbox:
         """So that a figure saved with a tight box keeps its labels."""
-        return Bbox.union(
-            [text.get_window_extent(renderer) for text in (*self.labels(), self.axis.label)]
-        )
+        texts = *self.labels(), self.axis.label
+        return Bbox.union([text.get_window_extent(renderer) for text in texts])
 
     def draw(self, renderer: RendererBase) -> None:
         if self.axis.get_tick_params()[self.side] and (ticks := self._ticks()):
             x, y, _ = zip(*ticks, strict=True)
-            look: dict[str, Any] = {"ls": "", "color": INK, "ms": _MARK, "mew": 0.8}
-            mark: Any = TICKDOWN if self.across else TICKLEFT
-            Line2D(x, y, marker=mark, transform=self.place, figure=self.figure, **look).draw(
-                renderer
-            )
+            marks = Line2D(x, y, linestyle="", color=INK, markersize=_MARK, markeredgewidth=0.8)
+            marks.set(marker=markers.TICKDOWN if self.across else markers.TICKLEFT)
+            marks.set(transform=self.place, figure=self.figure)
+            marks.draw(renderer)
         for text in (*self.labels(), self.axis.label):
             letter(text, renderer)
 
 
 def _texts(axis: Axis, values: np.ndarray) -> list[str]:
-    if isinstance(formatter := axis.get_major_formatter(), ScalarFormatter | LogFormatter):
+    formatter = axis.get_major_formatter()
+    if isinstance(formatter, ticker.ScalarFormatter | ticker.LogFormatter):
         return _numbers(values, axis.get_scale() == "log")
     return formatter.format_ticks(values.tolist())
 
 
-def _choices(axis: Axis, locator: Locator, length: float) -> Iterator[np.ndarray]:
+def _choices(axis: Axis, locator: ticker.Locator, length: float) -> Iterator[np.ndarray]:
     """Sets of round values, from many to few."""
     low, high = sorted(axis.get_view_interval())
     if axis.get_scale() == "log" and high / 8 > low:
@@ -113,9 +97,9 @@ def _choices(axis: Axis, locator: Locator, length: float) -> Iterator[np.ndarray
             yield np.outer(10.0**powers, leading).ravel()
         for stride in (1, 2, 3, 5, 10, 20, 50, 100, 200):
             yield 10.0 ** powers[powers % stride == 0]
-    elif axis.get_scale() == "log" or isinstance(locator, AutoLocator):
+    elif axis.get_scale() == "log" or isinstance(locator, ticker.AutoLocator):
         for bins in range(int(np.clip(length / (2.5 * small()), 4, 8)), 0, -1):
-            yield np.asarray(MaxNLocator(bins, steps=_ROUND_STEPS).tick_values(low, high))
+            yield np.asarray(ticker.MaxNLocator(bins, steps=_ROUND_STEPS).tick_values(low, high))
     else:
         yield np.asarray(locator.tick_values(low, high), dtype=float)
 
@@ -143,8 +127,9 @@ def _scientific(value: float) -> str:
     return text.removeprefix("1 × ").replace("-", "−")
 
 
-def fit_numbers(axis: Axis, length: float, locator: Locator) -> None:
+def fit_numbers(ruler: Ruler, length: float) -> None:
     """The most round values, up to nine, that leave space between their labels."""
+    axis, locator, across = ruler.axis, ruler.locator, ruler.across
     scale = axis.get_transform().transform
     start, end = np.sort(scale(axis.get_view_interval()))
 
@@ -155,12 +140,12 @@ def fit_numbers(axis: Axis, length: float, locator: Locator) -> None:
     fewest = next((values for values in reversed(choices) if len(values) > 1), choices[0])
     thinned = [fewest[::stride] for stride in range(2, len(fewest) + 1)]
     for values in [*(v for v in choices if 1 < len(v) <= 9), fewest, *thinned]:
-        texts, across = _texts(axis, values), isinstance(axis, XAxis)
+        texts = _texts(axis, values)
         sizes = np.array([text_width(t, small()) if across else LEADING * small() for t in texts])
         gaps = np.diff(places(values)) - (sizes[1:] + sizes[:-1]) / 2
         if (gaps > (1 if across and len(values) > 3 else 0.5) * small()).all():
             break
-    axis.set_major_locator(FixedLocator(values.tolist()))
+    axis.set_major_locator(ticker.FixedLocator(values.tolist()))
 
 
 def fit_names(ruler: Ruler, names: list[str], length: float) -> None:
@@ -181,7 +166,7 @@ def fit_names(ruler: Ruler, names: list[str], length: float) -> None:
                 texts = [wrap(name, 30 * size, size) for name in names]
             size *= min(1, slot / (_depth(texts, size) - 0.2 * size))
             angle = 90
-    axes.xaxis.set_major_formatter(FixedFormatter(texts))
+    axes.xaxis.set_major_formatter(ticker.FixedFormatter(texts))
     axes.xaxis.set_tick_params(labelrotation=angle)
     ruler.font.set_size(size)
 

@@ -9,16 +9,9 @@ from twinfer import formatting as fmt
 from twinfer.kinds.method_comparison.facts import Ratings
 from twinfer.kinds.method_comparison.phrases import Comparison, rated
 from twinfer.kinds.method_comparison.settings import Settings
+from twinfer.plotting import canvas
 from twinfer.plotting.bars import draw_cells
-from twinfer.plotting.canvas import (
-    label_axes,
-    label_groups,
-    label_rows,
-    new_plot,
-    note,
-    square_panels,
-    write,
-)
+from twinfer.plotting.canvas import label_axes, new_plot, note, square_panels, write
 from twinfer.plotting.chart import Chart
 from twinfer.plotting.scatter import Curve, draw_guide, draw_scatter
 from twinfer.plotting.style import ALERT, INK, colour
@@ -118,8 +111,8 @@ def _ratings(view: View[Settings]) -> Chart:
         (row, column): ((colour(int(row != column)), shades[row, column]), [fmt.count(n)])
         for (row, column), n in np.ndenumerate(counts)
     }
-    label_rows(axes, found.levels, lines=3 if len(counts) < 6 else 1.6)
-    label_groups(axes, found.levels)
+    canvas.label_rows(axes, found.levels, lines=3 if len(counts) < 6 else 1.6)
+    canvas.label_groups(axes, found.levels)
     draw_cells(axes, cells)
     label_axes(axes, candidate, reference)
     caption = "Numbers of pairs of ratings. Those that agree are on the diagonal, in blue."
