@@ -87,6 +87,21 @@ def test_a_panel_analysed_at_once_gives_what_one_at_a_time_does(design, monkeypa
     pd.testing.assert_frame_equal(*rows)
 
 
+def test_rows_that_a_condition_cannot_judge_are_not_said_to_meet_it():
+    frame = markers(2).assign(age=[30.0] * 24 + [70] * 6 + [np.nan] * 10)
+    answer = compare(frame, outcomes="IL*", where="age < 50").section.answer
+    sizes = frame[:24].filter(like="IL").count()
+    assert "the 24 " in answer
+    assert "Among 34" not in answer
+    assert f"each outcome was {sizes.min()}" in answer
+
+
+def test_an_outcome_is_not_said_to_differ_by_every_feature_when_one_will_do():
+    frame = markers(1).assign(twin=lambda f: f["arm"], other=list("aabb") * 10)
+    settings = {"outcomes": "twin", "features": ["arm", "other"], "bayes": False}
+    assert "by arm or other" in twinfer.analyse(frame, "independence", **settings).section.answer
+
+
 def test_a_censored_time_in_a_panel_is_set_aside(monkeypatch):
     frame = markers(4).rename(columns={"IL 0": "time"}).assign(status=[0, 1, 1, 1] * 10)
     monkeypatch.setattr(fit, "MOST_IN_FULL", 3)

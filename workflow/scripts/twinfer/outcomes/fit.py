@@ -16,7 +16,7 @@ from twinfer.outcomes.facts import Members, Unsampled
 from twinfer.outcomes.leads import leading
 from twinfer.present.view import View
 from twinfer.progress import Progress
-from twinfer.results import Results, as_facts
+from twinfer.results import Losses, Results, as_facts
 from twinfer.stats.multiplicity import adjusted
 from twinfer.tables.censoring import statuses_beside
 from twinfer.tables.people import count_people
@@ -95,7 +95,11 @@ class Family:
         if screened:
             tables = _stacked(fitted | self.members) | {"rows": tables["rows"]}
         del tables["outcomes"]
-        return Results({"outcomes": found} | tables, as_facts(Members(names, panel)))
+        needed = [] if self.settings.imputed else self.settings.shared_uses([])
+        shared = select(self.table, needed, self.settings.where)
+        losses = Losses(shared.missing_by_column, shared.missing_by_level, None, {})
+        members = Members(names, panel, shared.missing, losses)
+        return Results({"outcomes": found} | tables, as_facts(members))
 
     def posterior(self, fitted: Mapping[str, Results]) -> Results:
         few = len(fitted) <= BEST

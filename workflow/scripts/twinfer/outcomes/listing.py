@@ -46,7 +46,7 @@ class Listing:
         self.rows = [row for outcome in members for row in self._rows(outcome)]
         self.several = len(self.found) > self.size
         """Whether an outcome has more than one leading estimate."""
-        self.view = replace(view, results=view.results | _rows_used(view.results["rows"], members))
+        self.view = replace(view, results=view.results | _rows_used(view.results, members))
 
     def _rows(self, outcome: str) -> list[Row]:
         view, saved = self.views[outcome], self.found["outcome"] == outcome
@@ -80,11 +80,13 @@ def _member_view(view: View, outcome: str, results: Results, load: Callable[[], 
     return replace(view, settings=own, results=results, load_data=load)
 
 
-def _rows_used(rows: pd.DataFrame, members: Mapping[str, Results]) -> Results:
+def _rows_used(results: Results, members: Mapping[str, Results]) -> Results:
     """As for a kind that takes its columns one at a time, so that the same sentences serve."""
+    rows, shared = results["rows"], results.fact(Members)
     by_step = {step: own.set_index("outcome")["rows"] for step, own in rows.groupby("step")}
     read, filtered = by_step["read"].iloc[0], by_step["filtered"].iloc[0]
-    counts = {"read": read, "filtered": filtered, "missing": 0, "analysed": read - filtered}
+    analysed, gaps = read - filtered - shared.lost, by_step["missing"] - shared.lost
+    counts = {"read": read, "filtered": filtered, "missing": shared.lost, "analysed": analysed}
     losses, sizes = [own.fact(Losses) for own in members.values()], by_step["analysed"]
     people = [
         lost.people or 0
@@ -93,7 +95,6 @@ def _rows_used(rows: pd.DataFrame, members: Mapping[str, Results]) -> Results:
         or 0 < (lost.people or 0) < sizes[outcome] + sum(own.excluded.values())
     ]
     repeats = max((lost.repeats for lost in losses), key=astuple, default=Repeats())
-    facts = as_facts(
-        Losses({}, {}, max(people, default=None), {}, repeats), Gaps(by_step["missing"].to_dict())
-    )
+    lost = replace(shared.losses, people=max(people, default=None), repeats=repeats)
+    facts = as_facts(lost, Gaps(gaps.to_dict()))
     return Results({"rows": pd.DataFrame(counts.items(), columns=["step", "rows"])}, facts)

@@ -12,6 +12,7 @@ from twinfer.outcomes.facts import Unsampled
 from twinfer.outcomes.listing import Listing, Row
 from twinfer.present.compose import compose
 from twinfer.present.references import BENJAMINI_HOCHBERG, HOLM
+from twinfer.present.rows import missing_check
 from twinfer.present.section import Check, Section
 from twinfer.present.sentences import named_quote
 from twinfer.present.tables import table
@@ -198,10 +199,11 @@ def _checks(listing: Listing, sections: Mapping[str, Section]) -> Iterator[Check
         count = fmt.count(len(listing.failed), "outcome")
         text = f"A table says why {count} could not be analysed. No adjustment counts them."
         yield Check("Outcomes analysed", False, text)
-    by_name: dict[str, dict[str, Check]] = {}
+    by_name, said_of_all = dict[str, dict[str, Check]](), missing_check(view)
     for outcome, section in sections.items():
-        for check in (each for each in section.checks if each.name not in _LEFT_OUT):
-            by_name.setdefault(check.name, {})[view.label(outcome)] = check
+        for check in section.checks:
+            if check.name not in _LEFT_OUT and check != said_of_all:
+                by_name.setdefault(check.name, {})[view.label(outcome)] = check
     unsampled = view.results.fact(Unsampled).reasons if view.results.has(Unsampled) else {}
     for outcome, reason in unsampled.items():
         by_name.setdefault("Convergence", {})[view.label(outcome)] = Check("", False, reason)

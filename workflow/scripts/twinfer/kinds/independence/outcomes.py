@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from twinfer import formatting as fmt
 from twinfer.kinds.independence.phrases import Screen
 from twinfer.kinds.independence.settings import Settings
 from twinfer.present.lead import Lead
@@ -12,7 +13,8 @@ from twinfer.present.view import View
 def leading(view: View[Settings]) -> Iterator[Lead]:
     """With the p that the kind itself would adjust."""
     screen = Screen(view)
-    about = f"by {screen.names(screen.tests.sort_values('feature'), most=4)}"
-    for test in screen.tests.sort_values("feature").itertuples():
+    tests = screen.tests.sort_values("feature")
+    about = f"by {fmt.listing([*map(view.label, tests['feature'])], 'or', most=4)}"
+    for test in tests.itertuples():
         found = replace(screen.strength(test), p_value=getattr(test, str(test.adjusted_from)))
         yield Lead(found, str(test.feature), about=about, n=test.n)
