@@ -2,6 +2,8 @@
 
 import ast
 import re
+import subprocess
+import sys
 
 import pytest
 
@@ -100,3 +102,10 @@ def test_nothing_private_is_imported_or_reached():
         if node.attr not in defined(tree)
     ]
     assert found == []
+
+
+def test_drawing_wording_and_the_report_load_no_numerical_library():
+    roles = [name for name in MODULES if re.search(r"\.(figures|wording|report)$", name)]
+    script = f"import sys, {', '.join(f'twinfer.{name}' for name in roles)}; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert {"scipy.special", "scipy.linalg", "statsmodels", "emcee"} & set(loaded) == set()

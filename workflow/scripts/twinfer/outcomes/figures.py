@@ -166,9 +166,9 @@ def _name_points(axes: Axes, points: np.ndarray, named: dict[int, str]) -> None:
     """Beside each point, on whichever side has room. A name with none is left out."""
     taken, size = list[Bbox](), 0.9 * small()
     on_page = axes.transData.transform(points)
-    for at, label in named.items():
+    for (x, y), label in zip(points[list(named)], named.values(), strict=True):
         for side, align in ((1, "left"), (-1, "right")):
-            text = write(axes, *points[at], plain(label), right=4 * side, ha=align, size=size)
+            text = write(axes, x, y, plain(label), right=4 * side, ha=align, size=size)
             box = extent(text)
             inside = axes.bbox.padded(0, small()).count_contains(box.corners()) == 4
             if inside and not box.count_overlaps(taken) and not box.count_contains(on_page):
