@@ -322,3 +322,10 @@ def test_too_many_comparisons_are_led_by_their_average():
     assert f"difference {difference:.1f} (95% CI" in results.answer
     assert "averaged over visit" in results.answer
     assert "the effect of arm is averaged over visit" in results.section.tables[0].note
+
+
+def test_contrasts_with_a_control_need_a_factor_in_focus():
+    frame = crossover().assign(x=np.arange(192.0))
+    given = {"formula": "y ~ x + visit", "contrasts": "control", "dataset": {"id": "none"}}
+    with pytest.raises(UserError, match="Add `focus: visit`"):
+        twinfer.analyse(frame, "linear_model", bayes=False, **given)

@@ -38,6 +38,8 @@ def checked_design(
         require_known_terms(design.names, settings)
     if settings.claims:
         _require_reference(data, design, settings)
+    if settings.contrasts == "control" and design.levels and not settings.focus:
+        require_factor(design, settings, "contrasts")
     for name in settings.spelt(settings.trend or []):
         _require_order(data, name)
     for name in settings.spelt(settings.subgroups or []):
