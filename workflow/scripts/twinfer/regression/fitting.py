@@ -69,12 +69,11 @@ def fit_model(
 
 
 def _require_finite(own: Fitted, key: str) -> None:
-    if found := separation_of(own.tables()) if own.penalised else None:
+    if own.penalised and (found := separation_of(own.tables())):
         raise UserError(
             "The terms predict some outcomes perfectly, as when a level has no events, so "
-            f"{quoted(found.infinite, most=6)} has no finite "
-            f"estimate, and `{key}` needs one. Merge sparse levels, remove a term, or leave "
-            "those rows out with `where`.",
+            f"{quoted(found.infinite, most=6)} has no finite estimate, and `{key}` needs one. "
+            "Merge sparse levels, remove a term, or leave those rows out with `where`.",
             key,
         )
 

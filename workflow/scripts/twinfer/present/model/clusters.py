@@ -35,8 +35,9 @@ def clusters_part(model: ModelView) -> Part:
     answer = f"Limits and p allow for clustering by {label} ({size} clusters)"
     if model.predictors and not within:
         answer += ", and effects are averages over the population, not changes within one cluster"
-    how = "the robust covariance (Lin and Wei 1989)"
+    how, source = "the robust covariance (Lin and Wei 1989)", _ROBUST
     if found.jackknife:
+        source = _JACKKNIFE
         how = (
             "the jackknife covariance (CR3; Mancl and DeRouen 2001), with t on "
             f"{fmt.count(found.count - 1)} degrees of freedom"
@@ -50,17 +51,12 @@ def clusters_part(model: ModelView) -> Part:
         answer=[f"{answer}."],
         methods=[methods],
         checks=[_number(model, found), _alone(model, label)],
-        references=[
-            _JACKKNIFE if found.jackknife else _ROBUST,
-            _POSTERIOR * model.settings.sampled,
-        ],
+        references=[source, _POSTERIOR * model.settings.sampled],
     )
 
 
 def _number(model: ModelView, found: Clusters) -> Check:
-    text = (
-        f"There are {fmt.count(found.count)} clusters. The other checks take rows as independent."
-    )
+    text = f"There are {found.count:,} clusters. The other checks take rows as independent."
     if found.count >= (_FEWEST_FOR_JACKKNIFE if found.jackknife else _FEWEST_FOR_COX):
         return Check("Clusters", True, text)
     advice = (

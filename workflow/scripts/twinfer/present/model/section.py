@@ -45,9 +45,8 @@ def model_section(
     """A kind that gives no table of `tests` has profile limits, unless they are Wald's."""
     finding, *clauses = answer(model)
     parts = [part or Part(), margins_part(model.leading), trends_part(model), splines_part(model)]
-    added = Part.joined(
-        [*parts, subgroups_part(model), clusters_part(model), imputation_part(model)]
-    )
+    parts += [subgroups_part(model), clusters_part(model), imputation_part(model)]
+    added = Part.joined(parts)
     conventions, checks = list(conventions), list(checks)
     if tests is None and not model.by_wald:
         checks.insert(0, separation_check(model))

@@ -11,7 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from twinfer.regression.likelihood.losses import Logit, Loss
+from twinfer.regression.likelihood.losses import Loss
 
 _BLOCK_CELLS = 2**16
 _POINTS_AT_ONCE = 128
@@ -50,10 +50,7 @@ class Part:
         for at in range(0, len(points), _POINTS_AT_ONCE):
             some = slice(at, at + _POINTS_AT_ONCE)
             for block in self.blocks(_POINTS_AT_ONCE):
-                if self._unrepeated_logit:
-                    values[some] += _summed_log_sigmoid(block.rows, points[some])
-                else:
-                    values[some] += self.loss.value(block.predictors(points[some])) @ block.counts
+                values[some] += self.loss.value(block.predictors(points[some])) @ block.counts
         return values
 
     def slopes(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -89,20 +86,6 @@ class Part:
     def reach(self, step: np.ndarray) -> float:
         """The farthest that a step moves any predictor."""
         return np.abs(self.rows @ step).max()
-
-    @cached_property
-    def _unrepeated_logit(self) -> bool:
-        plain = isinstance(self.loss, Logit) and self.offsets is None
-        return plain and bool((self.counts == 1).all())
-
-
-def _summed_log_sigmoid(rows: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """Σ t/2 − |t|/2 − log(1 + exp(−|t|)), with one logarithm, since no factor exceeds 2."""
-    work = rows @ points.T
-    halves = (points @ rows.sum(axis=0) + np.copysign(work, -1.0, out=work).sum(axis=0)) / 2
-    np.exp(work, out=work)
-    work += 1
-    return halves - np.log(work.prod(axis=0))
 
 
 @dataclass(frozen=True)

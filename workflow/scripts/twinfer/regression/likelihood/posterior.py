@@ -112,9 +112,8 @@ def _target(
             f"priors.{name}",
         )
     whiten, unwhiten, size = axes / np.sqrt(curvatures), axes * np.sqrt(curvatures), len(axes)
-    density, centre, root = _with_scale(
-        model, scale, balanced @ tops[0].point, balanced @ whiten, rng
-    )
+    centre, root = balanced @ tops[0].point, balanced @ whiten
+    density, centre, root = _with_scale(model, scale, centre, root, rng)
     further, first = centre[size:] / root.diagonal()[size:], tops[0].point @ unwhiten
     modes = [Mode(np.append(first, further), np.eye(len(centre)))]
     for top in tops[1:]:

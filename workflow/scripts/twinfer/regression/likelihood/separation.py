@@ -43,10 +43,8 @@ def _best_margins(rows: np.ndarray) -> np.ndarray:
     most = 100 + 5 * rows.shape[1]
     tolerances = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
     while True:
-        zeros = np.zeros(joined.sum())
-        margins = (
-            rows @ linprog(objective, -rows[joined], zeros, bounds=(-1, 1), options=tolerances).x
-        )
+        constraints = -rows[joined], np.zeros(joined.sum())
+        margins = rows @ linprog(objective, *constraints, bounds=(-1, 1), options=tolerances).x
         violated = np.flatnonzero((margins < -_IN_PLANE) & ~joined)
         if not len(violated):
             return margins

@@ -50,12 +50,10 @@ class LeastSquares(Fitted):
         self.centre = float(family.outcome.mean()) * basis.design.formula.intercept
         self.response = family.outcome - self.centre
         self._on_rows = not brief and basis.n * basis.rank**2 <= _MOST_WORK
-        model = (
-            OLS(self.response, basis.expanded(), hasconst=False)
-            if self._on_rows
-            else self._reduced()
-        )
-        self.ols = model.fit()
+        if self._on_rows:
+            self.ols = OLS(self.response, basis.expanded(), hasconst=False).fit()
+        else:
+            self.ols = self._reduced().fit()
         self.point = self.ols.params
         self.sum_sq = 0.0 if np.sqrt(self.ols.ssr) <= self._rounding else float(self.ols.ssr)
         self.sigma = float(np.sqrt(self.sum_sq / self.df))
@@ -147,9 +145,8 @@ class LeastSquares(Fitted):
         """A step of refinement in extended precision wins back the digits that the basis cost."""
         basis = self.basis
         matrix = basis.design.matrix(basis.frame)[:, basis.kept].astype(np.longdouble)
-        products = (self.family.outcome - matrix @ coefficients) @ (
-            matrix - basis.centres[basis.kept]
-        )
+        residuals = self.family.outcome - matrix @ coefficients
+        products = residuals @ (matrix - basis.centres[basis.kept])
         return basis.functionals @ (products.astype(float) @ basis.inverse)
 
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -172,8 +169,5 @@ class LeastSquares(Fitted):
             "df_residual": self.df,
             **self.f_test(np.eye(basis.rank)[first:]),
         }
-        return {
-            "coefficients": coefficients,
-            "anova": anova_table(self),
-            "fit": pd.DataFrame([summary]),
-        }
+        tables = {"coefficients": coefficients, "anova": anova_table(self)}
+        return tables | {"fit": pd.DataFrame([summary])}
