@@ -101,7 +101,7 @@ def test_the_methods_name_the_rule_and_count_its_rows(tmp_path):
     for words in [
         "Values of x below the detection limit were set to half that limit.",
         "y was calculated as 10 × x.",
-        "entered y in 3 of 10 observations",
+        "affected y in 3 of 10 observations",
         "depend on that rule",
     ]:
         assert words in study.report()

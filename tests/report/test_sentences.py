@@ -117,7 +117,7 @@ def test_methods_count_the_eligible_and_keep_losses_by_arm_with_them(trial):
     assert rows_sentence(view_of(trial, "linear_model", **given)) == f"{opening} analysed."
     trial.loc[west[:3], "y"] = np.nan
     [said] = sentences(rows_sentence(view_of(trial, "linear_model", **given)))
-    assert said.startswith(f"{opening} eligible, of which {len(west) - 3} were analysed")
+    assert said.startswith(f"{opening} eligible, and {len(west) - 3} were analysed")
     assert "for placebo" in said
 
 
@@ -126,3 +126,20 @@ def test_bands_and_counts_are_named_with_their_column(trial, levels):
     frame = trial.assign(intake=np.resize(levels, len(trial)))
     answer = twinfer.analyse(frame, "two_groups", outcome="y", group="intake", bayes=False).answer
     assert all(f"for intake {level}" in answer.replace("“", "") for level in levels)
+
+
+def test_rows_that_leave_a_condition_open_are_not_said_to_meet_it(trial):
+    trial["crp"] = np.resize([1, 9, 9, np.nan, 9], len(trial))
+    view = view_of(trial, "linear_model", formula="y ~ arm", where="crp > 5", bayes=False)
+    assert linear.write(view).answer.startswith("Among the 144 observations with crp above 5 whose")
+    assert rows_sentence(view).startswith(
+        "Of 240 observations, 144 with crp above 5 were analysed, leaving out 48 not eligible and "
+        "48 with no value of crp."
+    )
+
+
+def test_the_time_between_two_dates_is_in_days():
+    frame = pd.DataFrame({"in": "2024-01-01", "out": [f"2024-01-1{n}" for n in range(5)]})
+    dataset = {"derive": {"stay": "days(`in`, out)"}}
+    said = twinfer.analyse(frame, "describe", columns=["stay"], dataset=dataset).answer
+    assert "11.00 days" in said

@@ -1,6 +1,7 @@
 """How datasets follow from one another, and what each inherits."""
 
 import math
+import re
 from collections.abc import Collection, Iterable, Mapping
 from graphlib import CycleError, TopologicalSorter
 
@@ -11,6 +12,7 @@ from twinfer.errors import suggestion
 from twinfer.names import fold
 
 Datasets = Mapping[str, DatasetSettings]
+_DAYS = re.compile(r"days\([^()]*\)$")
 
 MAX_CHAIN = 50
 
@@ -96,6 +98,8 @@ def captions(datasets: Datasets, name: str, setting: str) -> dict[str, str]:
             found = {fold(f"{n}.{other}"): text + apart for n, text in theirs.items() if text}
             found |= theirs
         found |= by_dataset.get(dataset.from_ or "", {})
+        if setting == "unit":
+            found |= {fold(n): "days" for n, text in dataset.derive.items() if _DAYS.match(text)}
         given = {fold(column): getattr(own, setting) for column, own in dataset.columns.items()}
         found |= {column: text for column, text in given.items() if text}
         if dataset.stack and not given.get(value := fold(dataset.stack.value)):

@@ -9,7 +9,7 @@ from twinfer.present.view import View
 
 _NUMBERS = re.compile(r"[<>≤≥]?[-−]?[\d.,]+(e[-+]\d+|\+)?( to \S+|[-–][\d.,]+)?")
 _BAND_WITH_UNIT = re.compile(r"([<>≤≥] ?[\d.,]+|[\d.,]+(\+|[-–][\d.,]+)) ?[^\W\d][\w/]*")
-_TERSE = re.compile(r"(?i)yes|no|true|false|none|other|[a-z]|(one|two|three|four)( or more)?")
+_TERSE = re.compile(r"(?i)yes|no|true|false|none|other|[a-z]|ab|(one|two|three|four)( or more)?")
 _NUMERAL = re.compile(r"[IV]{2,4}")
 _ADJECTIVE = re.compile(
     r"(?i)\d+(st|nd|rd|th)|first|second|third|low|medium|high|small|large|early|late|mild|moderate"

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from twinfer import formatting as fmt
 from twinfer.config.model import ModelSettings
-from twinfer.config.where import Where, where_tree
+from twinfer.config.where import Where, where_columns, where_tree
 from twinfer.formula.expression import parse_expression
 from twinfer.formula.words import condition_words, definition_words
 from twinfer.names import fold
@@ -34,20 +34,31 @@ def among(view: View, counted: str = "") -> str:
     rows = _counts(view)
     used, eligible = rows["analysed"], rows["analysed"] + rows["missing"]
     chosen = meeting(view, *view.population, view.settings.where)
+    some = fmt.count(used) + f" of {fmt.count(eligible)}" * (used < eligible and _decided(view))
     if not counted and _repeated(view):
         losses, noun = view.results.fact(Losses), view.subjects.replace(_ROWS, "subjects")
-        seen = fmt.count(used) + f" of {fmt.count(eligible)}" * (used < eligible) + f" {_ROWS}"
+        seen = f"{some} {_ROWS}"
         if losses.repeats.divided and (visits := meeting(view, view.settings.where)):
             chosen, seen = meeting(view, *view.population), f"{seen} {visits}"
         return f"{fmt.count(losses.people or 0)} {noun} {chosen}".strip() + f" ({seen})"
     whom = f"{row_noun(view)} {chosen}".strip()
     if used == eligible:
         return f"{counted} {chosen}".strip() if counted else f"{fmt.count(used)} {whom}"
-    whom = f"{fmt.count(used)} of {fmt.count(eligible)} {whom}"
+    whom = f"{some} {whom}"
     if counted:
         return f"{counted} ({whom})"
     excluded = any(view.results.excluded.values()) or view.settings.imputed
     return f"the {whom} {'that could be analysed' if excluded else 'whose data were complete'}"
+
+
+def _chosen_levels(view: View) -> Where:
+    return {use.column: list(use.levels) for use in view.settings.uses([]) if use.levels}
+
+
+def _decided(view: View) -> bool:
+    """Whether the rows lost to missing values are known to meet the analysis's conditions."""
+    columns = *where_columns(view.settings.where), *_chosen_levels(view)
+    return {*map(fold, columns)}.isdisjoint(map(fold, view.results.fact(Losses).by_column))
 
 
 def _repeated(view: View) -> bool:
@@ -76,14 +87,13 @@ def _rows_analysed(view: View) -> str:
     if rows["analysed"] == rows["read"]:
         return partial or f"All {fmt.count(rows['read'])} {whom} were analysed."
     reasons, analysed = [], f"{fmt.count(rows['analysed'])} were analysed"
-    if rows["filtered"]:
-        uses = view.settings.uses([])
-        chosen: Where = {use.column: list(use.levels) for use in uses if use.levels}
-        conditions = meeting(view, view.settings.where, chosen)
+    conditions = meeting(view, view.settings.where, _chosen_levels(view))
+    if not _decided(view):
+        analysed = f"{fmt.count(rows['analysed'])} {conditions} were analysed"
+        reasons = [f"{fmt.count(rows['filtered'])} not eligible"] * bool(rows["filtered"])
+    elif rows["filtered"]:
         only = f"only the {fmt.count(rows['read'] - rows['filtered'])} {conditions} were"
-        analysed = (
-            f"{only} eligible, of which {analysed}" if rows["missing"] else f"{only} analysed"
-        )
+        analysed = f"{only} eligible, and {analysed}" if rows["missing"] else f"{only} analysed"
     if missing := rows["missing"] - sum(view.results.excluded.values()):
         reasons.append(f"{fmt.count(missing)} with {_gaps(view, missing)}")
     reasons += [f"{fmt.count(n)} {why}" for why, n in view.results.excluded.items() if n]
@@ -180,7 +190,7 @@ def _how_made(view: View) -> str:
         note = note.replace("{} was", "{} were each", 1) if len(labels) > 1 else note
         sentences.append(fmt.capital(note.replace("{}", fmt.listing(labels), 1)) + ". ")
     if counts := _substituted(view):
-        sentences.append(f"Values so replaced entered {_each(view, counts)}. ")
+        sentences.append(f"This affected {_each(view, counts)}. ")
     return "".join(sentences)
 
 
@@ -199,7 +209,7 @@ def limit_check(view: View) -> Check | None:
     counts = _substituted(view)
     many = {name: n for name, n in counts.items() if n > _MANY_SUBSTITUTED * len(view.data.frame)}
     text = (
-        "Values beyond a limit of measurement, which a rule replaced, entered {}. With so many, "
+        "Values beyond a limit of measurement, which a rule replaced, affected {}. With so many, "
         "means, spreads and intervals depend on that rule. See whether another rule agrees."
     )
     return Check("Detection limits", False, text.replace("{}", _each(view, many))) if many else None
