@@ -163,11 +163,11 @@ class BayesianSettings(AnalysisSettings, Generic[Priors]):
     def sampled(self) -> bool:
         return self.bayes
 
-    def prior_sets(self, default: Priors | None = None) -> dict[str, Priors]:
+    def prior_sets(self) -> dict[str, Priors]:
         """The sets to sample under, by name, so that their order in the config moves nothing."""
         _, own_priors = get_args(type(self).model_fields["priors"].annotation)
         names = sorted(self.priors, key=lambda name: (name != "default", natural_order(name)))
-        return {name: self.priors[name] for name in names} or {"default": default or own_priors()}
+        return {name: self.priors[name] for name in names} or {"default": own_priors()}
 
     def under_priors(self, build: Callable[[Priors], Built]) -> dict[str, Built]:
         """What `build` makes of each set, such as a model."""

@@ -17,7 +17,7 @@ from twinfer.bayes.heavy_tails import Excursions
 from twinfer.bayes.priors import default_sd_prior
 from twinfer.bayes.sampler import REPORTED, Posterior, Target, sample_posterior
 from twinfer.bayes.summary import Model, require_convergence, summarise
-from twinfer.config.model import ModelPriors, ModelSettings
+from twinfer.config.model import ModelSettings
 from twinfer.formula.terms import INTERCEPT
 from twinfer.regression.clusters import Jackknife
 from twinfer.regression.families.gaussian.density import NormalPriors, StudentPriors
@@ -45,7 +45,7 @@ def clustered_targets(fit: Any, settings: ModelSettings, classical: Results) -> 
     root = np.c_[fit.root, jackknife.alone.T * usual * _UNKNOWN]
     df = min(jackknife.clusters - 1, np.min(fit.freedom(directions[shown])))
     sets = {}
-    for name, given in settings.prior_sets(ModelPriors()).items():
+    for name, given in settings.prior_sets().items():
         # A model with a random intercept has the priors of the one without.
         if model := getattr(getattr(fit.plain, "plain", fit.plain), "model", None):
             priors = PriorSet.of(model, given)

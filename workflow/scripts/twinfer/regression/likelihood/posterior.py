@@ -31,7 +31,7 @@ SCALE_PRIOR = Prior("gamma", (0.5, 0.1))
 def likelihood_targets(
     model: Model, settings: ModelSettings, seed: np.random.SeedSequence, classical: Results
 ) -> dict[str, Sampled]:
-    chosen, sets = settings.prior_sets(ModelPriors()), {}
+    chosen, sets = settings.prior_sets(), {}
     infinite = classical.fact(Separation).infinite if classical.has(Separation) else []
     for name, given in (({"default": ModelPriors()} if infinite else {}) | chosen).items():
         priors = PriorSet.of(model, given)

@@ -77,7 +77,7 @@ def gaussian_targets(fit: Sufficient, settings: ModelSettings) -> dict[str, Samp
             "formula",
         )
     sets = {}
-    for name, priors in settings.prior_sets(NormalModelPriors()).items():
+    for name, priors in settings.prior_sets().items():
         require_proper(name, priors, fit.names, fit.n)
         density = _density(priors, fit)
         exact = (

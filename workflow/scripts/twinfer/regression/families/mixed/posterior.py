@@ -47,7 +47,7 @@ _Variances = tuple[_Parts, np.ndarray, dict[str, Prior | str]]
 def mixed_targets(fit: Fitted, settings: MixedSettings) -> dict[str, Sampled]:
     assert isinstance(fit, Restricted | InterceptFit)
     sets = {}
-    for name, priors in settings.prior_sets(NormalMixedPriors()).items():
+    for name, priors in settings.prior_sets().items():
         model = _linear(fit, priors, name) if isinstance(fit, Restricted) else _general(fit, priors)
         sets[name] = Sampled(model, fit.basis.names)
     return sets
