@@ -63,6 +63,8 @@ class Covariance(ABC):
     """V is σ² times a matrix R. The parameters are unconstrained; C's outcome has unit variance."""
 
     start: np.ndarray
+    bends: np.ndarray
+    """Roughly, the deviance's second derivative in each parameter."""
     n: int
     width: int
     cells: int

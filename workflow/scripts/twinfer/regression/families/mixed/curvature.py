@@ -48,16 +48,17 @@ def _hessian(deviance: Batched, point: np.ndarray) -> np.ndarray:
 
 @np.errstate(all="ignore")
 def minimise(
-    deviance: Batched, start: np.ndarray, size: int, slopes: Batched | None = None
+    deviance: Batched, start: np.ndarray, bends: np.ndarray, slopes: Batched | None = None
 ) -> Minimum | None:
-    """None if there is none. Parameters are of order 1, and `size` observations inform them.
+    """None if there is none. Parameters are of order 1, and `bends` are rough second derivatives.
 
     BFGS does the work cheaply. A trust region then proves it, or leaves a saddle, such as the one
     where a standard deviation is 0. `slopes` gives the gradients, in place of differences.
     """
 
     # The second part is where a deviance's rounding error hides any further gain.
-    tolerance = 1e-5 * size**0.5 + 3e-7 * size
+    size = bends.max()
+    tolerance = 1e-5 * bends.min() ** 0.5 + 1e-7 * size
     # The gradient falls from about `size` to that, at a steady rate in its logarithm.
     advance = Progress(np.log(size / tolerance), "the fit")
 
@@ -75,7 +76,7 @@ def minimise(
         found = jacobian(slopes, np.array(point)) if slopes else _hessian(deviance, np.array(point))
         return np.nan_to_num((found + found.T) / 2, posinf=0, neginf=0)
 
-    guess = {"hess_inv0": np.eye(len(start)) / size, "gtol": tolerance}
+    guess = {"hess_inv0": np.diag(1 / bends), "gtol": tolerance}
     point = optimize.minimize(value, start, jac=slope, method="BFGS", options=guess).x
     for _ in range(4):
         curvatures, axes = np.linalg.eigh(bend(*point))

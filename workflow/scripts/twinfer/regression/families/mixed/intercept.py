@@ -136,9 +136,8 @@ class InterceptFit(MixedFit):
         # In these units every parameter is about as well known as the others.
         self._axes = plain.root * math.sqrt(basis.n)
         start = np.r_[np.zeros(basis.rank), 0.7, [0.4] * bool(plain.model.scale)]
-        top = minimise(
-            lambda points: -2 * self.likelihood(self.natural_units(points)), start, basis.n
-        )
+        bends = np.full(len(start), basis.n)
+        top = minimise(lambda at: -2 * self.likelihood(self.natural_units(at)), start, bends)
         if top is None or abs(top.point[basis.rank]) > _LARGEST_SD:
             raise UserError(
                 f'The variance between levels of "{self.groups.name}" is too large to fit, as '

@@ -61,7 +61,7 @@ class Restricted(MixedFit):
         if self.scale:
             self.prepare(np.c_[basis.expanded(), plain.residuals / self.scale], brief)
             slopes = getattr(self.covariance, "slopes", None)
-            top = minimise(self._deviance, self.covariance.start, basis.n, slopes)
+            top = minimise(self._deviance, self.covariance.start, self.covariance.bends, slopes)
         if top is None:
             raise UserError(
                 "The variances cannot be estimated: the model fits some of the outcomes exactly, "

@@ -107,6 +107,8 @@ class RandomEffects(Covariance):
         sizes = [len(own.effects) for own in groupings]
         starts = [np.eye(q)[np.tril_indices(q)] for q in sizes]
         self.start, self.cuts = np.r_[-0.3, *starts], np.cumsum([1, *map(len, starts)])[:-1]
+        counts = [self.n, *(own.size for own in groupings)]
+        self.bends = 3.0 * np.repeat(counts, [1, *map(len, starts)])
 
         outer, places = min(((own, self._places(own)) for own in groupings), key=self._cost)
         self.inner, self.crossed = list(places), [t for t in range(len(sizes)) if t not in places]

@@ -30,6 +30,7 @@ class Unstructured(Covariance):
         rough = axes * np.abs(variances).clip(0.01) @ axes.T
         self.anchor = sds[:, None] * np.linalg.cholesky(rough)
         self.start = np.zeros(size * (size + 1) // 2)
+        self.bends = 2 * (seen.sum(axis=0)[:, None] * (1 + np.eye(size)))[np.tril_indices(size)]
         self._link_patterns((1 - seen).astype(int) @ 2 ** np.arange(size))
         self._hold(columns, subjects, visits)
 
