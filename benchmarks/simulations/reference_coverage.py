@@ -8,7 +8,7 @@ import sys
 import numpy as np
 from scipy import special
 
-from twinfer.kinds.reference_interval.group import establish
+from twinfer.kinds.reference_interval.group import Group
 from twinfer.kinds.reference_interval.outliers import Screen
 from twinfer.kinds.reference_interval.settings import Settings
 from twinfer.kinds.reference_interval.tally import Tally
@@ -45,7 +45,7 @@ def measure(population: str, outliers: str, n: int, samples: int) -> str:
     truth, rng, hits, alarms = true_limits(population, outliers), np.random.default_rng(n), [], []
     for index in range(samples):
         values = np.sort(POPULATIONS[population](rng.standard_normal(n)))
-        group = establish(values, settings, np.random.SeedSequence(index))
+        group = Group(values, settings, np.random.SeedSequence(index))
         alarms.append(group.marks["suspect"].any())
         if ends := [(row["lower"], row["upper"]) for row in group.limits if row["leads"]]:
             lower, upper = np.transpose(ends)

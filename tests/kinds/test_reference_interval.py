@@ -7,7 +7,7 @@ from scipy import optimize, special, stats
 
 from twinfer import analyse
 from twinfer.kinds.reference_interval import box_cox, ranks, tally
-from twinfer.kinds.reference_interval.group import establish
+from twinfer.kinds.reference_interval.group import Group
 from twinfer.kinds.reference_interval.methods import estimate
 from twinfer.kinds.reference_interval.outliers import Screen
 from twinfer.kinds.reference_interval.resample import estimator
@@ -181,7 +181,7 @@ def test_the_method_that_leads_suits_size_and_shape(y, method, interval):
 def test_what_leads_is_positive_and_covers(population):
     hits, truth = [], population.ppf([0.025, 0.975])
     for y in population.rvs((100, 40), random_state=1):
-        group = establish(np.sort(y), SETTINGS, np.random.SeedSequence(1))
+        group = Group(np.sort(y), SETTINGS, np.random.SeedSequence(1))
         lower, upper = np.transpose([(r["lower"], r["upper"]) for r in group.limits if r["leads"]])
         assert lower[0] > 0
         hits.append((lower <= truth) & (truth <= upper))

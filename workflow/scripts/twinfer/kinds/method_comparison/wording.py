@@ -64,7 +64,7 @@ def write(view: View[Settings]) -> Section:
             "Passing–Bablok coefficients had that method's rank-based intervals, and Deming "
             "coefficients the jackknife's. Limits of agreement were the mean difference ± 1.96 SD, "
             "with exact intervals; percentages were of each pair's mean. Linearity was checked by "
-            "the cusum test, and outliers by the generalised extreme Studentised deviate test."
+            "a recalibrated cusum test, and outliers by the generalised ESD test."
         ],
         tables=[
             _bias_table(c),

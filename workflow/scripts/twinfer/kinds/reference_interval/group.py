@@ -1,6 +1,6 @@
 """Everything that is found for one group of reference values."""
 
-from dataclasses import dataclass
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -15,47 +15,45 @@ from twinfer.resampling.intervals import Bounds
 _BY_FORMULA = {"nonparametric": ["rank"], "parametric": ["normal", "exact"], "box_cox": ["profile"]}
 
 
-@dataclass(frozen=True)
 class Group:
-    used: np.ndarray
-    """The values behind the limits, in rising order."""
-    fences: np.ndarray
-    flagged: np.ndarray
-    """Which of the values given are beyond the fences."""
-    marks: dict[str, np.ndarray]
-    """Columns of `outliers.csv` for those."""
-    shape: choice.Shape
-    leading: choice.Choice
-    limits: list[dict[str, Any]]
-    """Rows of `limits.csv`."""
+    # Degenerate resamples and limits beyond a scale's end become NaN or ∞, and get a note.
+    @np.errstate(all="ignore")
+    def __init__(
+        self, ordered: np.ndarray, settings: Settings, seed: np.random.SeedSequence
+    ) -> None:
+        """`ordered` holds −∞ for each value below the detection limit."""
+        removing, screen = settings.outliers == "remove", outliers.Screen(Tally.of(ordered))
+        self.fences = screen.fences()
+        self.flagged = screen.outside(ordered, self.fences)
+        marks = outliers.marks(ordered, screen, self.fences)
+        self.marks = {name: mark[self.flagged] for name, mark in marks.items()}
+        """Columns of `outliers.csv`."""
+        used = self.used = ordered[~self.flagged] if removing else ordered
+        found = methods.estimate(used, settings)
+        limits = {name: own for name, own in found.items() if isinstance(own, Limits)}
+        self.shape = choice.shape_of(used, limits)
+        lead = self.leading = choice.choose(used, limits, self.shape, settings)
+        add_bootstrap_bounds(limits, ordered, screen if removing else None, settings, seed)
+        if lead.interval == "tail":
+            limits[lead.method].bounds["tail"] = _tail_bounds(used, limits, lead.method, settings)
+        self.limits = [
+            {"method": method, "limit": limit, "interval": interval}
+            | _cells(method, own.estimates[index], bounds[index])
+            | {"n": len(used), "leads": (method, interval) == (lead.method, lead.interval)}
+            for method, own in ((name, _or_empty(name, own)) for name, own in found.items())
+            for index, limit in enumerate(settings.shares)
+            for interval, bounds in own.bounds.items()
+        ]
+        """Rows of `limits.csv`."""
 
-
-# Degenerate resamples and limits beyond a scale's end become NaN or ∞, and get a note.
-@np.errstate(all="ignore")
-def establish(ordered: np.ndarray, settings: Settings, seed: np.random.SeedSequence) -> Group:
-    """`ordered` holds −∞ for each value below the detection limit."""
-    removing = settings.outliers == "remove"
-    screen = outliers.Screen(Tally.of(ordered))
-    fences = screen.fences()
-    flagged = screen.outside(ordered, fences)
-    used = ordered[~flagged] if removing else ordered
-    found = methods.estimate(used, settings)
-    limits = {name: own for name, own in found.items() if isinstance(own, Limits)}
-    shape = choice.shape_of(used, limits)
-    leading = choice.choose(used, limits, shape, settings)
-    add_bootstrap_bounds(limits, ordered, screen if removing else None, settings, seed)
-    if leading.interval == "tail":
-        limits[leading.method].bounds["tail"] = _tail_bounds(used, limits, leading.method, settings)
-    rows = [
-        {"method": method, "limit": limit, "interval": interval}
-        | _cells(method, own.estimates[index], bounds[index])
-        | {"n": len(used), "leads": (method, interval) == (leading.method, leading.interval)}
-        for method, own in ((name, _or_empty(name, own)) for name, own in found.items())
-        for index, limit in enumerate(settings.shares)
-        for interval, bounds in own.bounds.items()
-    ]
-    marks = {name: mark[flagged] for name, mark in outliers.marks(ordered, screen, fences).items()}
-    return Group(used, fences, flagged, marks, shape, leading, rows)
+    def summary(self, floor: float, unit: float) -> dict[str, Any]:
+        """Its row of `groups.csv`, in the data's own unit."""
+        used, outliers = self.used, int(self.flagged.sum())
+        row = {"n": len(used), "outliers": outliers, "below_detection": int(np.isinf(used).sum())}
+        names = "minimum", "median", "maximum", "detection_limit", "lower_fence", "upper_fence"
+        values = unit * np.array([used[0], np.median(used), used[-1], floor, *self.fences])
+        measured = dict(zip(names, np.where(np.isinf(values), np.nan, values), strict=True))
+        return row | measured | asdict(self.shape) | asdict(self.leading)
 
 
 def _tail_bounds(

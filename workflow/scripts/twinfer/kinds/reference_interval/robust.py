@@ -18,13 +18,13 @@ _MOST_STEPS = 200
 class Biweight:
     """Limits from counts of a tally's values.
 
-    `rough` stops iterating sooner, in single precision. That errs by under a hundredth of a
-    standard error, which is enough for resamples.
+    `rough` stops iterating sooner. That errs by under a hundredth of a standard error, which is
+    enough for resamples.
     """
 
     def __init__(self, tally: Tally, shares: np.ndarray, *, rough: bool) -> None:
         self._shares = shares
-        self._tolerance, self._type = (0.3 / np.sqrt(tally.n), "f4") if rough else (1e-10, "f8")
+        self._tolerance = 0.3 / np.sqrt(tally.n) if rough else 1e-10
         self._origin = tally.median
         distances = np.abs(tally.values - self._origin)
         self._unit = np.median(distances[distances > 0])
@@ -39,7 +39,9 @@ class Biweight:
         distance = ranked.median_distance(median)
         # Over half of a resample of rounded values may tie. Its scale is then small, but not 0.
         sd = np.where(distance == 0, self._own_distance / 2 or np.nan, distance) / _MAD_PER_SD
-        parts = np.array_split(np.arange(len(n)), -(-len(n) // default_batch(len(self._values))))
+        parts = np.array_split(
+            np.arange(len(n)), -(-len(n) // default_batch(2 * len(self._values)))
+        )
         centre, spread = np.hstack([self._fit(counts[p], n[p], median[p], sd[p]) for p in parts])
         sizes, which = np.unique(n, return_inverse=True)
         t = special.stdtrit(sizes - 1, self._shares[:, None])[:, which]
@@ -48,7 +50,7 @@ class Biweight:
     def _fit(
         self, counts: np.ndarray, n: np.ndarray, median: np.ndarray, sd: np.ndarray
     ) -> np.ndarray:
-        counts, centre = counts.astype(self._type), median.copy()
+        counts, centre = counts.astype(float), median.copy()
         narrow, wide = (np.sqrt(n) * self._error(counts, median, c * sd) for c in (_NARROW, _WIDE))
         moving = np.arange(len(n))
         for _ in range(_MOST_STEPS):
@@ -69,8 +71,7 @@ class Biweight:
         self, counts: np.ndarray, centre: np.ndarray, reach: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each value's pull on the centre, and the sums of weights and of the pulls' slopes."""
-        values, centre, reach = (own.astype(self._type) for own in (self._values, centre, reach))
-        u = (values - centre[:, None]) * (1 / reach)[:, None]
+        u = (self._values - centre[:, None]) * (1 / reach)[:, None]
         inside = np.maximum(1 - u * u, 0)
         weights = inside * inside
         total = np.vecdot(counts, weights)

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from twinfer.kinds.reference_interval.settings import SMALLEST_SAMPLE, Existing
+from twinfer.kinds.reference_interval.ranks import tail_bounds
+from twinfer.kinds.reference_interval.settings import SMALLEST_SAMPLE, Existing, Settings
 
 
 def verify(
@@ -58,8 +59,13 @@ def _judge(sides: np.ndarray, coverage: float, *, last: bool) -> dict[str, Any]:
     }
 
 
-def too_wide(existing: Existing, plausible: np.ndarray) -> str:
-    """Which of its limits lie outside the widest plausible interval. A limit of 0 is a custom."""
-    low = bool(existing.lower) and existing.lower < plausible[0]
-    high = existing.upper is not None and existing.upper > plausible[1]
+def too_wide(ordered: np.ndarray, fences: np.ndarray, settings: Settings) -> str:
+    """Which existing limits lie beyond both the fence and the local limit's outer bound."""
+    if len(ordered) < settings.fewest_for_tail:
+        return ""
+    (lower, upper), fences = settings.existing, np.where(np.isinf(fences), np.nan, fences)
+    lowest = np.fmin(tail_bounds(ordered, settings.tail, settings)[0], fences[0])
+    highest = np.fmax(tail_bounds(ordered, 1 - settings.tail, settings)[1], fences[1])
+    # A lower limit of 0 is a custom.
+    low, high = bool(lower) and lower < lowest, upper is not None and upper > highest
     return "both" if low and high else "lower" if low else "upper" if high else ""
