@@ -23,16 +23,14 @@ def digests(read, tmp_path):
 def test_loaded_columns_select_as_the_table_does(read, tmp_path):
     table = read(TABLE, count="n", columns={"g": {"levels": ["b", "a"]}})
     about = json.loads(json.dumps(save(table, tmp_path / "t.arrow")))
-    assert (about["rows"], about["count"]) == (3, "n")
-    described = [(each["name"], each["type"], each["missing"]) for each in about["columns"]]
-    assert described == [("g", "factor", 0), ("y", "number", 1), ("z", "number", 0)]
+    assert ([each["name"] for each in about["columns"]], about["gone"]) == (["g", "y", "z"], ["n"])
 
     loaded, uses = load(tmp_path / "t.arrow", ["y", "g"]), [Use("a", "g"), Use("b", "y")]
     assert (loaded.names, list(loaded.columns)) == (["g", "y", "z"], ["g", "y"])
     pd.testing.assert_frame_equal(select(loaded, uses, {}).frame, select(table, uses, {}).frame)
     with pytest.raises(UserError) as error:
         select(load(tmp_path / "t.arrow", ["z"]), [Use("a", "z")], {})
-    assert str(error.value) == about["columns"][2]["problem"]
+    assert str(error.value) == table.columns["z"].problem.message
 
 
 def test_same_table_gives_same_bytes(read, tmp_path):

@@ -18,25 +18,23 @@ from twinfer.tables.variables import Variable, factor_of
 def rows_meeting(table: TypedTable, where: Where) -> tuple[np.ndarray, np.ndarray]:
     """The rows that meet a condition, and those for which a missing value leaves it open."""
     conditions, kept = conditions_of(table, where)
-    masks = [each.excluded for each in conditions.values() if each.excluded is not None]
-    excluded = np.logical_or.reduce(masks)
-    kept = ~excluded if kept is None else kept
+    excluded = np.any([each.excluded for each in conditions.values()], axis=0)
     return kept, ~(kept | excluded)
 
 
-def conditions_of(table: TypedTable, where: Where) -> tuple[dict[str, Variable], np.ndarray | None]:
-    """Each condition, and the rows that meet them all, or None if there is none to meet."""
+def conditions_of(table: TypedTable, where: Where) -> tuple[dict[str, Variable], np.ndarray]:
+    """Each condition, and the rows that meet them all."""
     if isinstance(where, str):
         return _expression(table, where)
     columns = {name: column_named(table, name, f"where.{name}") for name in where}
-    conditions, wanted = {}, None
+    conditions, wanted = {}, np.ones(len(table.source.lines), bool)
     # Sound columns go first, as they may leave out the bad cells of the rest.
     for name in sorted(where, key=lambda name: bool(columns[name].problem)):
         key, problem = f"where.{name}", problem_in(table.source, columns[name], wanted)
         if problem and problem.cause != "code":
             raise UserError(problem.message, key)
         conditions[name] = met = _condition(table.source, columns[name], where[name], key)
-        wanted = without(without(wanted, met.gaps), met.excluded)
+        wanted &= ~(met.gaps | met.excluded)
     return {name: conditions[name] for name in where}, wanted
 
 
@@ -55,19 +53,24 @@ def _expression(table: TypedTable, text: str) -> tuple[dict[str, Variable], np.n
     return {name: Variable(truths, gaps[name], excluded=excluded) for name in gaps}, truths == 1
 
 
-def without(rows: np.ndarray | None, dropped: np.ndarray | None) -> np.ndarray | None:
-    if dropped is None:
-        return rows
-    return ~dropped if rows is None else rows & ~dropped
-
-
 def _condition(source: Source, column: Column, wanted: Range | list[str], key: str) -> Variable:
     if isinstance(wanted, Range):
         return _in_range(source, column, wanted, key)
-    wanted = list(dict.fromkeys(wanted))
+    variable = factor_of(source, column, Use(key, column.name, "factor", (*dict.fromkeys(wanted),)))
     if column.type == "factor":
-        return factor_of(source, column, Use(key, column.name, "factor", tuple(wanted)))
-    return _equal_to(source, column, wanted, key)
+        return variable
+    numbers = floats_by_row(column.cells)
+    doubtful = np.isin(numbers, [to_float(each) for each in wanted]) & (variable.values < 0)
+    if doubtful.any():
+        row = int(doubtful.argmax())
+        raise UserError(
+            f'{source.place(row, column.name)}: "{column.cells[row].as_py()}" equals '
+            f"{exact(numbers[row])} but is written differently from {quoted(wanted)}. Under the "
+            "dataset's `columns`, give it `type: number` to keep both, or `type: factor` if "
+            "they are different codes.",
+            key,
+        )
+    return variable
 
 
 def _in_range(source: Source, column: Column, bounds: Range, key: str) -> Variable:
@@ -81,20 +84,3 @@ def _in_range(source: Source, column: Column, bounds: Range, key: str) -> Variab
     low = -np.inf if bounds.min is None else bounds.min
     high = np.inf if bounds.max is None else bounds.max
     return Variable(numbers, np.isnan(numbers), excluded=(numbers < low) | (numbers > high))
-
-
-def _equal_to(source: Source, column: Column, wanted: list[str], key: str) -> Variable:
-    """Rows with the given numbers, unless the column writes one of them in a way left out."""
-    variable = factor_of(source, column, Use(key, column.name, "factor", tuple(wanted)))
-    numbers = floats_by_row(column.cells)
-    doubtful = np.isin(numbers, [to_float(each) for each in wanted]) & (variable.values < 0)
-    if doubtful.any():
-        row = int(doubtful.argmax())
-        raise UserError(
-            f'{source.place(row, column.name)}: "{column.cells[row].as_py()}" equals '
-            f"{exact(numbers[row])} but is written differently from {quoted(wanted)}. Under the "
-            "dataset's `columns`, give it `type: number` to keep both, or `type: factor` if "
-            "they are different codes.",
-            key,
-        )
-    return variable

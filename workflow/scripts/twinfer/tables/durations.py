@@ -1,6 +1,7 @@
 """Durations and times of day, as numbers in a stated unit."""
 
 from dataclasses import replace
+from datetime import timedelta
 
 import numpy as np
 import pyarrow as pa
@@ -24,15 +25,11 @@ def time_unit(own: ColumnSettings) -> str:
     return own.unit if own.unit in SECONDS else "h"
 
 
-def clock_text(seconds: np.ndarray) -> pa.Array:
+def clock_text(span: timedelta) -> str:
     """As `48:00:00`, the one spelling in which every format hands its durations on."""
-    known = np.abs(seconds) < 1e12
-    whole, micro = np.divmod(np.round(np.abs(np.where(known, seconds, 0)) * 1e6).astype(int), 10**6)
-    parts = [(whole // 3600, 2), (whole // 60 % 60, 2), (whole % 60, 2), (micro, 6)]
-    *clock, fraction = (pc.utf8_lpad(as_text(pa.array(part)), width, "0") for part, width in parts)
-    text = pc.binary_join_element_wise(pc.binary_join_element_wise(*clock, ":"), fraction, ".")
-    text = pc.replace_substring_regex(text, r"\.0+$", "")
-    return blanked(pc.binary_join_element_wise(pc.if_else(seconds < 0, "-", ""), text, ""), ~known)
+    minutes, seconds = divmod(abs(span), timedelta(minutes=1))
+    sign = "-" if span.days < 0 else ""
+    return f"{sign}{minutes // 60:02}:{minutes % 60:02}:{str(seconds).removeprefix('0:00:')}"
 
 
 def as_duration(source: Source, column: Column, own: ColumnSettings) -> Column | None:

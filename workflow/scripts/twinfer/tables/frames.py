@@ -64,9 +64,11 @@ def _numbers(series: pd.Series | pd.Index) -> pa.Array:
 def _text(series: pd.Series | pd.Index) -> pa.Array:
     if series.dtype.kind in "iuf":
         return as_text(_numbers(series))
-    if series.dtype.kind == "m" or pd.api.types.infer_dtype(series) == "timedelta":
-        return clock_text(pd.TimedeltaIndex(series).to_numpy() / np.timedelta64(1, "s"))
-    if isinstance(series.dtype, np.dtypes.DateTime64DType):
-        codes, moments = pd.factorize(series)
-        return moment_text(moments.to_numpy()).take(pa.array(codes, mask=codes < 0))
+    spans = series.dtype.kind == "m" or pd.api.types.infer_dtype(series) == "timedelta"
+    if spans or isinstance(series.dtype, np.dtypes.DateTime64DType):
+        codes, times = pd.factorize(pd.TimedeltaIndex(series) if spans else series)
+        texts = (
+            [*map(clock_text, times.to_pytimedelta())] if spans else moment_text(times.to_numpy())
+        )
+        return pa.array(texts, pa.string()).take(pa.array(codes, mask=codes < 0))
     return _whole(pa.array(series.astype("str"), from_pandas=True))

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from twinfer.formatting import count
-from twinfer.tables.cells import encoded, values_of
+from twinfer.tables.cells import decoded, encoded, present, values_of
 from twinfer.tables.headings import ID_RANKS, Heading, heading_of
 from twinfer.tables.match import find_column
 from twinfer.tables.numbers import as_text, to_float, to_floats
@@ -84,7 +84,7 @@ class _Cells:
     def present(self) -> int:
         if self.counts is None:
             return len(self.cells) - self.cells.null_count
-        return int(self.counts[self.cells.is_valid().to_numpy(zero_copy_only=False)].sum())
+        return int(self.counts[present(self.cells)].sum())
 
     @cached_property
     def sizes(self) -> np.ndarray:
@@ -142,11 +142,9 @@ def identifier(
     if heading == "remark" and any(" " in text or not text.isascii() for text in cells.texts):
         return Identifier("it holds remarks in free text")
     reason = _likeness(cells)
-    if not reason and kept is not None and not cells.numeric:
+    if not reason and not cells.numeric and kept is not None and not kept.all():
         counts = None if table.counts is None else table.counts[kept]
-        rest = column.cells.filter(kept)
-        rest = rest.dictionary_decode() if pa.types.is_dictionary(rest.type) else rest
-        reason = _mostly_different(_Cells(rest, False, counts))
+        reason = _mostly_different(_Cells(decoded(column.cells.filter(kept)), False, counts))
     return Identifier(reason) if reason else None
 
 

@@ -92,7 +92,7 @@ def read_labelled(root: Path, settings: DatasetSettings) -> RawTable:
 
 
 def _moments(numbers: pd.Series, seconds: float, origin: str | None) -> np.ndarray:
-    milliseconds = (numbers * (seconds * 1000)).round().clip(-1e17, 1e17)
+    milliseconds = (numbers * (seconds * 1000)).round().clip(-1e15, 1e15)
     spans = milliseconds.to_numpy().astype("timedelta64[ms]")
     return np.datetime64(origin) + spans if origin else spans
 

@@ -43,11 +43,14 @@ def match_levels(values: pa.Array, levels: Sequence[str]) -> np.ndarray:
     unshared = blanked(keys, np.bincount(groups)[groups] > 1)
     found = pc.coalesce(pc.index_in(values, wanted), pc.index_in(_keys(values), unshared), -1)
     positions = found.to_numpy().copy()
-    numbers, targets = either_mark(values), either_mark(wanted)
-    for position in np.setdiff1d(np.flatnonzero(np.isfinite(targets)), positions):
-        equal = np.flatnonzero((numbers == targets[position]) & (positions < 0))
-        if len(equal) == 1:
-            positions[equal] = position
+    numbers, targets = (
+        np.where(positions < 0, either_mark(values), np.nan),
+        either_mark(wanted).copy(),
+    )
+    targets[positions[positions >= 0]] = np.nan
+    distinct, places, times = np.unique(numbers, return_index=True, return_counts=True)
+    lone = (times == 1) & np.isfinite(distinct)
+    positions[places[lone]] = pc.index_in(distinct[lone], pa.array(targets)).fill_null(-1)
     return positions
 
 

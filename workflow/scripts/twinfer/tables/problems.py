@@ -14,14 +14,14 @@ from twinfer.tables.table import Column, Problem, Source
 _GRAVITY = ("other", "levels", "detection_limit", "code")
 
 
-def problem_in(source: Source, column: Column, kept: np.ndarray | None) -> Problem | None:
+def problem_in(source: Source, column: Column, kept: np.ndarray) -> Problem | None:
     """A bad cell matters only in a row that is kept. A doubt about the whole column always does."""
-    if kept is None or not column.problem:
+    if not column.problem or kept.all():
         return column.problem
     if column.problem.rows is not None:
         return column.problem if kept[column.problem.rows].any() else None
     codes = far_codes(column.cells) if column.problem.cause == "code" else []
-    if kept.all() or cell_problem(source, column, codes=codes) != column.problem:
+    if cell_problem(source, column, codes=codes) != column.problem:
         return column.problem
     cells = compact(blanked(decoded(column.cells), ~kept))
     return cell_problem(source, replace(column, cells=cells), codes=codes)

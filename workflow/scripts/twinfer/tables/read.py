@@ -72,18 +72,23 @@ def _read_file(root: Path, settings: DatasetSettings) -> TypedTable:
         raw = read_workbook(path, settings)
     elif start == b"PAR1" and path.suffix.lower() != ".csv":
         _allow_only(settings, set(), "a Parquet file")
-        return _type_stored(_read_parquet(path, settings), settings)
+        raw = _read_parquet(path, settings)
     elif path.suffix.lower() in _LABELLED:
         several = {"sheet"} if path.suffix.lower() == ".xpt" else set()
         _allow_only(settings, {"encoding", "catalogue", *several}, "an SPSS, Stata or SAS file")
         from twinfer.tables.labelled import read_labelled
 
-        return _type_stored(read_labelled(root, settings), settings)
+        raw = read_labelled(root, settings)
     else:
         _allow_only(settings, _GRID | _TEXT, "a text file")
         raw = read_text(path, settings)
+    check_width(settings.path, len(raw.columns))
+    if not len(raw.source.lines):
+        raise UserError(f"{settings.path} has no rows. Save the table again.", "path")
     table = typed(raw, settings)
-    refuse_totals(raw, table, settings)
+    if raw.separator or raw.stored:
+        # Only a text file or a sheet has room for summaries.
+        refuse_totals(raw, table, settings)
     return table
 
 
@@ -132,10 +137,3 @@ def _read_parquet(path: Path, settings: DatasetSettings) -> RawTable:
         ) from None
     frame = frame.drop(columns="__index_level_0__", errors="ignore")
     return replace(frame_cells(frame, settings.path), reading=["Read as a Parquet file."])
-
-
-def _type_stored(raw: RawTable, settings: DatasetSettings) -> TypedTable:
-    check_width(settings.path, len(raw.columns))
-    if not len(raw.source.lines):
-        raise UserError(f"{settings.path} has no rows. Save the table again.", "path")
-    return typed(raw, settings)

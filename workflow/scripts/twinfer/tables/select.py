@@ -14,7 +14,7 @@ from twinfer.errors import UserError
 from twinfer.formatting import count
 from twinfer.tables.cells import decoded
 from twinfer.tables.censoring import FEWEST_TIMES, are_statuses, statuses_beside
-from twinfer.tables.conditions import conditions_of, rows_meeting, without
+from twinfer.tables.conditions import conditions_of, rows_meeting
 from twinfer.tables.identifiers import FEW_LEVELS
 from twinfer.tables.match import find_column
 from twinfer.tables.operands import column_named
@@ -86,8 +86,6 @@ def select(table: TypedTable, uses: Sequence[Use], where: Where) -> Data:
 
 
 def _meets(table: TypedTable, where: Where) -> np.ndarray:
-    if not where:
-        return np.ones(len(table.source.lines))
     try:
         kept, undecided = rows_meeting(table, where)
     except UserError as error:
@@ -102,10 +100,8 @@ def _select(
     conditions, wanted = conditions_of(table, where)
     for use in uses:
         if use.levels:
-            chosen = variable_of(
-                table.source, column_named(table, use.column, use.key), use, wanted
-            )
-            wanted = without(wanted, chosen.excluded)
+            column = column_named(table, use.column, use.key)
+            wanted &= ~variable_of(table.source, column, use, wanted).excluded
     variables, set_aside, identifiers = variables_of(table, uses, wanted)
     needed = [use.column for use in uses if not use.keep_missing and use.column in variables]
     gaps = {name: variables[name].gaps for name in needed}
@@ -114,40 +110,39 @@ def _select(
         name = next(same, name)
         gaps[name] = condition.gaps | gaps.get(name, False)
 
-    excluded = np.zeros(len(table.source.lines), bool)
+    excluded, incomplete = np.zeros_like(wanted), np.zeros_like(wanted)
     for variable in [*variables.values(), *conditions.values()]:
-        if variable.excluded is not None:
-            excluded |= variable.excluded
-    incomplete = np.zeros_like(excluded)
+        excluded |= variable.excluded
     for mask in gaps.values():
-        incomplete |= mask
-    incomplete &= ~excluded
+        incomplete |= mask & ~excluded
 
     def total(mask: np.ndarray) -> int:
         return int(np.count_nonzero(mask) if table.counts is None else table.counts[mask].sum())
 
     kept = ~(excluded | incomplete)
-    tally = Data(
-        frame=pd.DataFrame(),
+    by_column = {name: n for name, mask in gaps.items() if (n := total(mask & incomplete))}
+    read, filtered = total(np.ones_like(kept)), total(excluded)
+    if not total(kept):
+        reasons = [f"{filtered:,} are filtered out"] if filtered else []
+        reasons += [f'{rows:,} lack "{name}"' for name, rows in by_column.items()]
+        raise UserError(
+            f"No rows are left to analyse. Of {count(read, 'row')} in {table.source.path}, "
+            f"{', '.join(reasons) or 'none counts'}. Keep more rows, or use other columns.",
+            "where" if where and filtered else "data",
+        )
+    rows = _rows(table, kept)
+    columns = {name: variable.at(rows) for name, variable in variables.items()}
+    data = Data(
+        frame=pd.DataFrame(columns, index=pd.Index(table.source.lines[rows]), copy=False),
         source=table.source.path,
-        read=total(np.ones_like(kept)),
-        filtered=total(excluded),
+        read=read,
+        filtered=filtered,
         missing=total(incomplete),
-        missing_by_column={
-            name: n for name, mask in gaps.items() if (n := total(mask & incomplete))
-        },
+        missing_by_column=by_column,
         missing_by_level=_missing_by_level(table, variables, ~excluded, incomplete),
         declared=frozenset(name for name, variable in variables.items() if variable.declared),
         set_aside=set_aside,
         identifiers=identifiers,
-    )
-    if not total(kept):
-        raise UserError(_why_empty(tally), "where" if where and tally.filtered else "data")
-    rows = _rows(table, kept)
-    columns = {name: variable.at(rows) for name, variable in variables.items()}
-    data = replace(
-        tally,
-        frame=pd.DataFrame(columns, index=pd.Index(table.source.lines[rows]), copy=False),
         locate=lambda at: table.source.place(np.arange(len(kept))[rows][at]),
         copies=None if table.counts is None else np.diff(np.asarray(rows), prepend=-1) == 0,
         substituted={
@@ -170,14 +165,9 @@ def _missing_by_level(
     found = {}
     for name, variable in variables.items() if lost.any() else ():
         if variable.levels is not None and len(variable.levels) <= FEW_LEVELS:
-            tallies = [
-                np.bincount(
-                    variable.values[rows] + 1,
-                    None if table.counts is None else table.counts[rows],
-                    len(variable.levels) + 1,
-                )[1:]
-                for rows in (lost, wanted)
-            ]
+            codes, size = variable.values + 1, len(variable.levels) + 1
+            weights = 1 if table.counts is None else table.counts
+            tallies = [np.bincount(codes, rows * weights, size)[1:] for rows in (lost, wanted)]
             by_level = zip(variable.levels.to_pylist(), *tallies, strict=True)
             found[name] = {level: (int(n), int(of)) for level, n, of in by_level if of}
     return found
@@ -194,12 +184,3 @@ def _rows(table: TypedTable, kept: np.ndarray) -> np.ndarray | slice:
             "data",
         )
     return np.repeat(np.flatnonzero(kept), counts)
-
-
-def _why_empty(data: Data) -> str:
-    reasons = [f"{data.filtered:,} are filtered out"] if data.filtered else []
-    reasons += [f'{rows:,} lack "{name}"' for name, rows in data.missing_by_column.items()]
-    return (
-        f"No rows are left to analyse. Of {count(data.read, 'row')} in {data.source}, "
-        f"{', '.join(reasons) or 'none counts'}. Keep more rows, or use other columns."
-    )

@@ -45,24 +45,19 @@ def save(table: TypedTable, path: Path) -> dict[str, Any]:
     with pa.OSFile(str(path), "wb") as file, pa.ipc.new_file(file, batch.schema) as writer:
         writer.write_batch(batch)
     return {
-        "rows": size,
         "source": table.source.path,
         "reading": table.reading,
-        **({"made": table.made} if table.made else {}),
+        "made": table.made,
         "public": table.public,
         "gone": [*table.gone, *filter(None, [table.count])],
-        "count": table.count,
         "id": table.id,
         "columns": [
             {
                 "name": column.name,
                 "digest": digest,
-                "type": column.type,
-                "missing": column.cells.null_count,
                 "label": table.labels.get(column.name),
                 "unit": table.units.get(column.name),
                 "notes": column.notes,
-                "problem": column.problem and column.problem.message,
             }
             for column, digest in zip(columns, digests, strict=True)
         ],
@@ -113,16 +108,9 @@ def _source_digest(source: Source, counts: np.ndarray | None) -> bytes:
 
 
 def _about(column: Column) -> dict[str, Any]:
-    return {
-        "name": column.name,
-        "type": column.type,
-        "declared": column.declared,
-        "levels": column.levels,
-        "identifier": column.identifier,
-        "substituted": column.substituted,
-        "limits": column.limits,
-        "problem": column.problem and vars(column.problem),
-    }
+    """All but its cells, and the notes, which change no result."""
+    about = vars(column) | {"problem": column.problem and vars(column.problem)}
+    return {key: value for key, value in about.items() if key not in ("cells", "notes")}
 
 
 def _digest(column: Column, shared: bytes) -> str:

@@ -41,7 +41,7 @@ class Variable:
     gaps: np.ndarray
     levels: pa.Array | None = None
     declared: bool = False
-    excluded: np.ndarray | None = None
+    excluded: np.ndarray | np.bool_ = np.False_
     below_limit: np.ndarray | None = None
 
     def at(self, rows: np.ndarray | slice) -> np.ndarray | pd.Categorical:
@@ -60,7 +60,7 @@ def _dtype(levels: tuple[str, ...]) -> pd.CategoricalDtype:
 
 
 def variables_of(
-    table: TypedTable, uses: Sequence[Use], wanted: np.ndarray | None
+    table: TypedTable, uses: Sequence[Use], wanted: np.ndarray
 ) -> tuple[dict[str, Variable], dict[str, str], dict[str, str]]:
     """The columns used, why others are set aside, and which of those are identifiers."""
     variables: dict[str, Variable] = {}
@@ -98,7 +98,7 @@ def variables_of(
 
 
 def _labels(
-    source: Source, column: Column, use: Use, found: Identifier, wanted: np.ndarray | None
+    source: Source, column: Column, use: Use, found: Identifier, wanted: np.ndarray
 ) -> Variable:
     """An identifier as a factor, whose levels are numbered if they must not be shown."""
     quantity = use.role in ("number", "censored_number")
@@ -124,7 +124,7 @@ def _labels(
     )
 
 
-def variable_of(source: Source, column: Column, use: Use, wanted: np.ndarray | None) -> Variable:
+def variable_of(source: Source, column: Column, use: Use, wanted: np.ndarray) -> Variable:
     censored = use.role == "censored_number"
     column = with_limits(source, column) if censored else column
     as_read = use.role in ("as_read", "feature") and column.type == "factor"

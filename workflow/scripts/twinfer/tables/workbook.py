@@ -25,6 +25,7 @@ from python_calamine import (
 from twinfer.config.dataset import DatasetSettings
 from twinfer.errors import UserError, quoted, suggestion
 from twinfer.formatting import count
+from twinfer.tables.durations import clock_text
 from twinfer.tables.grid import Grid
 from twinfer.tables.header import TOP_ROWS
 from twinfer.tables.layout import check_width, lay_out
@@ -264,7 +265,5 @@ def _text(cell: object) -> str:
     if isinstance(cell, datetime.datetime):
         return str(cell).removesuffix(" 00:00:00")
     if isinstance(cell, datetime.timedelta):
-        minutes, seconds = divmod(abs(cell), datetime.timedelta(minutes=1))
-        sign = "-" if cell.days < 0 else ""
-        return f"{sign}{minutes // 60:02}:{minutes % 60:02}:{str(seconds).removeprefix('0:00:')}"
+        return clock_text(cell)
     return str(cell)
