@@ -430,3 +430,11 @@ def test_a_draft_offers_the_experiment_that_the_sheet_holds(tmp_path, name, kind
     text = (tmp_path / "config/config.yaml").read_text(encoding="utf-8")
     assert f"kind: {kind}" in text
     assert name == "troponin" or "kind: linear_model" not in text
+
+
+def test_replicates_of_each_sample_are_not_refused_as_a_subjects_rows():
+    values = np.random.default_rng(1).normal(10, size=20)
+    frame = pd.DataFrame({"sample_id": ["S1", "S2"] * 10, "y": values})
+    results = twinfer.analyse(frame, "precision", outcome="y", by="sample_id", bayes=False)
+    found = results.row("components", group="S1", source="repeatability")
+    assert found["estimate"] == pytest.approx(values[::2].std(ddof=1))

@@ -49,7 +49,8 @@ class Use:
 
     @property
     def in_model(self) -> bool:
-        return self.key in ("formula", "adjust_for")
+        """Whether each of its levels has an estimate of its own."""
+        return self.key in ("formula", "adjust_for", "by")
 
 
 def refuse_repeats(uses: Iterable[Use], may_share: frozenset[str] = frozenset()) -> None:
