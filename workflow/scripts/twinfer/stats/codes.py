@@ -13,6 +13,12 @@ def codes_of(frame: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
     return frame.groupby(list(columns), observed=True).ngroup().to_numpy()
 
 
+def as_factor(column: pd.Series) -> pd.Categorical:
+    """With a level for each value that it has, and numbers as text in their own order."""
+    found = pd.Categorical(column).remove_unused_categories()
+    return found.rename_categories(lambda own: own if isinstance(own, str) else f"{own:.12g}")
+
+
 def distinct(*keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The first place of each combination of the keys, in their order; and each place's number."""
     order = np.lexsort(keys[::-1])

@@ -12,6 +12,7 @@ from twinfer.formula.design import evaluate
 from twinfer.kinds.survival.facts import Statuses
 from twinfer.kinds.survival.settings import Settings
 from twinfer.names import fold, level_named
+from twinfer.stats.codes import as_factor
 
 MOST_CURVES = 12
 # Under such a heading 1 may well mean censored, as it does in CDISC's CNSR.
@@ -29,7 +30,7 @@ def groups_of(frame: pd.DataFrame, settings: Settings) -> tuple[str | None, pd.C
     for column in settings.focus_first(settings.parsed.predictors)[:1]:
         values = frame[column]
         if values.dtype == float and values.isin([values.min(), values.max()]).all():
-            values = values.astype("category").cat.rename_categories("{:.12g}".format)
+            return column, as_factor(values)
         if values.dtype != float and len(values.cat.categories) <= MOST_CURVES:
             return column, values.array
     return None, pd.Categorical.from_codes(np.zeros(len(frame), dtype=int), ["all"])

@@ -72,13 +72,10 @@ def _methods(model: ModelView, found: Imputations, gaps: str) -> Iterator[str]:
         *(model.view.label(name) for name in settings.imputation.using or ()),
         *["the interactions with the subgroups"] * bool(settings.subgroups),
     ]
-    if found.grouped:
-        visits = f"values at other levels of {model.view.label(found.visit)}"
-        sources.append(
-            f"each subject's {visits}"
-            if found.visit
-            else "other values of the same subject or cluster"
-        )
+    if found.visit:
+        sources.append(f"each subject's values at other levels of {model.view.label(found.visit)}")
+    elif found.grouped:
+        sources.append("other values of the same subject or cluster")
     yield f"Missing values of {gaps} were imputed {found.sets} times, from {fmt.listing(sources)}."
     rows = model.results.rows("missing_values").query("group != 'all'")
     outcome = rows[rows["column"].isin(formula.response.columns[:1])]
@@ -89,10 +86,7 @@ def _methods(model: ModelView, found: Imputations, gaps: str) -> Iterator[str]:
     ]:
         yield f"The outcome was missing in {fmt.listing(each)}."
     if model.results.has(Tipping):
-        yield (
-            "In a tipping-point analysis, one group's imputed outcomes were shifted until the "
-            "conclusion changed."
-        )
+        yield "To find a tipping point, one group's imputed outcomes were shifted step by step."
 
 
 def _described(model: ModelView, found: Imputations) -> str:
@@ -163,12 +157,8 @@ def _gaps(model: ModelView, found: Imputations) -> Table:
     keys = rows.loc[rows["group"] == "all", ["column", "visit"]].to_numpy()
     columns = {"Variable": [fmt.capital(_cell(model, found, *key)) for key in keys]}
     by = f" by {model.view.label(found.arm)}" * (rows["group"].nunique() > 1)
-    return table(
-        "missing_values",
-        f"Missing values{by}",
-        columns | _by_group(rows, "missing", rows["n"]),
-        ["Values are numbers (%) missing."],
-    )
+    columns |= _by_group(rows, "missing", rows["n"])
+    return table("missing_values", f"Missing values{by}", columns, ["Values are n (%) missing."])
 
 
 def _patterns(model: ModelView, found: Imputations) -> Table:
@@ -214,10 +204,9 @@ def _check(model: ModelView, found: Imputations) -> Check:
     )
     needed = 10 * math.ceil(worst["variance_share"] / _LARGEST_MC_ERROR**2 / 10)
     if needed > found.sets:
-        advice = f"Other imputations would give visibly different estimates. Ask for {needed} sets."
-        return Check(name, False, f"{text} {advice}")
-    if worst["missing_information"] > _MOST_MISSING_INFORMATION:
-        return Check(
-            name, False, f"{text} That estimate rests more on this assumption than on data."
-        )
-    return Check(name, True, text)
+        text += f" Other imputations would give visibly different estimates. Ask for {needed} sets."
+    elif worst["missing_information"] > _MOST_MISSING_INFORMATION:
+        text += " That estimate rests more on this assumption than on data."
+    else:
+        return Check(name, True, text)
+    return Check(name, False, text)

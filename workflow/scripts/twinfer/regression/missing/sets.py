@@ -22,7 +22,7 @@ from twinfer.regression.missing.pooling import Imputed, Pooled, each_set
 from twinfer.regression.missing.tipping import Measured, tipping_points
 from twinfer.regression.wald import Wald
 from twinfer.results import Results, as_facts
-from twinfer.stats.codes import codes_of, distinct
+from twinfer.stats.codes import as_factor, codes_of, distinct
 
 _MOST_ARMS = 8
 _MOST_PATTERNS = 12
@@ -112,13 +112,13 @@ def _gaps(fit: Pooled, whole: Data, settings: ModelSettings, results: Results) -
     gaps = whole.frame[list(whole.donors)].isna()
     complete, layout = ~gaps.any(axis=1).to_numpy(), _layout(whole, settings)
     arm = next(iter(settings.focus_first(fit.basis.design.formula.predictors)), "")
-    if not 0 < len(fit.basis.design.levels.get(arm, ())) <= _MOST_ARMS:
-        arm = ""
+    levels = fit.basis.design.levels.get(arm, [])
+    if len(levels) > _MOST_ARMS or arm == layout.visit or "all" in levels:
+        levels = []
     tables = {"missing_information": _information(fit, results)}
-    levels = fit.basis.design.levels[arm] if arm and arm != layout.visit else ()
     groups = {"all": np.ones(len(gaps), bool)}
     groups |= {level: (whole.frame[arm] == level).to_numpy() for level in levels}
-    visits = _visits(whole.frame, layout)
+    visits = as_factor(whole.frame[layout.visit] if layout.visit else pd.Series("", gaps.index))
     tables["missing_values"] = _counts(gaps, groups, visits)
     tables["missing_patterns"], patterns = _patterns(gaps, groups, visits, layout)
     counted = counted_by(whole, settings)
@@ -129,7 +129,7 @@ def _gaps(fit: Pooled, whole: Data, settings: ModelSettings, results: Results) -
         complete=int(complete.sum()),
         observed=int((~gaps[counted].any(axis=1)).sum()),
         counted_by=counted,
-        arm=arm,
+        arm=arm * bool(levels),
         patterns=patterns,
         grouped=bool(layout.groupings),
         visit=layout.visit or "",
@@ -149,13 +149,6 @@ def _information(fit: Pooled, results: Results) -> pd.DataFrame:
     }
     terms = pd.Index(results["coefficients"]["term"])
     return pd.DataFrame(columns, index=names).reindex(terms).reset_index()
-
-
-def _visits(frame: pd.DataFrame, layout: Layout) -> pd.Categorical:
-    if not layout.visit:
-        return pd.Categorical([""] * len(frame))
-    named = pd.Categorical(frame[layout.visit])
-    return named.rename_categories(lambda own: own if isinstance(own, str) else f"{own:.12g}")
 
 
 def _counts(
@@ -186,9 +179,6 @@ def _patterns(
     # A subject may be in several groups, as in a crossover.
     if sum(map(len, members.values())) > 2 * len(wide):
         members = {"all": members["all"]}
-    parts = [
-        pd.DataFrame({"missing": names, "group": group, "n": counts[order]})
-        for group, own in members.items()
-        for counts in [np.bincount(which[own], minlength=len(names))]
-    ]
+    counts = {g: np.bincount(which[own], minlength=len(names))[order] for g, own in members.items()}
+    parts = (pd.DataFrame({"missing": names, "group": g, "n": n}) for g, n in counts.items())
     return pd.concat(parts, ignore_index=True), lacking[:_MOST_PATTERNS]

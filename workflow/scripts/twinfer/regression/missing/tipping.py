@@ -7,8 +7,7 @@ Cro and others (2020), Stat. Med. 39, 2815-2842.
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -33,43 +32,30 @@ Measured = Callable[[Fitted, list[Effect]], pd.DataFrame]
 """Effects of the focus with the limits that the answer quotes, on the scale of any margin."""
 
 
-@dataclass(frozen=True)
 class _Shifter:
     """Moves the imputed outcomes of some rows, in every set."""
 
-    fit: Pooled
-    family: Imputed
-    column: str
-    rows: np.ndarray
-    ratios: bool
-
-    @cached_property
-    def _values(self) -> pd.Series:
-        return self.fit.basis.frame[self.column]
-
-    @property
-    def scale(self) -> Shift:
-        if self._values.dtype != float:
-            return "share" if self._values.nunique() == 2 else "levels"
-        return "ratio" if self.ratios else "difference"
-
-    @cached_property
-    def farthest(self) -> float:
-        if self._values.dtype != float:
-            return self._values.nunique() - 1
-        return math.log(_FARTHEST) if self.ratios else _FARTHEST * self._values.std()
+    def __init__(
+        self, fit: Pooled, family: Imputed, column: str, rows: pd.Series, ratios: bool
+    ) -> None:
+        self.fit, self.family, self.column, self.rows = fit, family, column, rows.to_numpy()
+        values, self.levels = fit.basis.frame[self.column], list[str]()
+        self.scale: Shift = "ratio" if ratios else "difference"
+        if values.dtype == float:
+            self.farthest = math.log(_FARTHEST) if ratios else _FARTHEST * values.std()
+        else:
+            self.levels = list(values.cat.categories)
+            self.scale = "share" if len(self.levels) == 2 else "levels"
+            self.farthest = len(self.levels) - 1
 
     def _shifted(self, data: Data, shift: float, at: int) -> Data:
         """Whole numbers are rounded up or down by chance, which is the same for every shift."""
-        frame, chance = (
-            data.frame.copy(deep=False),
-            np.random.default_rng(at).random(len(self.rows)),
-        )
-        column, response = frame[self.column].values, self.fit.basis.design.formula.response
+        frame, response = data.frame.copy(deep=False), self.fit.basis.design.formula.response
+        column, chance = frame[self.column].values, np.random.default_rng(at).random(len(frame))
         if isinstance(column, pd.Categorical):
             codes = np.floor(column.codes + shift * self.rows + chance).clip(0, self.farthest)
             frame[self.column] = pd.Categorical.from_codes(codes.astype(int), dtype=column.dtype)
-        elif self.ratios:
+        elif self.scale == "ratio":
             moved = column * np.exp(shift * self.rows)
             frame[self.column] = np.floor(moved + chance) if response.column else moved
         else:
@@ -108,7 +94,7 @@ def tipping_points(
         gaps, focus = frame[outcome[0]].isna(), frame[effect.column]
         groups = {level: focus == level for level in effect.levels or ()}
         for group, rows in (groups or {"": focus > focus.median()}).items():
-            shifter = _Shifter(fit, family, outcome[0], (gaps & rows).to_numpy(), ratios)
+            shifter = _Shifter(fit, family, outcome[0], gaps & rows, ratios)
 
             def estimate(own: Fitted, at: int = at) -> pd.Series:
                 return measured(own, effects)[_COLUMNS].iloc[at]
@@ -120,13 +106,11 @@ def tipping_points(
                 break
     if not points:
         return Results()
-    column = frame[outcome[0]]
-    levels = [] if column.dtype == float else list(column.cat.categories)
     tables = {
         "tipping": pd.concat(curves, ignore_index=True),
         "tipping_points": pd.DataFrame(points),
     }
-    return Results(tables, as_facts(Tipping(shifter.scale, outcome[0], levels)))
+    return Results(tables, as_facts(Tipping(shifter.scale, outcome[0], shifter.levels)))
 
 
 def _search(
@@ -142,7 +126,7 @@ def _search(
     def room(shift: float) -> float:
         return side * (curve[shift]["lower" if side > 0 else "upper"] - bound)
 
-    probe = farthest / (2 if shifter.scale in ("share", "levels") else 10)
+    probe = farthest / (2 if shifter.levels else 10)
     high, low = (estimate(shifter.refit(way * probe, 2))["estimate"] for way in (1, -1))
     slope, clear = side * (high - low) / (2 * probe), room(0) > 0
     if not abs(slope * farthest) > 1e-6 * start["std_error"]:

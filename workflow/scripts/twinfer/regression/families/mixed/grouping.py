@@ -14,7 +14,7 @@ from twinfer.errors import UserError, quoted
 from twinfer.formatting import count
 from twinfer.formula.design import Design
 from twinfer.formula.terms import INTERCEPT, Formula, Random
-from twinfer.stats.codes import codes_of, nested
+from twinfer.stats.codes import as_factor, codes_of, nested
 
 RESIDUAL = "Residual"
 FEWEST_GROUPS = 3
@@ -120,8 +120,8 @@ def _fault(own: Grouping, values: np.ndarray, outcome: np.ndarray) -> str:
 
 def check_visits(data: Data, repeated: Repeated) -> None:
     frame, key = data.frame, "repeated.visit"
-    visits, subjects = (codes_of(frame, [name]) for name in (repeated.visit, repeated.subject))
-    names = visit_names(frame, repeated)
+    factor, subjects = as_factor(frame[repeated.visit]), codes_of(frame, [repeated.subject])
+    visits, names = factor.codes, factor.categories
     instead = f"replace `repeated` with the random term (1 | {repeated.subject}) in the formula"
     losses = data.missing_by_level.get(repeated.visit, {})
     if empty := [visit for visit, (lost, before) in losses.items() if lost == before]:
@@ -158,11 +158,6 @@ def check_visits(data: Data, repeated: Repeated) -> None:
             f"too few for a covariance. Leave a visit out with `where`, or {instead}.",
             key,
         )
-
-
-def visit_names(frame: pd.DataFrame, repeated: Repeated) -> list[str]:
-    visits = frame[repeated.visit].drop_duplicates().sort_values()
-    return [visit if isinstance(visit, str) else f"{visit:.12g}" for visit in visits]
 
 
 @dataclass(frozen=True)

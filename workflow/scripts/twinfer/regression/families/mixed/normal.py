@@ -19,10 +19,10 @@ from twinfer.regression.families.gaussian.fit import Gaussian
 from twinfer.regression.families.mixed.covariance import Roots, in_batches, integrated
 from twinfer.regression.families.mixed.curvature import Batched, jacobian, minimise
 from twinfer.regression.families.mixed.fit import SINGULAR, MixedFit, interval_table
-from twinfer.regression.families.mixed.grouping import RESIDUAL, Grouping, Varying, visit_names
+from twinfer.regression.families.mixed.grouping import RESIDUAL, Grouping, Varying
 from twinfer.regression.families.mixed.random_effects import RandomEffects
 from twinfer.regression.families.mixed.visits import Unstructured
-from twinfer.stats.codes import codes_of
+from twinfer.stats.codes import as_factor, codes_of
 
 
 def _chi_squares(df: np.ndarray) -> np.ndarray:
@@ -171,11 +171,11 @@ class AtVisits(Restricted):
     def prepare(self, columns: np.ndarray, brief: bool) -> None:
         frame, repeated = self.basis.frame, self.family.repeated
         assert repeated
-        subjects, self.visits = (codes_of(frame, [n]) for n in (repeated.subject, repeated.visit))
+        subjects, visits = codes_of(frame, [repeated.subject]), as_factor(frame[repeated.visit])
+        self.visits, names = visits.codes.astype(int), list(visits.categories)
         self.covariance = Unstructured(columns, subjects, self.visits)
-        sizes = {repeated.subject: int(subjects.max()) + 1}
-        self.varying = Varying(sizes, [], visit_names(frame, repeated))
-        self.effects = [(RESIDUAL, self.varying.visits)]
+        self.varying = Varying({repeated.subject: int(subjects.max()) + 1}, [], names)
+        self.effects = [(RESIDUAL, names)]
 
     def matrices(self, sigma: np.ndarray, roots: Roots) -> list[np.ndarray]:
         return [roots[0] @ roots[0].mT * self.scale**2]
