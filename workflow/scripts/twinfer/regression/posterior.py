@@ -94,17 +94,15 @@ def summarised(
         if factors is not None:
             scores = np.abs(values - mean) / (sd or 1)
             farthest[factors[at]] = np.maximum(farthest.get(factors[at], 0), scores)
-    table = keys.assign(**pd.DataFrame(rows, keys.index, _SUMMARY, dtype=float))
-    table.insert(0, "prior", prior)
-    if factors is None:
-        return table
-    widths = {factor: np.quantile(scores, confidence) for factor, scores in farthest.items()}
-    reach = table["sd"] * factors.map(widths).astype(float)
-    several = factors.duplicated(keep=False)
-    return table.assign(
-        simultaneous_lower=table["lower"].mask(several, table["estimate"] - reach),
-        simultaneous_upper=table["upper"].mask(several, table["estimate"] + reach),
-    )
+    columns = dict(zip(_SUMMARY, np.array(rows).reshape(-1, len(_SUMMARY)).T, strict=True))
+    if factors is not None:
+        widths = {factor: np.quantile(scores, confidence) for factor, scores in farthest.items()}
+        reach = columns["sd"] * np.array([widths[factor] for factor in factors])
+        several = factors.duplicated(keep=False).to_numpy()
+        for end, side in ("lower", -1), ("upper", 1):
+            joint = columns["estimate"] + side * reach
+            columns[f"simultaneous_{end}"] = np.where(several, joint, columns[end])
+    return pd.DataFrame({"prior": prior, **keys.to_dict("series"), **columns}, keys.index)
 
 
 def _correct(sampled: Results, name: str, terms: list[str], moments: Moments) -> None:
