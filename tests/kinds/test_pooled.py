@@ -244,6 +244,13 @@ def test_a_complete_case_estimate_says_when_it_is_firths():
     assert "with complete data, Firth's odds ratio" in found.answer
 
 
+def test_five_sets_are_enough_where_almost_nothing_is_missing():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 2)), columns=["x", "y"])
+    frame.loc[:1, "x"] = np.nan
+    checks = {check.name: check.passed for check in section("y ~ x", frame, impute=5).checks}
+    assert checks["Missing information"]
+
+
 def test_the_report_counts_what_was_imputed():
     written = section("y_gaps ~ b + x_gaps", impute=10, focus="b", cluster="site")
     complete = len(TABLE.dropna(subset=["y_gaps", "x_gaps"]))

@@ -323,7 +323,7 @@ def test_figures_fit_with_long_names(width):
 
 @pytest.mark.parametrize(
     ("codes", "offered"),
-    [({0: 0, 1: 1}, True), ({0: "alive", 1: "dead"}, True), ({0: 1, 1: 2}, False)],
+    [({0: 0, 1: 1}, True), ({0: "alive", 1: "dead"}, True), ({0: 3, 1: 4}, False)],
 )
 def test_init_offers_it_unless_the_event_would_be_a_guess(tmp_path, codes, offered):
     frame = simulated(90).rename(columns={"stop": "months"})

@@ -202,9 +202,9 @@ def _check(model: ModelView, found: Imputations) -> Check:
         f"{fmt.percent(worst['missing_information'])} is missing. No check can show that values "
         "are missing at random."
     )
-    needed = 10 * math.ceil(worst["variance_share"] / _LARGEST_MC_ERROR**2 / 10)
-    if needed > found.sets:
-        text += f" Other imputations would give visibly different estimates. Ask for {needed} sets."
+    if (needed := worst["variance_share"] / _LARGEST_MC_ERROR**2) > found.sets:
+        sets = 10 * math.ceil(needed / 10)
+        text += f" Other imputations would give visibly different estimates. Ask for {sets} sets."
     elif worst["missing_information"] > _MOST_MISSING_INFORMATION:
         text += " That estimate rests more on this assumption than on data."
     else:
