@@ -329,3 +329,18 @@ def test_contrasts_with_a_control_need_a_factor_in_focus():
     given = {"formula": "y ~ x + visit", "contrasts": "control", "dataset": {"id": "none"}}
     with pytest.raises(UserError, match="Add `focus: visit`"):
         twinfer.analyse(frame, "linear_model", bayes=False, **given)
+
+
+def test_counts_beside_imputed_estimates_are_of_observed_outcomes():
+    frame = crossover().assign(y=lambda own: own["y"].mask(own.index % 7 == 0))
+    given = {"formula": "y ~ arm + visit", "impute": 5, "bayes": False, "dataset": {"id": "none"}}
+    results = twinfer.analyse(frame, "linear_model", **given)
+    seen = frame["y"].count()
+    assert results["cells"]["n"].sum() == results.rows("means", factor="arm")["n"].sum() == seen
+
+
+def test_many_outcomes_say_what_they_are_adjusted_for():
+    frame = crossover().assign(z=lambda own: own["y"] ** 2)
+    given = {"formula": "outcome ~ arm + visit", "outcomes": ["y", "z"], "dataset": {"id": "none"}}
+    results = twinfer.analyse(frame, "linear_model", bayes=False, **given)
+    assert "Estimates are adjusted for visit." in results.answer

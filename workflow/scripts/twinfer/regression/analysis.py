@@ -158,13 +158,12 @@ def add_totals(results: Results, frame: pd.DataFrame, **columns: np.ndarray) -> 
     if results.has(Subgroups):
         results.tables["subgroup_totals"] = subgroup_totals(frame, results.fact(Subgroups), columns)
     means = results["means"]
-    # The sums are over the rows with an observed outcome, which may not be all.
-    for name, values in ({"n": np.ones(len(frame))} | columns).items():
+    for name, values in columns.items():
         sums = (
             np.bincount(frame[f].array.codes, values, len(frame[f].cat.categories))
             for f in means["factor"].unique()
         )
-        means[name] = np.concatenate([[], *sums]).astype(int if name == "n" else float)
+        means[name] = np.concatenate([[], *sums])
 
 
 def add_ratios(results: Results, name: str) -> None:

@@ -70,7 +70,7 @@ class Basis:
 
     def constant(self, value: float) -> np.ndarray:
         """The point whose predictor is nearest to this in every row."""
-        return value * self.counts @ self.rows
+        return value * (self.counts @ self.rows)
 
     def predict(self, point: np.ndarray) -> np.ndarray:
         """The linear predictor of each observation."""

@@ -56,6 +56,11 @@ class Fitted(ABC):
         return np.pad(directions, [(0, 0), (0, len(self.point) - self.basis.rank)])
 
     @property
+    def observed(self) -> pd.DataFrame:
+        """The rows that are counted, which leaves out any with an imputed outcome."""
+        return self.basis.frame
+
+    @property
     def population(self) -> tuple[pd.DataFrame, np.ndarray]:
         """The rows that a prediction is averaged over, and how often each occurs."""
         return self.basis.patterns, self.basis.counts

@@ -70,9 +70,10 @@ class Grid:
         """Combinations of these factors and their parents, less those that nesting rules out."""
         return self._weighted_cells(self.with_parents(factors))[0]
 
-    def observed(self, cells: pd.DataFrame) -> np.ndarray:
-        """The number of rows in each of these cells."""
-        return self.counts(list(cells)).ravel()[self._positions(list(cells), cells)]
+    def sizes(self, cells: pd.DataFrame, frame: pd.DataFrame) -> np.ndarray:
+        """The number of these rows in each of these cells."""
+        wanted, found = (self._positions(list(cells), own) for own in (cells, frame))
+        return np.bincount(found, minlength=wanted.max() + 1)[wanted]
 
     def _coding(self, term: Term) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
         """The cells that a term tells apart, their weights, and its indicators in each."""

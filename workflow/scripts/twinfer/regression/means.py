@@ -51,13 +51,13 @@ def compare(grid: Grid, fit: Fitted, *, control: bool) -> Comparisons:
         cells = grid.cells([factor]).sort_values(factor)
         # Level 1 of a nested factor is not the same thing under each parent.
         if cells[factor].is_unique:
-            rows = grid.rows(cells)
-            keys = {"factor": factor, "level": _names(cells[[factor]]), "n": grid.observed(cells)}
+            rows, counts = grid.rows(cells), grid.sizes(cells, fit.observed)
+            keys = {"factor": factor, "level": _names(cells[[factor]]), "n": counts}
             found.parts["means"].append(fit.estimates(rows).assign(**keys))
             _add_contrasts(found, factor, cells[[factor]], rows, fit)
     for factors, interact in _cell_sets(grid):
         cells = grid.cells(factors)
-        rows, counts = grid.rows(cells), grid.observed(cells)
+        rows, counts = grid.rows(cells), grid.sizes(cells, fit.observed)
         keys = {"factors": ":".join(cells), "cell": _names(cells), "n": counts}
         found.parts["cells"].append(fit.estimates(rows).assign(**keys))
         levels = cells.astype(str).to_numpy().tolist()

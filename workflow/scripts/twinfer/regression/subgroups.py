@@ -72,7 +72,7 @@ def analyse_subgroups(
     missing = {by: int(whole[by].isna().sum()) for by in columns}
     facts = Subgroups(focus, effects, missing, penalised)
     tables = {"subgroups": pd.concat(parts, ignore_index=True)}
-    tables["subgroup_totals"] = subgroup_totals(whole, facts, {})
+    tables["subgroup_totals"] = subgroup_totals(fit.observed, facts, {})
     if leading:
         tables["subgroup_effects"] = pd.concat(leading, ignore_index=True)
     return Results(tables, as_facts(facts))

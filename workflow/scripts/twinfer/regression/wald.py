@@ -26,6 +26,10 @@ class Wald(Fitted):
     def facts(self) -> dict[str, Any]:
         return self.inner.facts if isinstance(self.inner, Wald) else {}
 
+    @property
+    def observed(self) -> pd.DataFrame:
+        return self.described.basis.frame
+
     def estimates(self, rows: np.ndarray, exist: np.ndarray | None = None) -> pd.DataFrame:
         exist = self.plain.estimates(rows, exist)["estimate"].notna().to_numpy()
         return super().estimates(rows, exist)

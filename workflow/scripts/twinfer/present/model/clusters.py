@@ -56,16 +56,15 @@ def clusters_part(model: ModelView) -> Part:
 
 
 def _number(model: ModelView, found: Clusters) -> Check:
-    text = f"There are {found.count:,} clusters. The other checks take rows as independent."
-    if found.count >= (_FEWEST_FOR_JACKKNIFE if found.jackknife else _FEWEST_FOR_COX):
-        return Check("Clusters", True, text)
+    enough = found.count >= (_FEWEST_FOR_JACKKNIFE if found.jackknife else _FEWEST_FOR_COX)
     advice = (
-        "With so few, their variation is poorly known, and the limits rest on its being normal."
+        "With so few, their variation is poorly known, and the limits rest on its being normal. "
         if found.jackknife
         else f"With under {_FEWEST_FOR_COX}, robust limits tend to be too narrow. If what you "
-        "compare differs within clusters, use `strata()` in place of `cluster`."
+        "compare differs within clusters, use `strata()` in place of `cluster`. "
     )
-    return Check("Clusters", False, f"{text} {advice}")
+    text = f"There are {found.count:,} clusters. {advice * (not enough)}"
+    return Check("Clusters", enough, f"{text}The other checks take rows as independent.")
 
 
 def _alone(model: ModelView, label: str) -> Check | None:

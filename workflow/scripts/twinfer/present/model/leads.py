@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from twinfer import formatting as fmt
 from twinfer.present.lead import Lead
@@ -17,8 +18,10 @@ def model_leads(model: ModelView) -> Iterator[Lead]:
     """The effects of the first predictor, or of the one in focus."""
     view, column = model.view, next(iter(model.predictors), "")
     effects, (groups, summary) = model.leading.shown(column), _groups(model, column)
+    lead, others = model.leading, model.labels(model.adjusted_for(column), most=8)
+    margins = partial(view.results.rows, "margins")
     for effect in effects:
-        found, contrast = model.leading.estimates(effect), effect.name.removeprefix(f"{column}: ")
+        found, contrast = lead.estimates(effect), effect.name.removeprefix(f"{column}: ")
         saved = view.estimates("estimates", model.measure, effect=effect.name, model="adjusted")
         logged = bool(model.base) and found[0].measure == model.measure
         yield Lead(
@@ -32,13 +35,12 @@ def model_leads(model: ModelView) -> Iterator[Lead]:
             sd=float(model.fit.get("sigma", "nan")),
             note=f"Within an outcome, p and intervals are {model.adjustment}-adjusted."
             * effect.simultaneous,
+            remark=f"Estimates are adjusted for {others}." * bool(others),
             posteriors=[each for each in found if each.prior],
             verdicts=[
-                Verdict(claim, model.leading.effect_scale(model.leading.simultaneous(row)), "", "")
+                Verdict(claim, lead.effect_scale(lead.simultaneous(row)), "", "")
                 for claim in model.settings.claims
-                for row in view.results.rows("margins", contrast=contrast, test=claim.test).to_dict(
-                    "records"
-                )
+                for row in margins(contrast=contrast, test=claim.test).to_dict("records")
             ],
         )
 

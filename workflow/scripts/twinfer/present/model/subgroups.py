@@ -152,7 +152,7 @@ def _answer(s: SubgroupView) -> Iterator[str]:
         it = "it" if s.tested == model.measure.name else f"the {model.measure.name}"
         partners = model.design.partners(s.facts.focus)
         pooled = pooled_over(model, s.facts.focus) * (by not in partners)
-        where = f": {it}{f',{pooled},' * bool(pooled)} was {fmt.listing(each)}" * bool(each)
+        where = f": {f'{pooled[1:]}, ' * bool(pooled)}{it} was {fmt.listing(each)}" * bool(each)
         yield f"The {s.tested} {s.subject} varied with {p_of(by)}{where}."
     if unclear := [p_of(by) for by in tests if by not in clear]:
         yield (

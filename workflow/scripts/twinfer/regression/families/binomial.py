@@ -22,9 +22,9 @@ class Binomial(LikelihoodFamily):
         """Rows with the event come first. The others are negated, to give the odds of none."""
         events = basis.totals(self.outcome)
         counts = np.append(events, basis.counts - events)
-        seen = np.flatnonzero(counts)
+        seen = np.flatnonzero(counts > 0)
         rows = basis.rows.T.take(seen, axis=1, mode="wrap").T
-        rows[np.count_nonzero(events) :] *= -1
+        rows[np.count_nonzero(events > 0) :] *= -1
         return Model(
             basis,
             Likelihood((Part(rows, counts[seen], Logit()),)),

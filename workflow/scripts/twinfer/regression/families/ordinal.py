@@ -29,7 +29,7 @@ class Ordinal(LikelihoodFamily):
         size = len(self.levels)
         spread = linalg.helmert(size - 1).T / np.sqrt(basis.n)
         counts = np.bincount(basis.index * size + self.outcome)
-        cells = np.flatnonzero(counts)
+        cells = np.flatnonzero(counts > 0)
         # A level has a row for the threshold below it, and a negated one for that above it.
         above, below = cells[cells % size > 0], cells[cells % size < size - 1]
         patterns, cut = np.divmod(np.append(above - 1, below), size)
