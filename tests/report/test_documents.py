@@ -21,8 +21,8 @@ from twinfer.report.workbook import write_workbook
 
 SECTION = Section(
     "Does weight differ?",
-    "It was 2 kg higher (p = 0.01). Nobody was lost.",
-    "Means were compared by Welch's test.",
+    "It was 2 kg higher (p = 0.01). This is of all.",
+    "Means in the two groups were compared by Welch's test.",
     tables=[
         Table("Sample", ["Characteristic", "n"], [["Sex", ""], ["\u2003female", "12"]]),
         Table("Draws", ["Term", "ESS"], [["mean", "10,000"]], folded=True, name="posterior"),
@@ -84,7 +84,7 @@ def test_the_manuscript_cites_one_table_and_figure_and_the_supplement_has_the_re
         "Figure S2. The trace.",
     ]
     assert (
-        "It was 2 kg higher (p = 0.01; Table 2, Figure 2). Nobody was lost. The check “Skewness” "
+        "It was 2 kg higher (p = 0.01; Table 2, Figure 2). This is of all. The check “Skewness” "
         "gave a warning (Table S3). Further details are in Table S4 and Figure S2."
     ) in manuscript
     assert "d. BMI was derived." in supplement
@@ -104,7 +104,7 @@ def test_a_setting_chooses_the_manuscripts_tables_and_figures(document, tmp_path
     assert refusal.value.key == "analyses.by_arm.manuscript.figures"
 
 
-LEVEL = "Intervals are two-sided, and at a level of {}%."
+LEVEL = "Confidence intervals are two-sided, and at a level of {}%."
 
 
 def methods(document):
@@ -115,7 +115,7 @@ def test_methods_say_each_thing_once_and_cite_each_source(document):
     assert methods(document) == {
         "1. Does weight differ?": "All 9 were analysed.",
         "2. Weight at a year": "All 8 were analysed.",
-        "Analyses 1 and 2": "Means were compared by Welch's test (Welch 1947). "
+        "Analyses 1 and 2": "Means in the two groups were compared by Welch's test (Welch 1947). "
         "For these methods, see De Bin et al. (2016).",
         "In general": "Posteriors were sampled with emcee. The supplement says how the data were "
         "read and prepared. Results were computed, from random "

@@ -7,7 +7,7 @@ from typing import Any
 from twinfer.formatting import listing
 from twinfer.present.section import Section, Table
 from twinfer.report.document import Document, Entry
-from twinfer.report.methods import references, sentences, study_methods
+from twinfer.report.methods import FULL_STOP, references, study_methods
 from twinfer.report.word import Label, Word
 
 _FAILED = "This analysis failed, and has no results. See report.html."
@@ -68,7 +68,7 @@ def _citing(text: str, labels: list[Label]) -> list[str | Label]:
     """The first sentence cites them, within its own closing brackets if it has some."""
     if not labels:
         return [text]
-    first, *rest = sentences(text)
+    first, *rest = FULL_STOP.split(text, maxsplit=1)
     opening = f"{first[:-2]}; " if first.endswith(").") else f"{first.removesuffix('.')} ("
     listed: list[Any] = [piece for label in labels for piece in (", ", label)]
     return [opening, *listed[1:], " ".join([").", *rest])]

@@ -11,14 +11,16 @@ from twinfer.names import fold
 from twinfer.present.section import Section
 from twinfer.report.document import Document
 
-# Not after an abbreviation such as "St.", nor before a word that leans on the last sentence.
+# Not after an abbreviation such as "St.".
+FULL_STOP = re.compile(r"(?<=\.)(?<!\b[A-Z][a-z]\.)(?<!\bvs\.)(?<!\bal\.) (?![a-z(])")
+# A sentence that leans on the last stays with it.
 _SENTENCE_END = re.compile(
-    r"(?<=\.)(?<!\b[A-Z][a-z]\.)(?<!\bvs\.)(?<!\bal\.)(?<!Bayesian methods\.) "
-    r"(?![a-z(]|(?:Its?|The(?:y|ir|se)|This|In each|The numbers lost)\b)"
+    rf"(?<!Bayesian methods\.){FULL_STOP.pattern}"
+    r"(?!(?:Its?|The(?:y|ir|se)|This|In each|The numbers lost)\b)"
 )
 _ROW_COUNT = re.compile(r"(All|Of) \d")
 # A heading would be longer than so short a sentence.
-_WORTH_SHARING = 35
+_WORTH_SHARING = 50
 _COAUTHORS = r"(?:(?:, | and |–)[A-Z]\w+)*+"
 _REST_OF_CLAUSE = r"(?:\([^()]*\)|[^()])*?(?=[,;:] | and |\.(?: |$)|\))"
 _REFERENCE = re.compile(r"(.+?) \((\d{4}[a-z]?)\)\. (\w+:)?")
