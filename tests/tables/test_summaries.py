@@ -136,9 +136,10 @@ def test_lone_median(read):
     ) == [7]
 
 
-def test_doses_under_the_headings(read):
+@pytest.mark.parametrize("doses", ["0,12.5,50", "0,0,10", "100,10,1"])
+def test_doses_under_the_headings(read, doses):
     rows = "23.4,25.1,30.2\n21.9,27.3,28.8\n24.6,24.2,33.5\n22.1,26.7,31.4\n"
-    assert skipped(read, f"Vehicle,Low,High\n0,12.5,50\n{rows}") == [2]
+    assert skipped(read, f"Vehicle,Low,High\n{doses}\n{rows}") == [2]
 
 
 @pytest.mark.parametrize(
@@ -159,3 +160,4 @@ def test_first_level_may_have_a_summary_s_name(read, name):
 def test_total_under_many_rows(read):
     cells = np.random.default_rng(1).integers(1, 90, 20_000)
     assert skipped(read, "y\n" + "".join(f"{y}\n" for y in [*cells, cells.sum()])) == [20_002]
+    assert skipped(read, "y\n" + "".join(f"{y}\n" for y in [cells.sum(), *cells])) == [2]

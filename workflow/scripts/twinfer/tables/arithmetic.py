@@ -121,16 +121,16 @@ def evidence(
 
 
 @np.errstate(all="ignore")
-def dose_evidence(columns: Iterable[np.ndarray]) -> float:
+def dose_evidence(columns: Iterable[np.ndarray], fewest: int) -> float:
     """That the first row is a series of doses or days: in order, round, and far from the data."""
     runs = [(each[0], each[1:][~np.isnan(each[1:])]) for each in columns if not np.isnan(each[0])]
     runs = [(value, run) for value, run in runs if len(run) > 2 and run.std() > 0]
     doses = np.array([value for value, _ in runs])
     # Two digits each, or halvings of those, such as 12.5.
     rounded = all(any(float(f"{x:.2g}") == x for x in (dose, 8 * dose)) for dose in doses)
-    if len(doses) < 3 or not rounded or {*np.sign(np.diff(doses))} not in ({1}, {-1}):
+    if len({*doses}) < fewest or not rounded or len({*np.sign(np.diff(doses))} - {0}) > 1:
         return 0
-    total = math.lgamma(len(runs) + 1) - math.log(2)
+    total = math.lgamma(len({*doses}) + 1) - math.log(2)
     for value, run in runs:
         unlike = min(2, *(abs(_decimals(run[:100]) - _decimals(x)) for x in (doses, value)))
         far = math.log1p((2 * np.abs(run - value).min() / run.std()) ** 2)
@@ -141,7 +141,7 @@ def dose_evidence(columns: Iterable[np.ndarray]) -> float:
 def _carries_on(value: float, run: np.ndarray) -> bool:
     """A group's code or a serial number may run on through the summaries."""
     step = value - run[-1]
-    return step in (0, 1) and bool((np.diff(run[-20:]) == step).all())
+    return abs(step) in (0, 1) and bool((np.diff(run[-20:]) == step).all())
 
 
 def _decimals(numbers: np.ndarray | float) -> int:

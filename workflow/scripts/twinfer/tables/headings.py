@@ -112,6 +112,7 @@ ID_RANKS: list[set[Heading]] = [
 ]
 
 
+@lru_cache(maxsize=100_000)
 def words_of(name: str) -> str:
     """`PatientID`, `patient_id` and `Patiënt-ID` all become `patient id`."""
     name = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})", " ", name)

@@ -137,7 +137,8 @@ def identifier(
         return Identifier("it is named as an identifier", of_groups=few)
     if named or column.declared:
         return None
-    if cells.numeric and column.name in ("row", "row_number") and table.source.elsewhere:
+    # Stacked rows share their line.
+    if cells.numeric and column.name in ("row", "row_number") and 0 in np.diff(table.source.lines):
         return Identifier("it numbers the rows")
     if heading == "remark" and any(" " in text or not text.isascii() for text in cells.texts):
         return Identifier("it holds remarks in free text")

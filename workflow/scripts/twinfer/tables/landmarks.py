@@ -80,11 +80,6 @@ class Sheet:
         numbers, upward = numbers_in(table, rows), bool(rows[0] > rows[-1])
         return cls(numbers, columns, groups, breaks.tolist(), kept, kept & False, upward)
 
-    @property
-    def bare(self) -> bool:
-        """Columns of numbers, as typed for each group side by side, with at most a label."""
-        return all(column.type == "number" for column in self.columns[1:])
-
     def repeats(self, row: int) -> bool:
         """Whether several numbers are all as in the row before, as two statistics hardly are."""
         return len(self.numbers) > 2 and all(x[row] == x[row - 1] for x in self.numbers.values())

@@ -21,16 +21,20 @@ _MOST_LISTED = 1000
 
 def refuse_totals(raw: RawTable, table: TypedTable, settings: DatasetSettings) -> None:
     source, keep = raw.source, settings.keep or []
-    rows = _examined(table)
+    rows = _examined(raw, table)
     sheet = Sheet.of(table, rows, keep)
     below = _summary_rows(sheet, rows)
-    if sheet.bare:
-        _refuse_staggered(sheet, replace(source, lines=source.lines[rows]))
+    if all(column.type == "number" for column in sheet.columns[1:]):
+        _refuse_staggered(sheet, source.take(rows))
     found = sorted({*below, *_foot(raw, table, below)})
     found = found or _summary_rows(Sheet.of(table, rows[::-1], keep), rows[::-1])[::-1].tolist()
-    doses = not found and sheet.bare and dose_evidence(sheet.numbers.values()) > IF_PLAIN
-    found += [0] * doses
-    if found := [row for row in found if source.lines[row] not in keep][:_MOST_LISTED]:
+    labels = sum(column.type == "factor" and column.cells[0].is_valid for column in sheet.columns)
+    doses = (
+        not found and labels < 2 and dose_evidence(sheet.numbers.values(), 2 + labels) > IF_PLAIN
+    )
+    if found := [row for row in found or [0] * doses if source.lines[row] not in keep][
+        :_MOST_LISTED
+    ]:
         lines, cells = source.lines[found].tolist(), _cells(raw, found[0])
         what = "a note" if len(cells) == 1 < len(raw.columns) else "a row of totals or a summary"
         what = "a row of doses or times" if doses else what
@@ -53,14 +57,13 @@ def _summary_rows(sheet: Sheet, rows: np.ndarray) -> np.ndarray:
     return rows[sheet.found]
 
 
-def _examined(table: TypedTable) -> np.ndarray:
-    """Of a long table only the ends, unless its last rows dwarf the others as a total would."""
-    n = len(table.source.lines)
-    if n > _LONG:
-        ends = np.r_[: _LONG // 2, n - 10 * MOST_SUMMARY_ROWS : n]
+def _examined(raw: RawTable, table: TypedTable) -> np.ndarray:
+    """Of a long table only the ends, unless one dwarfs the rest or is called a summary."""
+    n, edge = len(table.source.lines), MOST_SUMMARY_ROWS
+    if n > _LONG and not any(re.fullmatch(CALLED, cell) for cell in _cells(raw, 0).values()):
+        ends = np.r_[: _LONG // 2, n - 10 * edge : n]
         sizes = [np.nan_to_num(np.abs(each)) for each in numbers_in(table, ends).values()]
-        foot = -MOST_SUMMARY_ROWS
-        if not any(each[foot:].max() > 20 * each[:foot].max() > 0 for each in sizes):
+        if not any(each.max() > 20 * each[edge:-edge].max() > 0 for each in sizes):
             return ends
     return np.arange(n)
 
