@@ -139,9 +139,7 @@ class Risks:
 
     def schoenfeld(self, weights: np.ndarray) -> np.ndarray:
         """Sums of Schoenfeld's residuals, for each row of weights. Tied events must weigh alike."""
-        by_row = np.zeros((len(weights), len(self.rows)))
-        by_row[:, self.sets.events] = weights
-        return by_row @ self.rows - weights @ self.means
+        return weights @ self.rows[self.sets.events] - weights @ self.means
 
     def scores(self) -> np.ndarray:
         """Each row's part in the gradient."""

@@ -82,12 +82,9 @@ class Quadrature:
         if self.counts:
             alpha = points[rank + 1 :].sum(axis=0) + _POISSON
             odds, weights = odds * alpha, self.y + self.sizes / alpha
-            values, times = (own[:, None] for own in self.tally)
+            values, times = self.tally[0][:, None], self.tally[1]
             own = alpha if len(points) > rank + 1 else _POISSON
-            rest = np.sum(
-                times * (values * np.log(own) - special.betaln(values, 1 / own) - np.log(values)),
-                axis=0,
-            )
+            rest = times @ (values * np.log(own) - special.betaln(values, 1 / own) - np.log(values))
         # Each group's mode, in SDs of the intercepts, by Newton's steps of bounded length.
         mode, reach = np.zeros((len(self.copies), len(sd))), 2 / np.maximum(np.abs(sd), 1e-9)
         for turn in range(40):

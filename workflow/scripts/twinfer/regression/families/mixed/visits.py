@@ -59,7 +59,7 @@ class Unstructured(Covariance):
         for at, axes in enumerate(self.axes.reshape(size, rank, -1)):
             self.rows[subjects[visits == at], at] = columns[visits == at] @ axes.T
         # Fewer points at once would spend their time on reading the sums.
-        self.cells = min(len(self.counts) * size**2 + len(self.axes) ** 2, 6000)
+        self.cells = min(len(self.counts) * size**2 + len(self.axes) ** 2, 8000)
         if len(self.counts) * len(self.axes) ** 2 <= MOST_SUMS:
             flat = self.rows.reshape(len(self.rows), -1)[np.argsort(self.pattern, kind="stable")]
             sums = np.array([own.T @ own for own in np.split(flat, np.cumsum(self.counts)[:-1])])
