@@ -31,7 +31,6 @@ def appended(paths: list[str], tables: list[TypedTable], settings: DatasetSettin
         for name, first in names.items()
     }
     name = "file_name" if find_column("file", names) else "file"
-    counted = [tables[0].count] if tables[0].count else []
     own = declarations([name], settings)[name]
     sizes = [len(table.source.lines) for table in tables]
     cells = coded(np.repeat(np.arange(len(tables), dtype=np.int32), sizes), pa.array(_stems(paths)))
@@ -46,7 +45,7 @@ def appended(paths: list[str], tables: list[TypedTable], settings: DatasetSettin
         source=source,
         names=list(columns),
         columns=columns,
-        counts=np.concatenate([table.counts for table in tables]) if counted else None,
+        counts=np.concatenate([table.counts for table in tables]) if tables[0].count else None,
         reading=[rows, *_reading(tables)],
         public=[text for table in tables for text in table.public],
         labels={name: text for table in tables[::-1] for name, text in table.labels.items()},

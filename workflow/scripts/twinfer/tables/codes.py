@@ -65,8 +65,7 @@ def _is_far(code: float, times: int, others: np.ndarray) -> bool:
 def code_problem(source: Source, column: Column, codes: list[float]) -> Problem | None:
     if not codes:
         return None
-    cells, numbers = column.cells, to_floats(values_of(column.cells))
-    coded = np.isin(numbers, codes)
+    cells, coded = column.cells, np.isin(to_floats(values_of(column.cells)), codes)
     if not (rows := per_row(cells, coded, False).sum()):
         return None
     place, _ = source.first(column.name, cells, coded)

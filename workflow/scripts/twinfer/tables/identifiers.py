@@ -51,9 +51,7 @@ class _Cells:
 
     @cached_property
     def first(self) -> pa.Array:
-        values = values_of(self.cells)
-        values = values.drop_null() if values.null_count else values
-        return values[: 20 * _SAMPLE].unique()[:_SAMPLE]
+        return values_of(self.cells).drop_null()[: 20 * _SAMPLE].unique()[:_SAMPLE]
 
     @cached_property
     def texts(self) -> list[str]:

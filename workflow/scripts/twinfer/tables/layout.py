@@ -58,13 +58,12 @@ def lay_out(grid: Grid, settings: DatasetSettings) -> tuple[RawTable, list[int]]
         _refuse_repeated_header(data, grid.cells(header), kept[body], settings)
         if headings != grid.cells(header) and not settings.names:
             notes.append("Repeated headings begin with the name of the group above them.")
-    reading = _reading(grid, header, rows, body, empty, skipped) + notes
+    reading = [f"The table is in {settings.range.upper()}."] if settings.range else []
+    reading += _reading(source, header, rows, skipped, empty[body[0] : body[-1]]) + notes
     first = {name: position for position, name in reversed(names.items())}
     positions = sorted(first.values())
     cells = {names[position]: data.columns[position] for position in positions}
     unusable = _repeated_names(source, header, names)
-    if settings.range:
-        reading.insert(0, f"The table is in {settings.range.upper()}.")
     raw = RawTable(data.source, cells, reading, grid.separator, unusable=unusable)
     return raw, [left + position for position in positions]
 
@@ -198,24 +197,14 @@ def _refuse_repeated_header(
             cells = stripped(column if same.all() else column.filter(same))
             same[same] = flags(pc.equal(cells, heading))
     if same.any():
-        lines = source.lines[same][:50].tolist()
-        raise Doubt(
-            f"{source.place(int(same.argmax()))} repeats the header. "
-            + skip_or_keep(lines, settings),
-            "skip",
-            lines,
-        )
+        lines, place = source.lines[same][:50].tolist(), source.place(int(same.argmax()))
+        raise Doubt(f"{place} repeats the header. {skip_or_keep(lines, settings)}", "skip", lines)
 
 
 def _reading(
-    grid: Grid,
-    header: int | None,
-    rows: np.ndarray,
-    body: np.ndarray,
-    empty: np.ndarray,
-    skipped: np.ndarray,
+    source: Source, header: int | None, rows: np.ndarray, skipped: np.ndarray, gaps: np.ndarray
 ) -> list[str]:
-    source, sentences = grid.source, []
+    sentences = []
     if header is None:
         sentences.append("The config names the columns.")
     elif len(above := rows[rows < header]):
@@ -226,6 +215,6 @@ def _reading(
     if skipped.any():
         left_out = [source.line(row) for row in map(int, np.flatnonzero(skipped))]
         sentences.append(f"The config leaves out {listing(left_out)}.")
-    if gaps := int(empty[body[0] : body[-1]].sum()):
-        sentences.append(f"{count(gaps, 'empty row was', 'empty rows were')} skipped.")
+    if gaps.any():
+        sentences.append(f"{count(gaps.sum(), 'empty row was', 'empty rows were')} skipped.")
     return sentences

@@ -41,8 +41,7 @@ def column_at(source: Source, column: Column, rows: np.ndarray) -> Column:
     def listed(places: list[int]) -> list[int]:
         return np.flatnonzero(moved(marked(places, size))).tolist() if places else []
 
-    problem = column.problem
-    if problem:
+    if problem := column.problem:
         kept = np.bincount(rows + 1, minlength=size + 1)[1:] > 0
         problem = placed(problem_in(source, column, kept), moved(faulty_rows(source, column)))
     return replace(

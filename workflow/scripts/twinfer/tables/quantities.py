@@ -34,7 +34,7 @@ from twinfer.tables.numbers import (
     number_like,
     to_floats,
 )
-from twinfer.tables.table import Column, Problem, RawTable, Source
+from twinfer.tables.table import Column, Problem, RawTable
 
 _CURRENCY = "[$€£¥₩]"
 _WITH_UNIT = re.compile(rf"({_CURRENCY})? ?{WRITTEN} ?((?:[%°]|{_CURRENCY}|[^\W\d]).*)?")
@@ -107,7 +107,7 @@ def read_quantities(raw: RawTable, draft: Draft, file: frozenset[str]) -> Draft 
         plain = pc.if_else(words & ~limits, values, plain)
     column = replace(draft.column, cells=with_values(cells, blanked(plain, gaps)))
     if doubtful.any():
-        problem: Problem | None = _doubt(raw.source, name, cells, doubtful)
+        problem: Problem | None = _doubt(*raw.source.first(name, cells, doubtful))
     else:
         remarks += _remarks_on_spelling(typed, mark)
         if words.any():
@@ -158,8 +158,7 @@ def _mostly_numbers(cells: pa.Array, words: np.ndarray, gaps: np.ndarray) -> boo
     return distinct[0] > max(MANY_VALUES, 3 * distinct[1])
 
 
-def _doubt(source: Source, name: str, cells: pa.Array, doubtful: np.ndarray) -> Problem:
-    place, text = source.first(name, cells, doubtful)
+def _doubt(place: str, text: str) -> Problem:
     mark = "," if "," in text else "."
     return Problem(
         f'{place}: "{text}" may hold a decimal mark or a thousands separator. Give the dataset '

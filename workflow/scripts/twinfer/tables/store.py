@@ -115,8 +115,7 @@ def _about(column: Column) -> dict[str, Any]:
 
 def _digest(column: Column, shared: bytes) -> str:
     """Hash the values themselves, since Arrow's buffers may hold anything under a null."""
-    cells, values = column.cells, values_of(column.cells)
-    values = values.drop_null() if values.null_count else values
+    cells, values = column.cells, values_of(column.cells).drop_null()
     parts = [np.packbits(present(cells))] if cells.null_count else []
     if pa.types.is_dictionary(cells.type):
         parts.append(cells.indices.drop_null().to_numpy())
