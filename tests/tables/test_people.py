@@ -136,6 +136,11 @@ def test_pt_names_subjects_where_its_values_do(values):
         data_of(visits(pt=values), "linear_model", formula="y ~ visit")
 
 
+def test_a_pattern_of_outcomes_keeps_the_clotting_time():
+    settings = settings_of("two_groups", outcomes="*", group="arm")
+    assert settings.outcome_columns(["id", "arm", "PT", "INR"], None) == ["PT", "INR"]
+
+
 def test_a_few_names_in_a_sparse_column_are_not_listed():
     frame = visits().assign(x=FULL[:3] + [None] * (3 * N - 3))
     assert "x" in data_of(frame, "describe").identifiers

@@ -12,7 +12,7 @@ from twinfer.config.base import Name, OneOrMore
 from twinfer.errors import UserError, suggestion
 from twinfer.names import fold
 from twinfer.tables.censoring import statuses_beside
-from twinfer.tables.headings import id_columns
+from twinfer.tables.headings import heading_of, id_columns
 from twinfer.tables.match import find_column
 
 EACH = "outcome"
@@ -67,7 +67,8 @@ class OutcomesSettings(AnalysisSettings):
     def matching(self, columns: Sequence[str], dataset_id: str | None) -> dict[str, list[str]]:
         """The columns that each entry names. A pattern passes over those with another role."""
         others = {fold(use.column) for use in self.shared_uses(columns) if not use.optional}
-        others |= {fold(name) for rank in id_columns(columns, dataset_id) for name in rank}
+        ids = (name for rank in id_columns(columns, dataset_id) for name in rank)
+        others |= {fold(name) for name in ids if dataset_id or heading_of(name) != "any_subject"}
         names = dict.fromkeys(columns)
         free = {name: folded for name in columns if (folded := fold(name)) not in others}
 

@@ -53,7 +53,7 @@ _PATTERNS: dict[Heading, str] = {
     ),
     "subject": _SUBJECT,
     # PT is also a clotting time and a preferred term, and fish a food.
-    "any_subject": "pt|pts|px|pp|fish|bird",
+    "any_subject": "pt|pp|fish|bird",
     "row_id": f"id|nr|id ({_ID})|identifier|identifiant|record id",
     "sample_id": "(sample|specimen) id",
     # A surgeon's name is private too, but its repeats are not one person's rows.
