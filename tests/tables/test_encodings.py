@@ -17,9 +17,6 @@ NUMBERS = "".join(f"{n / 7:.2f},{n}\n" for n in range(3000))
         ("cp949", ["약물", "변화량"], ["대조군", "실험군"]),
         ("cp1252", ["Geschlecht", "Größe"], ["männlich", "weiblich"]),
         ("cp1252", ["site", "°C"], ["a", "b"]),
-        ("cp1250", ["płeć", "ciśnienie"], ["mężczyzna", "żona"]),
-        ("cp1250", ["léčba", "výška"], ["před", "žádná"]),
-        ("cp1254", ["yaş_aralığı", "ölçüm"], ["kadın", "çocuk"]),
         ("utf-16", ["år", "上"], ["a", "b"]),
     ],
 )
@@ -39,9 +36,10 @@ def test_words_settle_the_encoding(read, values, tmp_path, encoding, names, leve
     [
         ("cp949", "sex,y\n" + "남,1\n여,2\n" * 6, "남"),
         ("cp949", f"id,성별\n{NUMBERS}", "성별"),
-        ("cp1252", f"Größe,Gewicht\n{NUMBERS}", "Größe"),
         ("cp1251", f"Возраст,Гемоглобин\n{NUMBERS}", "Возраст"),
         ("cp1250", "sex,y\n" + "mężczyzna,1\nkobieta,2\n" * 6, "mężczyzna"),
+        ("cp1250", "léčba,výška\n" + "před,1\nžádná,2\n" * 6, "léčba"),
+        ("cp1254", "yaş_aralığı,ölçüm\n" + "kadın,1\nçocuk,2\n" * 6, "yaş_aralığı"),
         ("mac-roman", "g,y\n" + "traité,1\ntémoin,2\n" * 6, "traité"),
         ("cp1251", "sex,y\n" + "м,1\nж,2\n" * 6, "м"),
         ("cp932", "sex,y\n" + "男性,1\n女性,2\n" * 6, "男性"),
@@ -55,6 +53,10 @@ def test_few_letters_are_asked_about(read, encoding, text, word):
     assert error.value.key == "encoding"
     table = read(text.encode(encoding), encoding=encoding)
     assert word in [*table.names, *table.columns[table.names[0]].cells.to_pylist()]
+
+
+def test_one_western_heading_over_many_numbers_needs_no_setting(read):
+    assert read(f"Größe,Gewicht\n{NUMBERS}".encode("cp1252")).names == ["Größe", "Gewicht"]
 
 
 def test_utf8_is_found_after_much_ascii(read, values):

@@ -23,8 +23,9 @@ _LEGACY = {
 }
 _NAMES = _UNICODE | _LEGACY
 # Short of these, chardet's ranking follows a table's digits rather than its few letters.
-_LEAD, _LEAST_CONFIDENCE, _FEWEST_LETTERS = 2.5, 0.01, 5
-_NEAR = 1.5
+_FEWEST_LETTERS = 5
+_LEADS = {"cp1251": 1.5, "cp932": 1.5, "cp949": 1.5, "gb18030": 2.5}
+_LATIN_LEAD = 2
 
 
 def in_utf8(raw: bytes, settings: DatasetSettings) -> tuple[bytes, str]:
@@ -74,19 +75,21 @@ def _detected(raw: bytes, path: str) -> str:
 
 
 def _settled(raw: bytes, path: str, confidences: dict[str, float]) -> str:
-    """chardet's choice if it is a clear one, and otherwise a question."""
+    """chardet's choice if it is clear, and otherwise a question. Accents are mostly Western."""
     words = {name: _words(raw, name) for name in _LEGACY}
     best, top = next(iter(confidences.items()))
     rival = max((each for x, each in confidences.items() if words.get(x) != words[best]), default=0)
-    western = max(each * (words.get(x) == words["cp1252"]) for x, each in confidences.items())
-    # Accents among plain letters never make a clear choice, and most such files are Western.
-    accents = [re.search("[A-Za-z]|^[^À-ÿ]$", word) for word in words["cp1252"]]
-    if top <= _NEAR * western and 2 * accents.count(None) < max(len(accents), 1):
-        return "cp1252"
     letters = {letter for letter in "".join(words[best]) if not letter.isascii()}
-    clear = top >= max(_LEAD * rival, _LEAST_CONFIDENCE) and words[best] != words["cp1252"]
-    if clear and len(letters) >= _FEWEST_LETTERS:
+    plain = [re.search("[A-Za-z]|^[^À-ÿ]$", word) for word in words["cp1252"]]
+    accents = 2 * plain.count(None) < max(len(plain), 1)
+    # Half of the bytes of Japanese are plain letters too.
+    script = best in _LEADS and (best == "cp932" or not accents)
+    if script and top >= _LEADS[best] * rival and len(letters) >= _FEWEST_LETTERS:
         return best
+    latin = {x: each for x, each in confidences.items() if x in words and x not in _LEADS}
+    western = [each for x, each in latin.items() if words[x] == words["cp1252"]]
+    if accents and western and max(latin.values()) <= _LATIN_LEAD * max(western):
+        return "cp1252"
     choices: dict[str, str] = {}
     for name, sample in words.items():
         if "\ufffd" not in (text := ", ".join(sample[:3])):
