@@ -1,5 +1,6 @@
 """Failed analyses, interrupted runs, and two runs at once."""
 
+import base64
 import errno
 import os
 import resource
@@ -58,10 +59,10 @@ def test_a_malformed_config_stops_the_run_and_loses_nothing(study, small):
     assert study.differences(small) == []
 
 
-def started(study, awaited):
+def started(study, awaited, *words):
     """A run from nothing, once a file matching `awaited` has appeared."""
     run = subprocess.Popen(
-        study.command(),
+        study.command(*words),
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
@@ -100,10 +101,22 @@ def test_an_interrupted_run_recovers_by_itself(small, tmp_path, stop, awaited):
     assert study.differences(small) == []
 
 
+@pytest.mark.parametrize("stage", ["ingest/d", "classical/a"])
+def test_a_step_that_finished_just_before_a_kill_holds_up_no_later_step(study, small, stage):
+    [stamp] = (study.cache / stage).glob("*.done")
+    marks = study.folder / ".snakemake/incomplete"
+    marks.mkdir(parents=True)
+    name = base64.urlsafe_b64encode(bytes(stamp.relative_to(study.folder))).decode()
+    (marks / name).write_text('{"external_jobid": null}')
+    shutil.rmtree(study.cache / "posterior/a")
+    assert "posterior:a" in study.run().ran
+    assert study.differences(small) == []
+
+
 def test_a_killed_worker_fails_only_its_own_analysis(small, tmp_path):
     study = small.copy(tmp_path, results=False)
     study.set("analyses.b", None)
-    run = started(study, DRAWING)
+    run = started(study, DRAWING, "--cores", "1")
     for child in psutil.Process(run.pid).children():
         if "popen_loky" in " ".join(child.cmdline()):
             child.kill()

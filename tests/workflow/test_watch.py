@@ -1,10 +1,12 @@
 """`--watch`, and what a run says while it works."""
 
 import functools
+import os
 import subprocess
 import sys
 import time
 
+import psutil
 import pytest
 
 from twinfer import UserError
@@ -56,6 +58,19 @@ def test_a_long_step_says_that_it_is_at_work(monkeypatch):
     pool.call(functools.partial(time.sleep, 0.1), [], told.append)
     pool.stop()
     assert told == [0.01, 0.02]
+
+
+def test_a_worker_that_died_while_idle_is_replaced(tmp_path):
+    pool, before = workers.Workers(), set(psutil.Process().children())
+    pool.call(os.getpid, [], print)
+    [worker] = [p for p in set(psutil.Process().children()) - before if "popen" in str(p.cmdline())]
+    worker.kill()
+    # The pool has seen the death once it has collected the process.
+    while worker.is_running():
+        time.sleep(0.01)
+    pool.call((tmp_path / "done").touch, [], print)
+    pool.stop()
+    assert (tmp_path / "done").exists()
 
 
 def test_a_misspelt_colour_fails_every_run(study):

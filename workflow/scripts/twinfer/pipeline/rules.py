@@ -110,12 +110,7 @@ class StudyRules(StepRules):
         forced = flags.forceall or flags.forcerun or flags.forcetargets
         if forced or not self.workflow.executor_plugin or _makes_own_report():
             return super()._stamps(steps)
-        # A target with no input at all would count as a job.
-        return [
-            step.stamp
-            for step in steps
-            if step is steps[0] or not self._was_done.setdefault(step.stamp, is_done(step))
-        ]
+        return [s.stamp for s in steps if not self._was_done.setdefault(s.stamp, is_done(s))]
 
     def named_targets(self) -> dict[str, str]:
         """Analyses and result files asked for by name. Each gets a rule of that name."""
@@ -129,7 +124,9 @@ class StudyRules(StepRules):
 
     def target(self, target: str) -> Inputs:
         def inputs(wildcards: Any) -> list[str]:
-            stamps = self._stamps(self.session.request([target]))
+            first, *rest = self.session.request([target])
+            # A target with no input at all would count as a job.
+            stamps = [first.stamp, *self._stamps(rest)]
             if self.session.started or self.session.outstanding([target]):
                 return stamps
             # Snakemake calls no handler in a run without jobs, yet removed analyses must go.

@@ -188,6 +188,8 @@ class Session:
     def conclude(self, complete: bool = True) -> None:
         """Leave only current results, say where they are, and exit with any failure's message."""
         self.plan.refresh()
+        # Snakemake can pass over jobs and still report success.
+        complete = complete and not self.outstanding(list(self.targets))
         requested = {name for target in self.targets for name in self._analyses_of(target)}
         failed = self.failures(requested)
         report = self.store.manifest(REPORT)

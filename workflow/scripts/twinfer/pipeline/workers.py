@@ -12,7 +12,7 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import wait
+from concurrent.futures import BrokenExecutor, Future, wait
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -58,15 +58,8 @@ class Workers:
         self, work: Callable[[], None], modules: Sequence[str], waiting: Callable[[int], None]
     ) -> None:
         """`waiting` is told now and then for how many seconds the work has run."""
-        with self._lock:
-            if self.stopped:
-                raise WorkerDied
-            self._idle = self._idle or [self._start()]
-            worker = min(self._idle, key=lambda idle: len({*modules} - idle.imported))
-            self._idle.remove(worker)
-            worker.imported.update(modules)
+        worker, future = self._submit(work, modules)
         try:
-            future = worker.process.submit(_do, work, modules)
             seconds = itertools.chain([0], REMINDERS, itertools.count(60, 60))
             for before, now in itertools.pairwise(seconds):
                 if wait([future], timeout=now - before).done:
@@ -82,6 +75,18 @@ class Workers:
             with self._lock:
                 if worker in self._all:
                     self._idle.insert(0, worker)
+
+    def _submit(self, work: Callable[[], None], modules: Sequence[str]) -> tuple[_Worker, Future]:
+        """To the idle worker that has least to import, passing over any that died while idle."""
+        with self._lock:
+            while not self.stopped:
+                self._idle = self._idle or [self._start()]
+                worker = min(self._idle, key=lambda idle: len({*modules} - idle.imported))
+                self._idle.remove(worker)
+                worker.imported.update(modules)
+                with contextlib.suppress(BrokenExecutor):
+                    return worker, worker.process.submit(_do, work, modules)
+        raise WorkerDied
 
     def stop(self) -> None:
         with self._lock:
