@@ -65,9 +65,6 @@ def test_a_worker_that_died_while_idle_is_replaced(tmp_path):
     pool.call(os.getpid, [], print)
     [worker] = [p for p in set(psutil.Process().children()) - before if "popen" in str(p.cmdline())]
     worker.kill()
-    # The pool has seen the death once it has collected the process.
-    while worker.is_running():
-        time.sleep(0.01)
     pool.call((tmp_path / "done").touch, [], print)
     pool.stop()
     assert (tmp_path / "done").exists()

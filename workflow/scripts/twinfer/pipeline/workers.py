@@ -12,7 +12,7 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import BrokenExecutor, Future, wait
+from concurrent.futures import wait
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -58,8 +58,9 @@ class Workers:
         self, work: Callable[[], None], modules: Sequence[str], waiting: Callable[[int], None]
     ) -> None:
         """`waiting` is told now and then for how many seconds the work has run."""
-        worker, future = self._submit(work, modules)
+        (worker := self._take(modules)).imported.update(modules)
         try:
+            future = worker.process.submit(_do, work, modules)
             seconds = itertools.chain([0], REMINDERS, itertools.count(60, 60))
             for before, now in itertools.pairwise(seconds):
                 if wait([future], timeout=now - before).done:
@@ -76,17 +77,19 @@ class Workers:
                 if worker in self._all:
                     self._idle.insert(0, worker)
 
-    def _submit(self, work: Callable[[], None], modules: Sequence[str]) -> tuple[_Worker, Future]:
-        """To the idle worker that has least to import, passing over any that died while idle."""
-        with self._lock:
-            while not self.stopped:
-                self._idle = self._idle or [self._start()]
+    def _take(self, modules: Sequence[str]) -> _Worker:
+        """The idle worker that has least to import, passing over any that died while idle."""
+        while True:
+            with self._lock:
+                if self.stopped:
+                    raise WorkerDied
+                if not self._idle:
+                    return self._start()
                 worker = min(self._idle, key=lambda idle: len({*modules} - idle.imported))
                 self._idle.remove(worker)
-                worker.imported.update(modules)
-                with contextlib.suppress(BrokenExecutor):
-                    return worker, worker.process.submit(_do, work, modules)
-        raise WorkerDied
+            with contextlib.suppress(RuntimeError):
+                worker.process.submit(os.getpid).result()
+                return worker
 
     def stop(self) -> None:
         with self._lock:
