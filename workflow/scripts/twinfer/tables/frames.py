@@ -62,6 +62,8 @@ def _numbers(series: pd.Series | pd.Index) -> pa.Array:
 
 
 def _text(series: pd.Series | pd.Index) -> pa.Array:
+    if isinstance(series.dtype, pd.StringDtype):
+        return _whole(pa.array(series.array))
     if series.dtype.kind in "iuf":
         return as_text(_numbers(series))
     spans = series.dtype.kind == "m" or pd.api.types.infer_dtype(series) == "timedelta"

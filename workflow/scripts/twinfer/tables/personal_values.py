@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from twinfer.tables.headings import words_of
 
@@ -75,6 +76,7 @@ def could_be_full_name(text: str) -> bool:
     return capitals and len(words) > 1 and len(words[0]) + len(words[-1]) > 5 and not _place(text)
 
 
+@lru_cache(maxsize=1024)
 def is_known_name(text: str) -> bool:
     if _FAMILY_NAMES.fullmatch(text) or _TITLE.search(text) or _WITH_INITIALS.fullmatch(text):
         return True
