@@ -47,3 +47,6 @@ class Counts(ModelView):
         if self.exposure:
             return f"{events} in {fmt.number(row['exposure'])} {self.exposure}"
         return f"{events} in {fmt.count(row['n'])} {row_noun(self.view)}"
+
+
+Model = Counts

@@ -59,3 +59,6 @@ class Linear(ModelView):
             heading = f"Back-transformed: {self.view.axis_label(response.columns[0])}"
             columns[heading] = [fmt.estimate(*values) for values in original]
         return columns
+
+
+Model = Linear

@@ -94,3 +94,6 @@ class Standardised(Logistic):
     def chance_above(self, effect: Effect, prior: str | None) -> float:
         row = self.results.row("posterior_risk_effects", prior=prior, **self._keys(effect))
         return row["probability_positive"]
+
+
+Model = Logistic

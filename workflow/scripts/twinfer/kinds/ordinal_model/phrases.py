@@ -24,3 +24,6 @@ class Ordered(ModelView):
             f"threshold[{low}|{high}]": f"threshold from {low} to {high}"
             for low, high in pairwise(self.levels)
         }
+
+
+Model = Ordered

@@ -173,3 +173,6 @@ class Hazards(ModelView):
 
     def tallied(self, columns: Container[str]) -> str:
         return "events/periods" if self.course.split else super().tallied(columns)
+
+
+Model = Hazards
