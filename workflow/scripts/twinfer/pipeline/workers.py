@@ -25,6 +25,8 @@ _ONE_THREAD = dict.fromkeys(
 )
 # Arrow's own allocator keeps what it frees, which loky takes for a leak and restarts the worker.
 _ENVIRONMENT = _ONE_THREAD | {"ARROW_DEFAULT_MEMORY_POOL": "system"}
+# glibc would hand each large array's pages back to the system, and fetch them again for the next.
+_ENVIRONMENT |= {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(64 << 20)}
 REMINDERS = (5, 15, 30)
 """After these seconds, and then each minute, a step says that it is still at work."""
 
