@@ -1,8 +1,8 @@
 """Every kind at 100, 10,000 and a million rows, beside the same classical work in R.
 
-Python's is CPU time, once libraries and data are loaded. A command's is wall time, from a CSV
-file. R has no part in the rows that add the posterior, figures and report, nor at sizes that
-would take it minutes.
+Python's is the median CPU time of three calls, once libraries and data are loaded. A command's is
+wall time, from a CSV file. R has no part in the rows that add the posterior, figures and report,
+nor at sizes that would take it minutes.
 """
 
 import json
@@ -387,7 +387,7 @@ def _time_in_python(name: str, path: str) -> None:
         join = kind.dataset["join"] | {"with": _people(table)}
         analyse = partial(analyse, dataset=kind.dataset | {"join": join})
     analyse(simulated(name, SIZES[name == "routine"]))
-    seconds, results = cpu_seconds(partial(analyse, table), 1 if len(table) == SIZES[-1] else 3)
+    seconds, results = cpu_seconds(partial(analyse, table))
     print(json.dumps({"seconds": seconds, "answer": list(kind.answer(results[kind.table]))}))
 
 
