@@ -7,6 +7,7 @@ import resource
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -111,6 +112,18 @@ def test_a_step_that_finished_just_before_a_kill_holds_up_no_later_step(study, s
     shutil.rmtree(study.cache / "posterior/a")
     assert "posterior:a" in study.run().ran
     assert study.differences(small) == []
+
+
+def test_a_lost_interrupt_still_ends_the_process():
+    script = """
+import contextlib, signal, time
+from twinfer.pipeline.system import on_interrupt
+on_interrupt(print, patience=1)
+with contextlib.suppress(KeyboardInterrupt):
+    signal.raise_signal(signal.SIGTERM)
+time.sleep(60)
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == -signal.SIGALRM
 
 
 def test_a_killed_worker_fails_only_its_own_analysis(small, tmp_path):

@@ -38,6 +38,7 @@ from twinfer.pipeline.workers import WorkerDied, Workers
 
 TARGETS = ("all", "tables", "figures")
 ANALYSIS_TARGET = "analysis:"
+_PATIENCE = 8
 
 
 @cache
@@ -151,8 +152,8 @@ class Session:
 
     def start(self, cores: int) -> None:
         self.started = True
-        # Snakemake waits for the steps in hand, so they are ended first.
-        on_interrupt(self.workers.stop)
+        # Snakemake waits for the steps in hand, so they are ended first. A cluster may be slow.
+        on_interrupt(self.workers.stop, _PATIENCE if cores else 0)
         self.sweep()
         self.warm(self.outstanding(list(self.targets)), cores)
 

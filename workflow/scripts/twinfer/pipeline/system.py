@@ -68,14 +68,20 @@ def _has_long_paths() -> bool:
     return True
 
 
-def on_interrupt(stop: Callable[[], None]) -> None:
-    """Have Ctrl-C, `kill` and a closed terminal call `stop`, and then raise KeyboardInterrupt."""
+def on_interrupt(stop: Callable[[], None], patience: int = 0) -> None:
+    """Have Ctrl-C, `kill` and a closed terminal call `stop`, and then raise KeyboardInterrupt.
+
+    That can be lost, or leave an event loop waiting for ever, if it comes at a bad moment. So with
+    `patience`, the system ends the process after those seconds.
+    """
     raised = False
 
     def interrupt(*_: object) -> None:
         nonlocal raised
         if not raised:
             raised = True
+            if sys.platform != "win32":
+                signal.alarm(patience)
             stop()
             raise KeyboardInterrupt
 
