@@ -202,7 +202,7 @@ def test_codes_are_named_from_their_heading(heading, codes, levels):
     [({"Treated": 8, "Control": 8}, "Control"), ({"liver": 6, "lung": 9, "gut": 7}, "liver")],
 )
 def test_groups_side_by_side_are_stacked(drafted, sizes, first):
-    study = drafted({name: pd.Series(noise(n, n + len(name))) for name, n in sizes.items()})
+    study = drafted({name: pd.Series(noise(n, ord(name[1]))) for name, n in sizes.items()})
     assert next(iter(study.datasets["t_long"].stack.columns)) == first
     assert {each.data for each in study.analyses.values()} == {"t_long"}
     assert offers(study) == {"two_groups" if len(sizes) == 2 else "linear_model"}

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import twinfer
 from twinfer.config.analysis import Use
@@ -288,3 +289,51 @@ def test_the_numbers_that_stack_gives_the_rows_are_not_described():
     stack = {"columns": ["control", "treated"], "as": "group", "value": "weight"}
     results = twinfer.analyse(frame, "describe", group="group", dataset={"stack": stack})
     assert set(results["summary"]["column"]) == {"weight"}
+
+
+def side_by_side(first, second, alike, **others):
+    """Two columns of 40 rows, with that correlation, and the dataset that stacks them."""
+    values = np.random.default_rng(1).multivariate_normal([9, 10], [[1, alike], [alike, 1]], 40)
+    frame = pd.DataFrame(values, columns=[first, second]).assign(**others)
+    return frame, {"stack": {"columns": [first, second], "as": "g", "value": "y"}}
+
+
+@pytest.mark.parametrize(
+    ("headings", "alike", "others"),
+    [
+        (("before", "after"), 0, {}),
+        (("sbp_week4", "sbp_week12"), 0.2, {"age": range(30, 70)}),
+        (("placebo", "drug"), 0.8, {}),
+        (("OD", "OS"), 0.8, {"arm": ["a", "b"] * 20}),
+    ],
+)
+def test_one_subjects_stacked_values_are_not_pooled_unasked(headings, alike, others):
+    frame, dataset = side_by_side(*headings, alike, **others)
+    first, second = (frame[name] for name in headings)
+
+    def p(dataset, **own):
+        found = twinfer.analyse(
+            frame, "two_groups", outcome="y", group="g", bayes=False, dataset=dataset, **own
+        )
+        return found["tests"]["p_value"][0]
+
+    with pytest.raises(UserError, match=r"(?s)`stack` made several.*id: none.*pair_by: row"):
+        p(dataset)
+    assert p(dataset, pair_by="row") == pytest.approx(stats.ttest_rel(first, second).pvalue)
+    welch = stats.ttest_ind(first, second, equal_var=False).pvalue
+    assert p(dataset | {"id": "none"}) == pytest.approx(welch)
+
+
+@pytest.mark.parametrize("sheet", ["plain", "sorted", "doses", "counts"])
+def test_a_column_for_each_separate_group_needs_no_id(sheet):
+    frame, dataset = side_by_side("control", "treated", 0)
+    if sheet == "sorted":
+        frame = frame.apply(np.sort)
+    elif sheet == "doses":
+        dose = np.tile([0, 10, 20, 40], 10)
+        frame = frame.add(dose, axis=0).assign(dose=dose)
+    elif sheet == "counts":
+        frame = pd.DataFrame({"pain": ["no", "yes"], "before": [10, 30], "after": [25, 15]})
+        dataset = {"stack": dataset["stack"] | {"columns": ["before", "after"]}, "count": "y"}
+    results = twinfer.analyse(frame, "describe", group="g", dataset=dataset)
+    assert results["groups"]["n"].tolist() == [80, 40, 40]

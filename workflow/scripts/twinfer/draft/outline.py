@@ -131,8 +131,8 @@ def _stacked(plan: Outline, found: Survey, stack: shapes.Stacking) -> Roles:
     }
     row = "row_number" if find_column("row", [*found.frame, *found.left_out]) else "row"
     within = (found.id or row) if stack.paired else None
-    if within == row:
-        settings["id"] = within
+    if within != found.id or not within:
+        settings["id"] = within or "none"
     own = plan.declared[first]
     if own.active and own.settings.get("unit"):
         settings["columns"] = {stack.value: {"unit": own.settings["unit"]}}
@@ -153,8 +153,8 @@ def _groups_in_columns(plan: Outline, found: Survey, stack: shapes.Stacking) -> 
     else:
         plan.summary = plan.roles.rows | {"group": stack.factor, "columns": [stack.value]}
         plan.notes.append(
-            f"{names} are stacked as separate groups. If a row's values belong together, compare "
-            "them with `pair_by: row`."
+            f"{names} are stacked as separate groups. If a row's values belong together, write "
+            "`id: row`, and compare them with `pair_by: row`."
         )
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 from twinfer.draft import vocabulary as words
 from twinfer.draft.declarations import of_quantity
 from twinfer.draft.survey import Survey
+from twinfer.prepare.linked import go_together
 from twinfer.tables.headings import words_of
 
 _MOST_GROUPS = 12
@@ -101,7 +102,8 @@ def side_by_side(found: Survey) -> Stacking | None:
             return None
     distinct = len(set(labels.values())) == len(labels)
     levels = {name: labels[name] if distinct else name for name in (*control, *frame)}
-    return Stacking(levels, _unused("group", found), _unused("value", found), found.id is not None)
+    paired = found.id is not None or go_together(*numbers.to_numpy(float).T[:2])
+    return Stacking(levels, _unused("group", found), _unused("value", found), paired)
 
 
 def _numbers_rows(found: Survey, name: str) -> bool:

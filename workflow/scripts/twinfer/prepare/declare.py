@@ -8,6 +8,7 @@ from twinfer.errors import UserError
 from twinfer.formatting import count
 from twinfer.tables.match import find_column
 from twinfer.tables.operands import column_named
+from twinfer.tables.people import NUMBERINGS
 from twinfer.tables.table import TypedTable
 from twinfer.tables.typed import counts_in, retyped
 
@@ -35,4 +36,6 @@ def with_counts(table: TypedTable, settings: DatasetSettings) -> TypedTable:
     column = column_named(table, settings.count or "", "count")
     counts = counts_in(table.source, column)
     rest = {name: each for name, each in table.columns.items() if each is not column}
+    # A row of counts is no subject, whatever `stack` took it for.
+    table = replace(table, id=None) if table.id in NUMBERINGS else table
     return replace(table, names=list(rest), columns=rest, count=column.name, counts=counts)

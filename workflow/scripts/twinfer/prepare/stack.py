@@ -8,15 +8,20 @@ import pyarrow as pa
 from twinfer.config.preparation import Stack
 from twinfer.errors import UserError, quoted
 from twinfer.formatting import count, listing
+from twinfer.prepare.keys import combined, shared_codes
+from twinfer.prepare.linked import go_together, name_occasions
 from twinfer.tables.cells import coded, present
 from twinfer.tables.identifiers import is_private
 from twinfer.tables.match import find_column
 from twinfer.tables.moves import column_at, pooled, taken
+from twinfer.tables.numbers import floats_by_row
 from twinfer.tables.operands import column_named
+from twinfer.tables.people import NUMBERINGS, id_column
 from twinfer.tables.table import Column, TypedTable
 
 MOST_ROWS = 50_000_000
 MOST_CELLS = 500_000_000
+_ROWS_JUDGED = 2000
 
 
 def stacked(table: TypedTable, stack: Stack) -> TypedTable:
@@ -38,7 +43,10 @@ def stacked(table: TypedTable, stack: Stack) -> TypedTable:
     given = list(stack.columns.values()) if isinstance(stack.columns, dict) else names
     levels = list(dict.fromkeys(given))
     codes = np.array([levels.index(level) for level in given], np.int32)[places]
-    numbering = "row_number" if find_column("row", [*rest, stack.as_, stack.value]) else "row"
+    numbering = NUMBERINGS[bool(find_column("row", [*rest, stack.as_, stack.value]))]
+    if table.id is None and table.counts is None and not id_column(table):
+        if name_occasions([stack.as_, *names, *levels]) or _linked(parts, list(rest.values())):
+            table = replace(table, id=numbering)
     long = taken(replace(table, columns=rest), rows)
     columns = long.columns | {
         numbering: Column(numbering, pa.array(rows + 1), "number"),
@@ -61,6 +69,15 @@ def stacked(table: TypedTable, stack: Stack) -> TypedTable:
         gone=[*table.gone, *names],
         made=[*table.made, made],
     )
+
+
+def _linked(parts: list[Column], rest: list[Column]) -> bool:
+    """Whether a row's values are more alike than its other columns, such as a dose, explain."""
+    if len(parts) < 2 or any(part.type != "number" for part in parts):
+        return False
+    first, second = (floats_by_row(part.cells[:_ROWS_JUDGED]) for part in parts[:2])
+    codes = [shared_codes([replace(own, cells=own.cells[:_ROWS_JUDGED])]) + 1 for own in rest]
+    return go_together(first, second, combined(codes) if codes else 0)
 
 
 def _check(table: TypedTable, stack: Stack, names: list[str], rest: list[str]) -> None:

@@ -14,6 +14,9 @@ from twinfer.tables.identifiers import identifier, in_rising_order
 from twinfer.tables.match import find_column
 from twinfer.tables.table import Column, TypedTable
 
+# What `stack` calls the column that numbers the rows that it was given.
+NUMBERINGS = ("row", "row_number")
+
 
 def id_column(table: TypedTable) -> Column | None:
     """The dataset's `id`, or else the column that most plainly names subjects."""
@@ -144,6 +147,13 @@ def _refusal(
         f"{'s' * (len(set(lines)) > 1)} {places}."
     )
     remedies = "".join(f"\n- {remedy}" for remedy in _remedies(name, settings))
+    if name in NUMBERINGS and len(set(lines)) == 1:
+        return (
+            f"`stack` made several rows of each {source.row_word} of {source.path}, and they look "
+            "like one subject's, which this analysis would take for independent ones. If every "
+            "value is of a different subject, give the dataset `id: none`. Otherwise give it "
+            f"`id: {name}`, and do one of these:{remedies}"
+        )
     if table.id is not None:
         return (
             f"{found} This analysis would take one subject's rows for independent ones, so its "
