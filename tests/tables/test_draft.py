@@ -126,8 +126,9 @@ def test_a_labelled_file_keeps_its_labels_and_only_units_become_units(tmp_path):
     columns = checked(tmp_path / "study").datasets["lab"].columns
     assert {name: (own.label, own.unit) for name, own in columns.items()} == {
         "t": ("Survival time", "days"),
-        "a": ("Age", "years"),
-        "b": ("BMI", "kg/m2"),
+        "a": ("age", "years"),
+        "b": ("BMI", "kg/m²"),
+        "q": ("pain (0-10)", None),
     }
 
 
@@ -325,10 +326,53 @@ def test_ph_at_several_depths_is_not_stacked_by_hour(drafted):
     assert [*drafted({f"pH{depth}": noise(20, depth) for depth in (10, 30, 80)}).datasets] == ["t"]
 
 
-@pytest.mark.parametrize("status, event", [("status", ["2"]), ("censored", None)])
-def test_a_status_of_1_and_2_is_offered_as_r_reads_it(drafted, status, event):
-    study = drafted({"time": noise(90, 1), status: [1, 2, 2] * 30, "arm": ["A", "B"] * 45})
-    assert getattr(study.analyses.get("time_to_event"), "event", None) == event
+@pytest.mark.parametrize(
+    ("heading", "censored", "event", "competing"),
+    [
+        ("status", 1, 2, 2),
+        ("status", 0, 2, 1),
+        ("status", 2, 1, 3),
+        ("cens", 0, 1, 1),
+        ("cens", 1, 0, 0),
+        ("CNSR", 1, 0, 0),
+        ("censored", "yes", "no", "no"),
+    ],
+)
+def test_the_codes_of_a_status_are_guessed(drafted, heading, censored, event, competing):
+    random = np.random.default_rng(1)
+    ends, closed = random.exponential(50, 150), random.uniform(30, 80, 150)
+    status = np.where(ends > closed, censored, random.choice([event] * 3 + [competing], 150))
+    study = drafted({"time": np.minimum(ends, closed), heading: status, "arm": ["A", "B"] * 75})
+    offer = study.analyses["time_to_event"]
+    assert (offer.censored, offer.event) == ([str(censored)], [str(event)])
+
+
+def test_of_two_statuses_a_time_takes_its_own(drafted):
+    columns = {"block_censor": [0, 0, 1] * 20, "duration": noise(60, 1), "med_censor": [0, 1] * 30}
+    assert "Surv(duration, med_censor)" in drafted(columns).analyses["time_to_event"].formula
+
+
+@pytest.mark.parametrize(("first", "adjusted"), [("0 min", True), ("30 min", False)])
+def test_a_trial_is_not_adjusted_for_what_followed_the_treatment(drafted, first, adjusted):
+    columns = {"Pt no": range(1, 41), "Group": ["placebo", "drug"] * 20}
+    study = drafted(columns | {f"VAS pain {first}": noise(40, 1), "VAS pain 4 h": noise(40, 2)})
+    assert any(first in getattr(own, "formula", "") for own in study.analyses.values()) == adjusted
+    assert study.analyses["over_time"].data == "t_long"
+    assert study.datasets["t_long"].columns["vas_pain"].label == "VAS pain"
+    assert study.datasets["t"].subjects == "patients"
+
+
+def test_headings_become_labels_that_read_within_a_sentence(drafted):
+    columns = {"Sore throat? (Y/N)": ["Y", "N"] * 20, "Body Weight (kg)": noise(40, 1)}
+    columns |= {"Apgar score (points)": noise(40, 2), "BMI (kg/m2)": noise(40, 3)}
+    declared = [*map(drafted(columns).datasets["t"].columns.get, columns)]
+    assert [own.label for own in declared] == ["sore throat", "body weight", "Apgar score", "BMI"]
+    assert [own.unit for own in declared] == [None, "kg", "points", "kg/m²"]
+
+
+def test_columns_that_go_together_are_one_subjects(drafted):
+    study = drafted({"placebo": noise(20, 1), "drug": noise(20, 1) + noise(20, 2, 0) / 1.3})
+    assert study.analyses["comparison"].pair_by == "row"
 
 
 def test_a_matched_set_is_no_outcome(drafted):

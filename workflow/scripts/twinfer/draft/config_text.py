@@ -14,6 +14,7 @@ from twinfer.draft.survey import Survey
 from twinfer.formatting import count
 
 _WIDTH = 100
+_GUESSED = ("event", "censored")
 
 
 def config_text(title: str, reading: Reading, plan: Outline, offered: Offered, active: int) -> str:
@@ -87,6 +88,8 @@ def _dataset(reading: Reading, plan: Outline) -> Iterator[str]:
         yield from _comment(2, str(error))
         if error.key in reading.guesses:
             yield _setting(2, error.key, reading.guesses[error.key], active=False)
+    if "subjects" not in plan.settings:
+        yield _setting(2, "subjects", "patients", "what the report calls them", active=False)
     for key, value in plan.offered.items():
         yield _setting(2, key, value, "if each row stands for that many", active=False)
 
@@ -118,4 +121,4 @@ def _analyses(offered: Offered, active: int) -> Iterator[str]:
         yield from ("", f"{start}{suggestion.name}:")
         yield start + _setting(1, "kind", suggestion.kind, suggestion.question)
         for key, value in settings.items():
-            yield start + _setting(1, key, value, "a guess: check it" * (key == "event"))
+            yield start + _setting(1, key, value, "a guess: check it" * (key in _GUESSED))

@@ -19,7 +19,7 @@ _UNIT = re.compile(
     r"|[kdcmµμunp]?(?:g|m|l|L|s|M|V|Pa|Hz|mol|J|W|N)[23]?|.*[%°‰²³$€£¥].*|.*/ ?[^A-KM-Z].*"
 )
 _BRACKETED = re.compile(r"(.*\S) ?(?:\(([^()]{1,15})\)|\[([^\[\]]{1,15})\])")
-_ENDING = re.compile(rf"(.+?)([_ ]in)?[_ ]({_TIMES}|[kmun]?g|[cm]m|ml|ms|mmHg)")
+_ENDING = re.compile(rf"(.*?\D)([_ ]in)?[_ ]({_TIMES}|[kmun]?g|[cm]m|ml|ms|mmHg)")
 _CODE = r"(?:-?\d+|[A-Z]\b)"
 _CODE_FIRST = re.compile(rf"(?<![^\W_])({_CODE}) *[=:] *(.+?)(?=[,;/| ]+{_CODE} *[=:]|[)\]]*$)")
 _CODE_LAST = re.compile(r"([^\W\d][^=,;/|(\[:]*?) *= *(-?\d+)\b")
@@ -36,8 +36,10 @@ class Declaration:
     """Its levels are the steps of a scale."""
 
     def labelled(self, label: str) -> "Declaration":
-        settings = {"label": label} | (self.settings if self.active else {})
-        return replace(self, settings=settings, active=True)
+        if self.active:
+            return replace(self, settings=self.settings | {"label": label})
+        levels = self.settings.get("levels", "")
+        return Declaration({"label": label}, remark=levels and f"to reorder, add levels: {levels}")
 
     def applied(self, values: pd.Series) -> pd.Series:
         """A factor as the analyses will see it."""
@@ -48,6 +50,18 @@ class Declaration:
         named = values.map(names).astype("category")
         named = named.cat.set_categories([*dict.fromkeys(names.values())])
         return named.cat.remove_unused_categories()
+
+
+def in_sentence(heading: str) -> str:
+    """`Sore throat? (Y/N)` becomes `sore throat`."""
+    if not (words.starts_plainly(heading) and re.match(r"[A-Za-z][a-z]+\b", heading)):
+        return heading
+    bare = re.sub(r"(?i)\?| ?\(y(es)?/no?\)", "", heading)
+    return re.sub(r"\b[A-Z][a-z]+\b", lambda word: _uncapitalised(word[0]), bare)
+
+
+def _uncapitalised(word: str) -> str:
+    return word.lower() if words.starts_plainly(word) else word
 
 
 def from_codebook(heading: str, codes: list[str]) -> Declaration | None:
@@ -155,4 +169,5 @@ def of_quantity(label: str, under_heading: str = "") -> Declaration:
         sure = False
     # After a number, `10^9/L` needs its sign.
     unit = re.sub(r"^x? ?(?=10[\^⁰-⁹³])", "× ", unit)
+    unit = re.sub(r"(?<=m)\^?([23])\b", lambda power: "²³"[int(power[1]) - 2], unit)
     return Declaration({"label": label.replace("_", " "), "unit": unit}, sure)

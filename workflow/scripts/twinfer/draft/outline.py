@@ -1,5 +1,6 @@
 """From what a table holds to the datasets and analyses of its study."""
 
+import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -7,7 +8,7 @@ import pandas as pd
 
 from twinfer.draft import laboratory, shapes
 from twinfer.draft import vocabulary as words
-from twinfer.draft.declarations import Declaration, of_quantity
+from twinfer.draft.declarations import Declaration, in_sentence, of_quantity
 from twinfer.draft.roles import Roles, assign, treatment
 from twinfer.draft.survey import Survey
 from twinfer.formatting import exact, listing
@@ -17,7 +18,8 @@ from twinfer.tables.match import find_column
 
 MOST_DESCRIBED = 60
 _MOST_CONDITIONS = 8
-_SUBJECTS = {"patient": "patients", "participant": "participants", "mouse": "mice", "rat": "rats"}
+_SUBJECTS = {word: f"{word}s" for word in ("patient", "participant", "subject", "donor", "rat")}
+_SUBJECTS |= {"pt": "patients", "study": "participants", "mouse": "mice", "child": "children"}
 
 
 @dataclass
@@ -134,8 +136,15 @@ def _stacked(plan: Outline, found: Survey, stack: shapes.Stacking) -> Roles:
     if within != found.id or not within:
         settings["id"] = within or "none"
     own = plan.declared[first]
-    if own.active and own.settings.get("unit"):
-        settings["columns"] = {stack.value: {"unit": own.settings["unit"]}}
+    # The heading's own spelling of the words that the columns share.
+    parts = re.split("[ _]", found.headings[first])
+    label = in_sentence(" ".join(p for p in parts if words_of(p) in stack.value.split("_")))
+    named = {
+        "label": label * (label != stack.value),
+        "unit": own.active and own.settings.get("unit"),
+    }
+    if named := {key: text for key, text in named.items() if text}:
+        settings["columns"] = {stack.value: named}
     plan.datasets[name] = settings
     frame = found.frame[list(stack.levels)].apply(pd.to_numeric).rename(columns=stack.levels)
     frame = frame.melt(var_name=stack.factor, value_name=stack.value)
@@ -180,10 +189,14 @@ def _visits_in_columns(plan: Outline, found: Survey, stack: shapes.Stacking, wid
     if not wide.assigned:
         plan.roles = long
         return
-    # A trial compares its arms at follow-up, allowing for the baseline.
+    # A trial compares its arms at follow-up, allowing for nothing that followed the treatment.
     full = [name for name in later if wide.frame[name].count() >= 0.8 * len(wide.frame)]
     outcome = full[-1] if full else later[0]
-    plan.roles = replace(wide, measurement=outcome, tally=None, covariates=[first], baseline=first)
+    baseline = first if stack.has_baseline else None
+    covariates = [first] if baseline else [n for n in wide.covariates if n not in stack.levels]
+    plan.roles = replace(
+        wide, measurement=outcome, tally=None, covariates=covariates, baseline=baseline
+    )
 
 
 def _repeated_rows(plan: Outline, found: Survey, people: pd.Series) -> None:

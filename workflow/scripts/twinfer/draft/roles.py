@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import Any
 
 import pandas as pd
@@ -88,7 +89,7 @@ def assign(found: Survey, frame: pd.DataFrame, rows: dict[str, Any]) -> Roles:
     if times and ends and not pairs:
         # A time stands beside its status.
         place = list(frame).index
-        pairs = [(min(times, key=lambda time: abs(place(time) - place(ends[0]) + 0.1)), ends[0])]
+        pairs = sorted(product(times, ends), key=lambda p: abs(place(p[0]) - place(p[1]) + 0.1))
     if pairs:
         # Neither the times nor the events can be compared without the other.
         return replace(roles, survival=pairs[0])

@@ -19,13 +19,14 @@ _MOST_GROUPS = 12
 _MOST_COUNTED = 2_000_000
 _HOURS = {"min": 1 / 60, "h": 1, "d": 24, "w": 168, "m": 730, "y": 8766}
 _SPAN = "min(?:ute)?s?|h(?:ours?|rs?)?|d(?:ays?)?|w(?:eeks?|ks?)?|m(?:onths?|o)?|y(?:ears?|rs?)"
+_OCCASION = "visit|time ?point|time|wave|session|v|t"
 _EARLY = "pre|before|baseline|base|bl|initial|start|vorher|avant"
 _LATE = "post|after|follow ?up|fu|final|end|nachher|apres"
 # The words of `pH30` are not a p at 30 hours.
 _WHEN = re.compile(
     rf"(?<![a-z])(?!(?<=\bp )h)(?:(?P<early>{_EARLY})|"
     rf"(?P<late>{_LATE})(?: ?(?P<nth>\d+)(?![\da-z]))?|"
-    rf"(?P<unit>{_SPAN}|visit|time ?point|time|wave|session|v|t) ?(?P<n>\d+(?:p\d+)?)|"
+    rf"(?P<unit>{_SPAN}|{_OCCASION}) ?(?P<n>\d+(?:p\d+)?)|"
     rf"(?P<n_first>\d+(?:p\d+)?) ?(?P<unit_last>{_SPAN}))(?![a-z\d])"
     r"|^(?P<glued>pre|post)(?=[a-z]{2})|(?<=[a-z]{2})(?P<glued_last>pre|post)$"
 )
@@ -40,6 +41,7 @@ class Stacking:
     value: str
     paired: bool
     """A row's values are one subject's."""
+    has_baseline: bool = False
 
 
 def count_column(found: Survey) -> tuple[str, bool] | None:
@@ -143,7 +145,8 @@ def visits(found: Survey) -> Stacking | None:
         if len(set(times)) == len(times) > 1 and sizes.max() <= 20 * sizes.min():
             value = _unused(stem.replace(" ", "_") or "value", found)
             levels_by_name = dict(zip(names, levels, strict=True))
-            return Stacking(levels_by_name, _unused("visit", found), value, paired=True)
+            early = times[0] <= 0 or bool(re.fullmatch(f"(?:{_OCCASION}) ?1", levels[0]))
+            return Stacking(levels_by_name, _unused("visit", found), value, True, early)
     return None
 
 

@@ -9,9 +9,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+import pandas as pd
+
 from twinfer.draft import vocabulary as words
 from twinfer.draft.roles import Roles, is_cut_from
 from twinfer.formatting import exact
+from twinfer.formula.binary_outcome import positive_level
 
 Offer = dict[str, Any] | None
 Offering = Callable[[Roles], Offer]
@@ -109,15 +112,22 @@ def _survival(r: Roles) -> Offer:
         return None
     times, terms = (", ".join(map(_name, [*delayed, time, end])), map(_name, predictors))
     settings = {"formula": f"Surv({times}) ~ {' + '.join(terms) or 1}"}
-    # Words say which status is the event, and 1 and 2 go as in R. The kind itself knows 0 and 1.
-    levels = [level for level in r.frame[end].dropna().unique() if isinstance(level, str)]
-    censored = [level for level in levels if level.lower() in ("censored", "alive", "living")]
-    others = [level for level in levels if level not in censored]
-    if censored and others:
-        settings |= {"event": others[0], "censored": censored[0]}
-    elif sorted(levels) == ["1", "2"] and not words.is_censored(r.headings[end]):
-        settings["event"] = "2"
+    settings |= _statuses(r.frame[time], r.frame[end], r.headings[end])
     return settings | ({"focus": own.group} if own.group and predictors[1:] else {})
+
+
+def _statuses(times: pd.Series, status: pd.Series, heading: str) -> dict[str, str]:
+    """Where neither words nor R's customs say who was censored, it is those followed longest."""
+    levels = list(times.rank(ascending=False).groupby(status).mean().sort_values().index)
+    if status.dtype == float or (positive_level(levels) and not words.is_censored(heading)):
+        return {}
+    likely = [level for level in levels if words.is_without_event(level)]
+    if words.marks_the_censored(heading):
+        likely += filter(words.is_event, levels)
+    elif not words.is_censored(heading):
+        likely += ["0"] * ("0" in levels) + ["1"] * (sorted(levels) == ["1", "2"])
+    censored = (likely or levels)[0]
+    return {"event": status[status != censored].mode()[0], "censored": censored}
 
 
 @_offers("associations", "independence", "what goes with an outcome? (chi-square, Fisher)")
@@ -199,7 +209,7 @@ def _mixed_model(r: Roles) -> Offer:
     if isinstance(last := r.rows.get("where"), dict):
         visit, rows = next(iter(last)), {"where": None}
     for name, made in r.made.items():
-        if r.baseline in (stack := made.get("stack", {})).get("columns", ()):
+        if r.measurement in (stack := made.get("stack", {})).get("columns", ()):
             visit, outcome, rows = stack["as"], _name(stack["value"]), {"data": name}
     if not (visit and r.assigned) or r.within:
         return None

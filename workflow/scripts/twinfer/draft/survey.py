@@ -44,8 +44,9 @@ def survey(table: TypedTable, units: dict[str, str], labels: dict[str, str]) -> 
         except UserError as error:
             found.left_out[name] = str(error)
             continue
-        if heading != name and name in labels:
-            declared = declared.labelled(heading)
+        given = declared.settings.get("label", heading) if declared.active else heading
+        if (label := declarations.in_sentence(given)) != given or name in labels:
+            declared = declared.labelled(label)
         columns[name], found.declared[name] = values.reset_index(drop=True), declared
         coded = "levels" in declared.settings
         found.headings[name] = declared.settings.get("label", heading) if coded else heading
@@ -80,7 +81,7 @@ def _variable(
     levels = list(values.cat.categories)
     if len(levels) > FEW_LEVELS:
         raise UserError(f"it has {len(levels):,} different values")
-    if len(levels) == values.count() < len(values) / 4:
+    if numbers is None and len(levels) == values.count() < len(values) / 4:
         raise UserError("it holds a few remarks")
     if declared := declarations.from_codebook(heading, levels):
         return declared.applied(values), declared

@@ -30,6 +30,7 @@ is_event = _exactly(
     "responder|success|good|admitted|ja|oui|si|да|有|是|예)"
 )
 is_non_event = _exactly("no|alive|survived|negative|neg|absent|failure|nein|non|нет|無|否")
+is_without_event = _exactly("censored|alive|living")
 SCALES = [
     "none absent no normal trace slight some mild moderate marked severe verysevere extreme",
     "verylow low lo medium med mid middle intermediate moderate high hi veryhigh",
@@ -40,7 +41,7 @@ SCALES = [
     "agree stronglyagree",
     "verydissatisfied dissatisfied neutral satisfied verysatisfied",
     "small medium large",
-    "never former ex current",
+    "never former ex past current",
     "i ii iii iv v",
     "baseline before pre during after post followup",
 ]
@@ -95,6 +96,7 @@ is_censoring = _among(
     "[a-z]{0,2}stat(us)?|cens(or|ored|oring)?|event|delta|death|dead|died|relapse|fail(ed)?|d3"
 )
 is_censored = _among("cens(or|ored|oring)?|cnsr|alive")
+marks_the_censored = _among("censored|cnsr|alive")
 is_time_at_risk = _among("(person|patient|p) (years|months|days|time)|exposure|at risk|population")
 is_tally = _among(
     "counts?|number|num|n|no of|seizures?|episodes|events|attacks|visits|falls|admissions|"
@@ -130,6 +132,17 @@ is_dose = _among("doses?|conc(entration)?")
 is_replicate = _exactly("(day|run|rep(licate)?|cup|well)( (no|num|number))?")
 is_numbered_replicate = _exactly(r"(rep(licate)?|well) \d+")
 is_material = _among("level|control|qc|sample|pool|material")
+# A heading that starts with one of these needs no capital in a sentence, as `Apgar score` does.
+starts_plainly = _exactly(
+    r"(age|sex|gender|race|ethnicity|weight|height|body|birth|gestational|maternal|smoking|alcohol|"
+    "group|arm|treatment|dose|site|cent(re|er)|visit|baseline|pre(vious|operative)?|prior|history|"
+    "post(operative)?|outcome|status|response|death|mortality|relapse|recurrence|readmission|"
+    "complications?|infection|bleeding|nausea|vomiting|fever|cough|sore|pain|throat|chest|heart|"
+    "blood|systolic|diastolic|pulse|temperature|diabetes|hypertension|stroke|diagnosis|disease|"
+    "tumou?r|stage|grade|severity|symptoms?|score|surgery|operation|episode|length|duration|time|"
+    "total|number|change|serum|plasma|ha?emoglobin|creatinine|glucose|cholesterol|albumin|"
+    r"bilirubin|sodium|potassium|platelets?|education|income)\b.*"
+)
 is_diagnosis = _among(
     "diagnosis|disease|truth|gold|reference|biopsy|histology|culture|case|infarction|cancer|sepsis"
 )

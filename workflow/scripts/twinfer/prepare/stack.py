@@ -44,9 +44,11 @@ def stacked(table: TypedTable, stack: Stack) -> TypedTable:
     levels = list(dict.fromkeys(given))
     codes = np.array([levels.index(level) for level in given], np.int32)[places]
     numbering = NUMBERINGS[bool(find_column("row", [*rest, stack.as_, stack.value]))]
-    if table.id is None and table.counts is None and not id_column(table):
-        if name_occasions([stack.as_, *names, *levels]) or _linked(parts, list(rest.values())):
-            table = replace(table, id=numbering)
+    unsaid = table.id is None and table.counts is None and not id_column(table)
+    if unsaid and (
+        name_occasions([stack.as_, *names, *levels]) or _linked(parts, [*rest.values()])
+    ):
+        table = replace(table, id=numbering)
     long = taken(replace(table, columns=rest), rows)
     columns = long.columns | {
         numbering: Column(numbering, pa.array(rows + 1), "number"),
