@@ -1,5 +1,6 @@
 """What `describe` and `independence` say and draw."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -182,3 +183,52 @@ def test_awkward_tables_are_drawn(kind, settings, names):
             chart.figure.draw_without_rendering()
     assert [chart.name for chart in charts] == names
     assert [chart.name for chart in charts if chart.role == "main"] == names[:1]
+
+
+def test_equal_medians_do_not_stand_for_a_difference():
+    frame = pd.DataFrame({"arm": [*"ab"] * 20, "pain": [0, 6, 0, 4] + [0] * 34 + [2, 0]})
+    assert "mean pain was 0.50 for arm “b” and 0.10 for arm “a”" in (
+        section_of(frame, "describe", group="arm").answer
+    )
+
+
+def test_the_subjects_numbers_are_not_said_to_lack_a_summary():
+    frame = pd.DataFrame({"patient": range(101, 121), "age": [30, 44, 51, 67] * 5})
+    assert "could not be" not in section_of(frame, "describe").answer
+    assert "could not be" in section_of(frame, "describe", columns=[*frame]).answer
+
+
+def test_an_outcome_of_several_levels_leads_with_its_cross_table():
+    # R: chisq.test(rbind(c(88, 25, 4), c(71, 30, 15))) gives p = 0.01332.
+    cough = np.repeat(["absent", "mild", "severe"] * 2, [88, 25, 4, 71, 30, 15])
+    frame = pd.DataFrame({"arm": np.repeat(["drug", "placebo"], [117, 116]), "cough": cough})
+    table = section_of(frame, "independence", outcome="cough").tables[0]
+    assert table.header == ["Arm", "Total", "Absent, n (%)", "Mild, n (%)", "Severe, n (%)"]
+    assert table.rows[1] == ["Placebo", "116", "71 (61.2%)", "30 (25.9%)", "15 (12.9%)"]
+    assert "p = 0.013" in table.note
+
+
+@pytest.mark.parametrize(
+    ("levels", "words"),
+    [
+        (["before", "after"], "was lower after than before"),
+        (["baseline", "week 4"], "was lower at week 4 than at baseline"),
+    ],
+)
+@pytest.mark.parametrize(("pair_by", "noun"), [("patient", "patients"), ("match", "pairs")])
+def test_times_and_people_are_worded_as_such(levels, words, pair_by, noun):
+    y = np.random.default_rng(1).normal([9, 5], 1, (12, 2)).ravel()
+    frame = pd.DataFrame({pair_by: np.repeat(range(12), 2), "at": levels * 12, "y": y})
+    view = view_of(frame, "two_groups", outcome="y", group="at", levels=levels, pair_by=pair_by)
+    section = kinds.load("two_groups", "wording").write(replace(view, subjects="patients"))
+    assert section.answer.startswith(f"Among 12 {noun}, mean y {words}:")
+    assert "99.9% that the mean is lower" in section.paragraphs[-1]
+    assert f"The mean was {section.tables[0].rows[1][2].split()[0]} " in section.answer
+
+
+@pytest.mark.parametrize(("group", "given"), [("treatment", True), ("smoker", False)])
+def test_only_a_treatment_has_a_number_needed_to_treat(group, given):
+    ill = np.repeat(["yes", "no"] * 2, [30, 44, 29, 86])
+    frame = pd.DataFrame({group: np.repeat(["yes", "no"], [74, 115]), "ill": ill})
+    section = section_of(frame, "two_groups", outcome="ill", group=group)
+    assert ("needed to treat" in section.paragraphs[0]) == given

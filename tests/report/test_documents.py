@@ -84,8 +84,8 @@ def test_the_manuscript_cites_one_table_and_figure_and_the_supplement_has_the_re
         "Figure S2. The trace.",
     ]
     assert (
-        "It was 2 kg higher (p = 0.01; Table 2, Figure 2). This is of all. The check “Skewness” "
-        "gave a warning (Table S3). Further details are in Table S4 and Figure S2."
+        "It was 2 kg higher (p\u00a0=\u00a00.01; Table 2, Figure 2). This is of all. The check "
+        "“Skewness” gave a warning (Table S3). Further details are in Table S4 and Figure S2."
     ) in manuscript
     assert "d. BMI was derived." in supplement
     assert manuscript[-3:] == ["References", *sorted(SECTION.references)]

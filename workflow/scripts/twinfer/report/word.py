@@ -173,6 +173,9 @@ def _closed(text: str) -> str:
 
 
 def _run(text: str, bold: bool = False) -> str:
+    for sign in "=<>≤≥×":
+        # So that no line ends within `p < 0.001`.
+        text = text.replace(f" {sign} ", f"\u00a0{sign}\u00a0")
     written = f'<w:t xml:space="preserve">{escape(without_controls(text), quote=False)}</w:t>'
     return f"<w:r>{_BOLD * bold}{written}</w:r>"
 

@@ -33,7 +33,7 @@ def draw(view: View[Settings]) -> Iterator[Chart]:
     per_page = 9 if len(sample.groups) <= 4 else 6 if len(sample.groups) <= 12 else 3
     for page, start in enumerate(range(0, len(columns), per_page)[:_MOST_PAGES]):
         shown = columns[start : start + per_page]
-        which = f"Columns {start + 1} to {start + len(shown)} of {len(columns):,}."
+        which = f"In this figure, {len(shown)} of {len(columns):,} characteristics are shown."
         yield _distributions(sample, shown, page, which * (len(columns) > per_page))
     if len(compared := [column for column in columns if column.comparable]) > 1:
         yield _differences(sample, compared)

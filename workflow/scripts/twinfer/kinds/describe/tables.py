@@ -68,7 +68,7 @@ def _numbers(column: Described, style: str) -> list[str]:
 def _notes(sample: Sample, rows: list[list[str]]) -> Iterator[str]:
     groups, columns = sample.groups, sample.columns
     styles = {column.style for column in columns if column.type == "number"}
-    if any(column.type != "number" for column in columns):
+    if any(column.type != "number" and column["missing"][0] for column in columns):
         yield "Percentages are of the values present."
     if without := sample.sizes[0] - sum(sample.sizes[1:]) if groups else 0:
         yield f"Overall also counts {fmt.count(without)} with no group."

@@ -63,7 +63,9 @@ def _headline(sample: Sample, column: Described) -> tuple[str, np.ndarray, list[
     """One figure of the table for a column: what it is, and its value and text in each group."""
     label = sample.view.label(column.name)
     if column.type == "number":
-        centre = "median" if column.style == "median" else "mean"
+        # Equal medians would not show the difference, which is one of means.
+        tied = len(set(column["median"][1:])) == 1 < len(sample.groups)
+        centre = "median" if column.style == "median" and not tied else "mean"
         texts = [
             fmt.with_unit(text, sample.view.unit(column.name)) for text in column.texts(centre)
         ]
@@ -115,7 +117,10 @@ def _contrast(sample: Sample, column: Described) -> str:
 
 def _left_out(sample: Sample) -> Iterator[str]:
     yield gaps_sentence(sample.view)
-    if others := len(sample.view.results["columns"]) - len(sample.columns):
+    types = sample.view.results["columns"]["type"]
+    # Nobody expects a summary of the subjects' numbers, unless they asked for it.
+    wanted = types if sample.view.settings.columns else types[types != "identifier"]
+    if others := len(wanted) - len(sample.columns):
         yield f"{fmt.count(others, 'column')} could not be summarised."
 
 
@@ -145,4 +150,4 @@ def _conventions(sample: Sample) -> Iterator[str]:
             "form (Yang and Dalton 2012)."
         )
     if len(sample.groups) > 2:
-        yield "With more than two groups, their sizes were averaged over the pairs that have one."
+        yield "Absolute standardised differences were averaged over the pairs of groups."

@@ -26,7 +26,7 @@ def tables(screen: Screen) -> list[Table | None]:
     names = [fmt.capital(screen.view.label(test.feature)) for test in rows]
     leading = [_ranking(screen, rows, names), _cells(screen)]
     return [
-        *(leading if len(tests) > 1 else leading[::-1]),
+        *(leading if len(tests) > 1 else [_cross_table(screen), *leading[::-1]]),
         _effects(screen, rows),
         _all_tests(screen, rows, names),
         _cuts(screen, shown["feature"]),
@@ -66,6 +66,23 @@ def _ranking(screen: Screen, tests: list[Any], names: list[str]) -> Table:
         columns["Adjusted p"] = _p_cells(tests, "p_adjusted")
         notes.append(f"Adjusted for the false discovery rate over {len(screen.tests):,} features.")
     return table("tests", f"Association with {screen.outcome}", columns, notes)
+
+
+def _cross_table(screen: Screen) -> Table | None:
+    """An outcome of several levels as a paper shows it, with a column for each."""
+    cells, test = screen.view.results["cells"], screen.leader
+    if screen.layout.event or len(cells) > _MOST_CELLS:
+        return None
+    label, levels = screen.view.axis_label(test.feature), cells.drop_duplicates("level")
+    columns = {label: [*map(fmt.capital, levels["level"])], "Total": [*map(fmt.count, levels["n"])]}
+    for outcome, own in cells.groupby("outcome", sort=False):
+        each = [f"{cell.observed:,} ({fmt.percent(cell.rate, 1)})" for cell in own.itertuples()]
+        columns[f"{fmt.capital(str(outcome))}, n (%)"] = each
+    method = f"Fisher's {test.exact_method}" if test["sparse"] else "Pearson's chi-square"
+    p = "unadjusted " * bool(screen.strata) + p_text(test)
+    note = f"Percentages are of the row. By {method} test, {p}."
+    title = f"{screen.outcome} by {screen.view.label(test.feature)}"
+    return table("counts", title, columns, [note])
 
 
 def _cells(screen: Screen) -> Table:

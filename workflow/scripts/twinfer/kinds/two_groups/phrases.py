@@ -1,6 +1,7 @@
 """A comparison's estimates and names, which its figures and its text share."""
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -14,6 +15,7 @@ from twinfer.present.margins import Verdict
 from twinfer.present.posterior import under
 from twinfer.present.tables import series_name
 from twinfer.present.view import View
+from twinfer.results import Losses
 
 METHODS = {
     "welch": "Welch's t test",
@@ -26,6 +28,12 @@ METHODS = {
     "fisher": "Fisher's exact test",
     "mcnemar": "McNemar's exact test",
 }
+UNSETTLED = "These data do not settle which {} is higher; nor do they show that they are equal."
+_ADVERBS = ("before", "after", "Before", "After")
+_SPAN = "(min(ute)?|h(our)?|day|week|month|year|visit)s?"
+_TIME = re.compile(
+    rf"(?i)before|after|baseline|follow-up|admission|discharge|{_SPAN} [\d.]+|[\d.]+ ?{_SPAN}"
+)
 
 
 class Comparison:
@@ -39,6 +47,8 @@ class Comparison:
         self.sizes = [row["n"] for row in self.groups]
         self.names = [named(view, settings.group, level) for level in self.levels]
         self.reference, self.other = self.names
+        self.timed = all(map(_TIME.fullmatch, self.names))
+        self.both = fmt.listing(self.names if self.timed else self.names[::-1])
         sign = "/" if measure.scale == "ratio" else "−"
         self.contrast = f"{measure.name}, {self.other} {sign} {self.reference}"
         self.posteriors = view.posteriors(key, measure, measure.name)
@@ -53,6 +63,20 @@ class Comparison:
             for claim in settings.claims
         ]
 
+    @property
+    def pairs(self) -> str:
+        """`17 patients` if each has both values, else `17 pairs`; nothing if there are none."""
+        results, n = self.view.results, self.sizes[0]
+        whole = results.fact(Losses).people == n + sum(results.excluded.values())
+        noun = self.view.subjects.replace("observations", "pairs") if whole else "pairs"
+        return f"{n:,} {noun}" * self.paired
+
+    def when(self, text: str) -> str:
+        """Where the groups are times: `at week 4`, and `after` alone."""
+        for name in self.names if self.timed else ():
+            text = text.replace(f"for {name}", name if name in _ADVERBS else f"at {name}")
+        return text
+
     def with_posteriors(self, *classical: Estimate) -> list[Estimate]:
         """Every answer, with its method as its term."""
         return [*classical, *(replace(own, term=series_name(own)) for own in self.posteriors)]
@@ -62,7 +86,7 @@ class Comparison:
         names = zip(self.levels, self.names, strict=True)
         return {f"{term}[{level}]": label.replace("{}", name, 1) for level, name in names}
 
-    def chances(self, quantity: str, *, lower: bool = False) -> Iterator[str]:
+    def chances(self, quantity: str, lower: bool) -> Iterator[str]:
         """For each set of priors, the probability of each claim. `lower` turns the first around."""
         claims = {
             "greater": f"that {quantity} is {'lower' if lower else 'higher'} for {self.other}",
@@ -75,7 +99,7 @@ class Comparison:
             chances["greater"] = abs(lower - chances["greater"])
             each = [f"{fmt.probability(own)} {claims[event]}" for event, own in chances.items()]
             lead = f"{fmt.capital(under(str(prior)))}, the" if len(by_prior) > 1 else "The"
-            yield f"{lead} probability was {fmt.listing(each)}."
+            yield self.when(f"{lead} probability was {fmt.listing(each)}.")
 
 
 class Means(Comparison):
@@ -88,7 +112,7 @@ class Means(Comparison):
         self.leading = self.tests["paired" if self.paired else "welch"]
         self.leading_name = "the " * self.paired + self.leading.term
         values = "{:,} and {:,} values".format(*self.sizes)
-        self.counted = fmt.count(self.sizes[0], "pair") if self.paired else values
+        self.counted = self.pairs or values
         self.by_method = self.with_posteriors(*self.tests.values())
 
     def summaries(self, *names: str) -> list[list[str]]:
@@ -119,8 +143,7 @@ class Risks(Comparison):
             for name, measure in OF_TWO_RISKS.items()
         }
         self.leading, self.leading_name = self.effects[key], METHODS[self.facts.test]
-        n = fmt.count(sum(self.sizes))
-        self.counted = fmt.count(self.sizes[0], "pair") if self.paired else n
+        self.counted = self.pairs or fmt.count(sum(self.sizes))
         self.by_method = self.with_posteriors(replace(self.leading, term="classical"))
 
     def observed(self, side: int, joint: str = " of ") -> str:

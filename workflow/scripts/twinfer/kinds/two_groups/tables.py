@@ -11,19 +11,21 @@ _RANK_STATISTICS = {METHODS["mann_whitney"]: "U", METHODS["wilcoxon"]: "V"}
 
 
 def groups(c: Means) -> Table:
-    sd, median, q1, q3 = zip(*c.summaries("sd", "median", "q1", "q3"), strict=True)
-    contrast = {heading: [fmt.ABSENT, *cell] for heading, cell in column([c.leading]).items()}
+    """The groups' numbers are rounded as in the text. An SD does not go with a geometric mean."""
+    names = "estimate", "lower", "upper", "median", "q1", "q3", "sd"
+    texts, interval = c.summaries(*names), "{} ({} to {})".format
+    contrast = column([c.leading]).items()
     columns = {
-        c.view.axis_label(c.settings.group): c.levels,
+        c.view.axis_label(c.settings.group): map(fmt.capital, c.levels),
         "n": map(fmt.count, c.sizes),
-        **column(c.means),
-        "SD": sd,
-        "Median (Q1 to Q3)": map("{} ({} to {})".format, median, q1, q3),
-        **contrast,
+        next(iter(column(c.means))): [interval(*own[:3]) for own in texts],
+        **({} if c.log else {"SD": [own[6] for own in texts]}),
+        "Median (Q1 to Q3)": [interval(*own[3:6]) for own in texts],
+        **{heading: ["Reference" * (heading != "p"), *cell] for heading, cell in contrast},
     }
     notes = [
         f"The {c.measure.name} is of {c.centre.name}s, against {c.reference}, by {c.leading_name}.",
-        "SD, standard deviation; Q1 and Q3, lower and upper quartiles.",
+        "SD, standard deviation; " * (not c.log) + "Q1 and Q3, lower and upper quartiles.",
     ]
     return table("groups", f"{c.outcome} by {c.view.label(c.settings.group)}", columns, notes)
 

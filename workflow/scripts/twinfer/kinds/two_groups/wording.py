@@ -9,7 +9,7 @@ from twinfer.kinds.two_groups import tables
 from twinfer.kinds.two_groups.binary import wording as binary
 from twinfer.kinds.two_groups.checks import checks
 from twinfer.kinds.two_groups.facts import Events, Exactness
-from twinfer.kinds.two_groups.phrases import METHODS, Means
+from twinfer.kinds.two_groups.phrases import METHODS, UNSETTLED, Means
 from twinfer.kinds.two_groups.settings import Settings
 from twinfer.present import posterior as bayes
 from twinfer.present.compose import compose
@@ -42,10 +42,10 @@ def write(view: View[Settings]) -> Section:
     quantity = f"{c.centre.name} {c.outcome} was"
     return compose(
         view,
-        question=f"Does {c.outcome} differ between {c.other} and {c.reference}?",
-        finding=comparison(quantity, c.other, c.reference, c.leading),
+        question=f"Does {c.outcome} differ between {c.both}?",
+        finding=c.when(comparison(quantity, c.other, c.reference, c.leading)),
         further=[_means(c), *(verdict.answer() for verdict in c.verdicts), _caveat(c)],
-        counted=c.counted * c.paired,
+        counted=c.pairs,
         paragraphs=[_size(c), *(verdict.explanation() for verdict in c.verdicts), _bayesian(c)],
         tables=[tables.groups(c), tables.tests(c)],
         checks=checks(c),
@@ -64,7 +64,7 @@ def _means(c: Means) -> str:
         details = [f"SD {sd}"] * (not c.log) + [f"n = {n:,}"] * (not c.paired)
         text = f"{fmt.with_unit(mean, c.centre.unit)} for {name}"
         each.append(f"{text} ({'; '.join(details)})" if details else text)
-    return f"The {c.centre.name} was {fmt.listing(each[::-1])}."
+    return c.when(f"The {c.centre.name} was {fmt.listing(each[::-1])}.")
 
 
 def _caveat(c: Means) -> str:
@@ -79,10 +79,7 @@ def _size(c: Means) -> str:
     text = f"The standardised difference (Cohen's d{' of the logarithms' * c.log}) was {quote(d)}."
     if c.leading.direction or c.settings.equivalence:
         return text
-    return (
-        f"These data do not settle which group is higher; nor do they show that the two are the "
-        f"same. {text}"
-    )
+    return f"{UNSETTLED.format('mean')} {text}"
 
 
 def _bayesian(c: Means) -> str:
@@ -90,7 +87,7 @@ def _bayesian(c: Means) -> str:
         return ""
     results, subject = c.view.results, c.measure.name
     sentences = [posterior_sentence(subject, c.posteriors)]
-    sentences += c.chances(f"the {c.centre.name}")
+    sentences += c.chances(f"the {c.centre.name}", c.leading.estimate < (c.measure.null or 0))
     leading, named = {"difference": results["tests"].iloc[0]}, {"difference": f"the {subject}"}
     sentences.append(bayes.classical_agreement(results, leading, named, c.measure.null))
     return " ".join(sentences)
@@ -103,7 +100,7 @@ def _methods(c: Means) -> Iterator[str]:
     if pair_by:
         design = f"with values paired by {c.view.label(pair_by)}"
     yield (
-        f"{fmt.capital(c.outcome)} was compared between {c.other} and {c.reference}{scale} by "
+        f"{fmt.capital(c.outcome)} was compared between {c.both}{scale} by "
         f"{c.leading_name}, {design}."
     )
     how = "exact" if exact.ranks else "normal approximation with continuity correction"

@@ -1,10 +1,11 @@
 """A comparison of risks in words and tables."""
 
 import math
+import re
 from collections.abc import Iterator
 
 from twinfer import formatting as fmt
-from twinfer.kinds.two_groups.phrases import Risks
+from twinfer.kinds.two_groups.phrases import UNSETTLED, Risks
 from twinfer.kinds.two_groups.settings import Settings
 from twinfer.present.compose import compose
 from twinfer.present.references import CASE_CONTROL, KOOPMAN, NEWCOMBE, RISK_INTERVALS
@@ -18,7 +19,11 @@ _PAIRED_INTERVALS = (
     "ratios those of Bonett and Price; their odds ratio is of the discordant pairs, with exact "
     "limits."
 )
-_UNSETTLED = "These data do not settle which risk is higher; nor do they show that they are equal."
+# Sex, smoking and time are no treatments, so they have no number needed to treat.
+_GIVEN = re.compile(
+    r"(?i)treat|therap|interven|alloc|random|placebo|control|drug|dose|vaccin|usual|standard|sham"
+    r"|(?<![a-z])(?<!age.)(arm|rx|tr?t|tx|group)(?![a-z])"
+)
 _PAIRED = (
     "Newcombe RG (1998). Improved confidence intervals for the difference between binomial "
     "proportions based on paired data. Statistics in Medicine 17, 2635–2650.",
@@ -30,15 +35,15 @@ _PAIRED = (
 def write(view: View[Settings]) -> Section:
     r = Risks(view)
     settled = r.leading.direction or r.settings.claims
+    seen = [f"{r.observed(side)} for {r.names[side]}" for side in (1, 0)]
     return compose(
         view,
-        question=f"Does the risk of {r.outcome} differ between {r.other} and {r.reference}?",
-        finding=f"{r.outcome} occurred in {r.observed(1)} for {r.other} and {r.observed(0)} for "
-        f"{r.reference}",
+        question=f"Does the risk of {r.outcome} differ between {r.both}?",
+        finding=r.when(f"{r.outcome} occurred in {' and '.join(seen)}"),
         further=[_effect(r), *(verdict.answer() for verdict in r.verdicts)],
-        counted=r.counted * r.paired,
+        counted=r.pairs,
         paragraphs=[
-            " ".join([*_other_measures(r), _UNSETTLED * (not settled)]).strip(),
+            " ".join([*_other_measures(r), UNSETTLED.format("risk") * (not settled)]).strip(),
             *(verdict.explanation() for verdict in r.verdicts),
             _bayesian(r),
         ],
@@ -64,7 +69,7 @@ def _effect(r: Risks) -> str:
     if _borderline(r):
         return f"The {r.measure.name} was {quote(r.leading)}."
     verb = "The odds were" if r.key == "odds_ratio" else "The risk was"
-    return f"{comparison(verb, r.other, r.reference, r.leading)}."
+    return r.when(f"{comparison(verb, r.other, r.reference, r.leading)}.")
 
 
 def _other_measures(r: Risks) -> Iterator[str]:
@@ -76,7 +81,8 @@ def _other_measures(r: Risks) -> Iterator[str]:
         each = [f"the {found.measure.name} was {quote(found)}" for found in rest]
         yield f"{fmt.capital(fmt.listing(each))}."
     difference = r.effects["risk_difference"]
-    if difference.estimate:
+    words = [r.settings.group, r.view.label(r.settings.group), *r.levels]
+    if difference.estimate and _GIVEN.search(" ".join(words)):
         needed = r.view.results.row("effects", measure="number_needed_to_treat")
         seen, opposite = ("more", "fewer") if difference.estimate > 0 else ("fewer", "more")
         far = _whole(1 / min(abs(difference.lower), abs(difference.upper)))
@@ -97,8 +103,7 @@ def _whole(people: float) -> str:
 def _bayesian(r: Risks) -> str:
     if not r.posteriors or math.isnan(r.leading.estimate):
         return ""
-    lower = r.effects["risk_difference"].estimate < 0
-    chances = r.chances("the risk", lower=lower)
+    chances = r.chances("the risk", r.effects["risk_difference"].estimate < 0)
     return " ".join([posterior_sentence(r.measure.name, r.posteriors), *chances])
 
 
@@ -155,8 +160,5 @@ def _methods(r: Risks) -> Iterator[str]:
     design = f", with values paired by {r.view.label(pair_by)}" if pair_by else ""
     if r.facts.test == "fisher" and r.key != "odds_ratio":
         design = ", because an expected count was under 5"
-    yield (
-        f"The risk of {r.outcome} was compared between {r.other} and {r.reference} by "
-        f"{r.leading_name}{design}."
-    )
+    yield (f"The risk of {r.outcome} was compared between {r.both} by {r.leading_name}{design}.")
     yield from (verdict.method() for verdict in r.verdicts)
