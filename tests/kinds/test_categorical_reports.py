@@ -232,3 +232,19 @@ def test_only_a_treatment_has_a_number_needed_to_treat(group, given):
     frame = pd.DataFrame({group: np.repeat(["yes", "no"], [74, 115]), "ill": ill})
     section = section_of(frame, "two_groups", outcome="ill", group=group)
     assert ("needed to treat" in section.paragraphs[0]) == given
+
+
+def test_a_group_far_below_the_other_keeps_its_digits():
+    y = np.exp(np.r_[np.linspace(-3.5, -2.5, 10), np.linspace(2, 4, 10)])
+    frame = pd.DataFrame({"g": np.repeat(["control", "sepsis"], 10), "y": y})
+    section = section_of(frame, "two_groups", outcome="y", group="g", scale="log", bayes=False)
+    shown = [float(row[2].split()[0]) for row in section.tables[0].rows]
+    assert shown == pytest.approx(np.exp([-3, 3]), rel=0.02)
+
+
+@pytest.mark.parametrize(("kind", "own"), [("describe", {}), ("two_groups", {"outcome": "y"})])
+def test_a_subgroups_table_says_whom_it_is_about(kind, own):
+    frame = counted(9, 8, 7, 6).assign(age=range(50, 80))
+    frame["x"] = ["a", "b"] * 15
+    section = section_of(frame, kind, group="x", where="age >= 60", **own)
+    assert "with age at least 60" in section.tables[0].title

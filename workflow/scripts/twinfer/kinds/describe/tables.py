@@ -6,6 +6,7 @@ import numpy as np
 
 from twinfer import formatting as fmt
 from twinfer.kinds.describe.phrases import MOST_LEVELS, Described, Sample, smd_text
+from twinfer.present.rows import meeting
 from twinfer.present.section import Table
 from twinfer.present.tables import table
 
@@ -25,7 +26,8 @@ def characteristics(sample: Sample) -> Table:
         smd = smd_text(column.smd) + "*" * column.thin
         for at, line in enumerate(_lines(sample, column)):
             rows.append(line + ["" if at else smd] * compared)
-    title = f"Characteristics of the {sample.view.subjects}{sample.by}"
+    whom = f"{sample.view.subjects} {meeting(sample.view, sample.view.settings.where)}".strip()
+    title = f"Characteristics of the {whom}{sample.by}"
     header = ["Characteristic", *headings, *["SMD"] * compared]
     return Table(title, header, rows, " ".join(_notes(sample, rows)), name="summary")
 

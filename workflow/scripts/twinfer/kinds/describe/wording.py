@@ -81,9 +81,10 @@ def _headline(sample: Sample, column: Described) -> tuple[str, np.ndarray, list[
         at = int(np.ptp(shares[1:][totals[1:, 0] > 0], axis=0).argmax())
     else:
         at = int(counts[0].argmax())
-    level = names[at] if names[at][0].isdigit() else f"“{names[at]}”"
+    level = f" {names[at]}" if names[at][0].isdigit() else f" “{names[at]}”"
+    level *= not (event and label != column.name)
     texts = [fmt.percent(share, 1) for share in shares[:, at]]
-    return f"share with {label} {level}", shares[:, at], texts
+    return f"share with {label}{level}", shares[:, at], texts
 
 
 def _differences(sample: Sample) -> Iterator[str]:

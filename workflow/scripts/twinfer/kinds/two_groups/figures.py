@@ -60,8 +60,7 @@ def _risks(c: Risks, result: str) -> Chart:
         replace(risk, term=f"{name} ({row['events']:,}/{row['n']:,})")
         for risk, row, name in zip(c.risks, c.groups, c.names, strict=True)
     ]
-    title = f"{c.outcome} by {c.view.label(c.settings.group)}"
-    chart = forest("risks", title, result, risks[::-1], axis=f"risk of {c.outcome}")
+    chart = forest("risks", c.title, result, risks[::-1], axis=f"risk of {c.outcome}")
     chart.figure.axes[0].set_xlim(0, min(100, 110 * max(risk.upper for risk in risks)))
     return replace(chart, role="main")
 
@@ -70,7 +69,7 @@ def _groups(c: Means, result: str) -> Chart:
     view, settings, frame = c.view, c.settings, c.view.data.frame
     pairs = frame[settings.pair_by] if settings.pair_by else None
     used = np.ones(len(frame), bool) if pairs is None else pairs.duplicated(keep=False).to_numpy()
-    figure, axes = new_plot(f"{c.outcome} by {view.label(settings.group)}", result)
+    figure, axes = new_plot(c.title, result)
     draw_groups(
         axes,
         frame[settings.outcome][used],

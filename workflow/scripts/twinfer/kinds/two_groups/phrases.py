@@ -13,6 +13,7 @@ from twinfer.names import fold
 from twinfer.present.levels import named
 from twinfer.present.margins import Verdict
 from twinfer.present.posterior import under
+from twinfer.present.rows import meeting
 from twinfer.present.tables import series_name
 from twinfer.present.view import View
 from twinfer.results import Losses
@@ -62,6 +63,13 @@ class Comparison:
             Verdict(claim, tests[claim.test], self.other, self.reference)
             for claim in settings.claims
         ]
+
+    @property
+    def title(self) -> str:
+        """A subgroup's table and figure must not pass for everyone's."""
+        whom = meeting(self.view, self.settings.where)
+        title = f"{self.outcome} by {self.view.label(self.settings.group)}"
+        return f"{title}, among {self.view.subjects} {whom}" if whom else title
 
     @property
     def pairs(self) -> str:
@@ -116,9 +124,11 @@ class Means(Comparison):
         self.by_method = self.with_posteriors(*self.tests.values())
 
     def summaries(self, *names: str) -> list[list[str]]:
-        """For each group, these columns of `groups`, all rounded alike."""
-        precision = max(mean.upper - mean.lower for mean in self.means) / 2
-        return [[fmt.number(row[name], precision) for name in names] for row in self.groups]
+        """For each group, these columns of `groups`, rounded alike unless one is far finer."""
+        reaches = [(row["upper"] - row["lower"]) / 2 for row in self.groups]
+        precisions = [min(max(reaches), 5 * own or math.inf) for own in reaches]
+        each = zip(self.groups, precisions, strict=True)
+        return [[fmt.number(row[name], precision) for name in names] for row, precision in each]
 
     def term_labels(self) -> dict[str, str]:
         """The posterior's terms, with the difference first."""

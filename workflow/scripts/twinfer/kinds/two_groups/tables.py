@@ -27,7 +27,7 @@ def groups(c: Means) -> Table:
         f"The {c.measure.name} is of {c.centre.name}s, against {c.reference}, by {c.leading_name}.",
         "SD, standard deviation; " * (not c.log) + "Q1 and Q3, lower and upper quartiles.",
     ]
-    return table("groups", f"{c.outcome} by {c.view.label(c.settings.group)}", columns, notes)
+    return table("groups", c.title, columns, notes)
 
 
 def tests(c: Means) -> Table:

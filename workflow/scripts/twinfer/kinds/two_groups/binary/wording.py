@@ -117,8 +117,7 @@ def _risks(r: Risks) -> Table:
         own = column([r.effects[name]], p=False)
         columns |= {heading: [*cell, "Reference"] for heading, cell in own.items()}
     columns["p"] = [p_cell(r.leading), ""]
-    title = f"{r.outcome} by {r.view.label(r.settings.group)}"
-    return table("risks", title, columns, [f"p is by {r.leading_name}."])
+    return table("risks", r.title, columns, [f"p is by {r.leading_name}."])
 
 
 def _effects(r: Risks) -> Table:
