@@ -7,6 +7,7 @@ from twinfer.config.analysis import Use
 from twinfer.config.dataset import DatasetSettings
 from twinfer.config.lineage import captions
 from twinfer.errors import UserError
+from twinfer.prepare.linked import go_together
 from twinfer.tables.select import select
 
 WIDE = "who,arm,pre,post\n1,a,10,11\n2,b,20,\n3,a,30,33\n"
@@ -186,3 +187,9 @@ def test_a_data_frame_gets_the_same_preparation():
     settings = {"outcome": "y", "group": "visit", "pair_by": "row", "bayes": False}
     results = twinfer.analyse(frame, "two_groups", dataset=dataset, **settings)
     assert results.row("tests", test="paired").estimate == -3
+
+
+@pytest.mark.parametrize("size", [4, 10])
+def test_separate_groups_seldom_seem_to_go_together(size):
+    samples = np.random.default_rng(1).normal(size=(300, 2, size))
+    assert sum(go_together(*pair) for pair in samples) <= 2

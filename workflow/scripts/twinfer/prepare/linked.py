@@ -12,8 +12,8 @@ _OF_ONE_SUBJECT = re.compile(
     r"(?<![a-z])(visit|week|month|period|session|wave|before|after|pre|post|baseline|follow ?up|"
     r"left|right|eye|rater|reader|observer)s?(?![a-z])"
 )
-# Fisher's z at a one-sided p of 0.001.
-_BEYOND_CHANCE = 3.09
+# Fisher's z of ranks at a one-sided p of about 0.001, which under six rows cannot reach.
+_BEYOND_CHANCE = 3.3
 
 
 def name_occasions(headings: list[str]) -> bool:
@@ -29,4 +29,4 @@ def go_together(first: np.ndarray, second: np.ndarray, sets: np.ndarray | int = 
         return False
     within = ranks - ranks.groupby(pairs["set"]).transform("mean")
     spare = len(pairs) - pairs["set"].nunique() - 2
-    return spare > 0 and bool(within.corr().iloc[0, 1] > np.tanh(_BEYOND_CHANCE / spare**0.5))
+    return spare > 2 and bool(within.corr().iloc[0, 1] > np.tanh(_BEYOND_CHANCE / spare**0.5))
