@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import special, stats
+from scipy import optimize, special, stats
 
 import twinfer
 from twinfer import kinds
@@ -240,3 +240,112 @@ def test_a_margin_on_few_events_fails_a_check():
         return next(check.passed for check in checks if check.name == "Events behind the margin")
 
     assert passed(TABLE[TABLE["arm"] < "c"]) and not passed(TABLE)
+
+
+def two_arms_at_sites(events):
+    """Twenty in each arm at each site, in wards of four."""
+    cells = [(site, arm) for site in "xyz" for arm in "ab"]
+    rows = [(*cell, int(at < n)) for cell, n in zip(cells, events, strict=True) for at in range(20)]
+    frame = pd.DataFrame(rows, columns=["site", "arm", "event"])
+    return frame.assign(ward=np.random.default_rng(1).permutation(120) // 4)
+
+
+def test_a_subgroup_with_no_events_has_no_estimate_and_no_degree_of_freedom():
+    frame = two_arms_at_sites([0, 0, 4, 12, 9, 6])
+    found = fit("logistic", "arm", frame, subgroups="site", dataset={})["subgroups"]
+    assert found.loc[0, ["estimate", "lower"]].isna().all()
+    assert_close(found["estimate"][1:], np.log([12 * 16 / (8 * 4), 6 * 11 / (14 * 9)]))
+    # The likelihood ratio at the other two sites.
+    others = frame[frame["site"] != "x"]
+    additive, saturated = (
+        fit("logistic", right, others, dataset={})["fit"]["deviance"][0]
+        for right in ("arm + site", "arm * site")
+    )
+    assert_close(found["p_interaction"], [stats.chi2.sf(additive - saturated, 1)] * 3)
+
+
+@pytest.mark.parametrize(("right", "given"), [("arm", {"cluster": "ward"}), ("arm + (1|ward)", {})])
+def test_an_arm_with_no_events_costs_other_subgroups_no_limits(right, given):
+    frame = two_arms_at_sites([3, 0, 4, 12, 9, 6])
+    found = fit("logistic", right, frame, subgroups="site", dataset={}, **given)["subgroups"]
+    assert list(found["lower"].notna()) == [False, True, True]
+    assert found["p_interaction"].isna().all()
+    rest = frame[(frame["site"] != "x") | (frame["arm"] == "a")]
+    alone = fit("logistic", right.replace("arm", "arm * site"), rest, dataset={}, **given)
+    own = alone.row("contrasts_within", factor="arm", cell="y")
+    assert_close(found.loc[1, ["estimate", "lower"]], list(own[["estimate", "lower"]]), 1e-4)
+
+
+def test_a_level_with_no_events_is_named_where_it_is_refused():
+    with pytest.raises(UserError, match='All with site "x" had the same outcome'):
+        fit("logistic", "arm + site", two_arms_at_sites([0, 0, 4, 9, 9, 6]), cluster="ward")
+
+
+def test_a_subgroups_risk_difference_stays_possible():
+    frame = two_arms_at_sites([1, 19, 4, 12, 9, 6])
+    results = fit("logistic", "arm", frame, subgroups="site", measure="risk_difference")
+    assert_close(results["subgroup_effects"].loc[0, ["estimate", "upper"]], [0.9, 1])
+
+
+def test_subgroups_of_a_spline_test_the_whole_curve():
+    frame = TABLE.dropna(subset="sex")
+    found = fit("linear", "ns(age, 4)", frame, subgroups="sex")["subgroups"]
+    whole = fit("linear", "ns(age, 4) * sex", frame).row("anova", type=2, term="ns(age, 4):sex")
+    assert whole["df"] == 4
+    assert_close(found["p_interaction"][0], whole["p_value"])
+
+
+@pytest.mark.parametrize("events", [(6, 0), (6, 0, 9)])
+def test_firths_contrasts_and_margins_come_from_its_profile(events):
+    """With one factor, the penalty adds half an event and half a non-event to each arm."""
+    arms = np.repeat(list("abc"[: len(events)]), 150)
+    frame = pd.DataFrame({"arm": arms, "event": np.ravel([np.arange(150) < n for n in events])})
+    results = fit("logistic", "arm", frame, margin=1.5, better="lower")
+
+    def statistic(log_ratio):
+        def loss(odds):
+            return (np.array([6.5, 0.5]) * np.logaddexp(0, -odds)).sum() + (
+                np.array([144.5, 150.5]) * np.logaddexp(0, odds)
+            ).sum()
+
+        held = optimize.minimize_scalar(lambda first: loss(first + np.array([0, log_ratio])))
+        return np.sqrt(2 * (held.fun - loss(np.log([6.5 / 144.5, 0.5 / 150.5]))))
+
+    joint = stats.studentized_range(len(events), np.inf)
+    answer = results.row("estimates", effect="arm: b - a")
+    margin = results.row("margins", contrast="b - a")
+    assert_close(answer["p_value"], joint.sf(statistic(0) * 2**0.5), 1e-4)
+    assert_close(statistic(answer["upper"]), joint.ppf(0.95) / 2**0.5, 1e-4)
+    assert_close(margin["simultaneous_upper"], answer["upper"])
+    assert_close(statistic(margin["upper"]), stats.norm.ppf(0.975), 1e-4)
+    assert_close(margin["p_value"], stats.norm.sf(statistic(np.log(1.5))), 1e-4)
+
+
+def test_the_answers_agree_if_the_focus_does():
+    frame = two_arms_at_sites([0, 0, 4, 12, 9, 6])
+    written = fit("logistic", "arm + site", frame, focus="arm", bayes=True).section
+    assert "The Bayesian and classical answers were nearly the same" in written.paragraphs[0]
+
+
+@pytest.mark.parametrize(
+    ("heading", "counted", "odds"),
+    [
+        ("case", "the share of cases was 18 of 60", "odds of being a case"),
+        ("cured", "the share cured was 18 of 60", "odds of being cured"),
+        ("Died", "death occurred in 18 of 60", "odds of death"),
+    ],
+)
+def test_a_heading_that_names_no_event_still_makes_a_sentence(heading, counted, odds):
+    frame = two_arms_at_sites([3, 0, 4, 12, 9, 6]).rename(columns={"event": heading})
+    answer = fit("logistic", frame=frame, formula=f"{heading} ~ arm").answer
+    assert counted in answer
+    assert odds in answer
+
+
+def test_a_models_methods_give_only_the_priors_that_were_set():
+    frame = two_arms_at_sites([3, 2, 4, 12, 9, 6])
+    priors = {"default": {}, "narrow": {"sd": "half_normal(1)"}}
+    written = fit("logistic", "arm + (1|ward)", frame, priors=priors, bayes=True).section
+    assert "default priors" not in written.methods
+    assert "“narrow” priors were half-normal (scale 1) for each random SD" in written.methods
+    assert any("half Student t with 3 degrees" in each for each in written.conventions)

@@ -175,7 +175,7 @@ def test_the_default_prior_stays_weak_beside_a_wild_value():
         (TITANIC, "Survived ~ Sex + Age", "were lower for males than for females", "odds_ratios"),
         (TITANIC, "Survived ~ Age * Sex", "in females and 0.81 (95% CI 0.68", "odds_ratios"),
         (TITANIC, "Survived ~ Pclass", "122 of 186 (65.6%) for Pclass 1", "odds_ratios"),
-        (TITANIC, "Survived ~ 1", "probability of Survived was 40.6%", "events"),
+        (TITANIC, "Survived ~ 1", "probability of survival was 40.6%", "events"),
         (SPLIT, "y ~ x", "were higher at higher x", "odds_ratios"),
     ],
 )
@@ -291,7 +291,7 @@ def test_a_clustered_subgroup_with_no_events_leaves_the_others_their_limits():
     north = fit(frame[frame["region"] == "n"], "y ~ arm", cluster="ward", bayes=False)
     assert list(found["std_error"].isna()) == [True, False, False]
     assert found["std_error"][1] == pytest.approx(north["contrasts"]["std_error"][0], rel=0.1)
-    assert found["p_interaction"].isna().all()
+    assert found["p_interaction"].notna().all()
 
 
 @pytest.mark.parametrize(("column", "suggested"), [("arm", False), ("x", True)])

@@ -373,7 +373,6 @@ SLOPE = "y ~ time + (1 + time | id)"
             {**EVENTS, "table": TABLE.assign(event=TABLE["id"] % 2 ^ (TABLE.index == 1))},
             "too large",
         ),
-        ({**EVENTS, "subgroups": ["site"]}, "subgroups of"),
         ({"formula": "count ~ time + (1 | id)", "kind": "ordinal_model"}, "take random terms"),
         ({**VISITS, "formula": SLOPE}, "any covariance"),
         ({**VISITS, "table": pd.concat([TABLE, TABLE[:1]])}, "same id and visit"),

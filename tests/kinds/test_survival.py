@@ -322,15 +322,16 @@ def test_figures_fit_with_long_names(width):
 
 
 @pytest.mark.parametrize(
-    ("codes", "offered"),
+    ("codes", "evident"),
     [({0: 0, 1: 1}, True), ({0: "alive", 1: "dead"}, True), ({0: 3, 1: 4}, False)],
 )
-def test_init_offers_it_unless_the_event_would_be_a_guess(tmp_path, codes, offered):
+def test_init_offers_it_and_says_where_the_event_is_a_guess(tmp_path, codes, evident):
     frame = simulated(90).rename(columns={"stop": "months"})
     frame.assign(status=frame["status"].map(codes)).to_csv(tmp_path / "trial.csv", index=False)
     create_study(tmp_path / "study", tmp_path / "trial.csv")
     text = (tmp_path / "study/config/config.yaml").read_text("utf-8")
-    assert ("Surv(months, status) ~ arm" in text) == offered
+    assert "Surv(months, status) ~ arm" in text
+    assert ("event: 4  # a guess" in text) != evident
     assert "`event`" in text
     assert "two_groups" not in text
 
@@ -362,3 +363,16 @@ def test_comparisons_with_the_reference_have_a_sentence_of_their_own():
     first, rest = section(frame).answer.split(" as a whole. Between the other levels, the hazard")
     assert first.count(" vs ") == first.count(" vs a1") == 3
     assert rest.count(" vs ") == 3
+
+
+def test_curves_of_recurrent_events_are_of_the_first():
+    rng = np.random.default_rng(3)
+    stops = rng.exponential(size=(40, 3)).cumsum(axis=1)
+    frame = pd.DataFrame({"id": np.arange(120) // 3, "stop": stops.ravel(), "status": 1})
+    frame["start"] = frame.groupby("id")["stop"].shift(fill_value=0)
+    frame["arm"] = np.where(frame["id"] < 20, "a", "b")
+    results = fit(frame, "Surv(start, stop, status) ~ arm", cluster="id", at=1)
+    assert_close(results["survival"]["estimate"], (stops[:, 0] > 1).reshape(2, 20).mean(axis=1))
+    assert results["fit"]["events"][0] == results["follow_up"]["events"].iloc[-1] == 120
+    assert "time to the first event" in results.section.methods
+    assert "left truncation" not in results.section.methods

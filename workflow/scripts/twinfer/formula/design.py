@@ -210,15 +210,15 @@ class Design:
             table = np.kron(codes, table)
         return table.take(cells, axis=1, out=None if out is None else out.T, mode="clip").T
 
-    def grid(self, factors: Sequence[str], at: Mapping[str, float]) -> pd.DataFrame:
-        """Every combination of these factors' levels, the last fastest, at fixed covariates."""
+    def grid(self, factors: Sequence[str]) -> pd.DataFrame:
+        """Every combination of these factors' levels, the last fastest."""
         sizes = [len(self.levels[factor]) for factor in factors]
         codes = np.indices(sizes).reshape(len(sizes), math.prod(sizes))
         columns = {
             factor: pd.Categorical.from_codes(code, self.levels[factor])
             for factor, code in zip(factors, codes, strict=True)
         }
-        return pd.DataFrame({**at, **columns}, index=range(math.prod(sizes)))
+        return pd.DataFrame(columns, index=range(math.prod(sizes)))
 
 
 def build_design(text: str, frame: pd.DataFrame, place: Callable[[int], str] = str) -> Design:

@@ -16,8 +16,27 @@ _ADJECTIVE = re.compile(
     r"|severe|normal|never|former|current|positive|negative|good|fair|poor|much|little|some"
     r"|light|heavy"
 )
-_VERB = re.compile(r"(?i)died|survived|relapsed|recovered|responded|improved|withdrew|progressed")
 _PRESENT = {"yes": "with", "present": "with", "no": "without", "absent": "without"}
+_VERBS = {"died": "death", "survived": "survival", "relapsed": "relapse", "recovered": "recovery"}
+_VERBS |= {"responded": "response", "improved": "improvement", "withdrew": "withdrawal"}
+_VERBS |= {"progressed": "progression"}
+_STATE = re.compile(
+    r"(case|carrier|responder|smoker|survivor)|alive|dead|obese|pregnant|cured|healed|infected"
+    r"|(re)?admitted|hospitali[sz]ed|discharged|vaccinated|intubated|transfused"
+)
+
+
+def as_noun(event: str) -> str:
+    """`death` for `died`; `being a case` and `being cured`, for what someone is."""
+    if state := _STATE.fullmatch(fold(event)):
+        return f"being {'a ' * bool(state[1])}{state[0]}"
+    return _VERBS.get(fold(event), event)
+
+
+def occurred_in(event: str) -> str:
+    """What leads its counts: `death occurred in`, `the share of cases was`."""
+    whom = re.sub(r"^being a (\w+)$", r"being of \1s", event).removeprefix("being ")
+    return f"{event} occurred in" if whom == event else f"the share {whom} was"
 
 
 def adds_nothing(level: str, label: str) -> bool:
@@ -28,12 +47,12 @@ def adds_nothing(level: str, label: str) -> bool:
 def named(view: View[Any], column: str, level: str, *, quoted: bool = False) -> str:
     """`placebo`, but `class 3`, `high dose` and `smoking “no”`, which need their column."""
     label, folded = view.label(column), fold(level)
-    if folded in ("male", "female"):
-        return f"{folded}s"
+    if folded in ("male", "female") or (fold(label), folded) in (("sex", "m"), ("sex", "f")):
+        return "males" if folded[0] == "m" else "females"
     # A label is a noun, where a heading may be `smoker` or `Treated`.
     if folded in _PRESENT and label != column:
         return f"those {_PRESENT[folded]} {label}"
-    if _VERB.fullmatch(level):
+    if folded in _VERBS:
         return f"those who {folded}"
     if _NUMBERS.fullmatch(level) or _NUMERAL.fullmatch(level):
         return f"{label} {with_unit(level, view.unit(column))}"

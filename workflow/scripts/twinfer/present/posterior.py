@@ -103,7 +103,7 @@ def prior_words(prior: Prior | str) -> str:
 def priors_used(results: Results, labels: Mapping[str, str] | None = None) -> str:
     """A sentence for each set of priors, with the values that the defaults took.
 
-    A model's defaults for its coefficients are among the conventions instead.
+    A model's defaults are among the conventions instead.
     """
     sentences = []
     for name, priors in results.fact(Sampling).priors.items():
@@ -111,7 +111,7 @@ def priors_used(results: Results, labels: Mapping[str, str] | None = None) -> st
             f"{prior_words(own)} for {(labels or {}).get(on, on)}" for on, own in priors.items()
         ]
         lead = "default priors" if name == "default" else f"“{name}” priors"
-        rest = ", besides those that such models share" * results.has(Structure)
+        rest = ", and otherwise the defaults" * results.has(Structure)
         sentences += [f"The {lead} were {fmt.listing(used)}{rest}."] * bool(used)
     if results.has(Reweighted):
         sentences.append(

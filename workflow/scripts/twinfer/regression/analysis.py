@@ -81,13 +81,10 @@ def analyse_model(
         rows, keys = arrays["contrasts"][own], tables["contrasts"][own].reset_index(drop=True)
         largest = largest_of(fit, rows, len(design.levels[focus]), control=control)
         alone = keys.assign(**fit.estimates(rows))
-        tables["margins"] = margin_table(alone, largest, settings.model_claims, fit.confidence)
+        tables["margins"] = margin_table(alone, largest, settings.model_claims, fit, rows)
     results = Results(tables, design.facts | as_facts(structure, separation_of(tables)), arrays)
     if settings.subgroups:
-        columns = settings.spelt(settings.subgroups)
-        results |= analyse_subgroups(
-            fit, family, focus, columns, per, pairs=not control, rescaled=rescaled
-        )
+        results |= analyse_subgroups(fit, family, focus, settings, per, rescaled)
 
     def measured(own: Fitted, effects: list[Effect]) -> pd.DataFrame:
         assert rescaled

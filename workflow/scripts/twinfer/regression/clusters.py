@@ -29,17 +29,17 @@ _BLOCK_CELLS = 2**21
 
 @dataclass(frozen=True)
 class Clustered:
-    family: Family
+    plain: Family
     column: str
 
     def fit(self, basis: Basis, confidence: float, *, brief: bool = False) -> "Jackknife":
-        return Jackknife(self, self.family.fit(basis, confidence, brief=brief))
+        return Jackknife(self, self.plain.fit(basis, confidence, brief=brief))
 
 
 class Jackknife(Wald):
     def __init__(self, clustered: Clustered, inner: Any) -> None:
         super().__init__(inner)
-        family, groups = clustered.family, pd.factorize(self.basis.frame[clustered.column])[0]
+        family, groups = clustered.plain, pd.factorize(self.basis.frame[clustered.column])[0]
         self.clusters = int(groups.max()) + 1
         self.df, alone = self.clusters - 1, np.empty((0, len(self.point)))
         if hasattr(inner, "influence"):

@@ -13,6 +13,7 @@ from twinfer.regression.basis import Basis
 from twinfer.regression.facts import Effect
 from twinfer.regression.fitted import Family, Fitted
 from twinfer.regression.grid import Grid
+from twinfer.regression.likelihood.fit import firth_of
 from twinfer.regression.means import adjusted, largest_of
 
 _MOST_CONDITIONS = 12
@@ -67,19 +68,23 @@ def effect_table(
     settings: ComparisonSettings,
     given: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
-    """Contrasts that are judged together, or against a margin, are Wald's, as in `contrasts`.
+    """Contrasts that are judged together, or against a margin, are Wald's unless Firth's.
 
     `given` has them on another scale than the model's, and `rows` then has their gradients.
     """
     table, sets = fit.leading(rows) if given is None else given, dict[tuple, list[int]]()
+    firth = firth_of(fit) if given is None else None
     for at, effect in enumerate(effects):
         if effect.simultaneous or (settings.model_claims and effect.column == focus):
             sets.setdefault(tuple(effect.within.items()), []).append(at)
     for own in sets.values():
         size = len(fit.basis.design.levels[focus])
         largest = largest_of(fit, rows[own], size, control=settings.contrasts == "control")
-        alone = fit.estimates(rows[own]) if given is None else given.loc[own]
-        table.loc[own] = adjusted(alone, largest, fit.confidence).to_numpy()
+        alone = fit.estimates(rows[own]) if given is None and not firth else table.loc[own]
+        joint = adjusted(alone, largest, fit.confidence)
+        if firth and largest:
+            firth.profile_limits(rows[own], joint)
+        table.loc[own] = joint.to_numpy()
     return pd.DataFrame({"effect": [effect.name for effect in effects], "model": model, **table})
 
 

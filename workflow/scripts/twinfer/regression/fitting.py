@@ -11,11 +11,12 @@ import numpy as np
 from twinfer.config.model import ModelSettings
 from twinfer.data import Data
 from twinfer.errors import UserError, quoted
-from twinfer.regression.analysis import basis_of, separation_of
+from twinfer.regression.analysis import basis_of
 from twinfer.regression.basis import Basis
 from twinfer.regression.clusters import Clustered, Jackknife
 from twinfer.regression.facts import Imputations
 from twinfer.regression.fitted import Family, Fitted
+from twinfer.regression.likelihood.separation import require_finite
 from twinfer.regression.missing.pooling import Imputed
 from twinfer.regression.missing.sets import counted_by, impute
 from twinfer.results import Results
@@ -46,14 +47,13 @@ def fit_model(
     own = family.fit(basis_of(data, settings), settings.confidence)
     if not (settings.cluster or data.whole):
         return Fits(family, own, own, family)
-    _require_finite(own, "impute" if data.whole else "cluster")
+    require_finite(own, family, "impute" if data.whole else "cluster")
 
-    def allowing(family: Family) -> Family:
+    def allowing(family: Family) -> Any:
         return Clustered(family, settings.cluster_column) if settings.cluster else family
 
     if not data.whole:
-        clustered = Clustered(family, settings.cluster_column)
-        return Fits(family, own, Jackknife(clustered, own), clustered)
+        return Fits(family, own, Jackknife(allowing(family), own), allowing(family))
     imputed = Imputed.of(data.whole, lambda data: allowing(family_of(data, settings)))
     basis = Basis(own.basis.design, next(data.whole.completed()).frame)
     if lost := [name for name in basis.names if name not in own.basis.names]:
@@ -66,16 +66,6 @@ def fit_model(
     pooled = imputed.fit(basis, settings.confidence)
     pooled.described = own
     return Fits(family, own, pooled, imputed)
-
-
-def _require_finite(own: Fitted, key: str) -> None:
-    if own.penalised and (found := separation_of(own.tables())):
-        raise UserError(
-            "The terms predict some outcomes perfectly, as when a level has no events, so "
-            f"{quoted(found.infinite, most=6)} has no finite estimate, and `{key}` needs one. "
-            "Merge sparse levels, remove a term, or leave those rows out with `where`.",
-            key,
-        )
 
 
 def model_step(

@@ -56,7 +56,7 @@ class Grid:
         return tuple(factor for factor in self.design.levels if factor in found)
 
     def _weigh(self, factors: Sequence[str]) -> tuple[pd.DataFrame, np.ndarray]:
-        cells = self.design.grid(factors, {})
+        cells = self.design.grid(factors)
         weights = np.ones(len(cells))
         for factor in factors:
             if self.parents[factor]:

@@ -18,7 +18,6 @@ from twinfer.bayes.priors import default_sd_prior
 from twinfer.bayes.sampler import REPORTED, Posterior, Target, sample_posterior
 from twinfer.bayes.summary import Model, require_convergence, summarise
 from twinfer.config.model import ModelSettings
-from twinfer.formula.terms import INTERCEPT
 from twinfer.regression.clusters import Jackknife
 from twinfer.regression.families.gaussian.density import NormalPriors, StudentPriors
 from twinfer.regression.families.gaussian.posterior import coefficient_priors
@@ -60,30 +59,26 @@ def clustered_targets(fit: Any, settings: ModelSettings, classical: Results) -> 
             shifts = density.draw(directions[shown] @ root, points, rng)
             return dict(zip(terms, values[shown, None] + shifts, strict=True))
 
-        described = {
-            on: prior
-            for on, prior in priors.described.items()
-            if INTERCEPT in terms or "intercept" not in on
-        }
-        target = Target(density.log_density, density.modes(), drawn)
-        sets[name] = Sampled(Model(target, described), terms)
+        sets[name] = Sampled(Target(density.log_density, density.modes(), drawn), terms)
     return sets
 
 
 def sample_pooled(
-    sets: Sequence[Mapping[str, Sampled]], seed: np.random.SeedSequence, confidence: float
+    sets: Sequence[Mapping[str, Sampled]],
+    models: Mapping[str, Model],
+    seed: np.random.SeedSequence,
+    confidence: float,
 ) -> Results:
     """Under each set of priors, equally many draws from each imputed set's posterior."""
     posteriors = {}
     for name in sets[0]:
-        targets = [own[name].model.target for own in sets]
+        targets = [own[name].target for own in sets]
         for effort in (1.3, 4, 12):
             posteriors[name] = _mixture(targets, named_stream(seed, name), effort)
             if posteriors[name].converged:
                 break
         require_convergence(name, posteriors[name])
-    priors = {name: own.model.priors for name, own in sets[0].items()}
-    return summarise(priors, posteriors, confidence)
+    return summarise({name: own.priors for name, own in models.items()}, posteriors, confidence)
 
 
 def _mixture(targets: list[Target], seed: np.random.SeedSequence, effort: float) -> Posterior:

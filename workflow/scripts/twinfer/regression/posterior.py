@@ -10,13 +10,14 @@ import pandas as pd
 from twinfer.bayes.estimates import summarise_draws
 from twinfer.bayes.facts import Reweighted
 from twinfer.bayes.heavy_tails import Moments
+from twinfer.bayes.sampler import Target
 from twinfer.bayes.summary import Model, sample_models
 from twinfer.config.model import ModelSettings
 from twinfer.errors import UserError
 from twinfer.formula.design import Design
 from twinfer.regression.facts import Structure
 from twinfer.regression.margins import claim_probabilities
-from twinfer.regression.priors import require_known_terms
+from twinfer.regression.priors import described, require_known_terms
 from twinfer.results import Results, as_facts
 from twinfer.stats.seeds import named_stream
 
@@ -32,7 +33,7 @@ Draws = dict[str, np.ndarray]
 class Sampled:
     """A model under one set of priors."""
 
-    model: Model
+    target: Target
     terms: list[str]
     exact: Callable[[Draws, np.random.Generator], Moments | None] | None = None
     """Those terms' moments by importance sampling, or None if the draws' own can be trusted."""
@@ -43,14 +44,16 @@ def sample_sets(
     settings: ModelSettings,
     seed: np.random.SeedSequence,
     classical: Results,
-    sampled: Results | None = None,
+    sample: Callable[..., Results] = sample_models,
 ) -> Results:
-    """`sampled` has the draws, if they are already made."""
+    """Under each set of priors. `sample` makes the draws."""
     confidence = settings.confidence
     names = Design.rebuilt(settings.formula, classical.facts).names
     require_known_terms(names, settings)
-    models = {name: own.model for name, own in sets.items()}
-    sampled = sampled or sample_models(models, seed, confidence)
+    models = {
+        name: Model(own.target, described(own.terms, settings, name)) for name, own in sets.items()
+    }
+    sampled = sample(models, seed, confidence)
     structure, pairs = classical.fact(Structure), classical["contrasts"]
     exist = pairs["estimate"].notna().to_numpy()
     wanted = {

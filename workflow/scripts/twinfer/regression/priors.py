@@ -9,6 +9,8 @@ from twinfer.formatting import count
 from twinfer.formula.terms import INTERCEPT
 from twinfer.names import fold
 
+_SPREADS = {"sigma": "the residual SD", "sd": "each random SD", "dispersion": "the dispersion"}
+
 
 def _spelt(typed: str, names: Sequence[str]) -> str | None:
     """Levels may differ in case alone, so an exact match comes first."""
@@ -39,15 +41,16 @@ def given_priors(names: Sequence[str], priors: ModelPriors) -> dict[str, Prior]:
     return {name: prior for name in names if (prior := chosen.get(name))}
 
 
-def described(names: Sequence[str], priors: ModelPriors) -> dict[str, Prior | str]:
-    """The user's priors by what they are on, as the methods list them."""
-    given = given_priors(names, priors)
-    found: dict[str, Prior | str] = (
-        {"the intercept": given.pop(INTERCEPT)} if INTERCEPT in given else {}
-    )
+def described(terms: Sequence[str], settings: ModelSettings, name: str) -> dict[str, Prior | str]:
+    """The user's priors of one set by what they are on, as the methods list them."""
+    priors = settings.prior_sets().get(name, ModelPriors())
+    first = "each threshold" if terms[0].startswith("threshold[") else "the intercept"
+    given = given_priors([term for term in terms if term != INTERCEPT], priors)
     if given and isinstance(priors.coefficients, Prior):
-        return found | {"each coefficient": priors.coefficients}
-    return found | given
+        given = {"each coefficient": priors.coefficients}
+    spreads = {on: getattr(priors, key, None) for key, on in _SPREADS.items()}
+    found = {first: priors.intercept, **given, **({} if settings.cluster else spreads)}
+    return {on: prior for on, prior in found.items() if prior}
 
 
 def require_proper(set_name: str, priors: NormalModelPriors, names: Sequence[str], n: int) -> None:

@@ -1,6 +1,6 @@
 """The posterior step of any model, with any clusters or imputed sets."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -8,8 +8,7 @@ from typing import Any
 from twinfer.data import Data, LoadData
 from twinfer.regression.analysis import basis_of
 from twinfer.regression.families.gaussian.posterior import Sufficient, gaussian_targets
-from twinfer.regression.fitted import Family
-from twinfer.regression.fitting import Seed, Settings, fit_model, imputed_again
+from twinfer.regression.fitting import Seed, fit_model, imputed_again
 from twinfer.regression.likelihood.fit import LikelihoodFamily
 from twinfer.regression.likelihood.posterior import likelihood_targets
 from twinfer.regression.pooled_posterior import clustered_targets, sample_pooled
@@ -17,35 +16,18 @@ from twinfer.regression.posterior import Sampled, sample_sets
 from twinfer.results import Results
 
 
-def sample_model(
-    targets: Callable[[Data, Settings, Seed, Results], Mapping[str, Sampled]],
-    family_of: Callable[[Data, Settings], Family],
-    load: LoadData,
-    settings: Settings,
-    seed: Seed,
-    classical: Results,
-) -> Results:
-    """`targets` gives the posterior of complete, independent rows under each set of priors."""
-    data = load()
-    data = imputed_again(data.whole, settings, classical) if data.whole else data
-    if settings.cluster:
-        sets = clustered_targets(fit_model(family_of, data, settings).fit, settings, classical)
-        return sample_sets(sets, settings, seed, classical)
-    if not data.whole:
-        return sample_sets(targets(data, settings, seed, classical), settings, seed, classical)
-    each = [targets(own, settings, seed, classical) for own in data.whole.completed()]
-    first = {name: replace(own, exact=None) for name, own in each[0].items()}
-    sampled = sample_pooled(each, seed, settings.confidence)
-    return sample_sets(first, settings, seed, classical, sampled)
-
-
-def sampler(family_of: Callable[[Data, Settings], Any]) -> Callable[..., Results]:
+def sampler(family_of: Callable[[Data, Any], Any]) -> Callable[..., Results]:
     """A kind's `sample`, for a family with a likelihood, a normal one, or a mixed one."""
+    return partial(_sample, family_of)
 
-    def targets(data: Data, settings: Any, seed: Seed, classical: Results) -> dict[str, Sampled]:
+
+def _sample(
+    family_of: Callable, load: LoadData, settings: Any, seed: Seed, classical: Results
+) -> Results:
+    def targets(data: Data) -> dict[str, Sampled]:
         family, basis = family_of(data, settings), basis_of(data, settings)
         if isinstance(family, LikelihoodFamily):
-            return likelihood_targets(family.model(basis), settings, seed, classical)
+            return likelihood_targets(family.model(basis).for_sampler(), settings, seed, classical)
         fit = family.fit(basis, settings.confidence, brief=True)
         if not (settings.random or settings.repeated):
             return gaussian_targets(Sufficient.of_fit(fit), settings)
@@ -53,4 +35,13 @@ def sampler(family_of: Callable[[Data, Settings], Any]) -> Callable[..., Results
 
         return mixed_targets(fit, settings)
 
-    return partial(sample_model, targets, family_of)
+    data = load()
+    data = imputed_again(data.whole, settings, classical) if data.whole else data
+    if settings.cluster:
+        sets = clustered_targets(fit_model(family_of, data, settings).fit, settings, classical)
+        return sample_sets(sets, settings, seed, classical)
+    if not data.whole:
+        return sample_sets(targets(data), settings, seed, classical)
+    each = [targets(own) for own in data.whole.completed()]
+    first = {name: replace(own, exact=None) for name, own in each[0].items()}
+    return sample_sets(first, settings, seed, classical, partial(sample_pooled, each))

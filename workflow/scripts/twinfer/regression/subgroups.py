@@ -1,12 +1,13 @@
 """The focus's effect within the levels of other columns, one column at a time."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from twinfer.config.model import ModelSettings
 from twinfer.errors import UserError
 from twinfer.formula.design import Design
 from twinfer.formula.syntax import Node
@@ -16,6 +17,8 @@ from twinfer.regression.effects import effects_of
 from twinfer.regression.facts import VOID_P, Effect, Subgroups
 from twinfer.regression.fitted import Family, Fitted, subset
 from twinfer.regression.grid import Grid
+from twinfer.regression.likelihood.separation import ends_by
+from twinfer.regression.missing.pooling import Imputed
 from twinfer.regression.refusals import subgroup_factor
 from twinfer.results import Results, as_facts
 from twinfer.stats import multiplicity
@@ -34,41 +37,52 @@ def analyse_subgroups(
     fit: Fitted,
     family: Family,
     focus: str,
-    columns: Sequence[str],
+    settings: ModelSettings,
     steps: dict[str, float],
-    *,
-    pairs: bool,
     rescaled: Rescaled | None = None,
 ) -> Results:
     """Each model has the rows that have its column, so that no other analysis loses any."""
     parts, leading, effects, penalised, whole = [], [], dict[str, str](), [], fit.basis.frame
+    columns, variable = settings.spelt(settings.subgroups or []), fit.basis.design.variable(focus)
+    lead = variable.name if fit.basis.design.has_slope(variable) else focus
     for by in columns:
         marked = whole.assign(**{by: subgroup_factor(whole[by])})
-        frame, own = marked, family
-        if not (keep := frame[by].notna().to_numpy()).all():
-            frame, own = frame[keep], subset(family, keep)
-        basis = Basis(_interacting(fit.basis.design, focus, frame[by]), frame)
+        design = _interacting(fit.basis.design, focus, marked[by])
+        cell = [by, focus] if focus in design.levels else [by]
+        keep = informative = _informative(marked, [by], family)
+        if settings.cluster or settings.parsed.random:
+            # These have no penalised limits for an arm with no events.
+            keep = _informative(marked, cell, family)
+        frame, own = (marked, family) if keep.all() else (marked[keep], subset(family, keep))
         try:
-            wider = own.fit(basis, fit.confidence, brief=True)
+            wider = own.fit(Basis(design, frame), fit.confidence, brief=True)
         except UserError as error:
             raise UserError(f'With the subgroups of "{by}": {error}', "subgroups") from None
         # Covariates are held, and curves compared, at the same values as in the main analysis.
-        grid = Grid(basis.design, marked.fillna({by: frame[by].iloc[0]}), aliased=False)
-        found = list(effects_of(grid, focus, [by], {}, steps, pairs=pairs))
-        names = [effect.name.rpartition(f" within {by} ")[0] for effect, _ in found]
-        keys = pd.DataFrame({"by": by, "level": [effect.within[by] for effect, _ in found]})
-        variable = basis.design.variable(focus)
-        lead = variable.name if basis.design.has_slope(variable) else focus
+        grid = Grid(design, marked.fillna({by: frame[by].iloc[0]}), aliased=False)
+        pairs = settings.contrasts == "pairwise"
+        found, rows = zip(*effects_of(grid, focus, [by], {}, steps, pairs=pairs), strict=True)
+        names = [effect.name.rpartition(f" within {by} ")[0] for effect in found]
+        keys = pd.DataFrame({"by": by, "level": [effect.within[by] for effect in found]})
         keys["contrast"] = [name.removeprefix(f"{lead}: ") for name in names]
         effects |= dict(zip(keys["contrast"], names, strict=True))
-        parts.append(_table(wider, np.array([row for _, row in found]), keys))
+        # Wald's limits are poor where a subgroup has no events.
+        table = (wider.leading if wider.penalised else wider.estimates)(matrix := np.array(rows))
+        # A test that left out the very arms that have no events would hide their difference.
+        whole_test = (keep == informative).all()
+        p = _interaction(wider, matrix, keys.join(table), found[0]) if whole_test else np.nan
+        # Between arms at the same end, only a penalty has an estimate.
+        ends = ends_by(marked, cell, family).mean()
+        both = (sum(ends.get((e.within[by], arm), 0) for arm in e.levels or ()) for e in found)
+        table[[abs(total) == 2 for total in both]] = np.nan
+        parts.append(_with_shrunk(wider, matrix, keys.join(table)).assign(p_interaction=p))
         if rescaled:
-            table, gradients = rescaled(wider, [effect for effect, _ in found])
-            table = table.where(parts[-1]["estimate"].notna(), axis=0)
-            leading.append(_with_shrunk(wider, gradients, pd.concat([keys, table], axis=1)))
+            other, gradients = rescaled(wider, list(found))
+            other = other.where(table["estimate"].notna(), axis=0)
+            leading.append(_with_shrunk(wider, gradients, keys.join(other)))
         penalised += [by] * wider.penalised
-    p = multiplicity.adjusted(np.array([part["p_interaction"].max() for part in parts]), "holm")
-    parts = [part.assign(p_interaction_adjusted=own) for part, own in zip(parts, p, strict=True)]
+    holm = multiplicity.adjusted(np.array([part["p_interaction"].max() for part in parts]), "holm")
+    parts = [part.assign(p_interaction_adjusted=p) for part, p in zip(parts, holm, strict=True)]
     missing = {by: int(whole[by].isna().sum()) for by in columns}
     facts = Subgroups(focus, effects, missing, penalised)
     tables = {"subgroups": pd.concat(parts, ignore_index=True)}
@@ -104,16 +118,27 @@ def _interacting(design: Design, focus: str, column: pd.Series) -> Design:
     return replace(design, formula=formula, levels=levels)
 
 
-def _table(fit: Fitted, rows: np.ndarray, keys: pd.DataFrame) -> pd.DataFrame:
-    # Wald's limits are poor where a subgroup has no events.
-    table = fit.leading(rows) if fit.penalised else fit.estimates(rows)
-    table = _with_shrunk(fit, rows, pd.concat([keys, table], axis=1))
+def _informative(frame: pd.DataFrame, cell: list[str], family: Family) -> np.ndarray:
+    """A cell whose outcomes are all at one end has an infinite coefficient, and says no more.
+
+    All are kept if none would be left, or if imputed rows may move between the cells.
+    """
+    shares = ends_by(frame, cell, family).transform("mean").abs().to_numpy()
+    moving = isinstance(family, Imputed) and not family.whole.donors.keys().isdisjoint(cell)
+    return shares < 1 if (shares < 1).any() and not moving else shares <= 1
+
+
+def _interaction(fit: Fitted, rows: np.ndarray, table: pd.DataFrame, first: Effect) -> float:
     compared = table[table["std_error"] > 0].groupby("contrast").groups.values()
     tested = np.vstack([rows[:0], *(rows[at[1:]] - rows[at[0]] for at in compared)])
+    if first.ends and len(tested):
+        # A curve may differ anywhere, and not only between the values that are shown.
+        read = {first.column, *first.within}
+        terms = [term for term in fit.basis.design.formula.terms if read == set(term.columns)]
+        tested = fit.basis.lost_without(terms) @ fit.basis.coordinates
     p = fit.test(tested)["p_value"] if len(tested) else np.nan
-    # A test that left out the very subgroups that have no events would hide their difference.
     partial = (table["estimate"].notna() & table["std_error"].isna()).any()
-    return table.assign(p_interaction=np.nan if fit.penalised and (p > VOID_P or partial) else p)
+    return np.nan if fit.penalised and (p > VOID_P or partial) else p
 
 
 def _with_shrunk(fit: Fitted, rows: np.ndarray, table: pd.DataFrame) -> pd.DataFrame:

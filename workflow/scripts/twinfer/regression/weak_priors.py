@@ -12,7 +12,7 @@ from twinfer.formula.design import Design, evaluate
 from twinfer.formula.terms import INTERCEPT, Term
 from twinfer.regression.basis import Basis
 from twinfer.regression.likelihood.model import Model
-from twinfer.regression.priors import described, given_priors
+from twinfer.regression.priors import given_priors
 from twinfer.regression.steps import typical_spread
 
 # The report states these in `ModelView.default_priors`.
@@ -25,13 +25,11 @@ class PriorSet:
 
     priors: list[Prior]
     functionals: np.ndarray
-    described: dict[str, Prior | str]
-    """The user's own, for the methods."""
 
     @classmethod
     def of(cls, model: Model, chosen: ModelPriors) -> "PriorSet":
         basis = model.basis
-        given, found = given_priors(basis.names, chosen), described(basis.names, chosen)
+        given = given_priors(basis.names, chosen)
         widths, functionals = _standardised(basis)
         priors = []
         for at, name in enumerate(basis.names):
@@ -41,11 +39,10 @@ class PriorSet:
             priors.append(given.get(name) or Prior("normal", (centre, float(widths[at]))))
         if model.thresholds:
             priors[:1] *= len(model.thresholds)
-            found = {on.replace("the intercept", "each threshold"): p for on, p in found.items()}
         elif len(model.names) < len(priors):
             # A partial likelihood has no intercept.
             del priors[0]
-        return cls(priors, model.reported(functionals), found)
+        return cls(priors, model.reported(functionals))
 
     def require_proper(self, model: Model, name: str, infinite: list[str]) -> None:
         """Along a separating direction the likelihood levels off, and a prior alone must fall."""

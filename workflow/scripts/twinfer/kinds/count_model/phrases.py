@@ -11,6 +11,10 @@ from twinfer.present.rows import row_noun
 from twinfer.present.terms import variable_label
 from twinfer.present.view import View
 
+_DISPERSION = (
+    "The default prior for a negative binomial's dispersion was gamma (shape 0.5, rate 0.1)."
+)
+
 
 class Counts(ModelView):
     measure = RATE_RATIO
@@ -21,6 +25,8 @@ class Counts(ModelView):
         self.regression = f"{'Poisson' if self.poisson else 'negative binomial'} regression"
         self.outcome = variable_label(self.formula.response, view)
         self.exposure = self.per = ""
+        if not (self.poisson or view.settings.cluster):
+            self.default_priors = (*self.default_priors, _DISPERSION)
         if exposure and (unit := view.unit(exposure)):
             self.exposure, self.per = unit, f"per {unit.removesuffix('s') or unit}"
         elif exposure:

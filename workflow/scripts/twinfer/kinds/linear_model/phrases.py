@@ -28,7 +28,7 @@ class Linear(ModelView):
         super().__init__(view)
         response, wanted = self.formula.response, view.settings.sums_of_squares
         self.base, self.robust = view.settings.log_base, view.settings.covariance == "hc3"
-        self.default_priors = _PRIORS[: 1 if view.settings.cluster or view.settings.mixed else 2]
+        self.default_priors = _PRIORS[: 1 if view.settings.cluster else 2]
         self.anova_type = wanted if len(self.results.rows("anova", type=wanted)) else 2
         measured = bool(response.column or self.base)
         self.outcome = view.label(response.columns[0]) if measured else self.modelled

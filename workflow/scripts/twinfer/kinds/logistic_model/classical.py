@@ -29,6 +29,9 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
     family, fit, basis = fits.family, fits.own, fits.own.basis
     rescaled = None if settings.measure == "odds_ratio" else partial(risk_effects, settings.measure)
     results = analyse_model(fits.fit, fits.refit, settings, rescaled=rescaled)
+    if settings.subgroups and settings.measure == "risk_difference":
+        limits = results["subgroup_effects"].filter(regex="lower|upper")
+        results["subgroup_effects"][limits.columns] = limits.clip(-1, 1)
     add_totals(results, data.frame, events=family.outcome)
     predictors = settings.focus_first(basis.design.formula.predictors)
     results |= standardise(fits.fit, results["contrasts"], "".join(predictors[:1]), settings)

@@ -11,6 +11,7 @@ from twinfer import formatting as fmt
 from twinfer.estimates import ODDS_RATIO, RISK_DIFFERENCE, RISK_RATIO, Estimate, Measure
 from twinfer.kinds.logistic_model.facts import Event
 from twinfer.kinds.logistic_model.settings import Settings
+from twinfer.present.levels import occurred_in
 from twinfer.present.model.view import ModelView
 from twinfer.present.terms import event_name
 from twinfer.present.view import View
@@ -27,7 +28,7 @@ class Logistic(ModelView):
         super().__init__(view)
         self.outcome = event_name(self.formula.response, view.results.fact(Event).level, view)
         self.quantity = f"the odds of {self.outcome} were"
-        self.counted, self.predictor = f"{self.outcome} occurred in", f"log odds of {self.outcome}"
+        self.counted, self.predictor = occurred_in(self.outcome), f"log odds of {self.outcome}"
         self.effect_of = f"odds ratio of {self.outcome}"
 
     @property

@@ -124,13 +124,14 @@ def standardise(fit: Fitted, contrasts: pd.DataFrame, focus: str, settings: Sett
         table = contrasts[["contrast", *_ENDS]].assign(measure=measure, **table)
         largest = largest_of(risks.fit, gradients, size, control=settings.contrasts == "control")
         if settings.claims and measure == settings.measure:
-            tables["margins"] = margin_table(table, largest, settings.claims, fit.confidence)
+            tables["margins"] = margin_table(table, largest, settings.claims, fit)
         parts.append(with_simultaneous(table, largest, fit.confidence))
         parts[-1].loc[unsound, "p_adjusted"] = contrasts["p_value"]
     tables["effects"] = as_reported(pd.concat(parts, ignore_index=True))
     return Results(tables, arrays=risks.for_posterior())
 
 
+@np.errstate(divide="ignore", invalid="ignore")
 def risk_effects(
     measure: str, fit: Fitted, effects: list[Effect]
 ) -> tuple[pd.DataFrame, np.ndarray]:

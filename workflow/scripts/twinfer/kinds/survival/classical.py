@@ -1,6 +1,7 @@
 """Each group's curve, and the Cox model with its test of proportional hazards."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,11 +10,12 @@ from twinfer.data import Data
 from twinfer.errors import UserError, quoted
 from twinfer.kinds.survival.diagnostics import proportionality
 from twinfer.kinds.survival.facts import Grouping
-from twinfer.kinds.survival.follow_up import groups_of, status_of, times_of
+from twinfer.kinds.survival.follow_up import groups_of, status_of, times_of, up_to_first_event
 from twinfer.kinds.survival.settings import Settings
-from twinfer.kinds.survival.summaries import Groups
+from twinfer.kinds.survival.summaries import Groups, follow_up
 from twinfer.regression.analysis import add_ratios, add_totals, analyse_model
 from twinfer.regression.families.cox.fit import Cox
+from twinfer.regression.fitted import subset
 from twinfer.regression.fitting import fit_model, model_step
 from twinfer.results import Results, as_facts
 from twinfer.stats.codes import codes_of
@@ -36,8 +38,18 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
     status, meaning = status_of(data, settings)
     column, levels = groups_of(data.frame, settings)
     clusters = codes_of(data.frame, [settings.cluster_column]) if settings.cluster else None
-    groups = Groups(family, status.isin(meaning.competing).to_numpy(), levels, clusters, settings)
-    return results | Results(groups.tables(), as_facts(meaning, Grouping(column, groups.horizon)))
+    first = up_to_first_event(data.frame, settings, meaning.event)
+    given: list[Any] = [
+        family,
+        status.isin(meaning.competing).to_numpy(),
+        levels,
+        clusters,
+        settings,
+    ]
+    groups = Groups(*(given if first.all() else [subset(own, first) for own in given]))
+    tables = groups.tables() | {"follow_up": follow_up(*given[:3])}
+    grouping = Grouping(column, groups.horizon, recurs=not first.all())
+    return results | Results(tables, as_facts(meaning, grouping))
 
 
 def _cox(data: Data, settings: Settings) -> tuple[Cox, Results]:

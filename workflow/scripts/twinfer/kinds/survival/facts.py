@@ -17,3 +17,5 @@ class Grouping:
     column: str | None
     """That whose levels have a curve each."""
     horizon: float
+    recurs: bool
+    """Whether some were followed after an event, so that the curves are of the first."""

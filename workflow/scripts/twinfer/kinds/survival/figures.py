@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from twinfer import formatting as fmt
 from twinfer.kinds.survival.checks import is_testable
-from twinfer.kinds.survival.follow_up import groups_of, times_of
+from twinfer.kinds.survival.follow_up import groups_of, times_of, up_to_first_event
 from twinfer.kinds.survival.phrases import Course, Hazards
 from twinfer.kinds.survival.risk_table import draw_risk_table
 from twinfer.kinds.survival.settings import Settings
@@ -43,8 +43,9 @@ def _curves(course: Course, ratio: str = "") -> Chart:
     view, frame, by = course.view, course.view.data.frame, course.by
     if view.data.whole:
         frame = view.data.whole.frame.dropna(subset=view.results.fact(Imputations).counted_by)
+    frame = frame[up_to_first_event(frame, view.settings, course.statuses.event)]
     height = course.height.removeprefix("share ")
-    subject = height if course.competes else f"time to {course.event}"
+    subject = height if course.competes else course.time_to
     statistics = "; ".join(filter(None, [view.sizes, ratio, course.log_rank()]))
     figure = Sheet(
         subject + by, statistics, lines=6 + np.clip(full_width() / small() / 2.5, 13, 19)
@@ -63,7 +64,9 @@ def _curves(course: Course, ratio: str = "") -> Chart:
     draw_risk_table(below, followed, f"Number at risk{by and ','}{by}", course.unit)
     axes.tick_params(labelbottom=True)
     caption = f"{fmt.capital(course.rivals)} is a competing event." * course.competes
-    caption += " Each row is a period of someone's follow-up." * course.split
+    caption += " Each row is a period of someone's follow-up." * (
+        course.split and not course.recurs
+    )
     return Chart(course.table, figure, caption.strip())
 
 

@@ -1,6 +1,7 @@
 """Each row's time at risk, how it ended, and its group. Light enough for `twinfer check`."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from twinfer.formula.design import evaluate
 from twinfer.kinds.survival.facts import Statuses
 from twinfer.kinds.survival.settings import Settings
 from twinfer.names import fold, level_named
-from twinfer.stats.codes import as_factor
+from twinfer.stats.codes import as_factor, codes_of
 
 MOST_CURVES = 12
 # Under such a heading 1 may well mean censored, as it does in CDISC's CNSR.
@@ -23,6 +24,21 @@ def times_of(frame: pd.DataFrame, settings: Settings) -> tuple[np.ndarray | None
     """Of entry, if that is delayed, and of exit."""
     *start, stop = (evaluate(time, frame) for time in settings.parsed.times)
     return next(iter(start), None), stop
+
+
+def up_to_first_event(frame: pd.DataFrame, settings: Settings, events: Sequence[str]) -> np.ndarray:
+    """The rows of the curves. A cluster whose periods never overlap is someone's follow-up."""
+    (start, stop), every = times_of(frame, settings), np.ones(len(frame), dtype=bool)
+    if start is None or not settings.cluster:
+        return every
+    people = codes_of(frame, [settings.cluster_column])
+    order = np.lexsort((stop, people))
+    overlap = (np.diff(people[order]) == 0) & (start[order][1:] < stop[order][:-1])
+    ends = pd.Series(np.where(frame[settings.parsed.status].isin(events), stop, np.inf))
+    first = stop <= ends.groupby(people).transform("min").to_numpy()
+    # A group that only begins after an event, such as "relapsed before", keeps its curve.
+    lost = not np.bincount(groups_of(frame, settings)[1].codes, first).all()
+    return every if lost or overlap.any() else first
 
 
 def groups_of(frame: pd.DataFrame, settings: Settings) -> tuple[str | None, pd.Categorical]:

@@ -42,7 +42,7 @@ class Course:
         self.groups: list[str] = self.results["restricted_means"]["group"].tolist()
         self.competes = bool(self.statuses.competing)
         people = view.results.fact(Losses).people or view.n
-        self.split = len(self.formula.times) > 1 and people < view.n
+        self.split = len(self.formula.times) > 1 and (people < view.n or grouping.recurs)
         """Whether rows are periods of people's follow-up, so that one's end is no censoring."""
         self.event = self.status(self.statuses.event)
         self.rivals = self.status(self.statuses.competing)
@@ -55,7 +55,11 @@ class Course:
         if label == time.columns[0] or not time.column:
             label = "age" if "age" in re.split("[^a-z]", fold(label)) else "time"
         self.time_axis = fmt.heading(label, self.unit)
-        self.median, self.mean = f"median time to {self.event}", f"time free of {self.event}"
+        self.recurs = grouping.recurs
+        self.time_to = f"time to {'first ' * self.recurs}{self.event}".replace(
+            "first the", "the first"
+        )
+        self.median, self.mean = f"median {self.time_to}", f"time free of {self.event}"
         self.height = f"share free of {self.event}"
         if self.competes:
             self.height = f"cumulative incidence of {self.event}"

@@ -58,7 +58,6 @@ class Groups:
             self.measure: readings,
             "restricted_means": means,
             "differences": pd.concat([*(own for _, own in read), differences]),
-            "follow_up": self._follow_up(),
             **self._steps(),
             "tests": self._log_rank(),
         }
@@ -107,21 +106,6 @@ class Groups:
         tables = {"curves": pd.concat(steps)}
         return tables if self.competing.any() else tables | {"medians": pd.DataFrame(medians)}
 
-    def _follow_up(self) -> pd.DataFrame:
-        """The median is that of the time from entry to censoring: the reverse Kaplan–Meier."""
-        family = self.family
-        lengths = family.stop if family.start is None else family.stop - family.start
-        censored = ~(family.outcome | self.competing)
-        reverse, found = replace(family, outcome=censored, stop=lengths, start=None), []
-        everyone = {"all": np.ones(len(lengths), dtype=bool)} if len(self.rows) > 1 else {}
-        for group, rows in [*self.rows.items(), *everyone.items()]:
-            own = subset(reverse, rows)
-            counts = (np.count_nonzero(at & rows) for at in (rows, family.outcome, self.competing))
-            followed = median(own.ranks[0], np.cumprod(1 - own.hazards()))
-            found.append([group, *counts, lengths @ rows, followed])
-        columns = ["group", "n", "events", "competing", "time_at_risk", "median"]
-        return pd.DataFrame(found, columns=columns)
-
     def _log_rank(self) -> pd.DataFrame:
         """Within strata. With clusters, the score test with a robust variance."""
         family, codes, size = self.family, self.groups.codes.astype(int), len(self.curves)
@@ -139,6 +123,20 @@ class Groups:
         inverse, rank = linalg.pinvh(variance[1:, 1:], atol=1e-9, return_rank=True)
         test = chi_square_test(np.array([excess[1:] @ inverse @ excess[1:]]), np.array([rank]))
         return pd.DataFrame({"test": "log_rank", **test})[: size - 1]
+
+
+def follow_up(family: Cox, competing: np.ndarray, groups: pd.Categorical) -> pd.DataFrame:
+    """The median is that of the time from entry to censoring: the reverse Kaplan–Meier."""
+    lengths = family.stop if family.start is None else family.stop - family.start
+    reverse = replace(family, outcome=~(family.outcome | competing), stop=lengths, start=None)
+    found, each = [], [(level, groups == level) for level in groups.categories]
+    for group, rows in each + [("all", groups.codes >= 0)] * (len(each) > 1):
+        own = subset(reverse, rows)
+        counts = (np.count_nonzero(at & rows) for at in (rows, family.outcome, competing))
+        followed = median(own.ranks[0], np.cumprod(1 - own.hazards()))
+        found.append([group, *counts, lengths @ rows, followed])
+    columns = ["group", "n", "events", "competing", "time_at_risk", "median"]
+    return pd.DataFrame(found, columns=columns)
 
 
 def _horizon(stops: list[np.ndarray]) -> float:

@@ -41,13 +41,14 @@ def _groups(course: Course) -> Table:
     columns |= {name: [row[at] for row in texts] for at, name in enumerate(names)}
     notes = [
         f"{course.method} estimates, not adjusted.",
+        "Periods, events and time at risk include those after a first event." * course.recurs,
         f"{fmt.capital(course.log_rank())}." * bool(course.log_rank()),
         "A dash marks a time past a group's follow-up." * any(fmt.ABSENT in row for row in texts),
         "Each curve is of those who were free of the event at its earliest entry."
         * (len(course.formula.times) > 1),
         "CI: confidence interval.",
     ]
-    return table(course.table, f"time to {course.event}{course.by}", columns, notes)
+    return table(course.table, course.time_to + course.by, columns, notes)
 
 
 def _differences(course: Course) -> Table:

@@ -100,8 +100,8 @@ def _each(course: Course, texts: dict[str, str]) -> str:
 
 
 def _quoted(course: Course, found: list[Estimate]) -> str:
-    unknown = "beyond the follow-up"
-    return _each(course, {e.term: unknown if math.isnan(e.estimate) else quote(e) for e in found})
+    known = {e.term: quote(e, beside=found) for e in found if not math.isnan(e.estimate)}
+    return _each(course, dict.fromkeys(course.groups, "beyond the follow-up") | known)
 
 
 def _curves(course: Course) -> Iterator[str]:
@@ -115,7 +115,7 @@ def _curves(course: Course) -> Iterator[str]:
         lead = lead if course.column else "overall, " * bool(course.formula.terms)
         yield from (lead + first + f"; {test}" * bool(test), *others)
     elif test:
-        yield f"the curves{course.by} gave a {test}"
+        yield f"the curves{f' of {course.time_to}' * course.recurs}{course.by} gave a {test}"
     if not (math.isnan(total["median"]) or course.split):
         yield f"median follow-up was {fmt.with_unit(durations(total['median'])[0], course.unit)}"
 
@@ -159,7 +159,12 @@ def _not_proportional(model: Hazards, term: str) -> Iterator[str]:
 
 def _methods(course: Course) -> Iterator[str]:
     view, statuses, times = course.view, course.statuses, course.formula.times
-    if times[1:]:
+    if course.recurs:
+        counted = "The model counted every event (Andersen–Gill). " * bool(course.formula.terms)
+        yield f"{counted}Curves and their tests were of the {course.time_to}."
+    elif course.split:
+        yield "Follow-up was divided into periods, each at risk from its own start."
+    elif times[1:]:
         yield "Time at risk began at entry, to allow for its delay (left truncation)."
     if course.competes:
         yield (

@@ -182,7 +182,7 @@ def _interactions(model: ModelView) -> Iterator[str]:
 
 
 def bayesian(model: ModelView) -> str:
-    """The posterior of the first predictor's effects, and whether all agree with the classical."""
+    """The posterior of the first predictor's effects, and whether they agree with the classical."""
     if not model.settings.sampled:
         return ""
     lead = model.quoted
@@ -205,8 +205,9 @@ def bayesian(model: ModelView) -> str:
     if sentences and effects[0].simultaneous:
         sentences.append("Unlike the confidence limits, these are for each comparison alone.")
     table = model.results["firth" if model.separation else "coefficients"]
-    classical = {row["term"]: row for _, row in table.iterrows()}
-    agreement = bayes.classical_agreement(model.results, classical, model.in_words, 0)
+    words = model.answered
+    classical = {row["term"]: row for _, row in table.iterrows() if row["term"] in words}
+    agreement = bayes.classical_agreement(model.results, classical, words, 0)
     if any(effect.simultaneous for effect in effects):
         agreement = agreement.replace("The", "Before adjustment for multiplicity, the", 1)
     return " ".join([*sentences, agreement]).strip()

@@ -80,10 +80,11 @@ def _methods(model: ModelView, found: Imputations, gaps: str) -> Iterator[str]:
     rows = model.results.rows("missing_values").query("group != 'all'")
     outcome = rows[rows["column"].isin(formula.response.columns[:1])]
     totals = outcome.groupby("group", sort=False)[["missing", "n"]].sum()
-    if each := [
+    each = [
         f"{fmt.count(row.missing)} of {fmt.count(row.n)} for {named(model.view, found.arm, level)}"
         for level, row in totals.iterrows()
-    ]:
+    ]
+    if totals["missing"].any():
         yield f"The outcome was missing in {fmt.listing(each)}."
     if model.results.has(Tipping):
         yield "To find a tipping point, one group's imputed outcomes were shifted step by step."
@@ -191,9 +192,7 @@ def _information(model: ModelView) -> Table:
 
 def _check(model: ModelView, found: Imputations) -> Check:
     name, rows = "Missing information", model.results["missing_information"].dropna()
-    # The coefficients that the answer is about.
-    terms = {c.name: c.term.columns for c in model.design.coefficients if c.term}
-    wanted = [term for term, columns in terms.items() if not model.focus or model.focus in columns]
+    wanted = [c.name for c in model.design.coefficients if c.term and c.name in model.answered]
     if (rows := rows[rows["term"].isin(wanted or ["Intercept"])]).empty:
         return Check(name, None, "No coefficient has a standard error.")
     worst = rows.loc[rows["missing_information"].idxmax()]

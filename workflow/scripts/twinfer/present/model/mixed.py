@@ -60,7 +60,7 @@ def mixed_section(
             f"{model.anova_type})." * bool(model.formula.terms),
             *methods,
         ],
-        conventions=conventions,
+        conventions=[*conventions, *_priors(model)],
         paragraphs=[spread * bool(model.predictors), *paragraphs],
         tables=[_variances(model), _correlations(model)],
         checks=[*_checks(model, varying), *checks],
@@ -74,6 +74,17 @@ def mixed_section(
         for own in section.tables
     ]
     return replace(section, tables=noted)
+
+
+def _priors(model: ModelView) -> Iterator[str]:
+    if model.settings.sampled and not model.settings.cluster:
+        yield (
+            "The default prior for the SD of a random effect, made uncorrelated in the design with "
+            "unit SD, was half Student t with 3 degrees of freedom, scaled by the outcome's SD or, "
+            "for log odds and rates, by 2.5." * bool(model.settings.random)
+        )
+        correlated = len(model.results.tables.get("correlations", ())) > 0
+        yield "Correlation matrices had a uniform prior, LKJ(1)." * correlated
 
 
 def member(model: ModelView, column: str) -> str:

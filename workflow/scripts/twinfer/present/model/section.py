@@ -53,7 +53,7 @@ def model_section(
         conventions.append(
             "In models fitted by maximum likelihood, ratios have profile-likelihood confidence "
             "intervals and likelihood-ratio tests, except that pairwise contrasts, margins and "
-            "subgroups have Wald's."
+            "subgroups have Wald's unless the likelihood was penalised."
         )
     if has_means := bool(model.fitted) and len(model.results["means"]) > 0:
         conventions.append(
@@ -101,7 +101,7 @@ def model_section(
             *added.references,
         ],
         posterior=model.coefficients,
-        leading=model.in_words,
+        leading=model.answered,
         null=0,
     )
 

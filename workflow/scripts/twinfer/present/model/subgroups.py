@@ -15,12 +15,17 @@ from twinfer.present.model.answer import pooled_over
 from twinfer.present.model.part import Part
 from twinfer.present.model.view import ModelView
 from twinfer.present.section import Table
-from twinfer.present.sentences import in_unit, quote
+from twinfer.present.sentences import quote
 from twinfer.present.tables import side_by_side, table
 from twinfer.regression.facts import Effect, Subgroups
 from twinfer.results import Losses
 
 _MOST_QUOTED = 4
+_SHRUNK = (
+    "Subgroups' estimates were also shrunk by a normal hierarchical model (Jones et al. 2011), "
+    "with a flat prior on their mean, and on their SD a half-normal one scaled by the overall "
+    "standard error times √n / 8."
+)
 _JONES = (
     "Jones HE, Ohlssen DI, Neuenschwander B, Racine A, Branson M (2011). Bayesian models for "
     "subgroup analysis in clinical trials. Clinical Trials 8, 129–143."
@@ -97,11 +102,14 @@ class SubgroupView:
         yield f"Interactions are tested on the {self.tested}." * (self.tested != model.measure.name)
         yield "Bayesian estimates in subgroups are shrunk toward the overall effect." * self.shrinks
         if (model.results.fact(Losses).people or math.inf) < self.view.n:
-            yield f"Counts are of observations, and not of {self.view.subjects}."
-        for by, lacking in self.facts.missing.items():
-            if lacking:
+            whom = self.view.subjects.replace("observations", "subjects")
+            yield f"Counts are of observations, and not of {whom}."
+        lacking = any(math.isnan(row["estimate"]) for row in self.rows)
+        yield "A dash marks a subgroup whose data give no estimate." * lacking
+        for by, lost in self.facts.missing.items():
+            if lost:
                 yield (
-                    f"{fmt.capital(self.view.label(by))} is missing for {fmt.count(lacking)} of "
+                    f"{fmt.capital(self.view.label(by))} is missing for {fmt.count(lost)} of "
                     f"{fmt.count(self.view.n)}, left out of its subgroups alone."
                 )
         if penalised := model.labels(self.facts.penalised):
@@ -114,22 +122,13 @@ def subgroups_part(model: ModelView) -> Part:
         return Part()
     if not (s := SubgroupView(model)).rows:
         return Part(["These data give no overall effect to compare between subgroups."])
-    model = s.model
-    priors = (Estimate("", row["prior_scale"], measure=model.measure) for row in s.rows)
-    scales = sorted({round(in_unit(own).estimate, 12) for own in priors if own.estimate > 0})
-    scale = " to ".join(dict.fromkeys(map(fmt.exact, scales[:1] + scales[-1:])))
-    scale = fmt.with_unit(scale, in_unit(Estimate("", 0, measure=model.measure)).measure.unit)
-    methods = [
+    methods = (
         f"Subgroups by {model.labels(s.tests)} were compared by adding "
         f"{'each in turn' if len(s.tests) > 1 else 'it'}, and its interaction with "
-        f"{s.view.label(s.facts.focus)}, to the model.",
-        "The subgroups' estimates were also shrunk by a normal hierarchical model (Jones "
-        "et al. 2011), with a flat prior on their mean and a half-normal one of scale "
-        f"{scale} on their SD{' on the log scale' * bool(model.base)}." * s.shrinks,
-    ]
-    return Part(
-        list(_answer(s)), methods=methods, tables=[_table(s)], references=[_JONES * s.shrinks]
+        f"{s.view.label(s.facts.focus)}, to the model."
     )
+    shrunk, source = [_SHRUNK * s.shrinks], [_JONES * s.shrinks]
+    return Part([*_answer(s)], [], [methods], shrunk, [_table(s)], source)
 
 
 def _answer(s: SubgroupView) -> Iterator[str]:
@@ -160,7 +159,8 @@ def _answer(s: SubgroupView) -> Iterator[str]:
             f"{fmt.listing(unclear, 'or')}, which does not rule that out."
         )
     if untested := [by for by in s.tests if by not in tests]:
-        yield f"The interaction with {model.labels(untested)} could not be tested."
+        which = f"interaction{'s' * bool(untested[1:])} with {model.labels(untested)}"
+        yield f"The {which} could not be tested."
 
 
 def _table(s: SubgroupView) -> Table:

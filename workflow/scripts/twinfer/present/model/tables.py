@@ -55,7 +55,6 @@ def _estimates(model: ModelView, name: str, effects: list[Effect]) -> Table:
             order.insert(1, fmt.capital(model.tallied(model.results["means"])))
             columns[order[1]] = list(counts.values())
     joint = any(effect.simultaneous for effect in effects)
-    profiled = ", with penalised profile limits" * (not (joint or model.settings.model_claims))
     partnered = any(map(model.design.partners, columns_of))
     overall = [c for c in columns_of if not model.shown(c)[0].within]
     averaged = [(f"the effect of {model.view.label(c)}", pooled_over(model, c)) for c in overall]
@@ -66,7 +65,7 @@ def _estimates(model: ModelView, name: str, effects: list[Effect]) -> Table:
         f"All are stratified by {model.labels(model.formula.strata)}." * bool(model.formula.strata),
         f"Confidence limits and p are {model.adjustment}-adjusted"
         f"{', and credible limits are not' * model.settings.sampled}." * joint,
-        f"Estimates are Firth's{profiled}." * bool(model.separation),
+        "Estimates are Firth's, with penalised profile limits." * bool(model.separation),
         *(f"Unless a row says where, {label} is{pooled}." for label, pooled in averaged if pooled),
         "CI: confidence interval.",
         "CrI: credible interval." * model.settings.sampled,
@@ -198,6 +197,7 @@ def _contrasts(model: ModelView) -> Iterator[Table]:
     if not results["contrasts"]["factor"].is_unique or any(e.within for e in model.effects):
         notes = [
             f"Confidence limits and p are {model.adjustment}-adjusted within each factor.",
+            "Here they are Wald's, which are rough under separation." * bool(model.separation),
             _dashes(found),
             "Credible limits likewise hold for all of a factor's contrasts at once." * sampled,
             "Each is averaged over any factor that it interacts with."

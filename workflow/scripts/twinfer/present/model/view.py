@@ -178,6 +178,13 @@ class ModelView:
         return words | {"sigma": "the residual SD", "Intercept": "the intercept"}
 
     @cached_property
+    def answered(self) -> dict[str, str]:
+        """Those of them that the answer is about."""
+        own = [c.name for c in self.design.coefficients if c.term and self.focus in c.term.columns]
+        words = self.in_words
+        return {name: words[name] for name in own} or words
+
+    @cached_property
     def tests(self) -> dict[str, Estimate]:
         """By term."""
         found = self.results.rows("anova", type=self.anova_type).to_dict("records")

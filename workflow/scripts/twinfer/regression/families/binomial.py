@@ -17,6 +17,7 @@ from twinfer.regression.likelihood.model import Model, glm
 class Binomial(LikelihoodFamily):
     outcome: np.ndarray
     """1 where the event occurred, and 0 elsewhere."""
+    bounded = True
 
     def model(self, basis: Basis) -> Model:
         """Rows with the event come first. The others are negated, to give the odds of none."""

@@ -23,6 +23,12 @@ class Ordinal(LikelihoodFamily):
     outcome: np.ndarray
     """Positions in `levels`."""
     levels: list[str]
+    bounded = True
+
+    def subset(self, keep: np.ndarray) -> "Ordinal":
+        """A level that none of these rows has needs no threshold."""
+        seen, outcome = np.unique(self.outcome[keep], return_inverse=True)
+        return Ordinal(outcome, [self.levels[at] for at in seen])
 
     def model(self, basis: Basis) -> Model:
         """The intercept is minus the mean threshold. The further parameters spread them out."""

@@ -4,10 +4,11 @@ from abc import ABC, abstractmethod
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
+from scipy import linalg, special
 
 from twinfer.errors import UserError
 from twinfer.formula.aliasing import triangular_factor
@@ -27,6 +28,8 @@ _PROFILED = ["lower", "upper", "statistic", "p_value", "log10_p_value"]
 
 class LikelihoodFamily(ABC):
     outcome: np.ndarray
+    bounded: ClassVar[bool] = False
+    """Whether the outcome has a highest value, as well as its lowest of 0."""
 
     @abstractmethod
     def model(self, basis: Basis) -> Model: ...
@@ -82,6 +85,24 @@ class LikelihoodFit(Fitted):
         test = chi_square_test(2 * drops.clip(0), np.ones(len(drops)))
         signed = np.sign(directions @ best.point) * np.sqrt(test["statistic"])
         return np.c_[*limits, signed, test["p_value"], test["log10_p_value"]]
+
+    def profile_limits(self, rows: np.ndarray, wald: pd.DataFrame, prefix: str = "") -> None:
+        """Replace these rows' Wald limits, whatever their level, by the profile's."""
+        ends, exist = [f"{prefix}lower", f"{prefix}upper"], wald["std_error"].notna().to_numpy()
+        if exist.any():
+            reach = ((wald[ends[1]] - wald["estimate"]) / wald["std_error"]).max()
+            profile = Profile(self._lead, self._best, 2 * special.ndtr(reach) - 1)
+            wald.loc[exist, ends] = profile.limits(self.directions(rows[exist])).T
+
+    def wald_bound(self, row: np.ndarray, bound: float) -> float:
+        """The value against which Wald's test gives the likelihood ratio's p against `bound`."""
+        if np.isinf(bound):
+            return bound
+        [way], start = self.directions(row[None]), self.model.start
+        start = start + way * (bound - way @ start) / (way @ way)
+        held = maximise(self._lead, start, linalg.null_space(way[None]), known_finite=True)
+        root = np.sqrt(2 * max(self._best.value - held.value, 0)) * np.linalg.norm(way @ self.root)
+        return way @ self.point + np.copysign(root, bound - way @ self.point)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         functionals = self.model.reported(self.basis.functionals)
@@ -146,6 +167,11 @@ class LikelihoodFit(Fitted):
         """The test of all the terms together."""
         rise, freed = self.without([list(self.basis.design.formula.terms)])
         return chi_square(rise[0], freed[0])
+
+
+def firth_of(fit: Fitted) -> LikelihoodFit | None:
+    """The fit, if it is Firth's own. Its likelihood is then far too skewed for Wald's limits."""
+    return fit if isinstance(fit, LikelihoodFit) and fit.penalised else None
 
 
 def _refuse_if_rounding_decides(model: Model, top: Maximum) -> None:

@@ -62,6 +62,9 @@ class Model:
         cuts = [np.append(-directions[0], further) for further in self.thresholds.values()]
         return np.vstack([*cuts, padded[bool(cuts) :]])
 
+    def for_sampler(self) -> "Model":
+        return self
+
     def guess(self, brief: bool) -> np.ndarray:
         """Where to climb from. Some of very many rows show that, and save most of the steps."""
         if brief and self.near is not None:
@@ -79,8 +82,10 @@ class Model:
         if self.glm:
             steps = 10 if start is self.start else _STEPS_FROM_GUESS
             options = {"full_output": False, "skip_hessian": True, "ridge_factor": 0, "disp": False}
+            # Importing statsmodels turns its warnings on, so that comes first.
+            made = self.glm()
             with warnings.catch_warnings(action="ignore"), suppress(np.linalg.LinAlgError):
-                found = self.glm().fit(start, steps, "newton", **options).params
+                found = made.fit(start, steps, "newton", **options).params
                 if (top := maximise(self.likelihood, found)).proven_finite:
                     return top
         return maximise(self.likelihood, start)

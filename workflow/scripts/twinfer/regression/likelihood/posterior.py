@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 from scipy import linalg
 
-from twinfer.bayes import summary
 from twinfer.bayes.heavy_tails import Excursions, Moments
 from twinfer.bayes.modes import LogDensity, Mode, find_modes
 from twinfer.bayes.prior_spec import Prior
@@ -38,12 +37,11 @@ def likelihood_targets(
         priors.require_proper(model, name, infinite)
         scale = getattr(given, model.scale, None) or SCALE_PRIOR
         rng = np.random.default_rng(named_stream(seed, name, "likelihood"))
-        described = priors.described | ({f"the {model.scale}": scale} if model.scale else {})
         target = _target(model, priors, scale, rng, name)
         # Under separation the likelihood has no peak for a coefficient to escape to.
         heavy = not infinite and any(prior.family == "student_t" for prior in priors.priors)
         exact = partial(_exact_moments, model, priors, scale) if heavy else None
-        sets[name] = Sampled(summary.Model(target, described), model.names, exact)
+        sets[name] = Sampled(target, model.names, exact)
     return sets
 
 

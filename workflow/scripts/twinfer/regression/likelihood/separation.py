@@ -5,7 +5,14 @@ References
 Albert and Anderson (1984), Biometrika 71, 1-10.
 """
 
+from typing import Any
+
 import numpy as np
+import pandas as pd
+from pandas.api.typing import SeriesGroupBy
+
+from twinfer.errors import UserError, quoted
+from twinfer.regression.fitted import Family, Fitted
 
 # A row this close to a separating plane, as the sine of an angle, lies in it.
 _IN_PLANE = 1e-9
@@ -51,3 +58,30 @@ def _best_margins(rows: np.ndarray) -> np.ndarray:
         worst_first = violated[np.argsort(margins[violated], kind="stable")]
         # The worst rows are alike, so take some from all along the list too.
         joined[worst_first[:most]] = joined[worst_first[:: 1 + len(violated) // most]] = True
+
+
+def ends_by(frame: pd.DataFrame, factors: list[str], family: Any) -> SeriesGroupBy:
+    """By cell, −1 for each row at the lowest outcome possible, 1 at the highest, and else 0."""
+    while hasattr(family, "plain"):
+        family = family.plain
+    y, bounded = family.outcome, getattr(family, "bounded", None)
+    ends = 0 * y if bounded is None else bounded * (y == y.max()) - 1.0 * (y == 0)
+    return pd.Series(ends).groupby([frame[name].array for name in factors])
+
+
+def require_finite(fit: Fitted, family: Family, key: str) -> None:
+    """For what has no penalised fit: `cluster`, `impute`, or a random term of the `formula`."""
+    if not fit.penalised:
+        return
+    table = fit.tables()["coefficients"]
+    lost = quoted(table["term"][table["estimate"].isna()].tolist(), most=6)
+    cause = f"The terms predict some outcomes perfectly, so {lost} can have"
+    for name in fit.basis.design.levels:
+        shares = ends_by(fit.basis.frame, [name], family).mean()
+        if alike := shares.index[shares.abs() == 1].tolist():
+            cause = f"All with {name} {quoted(alike, most=6)} had the same outcome, so that has"
+    raise UserError(
+        f"{cause} no finite estimate, and {'a random term' if key == 'formula' else f'`{key}`'} "
+        "needs one. Merge sparse levels, remove a term, or leave those rows out with `where`.",
+        key,
+    )

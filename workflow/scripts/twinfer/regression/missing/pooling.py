@@ -50,6 +50,10 @@ class Imputed:
     def of(cls, whole: Data, family_of: Callable[[Data], Family]) -> "Imputed":
         return cls(whole, family_of, [family_of(own) for own in whole.completed()])
 
+    @property
+    def plain(self) -> Family:
+        return self.families[0]
+
     def subset(self, keep: np.ndarray) -> "Imputed":
         return replace(self, families=[subset(own, keep) for own in self.families], keep=keep)
 

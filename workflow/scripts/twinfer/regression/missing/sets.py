@@ -99,7 +99,7 @@ def allowances(
     # So few rows may be complete that they give no estimate.
     with suppress(UserError):
         basis = Basis(fit.basis.design, fit.basis.frame[complete])
-        alone = subset(family.families[0], complete).fit(basis, fit.confidence, brief=True)
+        alone = subset(family.plain, complete).fit(basis, fit.confidence, brief=True)
         table = measured(alone, structure.effects)
         found.tables["complete_cases"] = table.assign(firth=alone.penalised)
         if leading:

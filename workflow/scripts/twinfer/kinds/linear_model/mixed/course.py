@@ -60,7 +60,7 @@ def _margins(fit: Fitted, grid: Grid, focus: str, visit: str, settings: Settings
     pairs = pd.DataFrame([effect.levels for effect in effects], columns=["level", "reference"])
     pairs["contrast"] = pairs["level"] + " - " + pairs["reference"]
     pairs = pairs.join(fit.estimates(np.array(rows)))
-    table = margin_table(pairs, None, settings.model_claims, fit.confidence)
+    table = margin_table(pairs, None, settings.model_claims, fit)
     table.insert(0, "cell", np.resize([effect.within[visit] for effect in effects], len(table)))
     return table
 

@@ -87,8 +87,8 @@ class CoxModel(Model):
     unseen: np.ndarray = field(kw_only=True)
     """Directions besides the intercept that do not vary within any risk set."""
 
-    def without_intercept(self) -> "CoxModel":
-        """For the sampler, which needs no point on the whole basis, and each distinct row once."""
+    def for_sampler(self) -> "CoxModel":
+        """It needs no intercept, and each distinct row once."""
         basis, family = self.basis, self.family
         sets = family.sets.merged(basis.index) if basis.repeats else family.sets
         counts = basis.totals(1.0 * family.outcome)

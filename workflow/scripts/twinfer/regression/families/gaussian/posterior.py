@@ -10,14 +10,13 @@ from twinfer.bayes.heavy_tails import Excursions, Moments
 from twinfer.bayes.prior_spec import Prior
 from twinfer.bayes.priors import default_sd_prior, log_scale_prior
 from twinfer.bayes.sampler import Target
-from twinfer.bayes.summary import Model
 from twinfer.config.model import ModelPriors, ModelSettings, NormalModelPriors
 from twinfer.errors import UserError
 from twinfer.formula.terms import INTERCEPT
 from twinfer.regression.families.gaussian.density import NormalPriors, StudentPriors
 from twinfer.regression.fitted import Fitted
 from twinfer.regression.posterior import Sampled
-from twinfer.regression.priors import described, given_priors, require_proper
+from twinfer.regression.priors import given_priors, require_proper
 from twinfer.regression.weak_priors import PriorSet
 from twinfer.results import Results
 
@@ -65,7 +64,7 @@ def coefficient_priors(fit: Fitted, priors: ModelPriors) -> tuple[PriorSet, np.n
     at = [own.names.index(name) for name in given]
     weak = _default_directions(given, own) / math.sqrt(own.n)
     every = [*given.values(), *[Prior("normal", (0, _DEFAULT_WIDTH * own.outcome_sd))] * len(weak)]
-    found = PriorSet(every, np.vstack([own.directions[at], weak]), described(own.names, priors))
+    found = PriorSet(every, np.vstack([own.directions[at], weak]))
     return found, np.append(own.estimates[at], weak @ fit.point)
 
 
@@ -83,7 +82,7 @@ def gaussian_targets(fit: Sufficient, settings: ModelSettings) -> dict[str, Samp
         exact = (
             partial(_exact_moments, density, fit) if isinstance(density, StudentPriors) else None
         )
-        sets[name] = Sampled(_model(density, priors, fit), fit.names, exact)
+        sets[name] = Sampled(_target(density, fit), fit.names, exact)
     return sets
 
 
@@ -109,16 +108,13 @@ def _exact_moments(
     return replace(found, mean=found.mean + fit.estimates)
 
 
-def _model(
-    density: NormalPriors | StudentPriors, priors: NormalModelPriors, fit: Sufficient
-) -> Model:
+def _target(density: NormalPriors | StudentPriors, fit: Sufficient) -> Target:
     def terms(points: np.ndarray, rng: np.random.Generator) -> dict[str, np.ndarray]:
         values = density.draw(fit.sigma * fit.directions, points, rng)
         values += fit.estimates[:, None]
         return dict(zip(fit.names, values, strict=True), sigma=fit.sigma * np.exp(points[:, 0]))
 
-    own = described(fit.names, priors) | ({"the residual SD": priors.sigma} if priors.sigma else {})
-    return Model(Target(density.log_density, density.modes(), terms), own)
+    return Target(density.log_density, density.modes(), terms)
 
 
 def _density(priors: NormalModelPriors, fit: Sufficient) -> NormalPriors | StudentPriors:

@@ -11,10 +11,7 @@ from twinfer.errors import UserError
 from twinfer.regression.basis import NEGLIGIBLE
 from twinfer.regression.families.gaussian.anova import hypotheses
 from twinfer.regression.families.mixed.curvature import Batched, Minimum, jacobian
-from twinfer.regression.families.mixed.grouping import (
-    Grouping,
-    Varying,
-)
+from twinfer.regression.families.mixed.grouping import Grouping, Varying
 from twinfer.regression.fitted import TEST, Fitted, f_test
 from twinfer.results import Results, as_facts
 

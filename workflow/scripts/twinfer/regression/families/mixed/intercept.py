@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, special
 
-from twinfer.errors import UserError, quoted
+from twinfer.errors import UserError
 from twinfer.formula.terms import INTERCEPT, Random
 from twinfer.regression.basis import NEGLIGIBLE, Basis
 from twinfer.regression.families.binomial import Binomial
@@ -24,6 +24,7 @@ from twinfer.regression.families.mixed.covariance import in_batches
 from twinfer.regression.families.mixed.curvature import minimise
 from twinfer.regression.families.mixed.fit import SINGULAR, MixedFit, interval_table
 from twinfer.regression.families.mixed.grouping import Grouping, Varying
+from twinfer.regression.likelihood.separation import require_finite
 from twinfer.stats.codes import distinct
 
 NODES = 25
@@ -128,7 +129,7 @@ class InterceptFit(MixedFit):
         self.plain = plain = family.plain.fit(basis, confidence, brief=True)
         if not brief:
             self.require_separable(self.groups)
-        self._require_finite()
+        require_finite(plain, family, "formula")
         self.likelihood = Quadrature(family.plain, basis, self.groups.codes)
         # In these units every parameter is about as well known as the others.
         self._axes = plain.root * math.sqrt(basis.n)
@@ -150,17 +151,6 @@ class InterceptFit(MixedFit):
         self._error = self.groups.size / basis.n / information
         singular = [self.groups.name] * bool(self.latent_sd**2 < SINGULAR**2 * self._error)
         self.varying = Varying({self.groups.name: self.groups.size}, singular, [])
-
-    def _require_finite(self) -> None:
-        if self.plain.separated.any():
-            table = self.plain.tables()["coefficients"][self.basis.kept]
-            raise UserError(
-                "The terms predict some outcomes perfectly, as when a level has no events, so a "
-                f"model with a random term has no finite estimate for "
-                f"{quoted(table['term'][table['estimate'].isna()].tolist(), most=6)}. Merge "
-                "sparse levels, remove a term, or leave those rows out with `where`.",
-                "formula",
-            )
 
     def natural_units(self, points: np.ndarray) -> np.ndarray:
         """α is a square, so that a Poisson's variance is no boundary."""

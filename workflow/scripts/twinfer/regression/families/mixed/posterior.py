@@ -10,7 +10,6 @@ from twinfer.bayes.modes import climb, find_modes
 from twinfer.bayes.prior_spec import Prior
 from twinfer.bayes.priors import default_sd_prior, log_prior, log_scale_prior
 from twinfer.bayes.sampler import Target
-from twinfer.bayes.summary import Model
 from twinfer.config.mixed import MixedPriors, MixedSettings, NormalMixedPriors
 from twinfer.errors import UserError
 from twinfer.formula.terms import INTERCEPT
@@ -41,15 +40,15 @@ _QUADRATURE_ERROR = 0.03
 
 _Parts = Callable[[np.ndarray], tuple[np.ndarray, Roots, np.ndarray]]
 """From points to the residual SD, the roots, and the log prior with its Jacobians."""
-_Variances = tuple[_Parts, np.ndarray, dict[str, Prior | str]]
+_Variances = tuple[_Parts, np.ndarray]
 
 
 def mixed_targets(fit: Fitted, settings: MixedSettings) -> dict[str, Sampled]:
     assert isinstance(fit, Restricted | InterceptFit)
     sets = {}
     for name, priors in settings.prior_sets().items():
-        model = _linear(fit, priors, name) if isinstance(fit, Restricted) else _general(fit, priors)
-        sets[name] = Sampled(model, fit.basis.names)
+        own = _linear(fit, priors, name) if isinstance(fit, Restricted) else _general(fit, priors)
+        sets[name] = Sampled(own, fit.basis.names)
     return sets
 
 
@@ -64,7 +63,7 @@ def _at_visits(fit: AtVisits, sigma: Prior) -> _Variances:
         jacobian = np.log(root.diagonal(axis1=1, axis2=2)) @ (2 * size - np.arange(size))
         return ones, [root], np.sum(log_prior(prior, np.exp(logs)) - size * logs, axis=1) + jacobian
 
-    return parts, fit.top.point, {"the SD at each visit": sigma, "the correlations": "LKJ(1)"}
+    return parts, fit.top.point
 
 
 def _with_effects(fit: WithEffects, sigma: Prior, given: Prior | None, spread: float) -> _Variances:
@@ -100,16 +99,10 @@ def _with_effects(fit: WithEffects, sigma: Prior, given: Prior | None, spread: f
         values = np.arcsinh(factor / factor.diagonal()[:, None])
         np.fill_diagonal(values, np.log(np.linalg.norm(factor, axis=1)) + fit.top.point[0])
         starts.append(values[np.tril_indices(len(root))])
-    slopes = any(own.effects != [INTERCEPT] for own in fit.groupings)
-    made = ", made uncorrelated in the design with unit SD" * (slopes and not given)
-    described: dict[str, Prior | str] = {"the residual SD": sigma}
-    described[f"the SD of each random effect{made}"] = sd
-    if any(len(turn) > 1 for turn in turns):
-        described["their correlations"] = "LKJ(1)"
-    return parts, np.concatenate(starts), described
+    return parts, np.concatenate(starts)
 
 
-def _linear(fit: Restricted, priors: NormalMixedPriors, name: str) -> Model:
+def _linear(fit: Restricted, priors: NormalMixedPriors, name: str) -> Target:
     """Only the variances are sampled, and the coefficients are then drawn exactly.
 
     A Student t prior is a normal one whose weight has a gamma prior, and its log is sampled too.
@@ -120,10 +113,10 @@ def _linear(fit: Restricted, priors: NormalMixedPriors, name: str) -> Model:
     estimates, spread = least.estimates, least.outcome_sd
     sigma = priors.sigma or default_sd_prior(spread)
     if isinstance(fit, WithEffects):
-        parts, start, described = _with_effects(fit, sigma, priors.sd, spread)
+        parts, start = _with_effects(fit, sigma, priors.sd, spread)
     else:
         assert isinstance(fit, AtVisits)
-        parts, start, described = _at_visits(fit, sigma)
+        parts, start = _at_visits(fit, sigma)
     chosen, values = coefficient_priors(plain, priors)
     own = Excursions.of(chosen.priors, fit.scale * chosen.functionals, values)
     # The forms' outcome is a residual from least squares, as these gaps are.
@@ -177,7 +170,7 @@ def _linear(fit: Restricted, priors: NormalMixedPriors, name: str) -> Model:
     if isinstance(fit, WithEffects):
         affordable = fit.covariance.work / (covariance.width**2 + 30) / 10
         summaries = interpolated(exact, entries, given, modes, affordable)
-    return Model(Target(log_density, modes, terms), chosen.described | described)
+    return Target(log_density, modes, terms)
 
 
 def _nearer(log_density: Batched, starts: np.ndarray, root: np.ndarray) -> np.ndarray:
@@ -190,14 +183,12 @@ def _nearer(log_density: Batched, starts: np.ndarray, root: np.ndarray) -> np.nd
     return climb(log_density, starts, derivatives)[0]
 
 
-def _general(fit: InterceptFit, priors: MixedPriors) -> Model:
+def _general(fit: InterceptFit, priors: MixedPriors) -> Target:
     """Events or counts. After the coefficients come the logs of the SD and of any dispersion."""
     basis, rank, chosen = fit.basis, fit.basis.rank, PriorSet.of(fit.plain.model, priors)
     scales = {spread_name(fit.groups.name, INTERCEPT): priors.sd or _INTERCEPT_SD}
-    described = {"the SD of the random intercept": priors.sd or _INTERCEPT_SD}
     if fit.plain.model.scale:
-        dispersion = getattr(priors, "dispersion", None) or SCALE_PRIOR
-        scales["dispersion"] = described["the dispersion"] = dispersion
+        scales["dispersion"] = getattr(priors, "dispersion", None) or SCALE_PRIOR
     axes = np.linalg.cholesky(fit.root @ fit.root.T)
 
     def natural(points: np.ndarray) -> np.ndarray:
@@ -231,5 +222,4 @@ def _general(fit: InterceptFit, priors: MixedPriors) -> Model:
         modes,
         2 * len(fit.likelihood.rows),
     )
-    target = Target(lambda points: likelihood(points) + priors_at(points), modes, terms)
-    return Model(target, chosen.described | described)
+    return Target(lambda points: likelihood(points) + priors_at(points), modes, terms)
