@@ -13,7 +13,9 @@ _Result = TypeVar("_Result")
 _SAMPLE = 2000
 _LONG = 20_000
 CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
-SPACES = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\u200b\ufeff\0"
+# Text that is pasted from a page or a phone brings marks of direction and of no width.
+_UNSEEN = "\xad\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\ufeff"
+SPACES = "".join(filter(str.isspace, map(chr, range(0x3001)))) + _UNSEEN + "\0"
 
 
 def each_column(rows: int, work: Callable[..., _Result], *columns: Iterable) -> list[_Result]:
@@ -144,11 +146,11 @@ def stripped(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def trimmed(values: pa.Array) -> pa.Array:
-    """Without outer spaces, and with each accent joined to its letter, as macOS does not."""
+    """Without outer spaces or unseen marks, and with each accent joined to its letter."""
     if is_ascii(values):
         spaced = text_bytes(values).min(initial=255) <= ord(" ")
         return pc.utf8_trim(values, SPACES) if spaced else values
-    values = pc.utf8_trim(values, SPACES)
+    values = pc.replace_substring_regex(pc.utf8_trim(values, SPACES), f"[{_UNSEEN}]", "")
     if not matching(values, r".*[\p{Mn}\x{1100}-\x{11ff}].*").any():
         return values
     texts = [text and unicodedata.normalize("NFC", text) for text in values.to_pylist()]

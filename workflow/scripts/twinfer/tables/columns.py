@@ -43,9 +43,7 @@ def _prepared(raw: RawTable, name: str, own: ColumnSettings) -> Draft:
         codes = set(map(fold, own.codes))
         names = [x for x in own.levels.values() if fold(x) not in codes and np.isnan(to_float(x))]
         levels = [*own.codes, *dict.fromkeys(names)]
-    typed, remarks = compact(raw.columns[name]), []
-    if own.blanks == "as_above":
-        typed, remarks = filled_down(typed), ["Empty cells in {} took the value above them."]
+    typed, remarks = filled_down(compact(raw.columns[name]), own)
     cells, missing = without_gaps(typed, own.missing or [], levels or [])
     if levels or own.type == "factor" or own.dated:
         return Draft(Column(name, cells, "factor", bool(own.levels), levels), own, missing, remarks)

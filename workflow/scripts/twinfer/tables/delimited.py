@@ -117,9 +117,9 @@ def _likeliest_separator(lines: list[str], settings: DatasetSettings) -> str:
 def _tidied(data: bytes, separator: str) -> bytes:
     if separator == " ":
         data = re.sub(rb"(?m)^ | $", b"", re.sub(rb"[ \t]+", b" ", data))
-    elif b'"' in data and re.search((mark := re.escape(separator).encode()) + b' +"', data):
-        # A quote after a space would not open a quoted field.
-        data = re.sub(b'(?m)(^|%b) *("(?:[^"]|"")*+")' % mark, rb"\1\2", data)
+    elif b'"' in data and re.search((mark := re.escape(separator).encode()) + b' +"|="', data):
+        # A quote would open no field after a space, nor in ="001", which keeps zeros in Excel.
+        data = re.sub(b'(?m)(^|%b) *=?("(?:[^"]|"")*+")' % mark, rb"\1\2", data)
     return data if data.endswith(b"\n") else data + b"\n"
 
 

@@ -1,21 +1,41 @@
-"""Names that are typed once, at the top of their rows, and left blank below."""
+"""Names that are typed once, at the top of their rows, with blanks or ditto marks below."""
 
 from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 
-from twinfer.tables.cells import among, is_text, per_row, present, trimmed, values_of
+from twinfer.config.dataset import ColumnSettings
+from twinfer.tables.cells import (
+    among,
+    compact,
+    decoded,
+    is_text,
+    per_row,
+    present,
+    trimmed,
+    values_of,
+)
 from twinfer.tables.numbers import floats_by_row
 from twinfer.tables.table import Column, Problem, Source
 
+_MARKS = ['"', '-"-', "”", "“", "″", "〃", "ditto", "Ditto", "同上"]
 
-def filled_down(cells: pa.Array) -> pa.Array:
-    """Give each empty cell the value above it. A spelling of missing, such as NA, is a value."""
-    values = values_of(cells)
-    empty = among(trimmed(values), [""]) if is_text(values) else False
-    blank = per_row(cells, empty | ~present(values), True)
-    return cells.take(np.maximum.accumulate(np.where(blank, 0, np.arange(len(cells)))))
+
+def filled_down(cells: pa.Array, own: ColumnSettings) -> tuple[pa.Array, list[str]]:
+    """Give ditto marks the value above them, and empty cells too if asked. NA is a value."""
+    values, blanks = values_of(cells), own.blanks == "as_above"
+    # Cells that mostly differ are slow to search, and hold few marks if any.
+    if not (blanks or pa.types.is_dictionary(cells.type)):
+        return cells, []
+    marks = [each for each in _MARKS if each not in [*own.codes, *(own.missing or ())]]
+    found = among(trimmed(values), marks + [""] * blanks) if is_text(values) else np.False_
+    if not (blanks or found.any()):
+        return cells, []
+    repeats = per_row(cells, found | (~present(values) & blanks), blanks)
+    above = np.maximum.accumulate(np.where(repeats, 0, np.arange(len(cells))))
+    what = "Empty cells" if blanks else "Ditto marks"
+    return compact(decoded(cells.take(above))), [what + " in {} took the value above them."]
 
 
 def ditto_problem(source: Source, column: Column) -> Problem | None:

@@ -14,6 +14,7 @@ from twinfer.tables.blocks import refuse_several_tables
 from twinfer.tables.cells import flags, stripped, trimmed
 from twinfer.tables.grid import Grid, Rearranged, blank, skip_or_keep
 from twinfer.tables.header import TOP_ROWS, Top
+from twinfer.tables.numbers import number_like
 from twinfer.tables.stacked import refuse_second_header, refuse_stacked_header, told_apart
 from twinfer.tables.table import Doubt, RawTable, Source
 
@@ -54,6 +55,7 @@ def lay_out(grid: Grid, settings: DatasetSettings) -> tuple[RawTable, list[int]]
     headings = [""] * len(data.columns) if header is None else told_apart(grid, header)
     names, notes = _names(data, headings, int(source.lines[header or 0]), settings)
     if header is not None:
+        _refuse_unsplit(data, names)
         refuse_second_header(data, names, settings)
         _refuse_repeated_header(data, grid.cells(header), kept[body], settings)
         if headings != grid.cells(header) and not settings.names:
@@ -159,6 +161,20 @@ def _names(
     invented = {position: f"column {position + 1}" for position in unnamed}
     note = f"Columns with no heading are named by position: {quoted(invented.values())}."
     return dict(sorted((names | invented).items())), [note] if invented else []
+
+
+def _refuse_unsplit(data: Grid, names: dict[int, str]) -> None:
+    """As where a spreadsheet opened a text file with another separator, and saved it."""
+    (position, heading), *others = names.items()
+    cells = data.columns[position][:TOP_ROWS].combine_chunks()
+    for mark in () if others or number_like(cells).any() else ",;":
+        if {*pc.count_substring(cells, mark).to_pylist()} == {heading.count(mark)} != {0}:
+            raise UserError(
+                f'{data.source.path} has each whole line in one cell, under "{heading[:60]}". Use '
+                "the file as it was before a spreadsheet saved it, split the column with Text to "
+                "Columns, or check `separator`.",
+                "path",
+            )
 
 
 def _refuse_row_names(data: Grid, headings: list[str], line: int) -> None:

@@ -1,6 +1,9 @@
 """The levels of a factor: their order, and which values a user's spelling of them means."""
 
+import re
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import permutations
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +12,8 @@ import pyarrow.compute as pc
 from twinfer.tables.cells import blanked, encoded, holds, trimmed
 from twinfer.tables.numbers import either_mark, in_ascii
 from twinfer.tables.table import Problem, Source
+
+_MOST_LEVELS = 20
 
 
 def _keys(values: pa.Array) -> pa.Array:
@@ -60,12 +65,12 @@ def spelling_problem(source: Source, name: str, cells: pa.Array) -> Problem | No
     values = cells.dictionary
     keys = _keys(values)
     if keys.equals(values):
-        return None
+        return _slip(source, name, cells, keys)
     groups = keys.dictionary_encode().indices.to_numpy()
     shared = np.flatnonzero(np.bincount(groups) > 1)
     if not len(shared):
-        return None
-    rows = np.bincount(cells.indices.drop_null().to_numpy(), minlength=len(values))
+        return _slip(source, name, cells, keys)
+    rows = _rows_of_each(cells)
     common, *_, rare = sorted(np.flatnonzero(groups == shared[0]), key=lambda each: -rows[each])
     place, text = source.first(name, cells, np.arange(len(values)) == rare)
     return Problem(
@@ -74,3 +79,39 @@ def spelling_problem(source: Source, name: str, cells: pa.Array) -> Problem | No
         "if they are the same, or both if they differ.",
         "levels",
     )
+
+
+def _rows_of_each(cells: pa.DictionaryArray) -> np.ndarray:
+    return np.bincount(cells.indices.drop_null().to_numpy(), minlength=len(cells.dictionary))
+
+
+def _slip(source: Source, name: str, cells: pa.DictionaryArray, keys: pa.Array) -> Problem | None:
+    """A rare value that is one slip of the keys from a common one."""
+    pairs = _one_letter_apart(tuple(keys.to_pylist())) if len(keys) <= _MOST_LEVELS else []
+    for rare, common in pairs:
+        rows = _rows_of_each(cells)
+        if 0 < rows[rare] <= min(2, rows[common] / 4):
+            place, text = source.first(name, cells, np.arange(len(keys)) == rare)
+            meant = cells.dictionary[common]
+            return Problem(
+                f'{place}: "{text}" is one letter from "{meant}" ({rows[common]:,} rows). Correct '
+                f'the cell, or under the dataset\'s `columns` give all the `levels` of "{name}": '
+                f'as a list if the two differ, or with `"{text}": "{meant}"` if they are the same.',
+                "levels",
+            )
+    return None
+
+
+@lru_cache(maxsize=16)
+def _one_letter_apart(keys: tuple[str, ...]) -> list[tuple[int, int]]:
+    """Within a word. Codes and short words, as in `stage IIIa`, differ so by design."""
+    forms = [
+        {key, *(key[:at] + key[at + 1 :] for at in _inner_letters(key))} if key else set()
+        for key in keys
+    ]
+    return [(a, b) for a, b in permutations(range(len(keys)), 2) if forms[a] & forms[b]]
+
+
+def _inner_letters(text: str) -> list[int]:
+    words = re.finditer(r"\b[^\W\d_]{5,}\b", text)
+    return [at for word in words for at in range(word.start() + 1, word.end())]

@@ -41,12 +41,13 @@ def either_mark(values: pa.Array) -> np.ndarray:
 
 
 def in_ascii(values: pa.Array) -> pa.Array:
-    """Replace full-width characters, typographic minus signs and special spaces."""
+    """Replace full-width characters, typographic minus signs and points, and special spaces."""
     if is_ascii(values):
         return values
     # Normalising would turn 10² into 102, and ① into 1.
     kept = matching(values, r".*\p{No}.*")
     values = pc.if_else(kept, values, pc.utf8_normalize(values, "NFKC"))
+    values = pc.replace_substring_regex(values, r"(\d)·(\d)", r"\1.\2")
     return pc.replace_substring(pc.replace_substring_regex(values, "[−–‐]", "-"), "’", "'")
 
 

@@ -10,6 +10,7 @@ from twinfer.config.dataset import DatasetSettings
 from twinfer.errors import UserError, suggestion
 from twinfer.formatting import count
 from twinfer.tables.append import appended
+from twinfer.tables.copies import refuse_copies
 from twinfer.tables.delimited import read_text
 from twinfer.tables.files import MOST_FILES, is_pattern, matching_files
 from twinfer.tables.layout import check_width
@@ -87,7 +88,8 @@ def _read_file(root: Path, settings: DatasetSettings) -> TypedTable:
         raise UserError(f"{settings.path} has no rows. Save the table again.", "path")
     table = typed(raw, settings)
     if raw.separator or raw.stored:
-        # Only a text file or a sheet has room for summaries.
+        # Only a text file or a sheet is pasted together, or has room for summaries.
+        refuse_copies(raw, settings)
         refuse_totals(raw, table, settings)
     return table
 

@@ -18,6 +18,7 @@ _PLACE = re.compile(rb' r="([A-Z]*)(\d+)"')
 _FORMULA = re.compile(rb"<c( [^>]*)>\s*<f\b[^>]*?(?:/>|>[^<]*</f>)\s*(?:<v>([^<]*)</v>)?")
 _NO_VALUE = (b"</f></c>", b"<v/>", b"<v />", b"<v></v>")
 _ODS_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_ODS_STYLE = "{urn:oasis:names:tc:opendocument:xmlns:style:1.0}"
 _ODS_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
 
 
@@ -28,6 +29,7 @@ class SheetMarks:
     hidden: list[int] = field(default_factory=list)
     percent: list[tuple[int, int]] = field(default_factory=list)
     uncalculated: list[tuple[int, int]] = field(default_factory=list)
+    struck: list[tuple[int, int]] = field(default_factory=list)
 
 
 def sheet_marks(path: Path, sheet: str, position: int, height: int) -> SheetMarks | None:
@@ -50,7 +52,7 @@ def _is_percent(code: str) -> bool:
 def _of_xlsx(archive: zipfile.ZipFile, position: int) -> SheetMarks | None:
     """By patterns, because parsing a sheet's XML takes four times as long as reading its values."""
     book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
-    xml, styles = archive.read(_member(archive, book, position)), _percent_styles(archive)
+    xml = archive.read(_member(archive, book, position))
     prefix = found[1] if (found := re.search(rb"<(\w+:)sheetData", xml[:100_000])) else b""
     xml = xml.replace(b"<" + prefix, b"<").replace(b"</" + prefix, b"</") if prefix else xml
     if b"<row>" in xml or b"<c>" in xml or not _PLACE.search(xml):
@@ -59,9 +61,11 @@ def _of_xlsx(archive: zipfile.ZipFile, position: int) -> SheetMarks | None:
     if b"hidden=" in xml:
         rows = re.findall(rb'<row [^>]*hidden="(?:1|true)"[^>]*', xml)
         marks.hidden = [row for row, _ in _places(rows)]
-    if styles:
-        marks.percent = _places(
-            re.findall(rb'<c(?= )[^>]* s="(?:%b)"[^>]*' % b"|".join(styles), xml)
+    if "xl/styles.xml" in archive.namelist():
+        styles = _styles(ElementTree.fromstring(archive.read("xl/styles.xml")))
+        marks.percent, marks.struck = (
+            _places(re.findall(rb'<c(?= )[^>]* s="(?:%b)"[^>]*' % each, xml)) if each else []
+            for each in styles
         )
     # Programs that cannot calculate store nothing, or store 0 and ask for a calculation on loading.
     pending = any(x.get("fullCalcOnLoad") in ("1", "true") for x in book.iterfind("{*}calcPr"))
@@ -87,17 +91,23 @@ def _member(archive: zipfile.ZipFile, book: Element, position: int) -> str:
     return next(member for member in archive.namelist() if member.lower() == wanted)
 
 
-def _percent_styles(archive: zipfile.ZipFile) -> set[bytes]:
-    if "xl/styles.xml" not in archive.namelist():
-        return set()
-    styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
+def _styles(styles: Element) -> list[bytes]:
+    """Patterns for the numbers of those that show a percentage, and that strike through."""
     formats = _BUILT_IN_PERCENT | {
         each.get("numFmtId")
         for each in styles.iterfind("{*}numFmts/*")
         if _is_percent(each.get("formatCode", ""))
     }
-    used = enumerate(styles.iterfind("{*}cellXfs/*"))
-    return {b"%d" % number for number, style in used if style.get("numFmtId") in formats}
+    fonts: set[str | None] = {
+        str(number)
+        for number, font in enumerate(styles.iterfind("{*}fonts/*"))
+        if any(each.get("val") not in ("0", "false") for each in font.iterfind("{*}strike"))
+    }
+    used = list(enumerate(styles.iterfind("{*}cellXfs/*")))
+    return [
+        b"|".join(b"%d" % number for number, style in used if style.get(key) in wanted)
+        for key, wanted in [("numFmtId", formats), ("fontId", fonts)]
+    ]
 
 
 @cache
@@ -107,11 +117,16 @@ def _column(letters: bytes) -> int:
 
 def _of_ods(xml: bytes, name: str, height: int) -> SheetMarks:
     """An element may stand for a million like rows, so only those within the table count."""
-    marks, row = SheetMarks(), 0
-    if not re.search(rb'table:visibility=|"percentage"|table:formula=', xml):
+    marks, row, struck = SheetMarks(), 0, set()
+    if not re.search(rb'table:visibility=|"percentage"|table:formula=|through-style="[^n]', xml):
         return marks
     for _, element in ElementTree.iterparse(io.BytesIO(xml)):
-        if element.tag == f"{_ODS_TABLE}table":
+        if element.tag == f"{_ODS_STYLE}style":
+            if any(
+                x.get(f"{_ODS_STYLE}text-line-through-style", "none") != "none" for x in element
+            ):
+                struck.add(element.get(f"{_ODS_STYLE}name", ""))
+        elif element.tag == f"{_ODS_TABLE}table":
             if element.get(f"{_ODS_TABLE}name") == name:
                 break
             marks, row = SheetMarks(), 0
@@ -124,6 +139,8 @@ def _of_ods(xml: bytes, name: str, height: int) -> SheetMarks:
                 left = column
                 column += int(cell.get(f"{_ODS_TABLE}number-columns-repeated", 1))
                 cells = ((each, at) for each in rows for at in range(left, column))
+                if cell.get(_ODS_TYPE) and cell.get(f"{_ODS_TABLE}style-name") in struck:
+                    marks.struck += ((each, at) for each in rows for at in range(left, column))
                 if cell.get(_ODS_TYPE) == "percentage":
                     marks.percent += cells
                 elif cell.get(f"{_ODS_TABLE}formula") and not (cell.get(_ODS_TYPE) or len(cell)):
@@ -142,8 +159,10 @@ def _of_xls(path: Path, name: str) -> SheetMarks | None:
         return None
     formats = {key for key, each in book.format_map.items() if _is_percent(each.format_str or "")}
     styles = {style.xf_index for style in book.xf_list if style.format_key in formats}
-    cells = ((row, column) for row in range(sheet.nrows) for column in range(sheet.ncols))
+    struck = {x.xf_index for x in book.xf_list if book.font_list[x.font_index].struck_out}
+    cells = [(row, column) for row in range(sheet.nrows) for column in range(sheet.ncols)]
     return SheetMarks(
         hidden=[row for row, about in sheet.rowinfo_map.items() if about.hidden],
         percent=[cell for cell in cells if sheet.cell_xf_index(*cell) in styles],
+        struck=[cell for cell in cells if struck and sheet.cell_xf_index(*cell) in struck],
     )

@@ -106,11 +106,12 @@ def refuse_second_header(data: Grid, names: dict[int, str], settings: DatasetSet
         return
     lines = source.lines[:depth].tolist()
     echoes = any(rows[0][at] == name for at, name in names.items())
+    turned = " If each row is a variable, transpose the table." * (len(names) > len(source.lines))
     texts = rows[0] if codes or echoes else rows[depth - 1]
     raise SecondHeader(
         f"{source.place(0)} has text ({data.show(0)}) above numbers"
         f"{source.also(range(depth))}, as if of units or labels. "
-        f"{skip_or_keep(lines, settings)} If it holds the names, add `header: {lines[0]}`.",
+        f"{skip_or_keep(lines, settings)} If it holds the names, add `header: {lines[0]}`.{turned}",
         lines,
         {name: texts[at] for at, name in names.items() if codes != [0]},
         sure=bool(codes or echoes),

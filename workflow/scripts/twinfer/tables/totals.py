@@ -17,6 +17,7 @@ from twinfer.tables.table import Column, Doubt, RawTable, Source, TypedTable
 
 _LONG = 10_000
 _MOST_LISTED = 1000
+_EXAMPLE = re.compile(r"(?i)(?:example|e\.g|beispiel|exemple|ejemplo|(?:記入)?例|예시?)[.:]?")
 
 
 def refuse_totals(raw: RawTable, table: TypedTable, settings: DatasetSettings) -> None:
@@ -28,6 +29,7 @@ def refuse_totals(raw: RawTable, table: TypedTable, settings: DatasetSettings) -
         _refuse_staggered(sheet, source.take(rows))
     found = sorted({*below, *_foot(raw, table, below)})
     found = found or _summary_rows(Sheet.of(table, rows[::-1], keep), rows[::-1])[::-1].tolist()
+    found = found or [0] * _opens_with_stranger(raw, table)
     labels = sum(column.type == "factor" and column.cells[0].is_valid for column in sheet.columns)
     doses = (
         not found and labels < 2 and dose_evidence(sheet.numbers.values(), 2 + labels) > IF_PLAIN
@@ -38,6 +40,7 @@ def refuse_totals(raw: RawTable, table: TypedTable, settings: DatasetSettings) -
         lines, cells = source.lines[found].tolist(), _cells(raw, found[0])
         what = "a note" if len(cells) == 1 < len(raw.columns) else "a row of totals or a summary"
         what = "a row of doses or times" if doses else what
+        what = "an example" if any(map(_EXAMPLE.fullmatch, cells.values())) else what
         raise Doubt(
             f"{source.place(found[0])} looks like {what} "
             f"({quoted((cell[:60] for cell in cells.values()), most=5)}){source.also(found)}. "
@@ -113,6 +116,17 @@ def _foot(raw: RawTable, table: TypedTable, summaries: np.ndarray) -> range:
         elif not (partial or misplaced or row in summaries):
             break
     return range(start, end)
+
+
+def _opens_with_stranger(raw: RawTable, table: TypedTable) -> bool:
+    """A template's example, or a total among numbers or among groups that all recur."""
+    for name, text in _cells(raw, 0).items():
+        example, column = _EXAMPLE.fullmatch(text), table.columns.get(name)
+        if (example or re.fullmatch(CALLED, text)) and not _is_level(raw, column, name, text):
+            _, *others = pc.value_counts(raw.columns[name]).field("counts").to_pylist()
+            if example or min(others, default=0) > 2 or (column and column.type == "number"):
+                return True
+    return False
 
 
 def _is_level(raw: RawTable, column: Column | None, name: str, text: str) -> bool:

@@ -26,7 +26,7 @@ from twinfer.config.dataset import DatasetSettings
 from twinfer.errors import UserError, quoted, suggestion
 from twinfer.formatting import count
 from twinfer.tables.durations import clock_text
-from twinfer.tables.grid import Grid
+from twinfer.tables.grid import Grid, skip_or_keep
 from twinfer.tables.header import TOP_ROWS
 from twinfer.tables.layout import check_width, lay_out
 from twinfer.tables.match import find_column
@@ -67,6 +67,7 @@ def read_workbook(path: Path, settings: DatasetSettings) -> RawTable:
         reading.append("Hidden rows and percentages cannot be told from others in this file.")
     reading += _hidden_rows(raw.source, marks.hidden, rows, settings)
     unusable = raw.unusable | _uncalculated(raw.source, uncalculated, names)
+    unusable |= _struck_through(raw.source, marks.struck, names, rows, settings)
     raw = replace(raw, reading=reading, stored=stored, unusable=unusable, public=[sheet.name])
     return _with_percentages(raw, marks.percent, names, columns, settings)
 
@@ -86,8 +87,8 @@ def _open(path: Path, settings: DatasetSettings) -> tuple[CalamineSheet, str, Sh
                 f"{settings.path} has a password. Save a copy without.", "path"
             ) from None
         raise UserError(
-            f"{settings.path} cannot be read as a workbook ({error}). Save it again, without any "
-            "stray cell far from the table.",
+            f"{settings.path} cannot be read as a workbook ({error}). Unpack it if it is an "
+            "archive, or save it again as .xlsx, without any stray cell far from the table.",
             "path",
         ) from None
     return sheet, f'{settings.path}, sheet "{sheet.name}"' if sheets[1:] else settings.path, marks
@@ -132,6 +133,31 @@ def _uncalculated(
         "in a spreadsheet, recalculate it and save it, or compute the column with `derive`."
         for at, row in first.items()
     }
+
+
+def _struck_through(
+    source: Source,
+    cells: list[tuple[int, int]],
+    names: dict[int, str],
+    rows: list[list],
+    settings: DatasetSettings,
+) -> dict[str, str]:
+    """A line through a row's first cell stands for the row, and any other for its own value."""
+    data = set(source.lines.tolist()) - set(settings.keep or []) if cells else set()
+    struck = defaultdict(list)
+    for row, at in sorted(cells):
+        if row + 1 in data and at in names and rows[row][at] != "":
+            struck[at].append(row + 1)
+    reasons = {}
+    for at, lines in sorted(struck.items()):
+        found = np.searchsorted(source.lines, lines).tolist()
+        reasons[names[at]] = (
+            f"{source.place(found[0], names[at])} has a line through it{source.also(found)}. "
+            f"{skip_or_keep(lines, settings)} To leave out one value alone, clear its cell."
+        )
+        if at == min(names) and len(lines) < len(data):
+            raise Doubt(reasons[names[at]], "skip", lines)
+    return reasons
 
 
 def _with_percentages(
