@@ -338,8 +338,17 @@ def test_a_steep_curve_is_bracketed_by_its_doses_or_has_limits_that_hold():
     steep, given = found.rows("fit", status="steep"), found.rows("parameters", term="ec50").dropna()
     assert len(steep) + len(given) == 40
     assert steep.eval("bracket_lower < 27 < bracket_upper").all()
-    assert given.eval("lower < 27 < upper").mean() > 0.8
+    assert given.eval("lower < 27 < upper").mean() > 0.94
+    assert found.rows("parameters", term="slope")["lower"].count() <= 2
+    assert "any steeper one fits" in str(found.section.tables[0])
     assert ["Between 10 and 30"] in [row[2:3] for row in found.section.tables[0].rows]
+
+
+def test_a_bell_shaped_response_is_not_called_flat():
+    y = np.repeat([0, 0, 0, 90, 0, 0, 0, 0], 3) + np.random.default_rng(20).normal(0, 2, 24)
+    view = view_of(xy(DOSES, y), "dose_response", bayes=False, **CURVE)
+    assert "do not follow a log-logistic curve" in write(view).answer
+    assert "Lack of fit" in failed(view)
 
 
 def test_the_doses_need_not_reach_a_plateau_that_is_fixed():

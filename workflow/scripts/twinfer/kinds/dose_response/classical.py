@@ -11,7 +11,7 @@ from twinfer.data import Data
 from twinfer.errors import UserError
 from twinfer.formatting import p_equals
 from twinfer.kinds.dose_response.fit import Fit
-from twinfer.kinds.dose_response.settings import TERMS, Settings
+from twinfer.kinds.dose_response.settings import ALPHA, TERMS, Settings
 from twinfer.results import Results
 from twinfer.stats.multiplicity import with_holm
 from twinfer.stats.student import satterthwaite, two_sided_p, wald
@@ -29,8 +29,10 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
         "parameters": pd.DataFrame(_parameters(fits, settings)),
         "fit": pd.DataFrame({"group": group} | fit.summary() for group, fit in fits.items()),
     }
-    if all(fit.status == "flat" for fit in fits.values()):
-        cause = " or contradicts `fixed`" * (len(settings.free) < len(TERMS))
+    cause = " or contradicts `fixed`" * (len(settings.free) < len(TERMS))
+    # A response that rises and falls again fits no curve, but it is not flat.
+    humped = not cause and (tables["fit"]["p_value"] < ALPHA).any()
+    if all(fit.status == "flat" for fit in fits.values()) and not humped:
         advice = "each fixed value, and that a falling curve's slope is negative"
         raise UserError(
             f'The response is flat{cause}: no curve of "{settings.outcome}" on '

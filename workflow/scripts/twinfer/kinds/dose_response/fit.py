@@ -27,7 +27,8 @@ class Fit:
         root, self.covariance = axes / lengths / values.clip(1e-150)[:, None], np.zeros((4, 4))
         self.covariance[np.ix_(free, free)] = self.variance * root.T @ root
         self.errors = np.sqrt(np.diag(self.covariance))
-        self.errors[2] = max(self.errors[2], self._to_step() / self.reach)
+        if 3 in free:
+            self._allow_for_steps()
         explained, shape = len(y) * y.var() / self.variance - self.df, max(len(free) - 1, 1)
         self.p_response = special.fdtrc(shape, self.df, max(explained, 0) / shape)
         self.bracket = self._bracket()
@@ -55,17 +56,25 @@ class Fit:
         worse = self.rough.misfit(held) - self.rough.misfit(self.point)
         return worse < self.variance * special.stdtrit(self.df, 0.95) ** 2
 
-    def _to_step(self) -> float:
-        """How far the EC50 is from the nearest dose, if a sheer step there fits about as well.
+    def _allow_for_steps(self) -> None:
+        """If a sheer step at a dose beside the EC50 fits about as well, Wald's limits stop short.
 
-        The slope then rests on noise at the other doses, and Wald's limits can stop short.
+        The slope then has no bound, and the EC50 may lie at that dose. Its test is the stricter,
+        since a steep curve is only given limits where noise has made it look gentle.
         """
-        logs, (bottom, top, middle, slope) = self.rough.logs, self.point
-        nearest = logs[abs(logs - middle).argmin()]
-        misses = self.rough.means - np.where(slope * (logs - nearest) > 0, top, bottom)
-        worse = misses**2 @ (self.rough.sizes * (logs != nearest)) - self.rough.misfit(self.point)
-        possible = not self.settings.fixed.slope and worse < self.variance * self.reach**2
-        return abs(nearest - middle) * possible
+        logs, means, sizes = self.rough.logs, self.rough.means, self.rough.sizes
+        middle, slope = self.point[2:]
+        strict = critical_value(1 - (1 - self.settings.confidence) / 5, self.df)
+        for dose in np.r_[logs[logs < middle][-1:], logs[logs >= middle][:1]]:
+            worse = -self.rough.misfit(self.point)
+            for plateau, side in enumerate([slope * (logs - dose) < 0, slope * (logs - dose) > 0]):
+                fitted = plateau in self.settings.free and side.any()
+                height = np.average(means, weights=sizes * side) if fitted else self.point[plateau]
+                worse += (sizes * side) @ (means - height) ** 2
+            if worse < self.variance * strict**2:
+                self.errors[2] = max(self.errors[2], abs(dose - middle) / self.reach)
+            if worse < self.variance * self.reach**2:
+                self.errors[3] = np.nan
 
     def _bracket(self) -> np.ndarray:
         """The doses clearly short of half the response and past it, if at most one is between."""

@@ -2,7 +2,7 @@
 
 from twinfer import formatting as fmt
 from twinfer.estimates import Estimate, Measure
-from twinfer.kinds.dose_response.settings import Settings
+from twinfer.kinds.dose_response.settings import ALPHA, Settings
 from twinfer.present.levels import named
 from twinfer.present.sentences import quote
 from twinfer.present.view import View
@@ -18,6 +18,10 @@ class Curves:
         self.determined = [g for g, fit in self.fits.items() if fit["status"] == "determined"]
         self.tested = [group for group in self.determined if self.fits[group]["p_value"] >= 0]
         """For lack of fit, which needs replicates."""
+        self.misfits = [group for group, fit in self.fits.items() if fit["p_value"] < ALPHA]
+        slopes = view.results.rows("parameters", term="slope").dropna(subset="estimate")
+        self.unbounded = not view.settings.fixed.slope and bool(slopes["lower"].isna().any())
+        """Whether the doses leave some determined curve's slope without limits."""
         unit = view.unit(view.settings.outcome)
         self.measures = {
             "ec50": Measure("EC50", "ratio", None, view.unit(view.settings.dose)),
@@ -43,6 +47,8 @@ class Curves:
         fit, unit = self.fits[group], self.measures["ec50"].unit
         ends = fit["lowest_dose"], fit["highest_dose"], fit["bracket_upper"]
         low, high, past = (fmt.with_unit(fmt.exact(end, 4), unit) for end in ends)
+        if group in self.misfits and fit["status"] in ("flat", "unplaced"):
+            return "undetermined (the responses do not follow a log-logistic curve)"
         if fit["status"] == "steep":
             short = fmt.exact(fit["bracket_lower"], 4)
             return f"between {short} and {past} (too steep to place closer)"

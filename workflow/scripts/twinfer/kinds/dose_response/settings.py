@@ -12,6 +12,8 @@ from twinfer.config.priors import LocationPrior, ScalePrior
 from twinfer.errors import UserError
 
 TERMS = ("bottom", "top", "ec50", "slope")
+ALPHA = 0.01
+"""The level of the checks."""
 
 
 class Priors(Block):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from twinfer import formatting as fmt
 from twinfer.estimates import Estimate
 from twinfer.kinds.dose_response.phrases import RATIO, Curves
-from twinfer.kinds.dose_response.settings import Settings
+from twinfer.kinds.dose_response.settings import ALPHA, Settings
 from twinfer.present.compose import compose
 from twinfer.present.section import Check, Section, Table
 from twinfer.present.sentences import posterior_sentence, quote
@@ -14,7 +14,6 @@ from twinfer.present.tables import column, side_by_side, table
 from twinfer.present.view import View
 
 _MOST_QUOTED = 5
-_ALPHA = 0.01
 _COVERED = 0.8
 
 
@@ -30,17 +29,18 @@ def write(view: View[Settings]) -> Section:
     }
     further = []
     if 0 < len(known) < _MOST_QUOTED:
-        each = [f"{quote(e, p=len(ratios) == 1)} for {c.name(e.term)}" for e in known]
+        each = [f"{quote(e, p=len(others) == 1)} for {c.name(e.term)}" for e in known]
         further.append(f"Relative to {c.name(first)}, the EC50 ratio was {fmt.listing(each)}.")
     elif not others and c.determined:
         bottom, top, slope = (c.estimate(first, term) for term in ("bottom", "top", "slope"))
         verb, ends = ("rose", (bottom, top)) if slope.estimate > 0 else ("fell", (top, bottom))
         start, end = (own[0] for own in fmt.alike([e.span for e in ends], signed=False))
         span = f"from {start} to {fmt.with_unit(end, top.measure.unit)}"
-        further.append(f"The curve {verb} {span}, with a Hill slope of {quote(slope)}.")
+        doubt = ", though any steeper one fits about as well" * c.unbounded
+        further.append(f"The curve {verb} {span}, with a Hill slope of {quote(slope)}{doubt}.")
     ec50s = side_by_side(c.ec50s if sampled and others else [], "Group")
     both = table("ec50", "EC50 by both methods", ec50s)
-    ratios += [e for g in others for e in view.posteriors(f"ratio[{g}]", RATIO, g)]
+    known += [e for g in others for e in view.posteriors(f"ratio[{g}]", RATIO, g)]
     return compose(
         view,
         question=f"How does {c.outcome} depend on {c.dose}?",
@@ -53,7 +53,7 @@ def write(view: View[Settings]) -> Section:
             "the log scale, and was undetermined unless the doses clearly bracketed it.",
             "Lack of fit was tested against the scatter of replicates." * bool(c.tested),
         ],
-        tables=[_parameters(c), _ratios(c, ratios) if known else None, both],
+        tables=[_parameters(c), _ratios(c, known) if known else None, both],
         checks=_checks(c),
         posterior=labels,
         leading={term: label for term, label in labels.items() if term.startswith("ec50")},
@@ -87,13 +87,16 @@ def _parameters(c: Curves) -> Table:
     if c.tested:
         columns["Lack of fit, p"] = [fmt.p_value(fit["p_value"]) for fit in c.fits.values()]
     title = f"Curves of {c.outcome} against {c.dose}"
-    return table("parameters", title, columns, [_fixed(c)], words=bool(by))
+    steep = "Where a slope has no interval, any steeper one fits about as well, and the EC50's "
+    notes = [_fixed(c), f"{steep}interval allows for that." * c.unbounded]
+    return table("parameters", title, columns, notes, words=bool(by))
 
 
 def _ratios(c: Curves, ratios: list[Estimate]) -> Table:
     columns = side_by_side([replace(e, term=c.name(e.term)) for e in ratios], "Group")
     if len(c.fits) > 2:
-        columns["Holm's p"] = [fmt.p_value(p) for p in c.view.results["ratios"]["p_adjusted"]]
+        adjusted = c.view.results["ratios"]["p_adjusted"].dropna()
+        columns["Holm's p"] = [fmt.p_value(p) for p in adjusted]
     title = f"EC50 relative to {c.name(next(iter(c.fits)))}"
     return table("ratios", title, columns, ["A ratio above 1 means that a higher dose is needed."])
 
@@ -118,9 +121,9 @@ def _checks(c: Curves) -> Iterator[Check]:
         return fmt.listing([c.name(group) for group in groups], most=6)
 
     fits = {group: c.fits[group] for group in c.determined}
-    if poor := [group for group in c.tested if fits[group]["p_value"] < _ALPHA]:
+    if c.misfits:
         text = (
-            f"For {those(poor)}, the mean responses stray from the curve by more than replicates "
+            f"For {those(c.misfits)}, the mean responses stray from the curve by more than replicates "
             "do from each other (p < 0.01). Either its shape is wrong, or the replicates are not "
             "independent; the intervals may be too narrow."
         )
@@ -138,10 +141,10 @@ def _checks(c: Curves) -> Iterator[Check]:
             "EC50 is undetermined or rests on extrapolation. Add doses, or fix what is known."
         )
         yield Check("Range of doses", False, text)
-    if uneven := [group for group, fit in fits.items() if fit["p_spread"] < _ALPHA]:
+    if uneven := [group for group, fit in fits.items() if fit["p_spread"] < ALPHA]:
         text = f"For {those(uneven)}, the scatter changes with the response, so limits are rough."
         yield Check("Even scatter", False, text)
     ratios = c.view.results.records("ratios") if len(c.fits) > 1 else []
-    if crossing := [row["group"] for row in ratios if row["p_slopes"] < _ALPHA]:
+    if crossing := [row["group"] for row in ratios if row["p_slopes"] < ALPHA]:
         text = f"For {those(crossing)}, the slope differs from the reference's (p < 0.01), so the "
         yield Check("Parallel curves", False, text + "ratio holds only at half the response.")
