@@ -170,7 +170,7 @@ def test_units_origins_and_blocks_of_rows_change_no_selection(monkeypatch):
     [
         ("y ~ 1", {}, "no term to select"),
         ("y ~ a + I(2 * a)", {}, "could not tell them apart"),
-        ("I(a + b) ~ a + b", {}, "predict it exactly"),
+        ("I(a + b) ~ a + b", {}, "predict .* exactly"),
         ("y ~ a", {"event": "1"}, "family: binomial"),
         ("y ~ a", {"family": "binomial"}, "has two values"),
         ("log(y) ~ a", {"family": "binomial"}, "bare column"),
@@ -179,6 +179,12 @@ def test_units_origins_and_blocks_of_rows_change_no_selection(monkeypatch):
 def test_refusals(formula, settings, words):
     with pytest.raises(UserError, match=words):
         run(normal_table(30), formula, **settings)
+
+
+def test_a_yes_or_no_outcome_is_pointed_to_the_binomial_family():
+    frame = normal_table(30).assign(y=["yes", "no"] * 15)
+    with pytest.raises(UserError, match="Add `family: binomial`"):
+        run(frame, "y ~ a")
 
 
 def test_terms_that_each_add_to_the_other_are_no_rivals():

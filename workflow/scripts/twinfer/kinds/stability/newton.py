@@ -138,13 +138,16 @@ def _expand(
         signed, times = model.signed[:, rows], counts[some, rows].astype(float)
         against = -points[:, some].T @ signed
         # Clear of overflow, and of underflow, which is many times slower.
-        odds = np.exp(against.clip(-300, 300))
-        parts = np.maximum(np.log1p(odds), against, out=against)
+        odds = against.clip(-300, 300)
+        total = 1 + np.exp(odds, out=odds)
+        missed = np.divide(odds, total, out=odds)
+        # `log1p` is three times slower, and its digits would be lost in the sum.
+        parts = np.maximum(np.log(total, out=total), against, out=against)
         parts *= times
         loss[some] += 2 * parts.sum(axis=1)
         worst[some] = np.maximum(worst[some], parts.max(axis=1))
-        hit = np.reciprocal(np.add(1, odds, out=parts), out=parts)
-        missed = np.multiply(np.multiply(odds, hit, out=odds), times, out=odds)
+        hit = np.subtract(1, missed, out=total)
+        missed *= times
         gradients[:-1, some] += signed @ missed.T
         return np.multiply(hit, missed, out=hit)
 

@@ -19,8 +19,8 @@ def check(data: Data, settings: Settings) -> None:
     _require_bearable_work(model, settings)
     if settings.family == "gaussian" and not full_fit(model, settings).usable[0]:
         raise UserError(
-            f'"{model.design.formula.response.name}" is constant, or the terms predict it '
-            "exactly, so no term can be tested. Check that none of them is computed from it.",
+            f'The terms predict "{model.design.formula.response.name}" exactly, '
+            "so no term can be tested. Check that none of them is computed from it.",
             "formula",
         )
 

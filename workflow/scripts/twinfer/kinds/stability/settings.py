@@ -51,7 +51,7 @@ class Settings(OutcomesSettings):
     """A column, such as a patient's number, whose rows are drawn together."""
 
     def uses(self, columns: Sequence[str]) -> list[Use]:
-        model = formula_uses(self.formula, "factor" if self.family == "binomial" else "number")
+        model = formula_uses(self.formula, "factor" if self.family == "binomial" else "as_read")
         return model + design_uses(self.strata, self.cluster)
 
     @model_validator(mode="after")
