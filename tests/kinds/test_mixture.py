@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import special, stats
+from scipy import optimize, special, stats
 
 from twinfer import UserError, analyse
 from twinfer.kinds.mixture import figures, posterior, skewed, wording
@@ -15,7 +15,7 @@ from twinfer.kinds.mixture.facts import Assignment, Emptiness, Values
 from twinfer.kinds.mixture.likelihood import Mixtures, log_likelihood, pointwise
 from twinfer.kinds.mixture.nodes import condense
 from twinfer.kinds.mixture.settings import Settings
-from twinfer.kinds.mixture.shapes import best_shape
+from twinfer.kinds.mixture.shapes import _generalised_t, best_shape
 from twinfer.kinds.mixture.ties import distinct_values
 from twinfer.plotting.style import house_style
 from twinfer.present.view import View
@@ -172,6 +172,15 @@ def test_a_shape_is_a_density_as_likely_as_the_true_one(population):
     assert np.trapezoid(shape.density(x), x) == pytest.approx(1, abs=0.002)
     found = shape.pointwise(nodes) @ nodes.counts - 300 * np.log(nodes.unit)
     assert found == pytest.approx(population.logpdf(y).sum(), abs=2)
+
+
+def test_a_shape_is_as_likely_as_a_global_search_makes_it():
+    nodes = condense(distinct_values(np.r_[ideal(60, 0, 0.3), ideal(140, 3, 0.6)]))
+    bounds = [(-3, 3), (-3, 3), (-3, 3), (0, 3), (-0.8, 5)]
+    searched = optimize.differential_evolution(
+        lambda at: -_generalised_t(nodes.values, at) @ nodes.counts, bounds, seed=1, tol=1e-4
+    )
+    assert best_shape(nodes).pointwise(nodes) @ nodes.counts > -searched.fun - 0.1
 
 
 def test_the_log_scale_finds_the_lognormal_and_keeps_likelihoods_comparable():

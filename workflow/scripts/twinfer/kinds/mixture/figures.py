@@ -72,8 +72,8 @@ def _comparison(fit: Chosen) -> Chart:
         Interval(wording.model_label(fit, model), lead, lead - error, lead + error)
         for model, lead, error in zip(fit.rivals.index, fit.rivals["lead"], errors, strict=True)
     ]
-    measure = "Gain in elpd" if fit.settings.sampled else "Fall in BIC"
-    axis = f"{measure} from the chosen model (right is better)"
+    measure = "Gain in elpd over" if fit.settings.sampled else "Fall in BIC from"
+    axis = f"{measure} the chosen model (right is better)"
     caption = "How well each model fits by BIC, which charges for each parameter."
     if fit.settings.sampled:
         caption = "How well each model predicts values left out of its fit. Bars are ±1 SE."

@@ -87,15 +87,21 @@ def best_shape(nodes: Nodes) -> Shape:
     low = values[0] - max(values[1] - values[0], nodes.widths[0]) / 2
     span = values[-1] + max(values[-1] - values[-2], nodes.widths[-1]) / 2 - low
     # A beta may rise to a pole at the end where the values crowd, but not at both: two peaks.
-    least_a, least_b = (-1.5, 0) if nodes.values @ nodes.counts > 0 else (0, -1.5)
+    crowd_low = nodes.values @ nodes.counts > 0
+    least_a, least_b = (-1.5, 0) if crowd_low else (0, -1.5)
     # The median is the origin, and a scale under the rounding step cannot be measured.
     scale = np.log(np.median(np.abs(values)))
     scales = [(np.log(max(np.median(nodes.widths) / 2, np.exp(scale - 6))), 5)] * 2
+    # The t has local maxima, so it starts as a bell, as a cliff at that end, and as a box.
+    narrow, edge = scales[0][0], values[0 if crowd_low else -1]
+    sides = (narrow, scale) if crowd_low else (scale, narrow)
+    cliff = [edge / np.exp(np.mean(sides)), *sides, 0, 1]
+    ts = np.array([[0, scale, scale, 0.6, 1], cliff, [0, *np.log([-low, low + span]), 3, 4]])
+    t_bounds = [(None, None), *scales, (0, 3), (-0.8, 5)]
     beta = Shape(_beta, np.array([0.3, 0.3, -5, -5]), low, span, 4)
-    t = Shape(_generalised_t, np.array([0, scale, scale, 0.6, 1]), 0, 1, 5)
     fits = [
         beta.fitted(nodes, [(least_a, 5), (least_b, 5), (-12, 3), (-12, 3)]),
         Shape(_truncated_normal, np.zeros(2), low, span, 4).fitted(nodes, [(-60, 60), (-60, 0)]),
-        t.fitted(nodes, [(None, None), *scales, (0, 3), (-0.8, 5)]),
+        *(Shape(_generalised_t, start, 0, 1, 5).fitted(nodes, t_bounds) for start in ts),
     ]
     return max(fits, key=lambda shape: shape.pointwise(nodes) @ nodes.counts - shape.size)

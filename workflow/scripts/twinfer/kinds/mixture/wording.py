@@ -101,8 +101,9 @@ def _clarity(fit: Chosen) -> Iterator[str]:
             )
     other = choice.choose_by_bic(fit.results["comparison"], fit.settings)
     if sampled and other and len(fit.settings.components) > 1:
-        instead = f"BIC chose {fit.describe(other, 'component')}, so the choice is not firm."
-        yield "BIC made the same choice." if other == fit.model else instead
+        named = fit.describe(other, "component")
+        instead = f"BIC chose {named}, so the choice is not firm."
+        yield f"BIC also chose {named}." if other == fit.model else instead
     yield "A further population that is small, or that overlaps another closely, can go unseen."
 
 
