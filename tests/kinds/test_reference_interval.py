@@ -285,6 +285,13 @@ def test_verification_follows_the_guideline(n, outside, verdict):
     assert found.p_value == pytest.approx(stats.binom.sf(outside - 1, n, 0.05))
 
 
+@pytest.mark.parametrize(("outside", "verdict"), [(31, "verified"), (32, "rejected")])
+def test_a_large_sample_is_allowed_only_as_many_outside_as_verify_it(outside, verdict):
+    y = np.r_[np.linspace(9, 10, 400 - outside), np.full(outside, 10.1)]
+    found = run(y, verify={"lower": 9, "upper": 10})["verification"].iloc[0]
+    assert (found.verdict, found.allowed) == (verdict, stats.binom.ppf(0.99, 400, 0.05))
+
+
 def set_of_twenty(outside):
     return np.r_[np.full(outside, 10.1), np.linspace(9, 10, 20 - outside)]
 

@@ -67,11 +67,11 @@ def _outliers(c: Intervals) -> Check:
     if flagged.empty:
         return Check("Outliers", True, "No value was beyond Tukey's fences.")
     if removing:
-        return Check("Outliers", True, f"No outlier remains: {found} for removal.")
-    text = (
-        f"No value stands apart from the rest. {found}, as they do in many sound samples; that is "
-        "no reason to remove any."
-    )
+        return Check("Outliers", True, f"{found} for removal.")
+    if gross := flagged["gross"].sum():
+        text = f"{found}, {gross:,} of them far out. These cannot be told from a long tail."
+        return Check("Outliers", None, text)
+    text = f"{found}, as they do in many sound samples. None is far out, or need be removed."
     return Check("Outliers", True, text)
 
 

@@ -170,10 +170,10 @@ class Intervals:
         if self.headline[0] is not self.everyone and len(self.headline) <= MOST_NAMED:
             each = [self._with_bounds(group, f"n = {group.n:,}") for group in self.headline]
             return f"the {self.subject} was {fmt.listing(each)}"
-        return f"the {self.subject} was {self._with_bounds(self.everyone)}" + (
-            f" overall, but should be set by {self.by}: the table gives it for {own} of "
-            f"{len(self.headline)} groups"
-        ) * (len(self.headline) > 1)
+        size = len(self.headline)
+        which = f"{'each' if own == size else own} of the {size} groups"
+        apart = f" overall, but should be set by {self.by}: the table gives it for {which}"
+        return f"the {self.subject} was {self._with_bounds(self.everyone)}" + apart * (size > 1)
 
     def _with_bounds(self, group: Any, size: str = "") -> str:
         known = {side: limit.bounds for side, limit in self.leading(group).items() if limit.bounds}

@@ -104,7 +104,7 @@ def of_verdicts(c: Intervals, further: Columns, notes: list[str]) -> Table:
     columns = _group_column(c, rows["group"])
     columns["Verdict"] = [fmt.capital(VERDICTS[verdict]) for verdict in rows["verdict"]]
     columns["n"] = [*map(fmt.count, rows["n"])]
-    title = f"Verification of {c.existing} for {c.label}"
+    title = f"Verification of the existing interval for {c.label} ({c.existing})"
     return table("verification", title, columns | further, notes, words=2)
 
 

@@ -35,13 +35,12 @@ def verify(
 def _judge(sides: np.ndarray, coverage: float, *, last: bool) -> dict[str, Any]:
     """Up to 2 of 20 may be outside. 3 or 4 call for 20 more, unless this set is the last."""
     n, (below, above, unknown) = sides.shape[1], sides.sum(axis=1).tolist()
-    allowed = int(2 * (1 - coverage) * n + 1e-9)
-
-    def p_value(outside: int) -> float:
-        return float(special.bdtrc(outside - 1, n, 1 - coverage))
+    p_values = special.bdtrc(np.arange(-1, n), n, 1 - coverage)
+    # In a large sample the test rejects before twice the expected share is reached.
+    allowed = min(int(2 * (1 - coverage) * n + 1e-9), np.count_nonzero(p_values >= 0.01) - 1)
 
     def verdict(outside: int) -> str:
-        if p_value(outside) < 0.01:
+        if p_values[outside] < 0.01:
             return "rejected"
         if n < SMALLEST_SAMPLE:
             return "too_few"
@@ -54,7 +53,7 @@ def _judge(sides: np.ndarray, coverage: float, *, last: bool) -> dict[str, Any]:
         "above": above,
         "unknown": unknown,
         "allowed": allowed,
-        "p_value": p_value(below + above),
+        "p_value": p_values[below + above],
         "verdict": at_best if at_best == at_worst else "undetermined",
     }
 

@@ -160,8 +160,8 @@ def _conventions(c: Intervals) -> Iterator[str]:
         yield "The normality of reference values was judged by the Anderson–Darling test."
     if c.settings.verify:
         yield (
-            "An existing interval was taken as verified if at most "
-            f"{fmt.level_percent(2 * (1 - c.settings.coverage))} of {SMALLEST_SAMPLE} or more "
-            "values were outside it, and as rejected if a one-sided binomial test gave p < 0.01. "
-            "Between the two, a second set of 20 values decides alone."
+            "An existing interval was rejected if a one-sided binomial test of the values outside "
+            "it gave p < 0.01, and otherwise verified if at most "
+            f"{fmt.level_percent(2 * (1 - c.settings.coverage))} of {SMALLEST_SAMPLE} or more were "
+            "outside. Failing both, a second set of 20 values decided alone."
         )
