@@ -152,6 +152,16 @@ def test_limits_of_bias_and_agreement_cover_and_the_suited_line_leads():
     assert np.mean(suited) > 0.85
 
 
+def test_limits_of_bias_cover_with_twelve_pairs():
+    rng, covered = np.random.default_rng(21), []
+    for _ in range(200):
+        x, y = rng.uniform(50, 150, 12) + [[0], [3]] + rng.normal(0, 3, (2, 12))
+        found = classical(xy(x, y), "method_comparison", decision_levels=100, resamples=300, **PAIR)
+        bias = found.row("bias", method="deming")
+        covered.append(bias["lower"] < 3 < bias["upper"])
+    assert np.mean(covered) > 0.93
+
+
 def test_subsets_of_a_large_sample_give_the_limits_that_all_of_it_does(monkeypatch):
     rng = np.random.default_rng(14)
     frame = xy(*(rng.lognormal(1, 0.6, 1200) * rng.normal(1, 0.03, (2, 1200))))
@@ -269,9 +279,17 @@ def test_a_level_that_rounding_leaves_constant_spoils_no_other_and_a_step_is_no_
         [0, 0.02]
     )
     assert failed(view) == {"Rounding"}
-    assert "0.700 (low) and 5.104 (high)" in write(view).answer
+    assert "0.700 (low level) and 5.104 (high level)" in write(view).answer
     assert "against the total claim of 2% for low level and high level" in write(view).methods
     assert "Outliers" in failed(view_of(xy(1, np.r_[5.9, high]), "precision", outcome="y"))
+
+
+def test_a_claimed_sd_is_verified_as_an_sd_and_a_numbered_sample_is_named():
+    frame = xy(np.arange(24) % 4, NOISE[0], level=np.repeat([1, 2], 12))
+    section = classical(frame, "precision", by="level", claim=6, **DAILY).section
+    assert "(level 1)" in section.answer
+    claims = section.tables[1]
+    assert [float(row[claims.header.index("Claimed SD")]) for row in claims.rows] == [6, 6]
 
 
 def test_the_verification_limit_is_chi_squares():

@@ -58,8 +58,9 @@ def _curves(a: Accuracy, sizes: str) -> Chart:
     axes.set(xlim=(0, 100), ylim=(0, 100))
     draw_guide(axes)
     label_axes(axes, "100 − specificity (%)", "Sensitivity (%)")
-    marked = fmt.listing([a.rule(test) for test in a.settings.tests])
-    return Chart("roc", figure, f"The diagonal is chance. Points mark {marked}.", "main")
+    rules = [a.rule(test) for test in a.settings.tests]
+    marked = f"{'Points mark' if rules[1:] else 'The point marks'} {fmt.listing(rules)}"
+    return Chart("roc", figure, f"The diagonal is chance. {marked}.", "main")
 
 
 def _values(a: Accuracy, tests: list[str], sizes: str) -> Chart:

@@ -125,7 +125,8 @@ def _methods(a: Accuracy) -> Iterator[str]:
             yield f"{side.title()} values of {fmt.listing(own)} counted as positive."
     if a.chosen:
         yield (
-            f"The cut-off for {fmt.listing([view.label(test) for test in a.chosen])} maximised "
+            f"The cut-off for {'each of ' * (len(a.chosen) > 1)}"
+            f"{fmt.listing([view.label(test) for test in a.chosen])} maximised "
             "Youden's index. To correct for this, it was chosen again in each of "
             f"{fmt.count(a.design.resamples)} bootstrap resamples, and tried on those left out "
             "(the .632 bootstrap)."
@@ -144,10 +145,10 @@ def _methods(a: Accuracy) -> Iterator[str]:
 def _checks(a: Accuracy) -> Iterator[Check]:
     turned = fmt.listing([e.term for e in map(a.area, a.settings.tests) if e.estimate < 0.5])
     text = (
-        f"For {turned} the AUC is below 0.5, so results run against the stated direction. That is "
-        "never picked from the data: check `event` and `positive`."
+        f"For {turned} the AUC is below 0.5: the test is of no use, or runs against the stated "
+        "direction. That is never picked from the data, so check `event` and `positive`."
     )
-    yield Check("Direction", not turned, text if turned else "Results run in the stated direction.")
+    yield Check("Direction", not turned, text if turned else "No AUC is below 0.5.")
     if perfect := [e.term for e in map(a.area, a.graded) if e.estimate > 1 - 1e-12]:
         text = (
             f"The classes do not overlap in {fmt.listing(perfect)}, so the AUC has no interval. "

@@ -45,6 +45,8 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
 
     found = diagnostics.scatter(x, y, fits["passing_bablok"][0], settings)
     levels, grid = np.array(settings.decision_levels or _quartiles(x)), np.linspace(*found.span, 60)
+    # Plain percentiles cover about 90% with 20 pairs, so they are expanded (Hesterberg 2015).
+    tail = special.ndtr(-critical_value(confidence, n - 2) * math.sqrt(n / (n - 2)))
     regression, bias, arrays = [], list[Row](), {}
     for method, fit in fits.items():
         for term, numbers in zip(("intercept", "slope"), fit.T, strict=True):
@@ -52,7 +54,7 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
             regression.append({"method": method, "term": term, **dict(named)})
         batches = count_batches(Units.rows(m), settings.resamples, seed, batch=_BATCH)
         others = fit[0] + np.concatenate([moves(method, counts) for counts in batches])
-        at = partial(_heights, fit[0], others, confidence)
+        at = partial(_heights, fit[0], others, tail)
         bias += _bias(method, levels, at(levels) - levels, settings)
         arrays[method] = np.array([grid, *at(grid)])
     tables = {"regression": regression, "bias": bias, "agreement": _agreement(scales, confidence)}
@@ -88,10 +90,10 @@ def _quartiles(x: np.ndarray) -> list[float]:
     return np.unique(quartiles.round(-math.floor(math.log10(spread / 2))) + 0.0).tolist()
 
 
-def _heights(line: np.ndarray, others: np.ndarray, confidence: float, at: np.ndarray) -> np.ndarray:
+def _heights(line: np.ndarray, others: np.ndarray, tail: float, at: np.ndarray) -> np.ndarray:
     """The line at these values of x, and percentile limits from the resampled `others`."""
-    powers, tails = np.array([np.ones(len(at)), at]), [(1 - confidence) / 2, (1 + confidence) / 2]
-    return np.array([line @ powers, *np.quantile(others @ powers, tails, axis=0)])
+    powers = np.array([np.ones(len(at)), at])
+    return np.array([line @ powers, *np.quantile(others @ powers, [tail, 1 - tail], axis=0)])
 
 
 def _bias(method: str, levels: np.ndarray, spans: np.ndarray, settings: Settings) -> Iterator[Row]:

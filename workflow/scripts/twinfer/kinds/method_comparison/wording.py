@@ -117,7 +117,7 @@ def _methods(c: Comparison) -> Iterator[str]:
         f"{fmt.exact(settings.error_ratio)}. The bias at "
         f"{'each decision level' if settings.decision_levels else 'the rounded quartiles'} was "
         f"read from the line, with percentile limits from {fmt.count(settings.resamples)} "
-        "bootstrap resamples."
+        "bootstrap resamples, expanded to allow for the sample's size."
     )
     if c.view.n > MOST_RESAMPLED:
         yield (
@@ -160,7 +160,7 @@ def _checks(c: Comparison) -> Iterator[Check]:
         )
         yield Check("Ties", False, text)
     if n < _ADVISED_PAIRS:
-        text = f"With {n} pairs the bootstrap's limits may be too narrow. CLSI EP09 asks for 40."
+        text = f"With {n} pairs the limits are rough. CLSI EP09 asks for {_ADVISED_PAIRS}."
         yield Check("Number of samples", False, text)
 
 

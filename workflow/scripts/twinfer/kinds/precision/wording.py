@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from twinfer import formatting as fmt
-from twinfer.estimates import Estimate
 from twinfer.kinds.precision.phrases import VERDICTS, Components
 from twinfer.kinds.precision.settings import TOTAL, Settings
 from twinfer.present.compose import compose
@@ -25,12 +24,13 @@ def write(view: View[Settings]) -> Section:
     c = Components(view)
     pairs = [(group, source) for group in c.means for source in [*c.nested, *c.headline]]
     pairs = [pair for pair in pairs if c.sd(*pair).estimate >= 0]
-    labels = {f"{s}[{g}]": f"{c.source(s)} SD" + f", {g}" * bool(c.settings.by) for g, s in pairs}
+    by = c.settings.by
+    labels = {f"{s}[{g}]": f"{c.source(s)} SD" + f", {c.sample(g)}" * bool(by) for g, s in pairs}
     first, sampled = next(iter(c.means)), "posterior" in view.results.tables
     lead = c.cv(first, c.headline[-1])
     posteriors = c.posteriors(first, c.headline[-1]) * (len(c.means) == 1)
     nesting = " within ".join(view.label(name) for name in reversed(c.nested))
-    each = f", for each {view.label(c.settings.by)} separately" if c.settings.by else ""
+    each = f", for each {view.label(by)} separately" if by else ""
     return compose(
         view,
         question=f"How precisely is {c.outcome} measured?",
@@ -71,7 +71,8 @@ def _finding(c: Components) -> str:
         each = [quote(e, beside=found) if e.estimate >= 0 else "unknown" for e in found]
         return f"{name} was {fmt.listing(each)}"
 
-    means = [fmt.with_unit(c.mean(g), c.unit) + f" ({g})" * bool(c.settings.by) for g in c.means]
+    by = bool(c.settings.by)
+    means = [fmt.with_unit(c.mean(g), c.unit) + f" ({c.sample(g)})" * by for g in c.means]
     at = f"at a mean {c.outcome} of {fmt.listing(means)}"
     if len(c.means) > _MOST_QUOTED:
         at = f"across {len(c.means)} samples of {c.outcome}"
@@ -129,25 +130,29 @@ def _summary(c: Components) -> Table:
 def _claims(c: Components) -> Table:
     columns = _samples(c, [row["group"] for row in c.claims])
     columns["Component"] = [fmt.capital(row["source"]) for row in c.claims]
-    words, like = len(columns), c.cv(next(iter(c.means)), TOTAL).measure
+    # Claims that were all made as SDs are judged as SDs.
+    sizes = [getattr(c.settings.claim_for(row["group"]), row["source"]) for row in c.claims]
+    relative = c.relative and any(size.percent for size in sizes)
+    words, like = len(columns), (c.cv if relative else c.sd)(next(iter(c.means)), TOTAL).measure
     numbers = {"Observed {}": "estimate", "Claimed {}": "claim", "Limit": "verification_limit"}
     for heading, name in numbers.items():
-        found = (c.as_led(row["group"], Estimate("", row[name])) for row in c.claims)
+        found = (row[name] * (100 / c.means[row["group"]] if relative else 1) for row in c.claims)
         heading = measure_label(replace(like, name=heading.format(like.name)))
-        columns[heading] = [fmt.number(e.estimate) for e in found]
+        columns[heading] = [*map(fmt.number, found)]
     columns["Verdict"] = [fmt.capital(row["verdict"]) for row in c.claims]
     return table("claims", "Verification of the claims", columns, [VERDICTS], words=words)
 
 
 def _components(c: Components, pairs: list[tuple[str, str]]) -> Table:
     found = [
-        replace(e, term=f"{group}, " * bool(c.settings.by) + e.term)
+        replace(e, term=f"{c.sample(group)}, " * bool(c.settings.by) + e.term)
         for group, source in pairs
         for e in (c.cv(group, source), *c.posteriors(group, source))
     ]
     rows = [c.view.results.row("components", group=g, source=s) for g, s in pairs]
     columns = side_by_side(found, "Source")
-    columns["SD"] = [fmt.number(row["estimate"]) for row in rows]
+    if c.relative:
+        columns["SD"] = [fmt.number(row["estimate"]) for row in rows]
     columns["df"] = [fmt.number(row["df"], 1) for row in rows]
     columns["Share of variance"] = [fmt.percent(row["share"]) for row in rows]
     note = "A component with under 1 degree of freedom has no confidence interval."
