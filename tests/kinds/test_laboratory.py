@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from scipy import optimize, stats
 
 import twinfer
 from extents import faults
@@ -360,6 +360,17 @@ def test_a_steep_curve_is_bracketed_by_its_doses_or_has_limits_that_hold():
     assert found.rows("parameters", term="slope")["lower"].count() <= 2
     assert "any steeper one fits" in str(found.section.tables[0])
     assert ["Between 10 and 30"] in [row[2:3] for row in found.section.tables[0].rows]
+
+
+def test_a_limit_towards_a_plateau_that_is_barely_reached_is_the_profiles():
+    y = 100 / (1 + (DOSES / 60) ** 0.6) + np.random.default_rng(22).normal(0, 7, 24)
+    found = classical(xy(DOSES, y), "dose_response", **CURVE)
+    upper = found.row("parameters", term="ec50")["upper"]
+    held = optimize.least_squares(
+        lambda at: at[0] + at[1] / (1 + (DOSES / upper) ** at[2]) - y, [0, 100, 0.6]
+    )
+    t = np.sqrt(2 * held.cost / found.row("fit")["residual_sd"] ** 2 - 20)
+    assert t == pytest.approx(stats.t.ppf(0.975, 20), rel=0.015)
 
 
 def test_a_bell_shaped_response_is_not_called_flat():

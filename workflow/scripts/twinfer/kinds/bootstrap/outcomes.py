@@ -15,5 +15,5 @@ def leading(view: View[Settings]) -> list[Lead]:
         return [Lead(found)]
     reference, other = view.results["groups"]["level"]
     measure = replace(found.measure, name=f"difference in the {r.statistic}")
-    found = replace(found, term=f"{other} vs {reference}", measure=measure)
+    found = replace(found, term=f"{r.groups[1][0]} vs {r.groups[0][0]}", measure=measure)
     return [Lead(found, f"{other} - {reference}")]

@@ -14,7 +14,7 @@ from twinfer.kinds.dose_response.fit import Fit
 from twinfer.kinds.dose_response.settings import ALPHA, TERMS, Settings
 from twinfer.results import Results
 from twinfer.stats.multiplicity import with_holm
-from twinfer.stats.student import satterthwaite, two_sided_p, wald
+from twinfer.stats.student import critical_value, satterthwaite, two_sided_p, wald
 
 Row = dict[str, Any]
 
@@ -54,7 +54,7 @@ def _parameters(fits: dict[str, Fit], settings: Settings) -> Iterator[Row]:
             estimate, error = (fit.point[at], fit.errors[at]) if known else (np.nan, np.nan)
         row = wald(estimate, error, settings.confidence, fit.df)
         if term == "ec50":
-            row = _unlogged(row)
+            row = _unlogged(row | dict(zip(("lower", "upper"), estimate + fit.arms, strict=True)))
         yield {"group": group, "term": term, **row, "df": fit.df}
 
 
@@ -65,13 +65,19 @@ def _unlogged(row: Row) -> Row:
 
 
 def _ratios(fits: dict[str, Fit], confidence: float) -> Iterator[Row]:
-    """Each curve has its own residual variance, so the degrees of freedom are Welch's."""
+    """Each curve has its own residual variance, so the degrees of freedom are Welch's.
+
+    Each limit combines the EC50s' limits on its side (Zou and Donner 2008).
+    """
     (reference, first), *others = fits.items()
     for group, fit in others:
         known = np.where(first.status == fit.status == "determined", 1, np.nan)
         gaps, parts = known * (fit.point - first.point), np.square([first.errors, fit.errors])
         errors = np.sqrt(parts.sum(axis=0))
         df = known * satterthwaite(parts, [[first.df], [fit.df]])
-        p = two_sided_p(gaps / errors, df)
-        row = _unlogged(wald(gaps[2], errors[2], confidence, df[2])) | {"df": df[2]}
-        yield {"group": group, "reference": reference, **row, "p_value": p[2], "p_slopes": p[3]}
+        sides = np.hypot(fit.arms / fit.reach, first.arms[::-1] / first.reach)
+        lower, upper = gaps[2] + critical_value(confidence, df[2]) * sides * [-1, 1]
+        row = {"estimate": gaps[2], "std_error": errors[2], "lower": lower, "upper": upper}
+        p = two_sided_p(gaps[2:] / [sides[int(gaps[2] < 0)], errors[3]], df[2:])
+        tests = {"df": df[2], "p_value": p[0], "p_slopes": p[1]}
+        yield {"group": group, "reference": reference, **_unlogged(row), **tests}

@@ -10,6 +10,9 @@ from twinfer.kinds.dose_response.settings import Settings
 from twinfer.stats.student import critical_value
 from twinfer.stats.trend import trend
 
+# Wald's limit stands unless the profile t there is under this share of what it should be.
+_NEAR_PROFILE = 0.85
+
 
 class Fit:
     def __init__(self, doses: np.ndarray, y: np.ndarray, settings: Settings) -> None:
@@ -27,6 +30,8 @@ class Fit:
         root, self.covariance = axes / lengths / values.clip(1e-150)[:, None], np.zeros((4, 4))
         self.covariance[np.ix_(free, free)] = self.variance * root.T @ root
         self.errors = np.sqrt(np.diag(self.covariance))
+        self.arms = self.reach * self.errors[2] * np.array([-1, 1])
+        """From the log EC50 to its limits."""
         if 3 in free:
             self._allow_for_steps()
         explained, shape = len(y) * y.var() / self.variance - self.df, max(len(free) - 1, 1)
@@ -44,17 +49,30 @@ class Fit:
         ends = (self.highest, rises), (self.doses.min(), 1 - rises)
         if any(self._could_lie_at(dose, plateau) for dose, plateau in ends):
             return "unplaced"
-        if self.reach * self.errors[2] < max(np.log(self.highest / self.lowest), 1):
-            return "determined"
-        return "steep" if self.bracket[0] > 0 else "unplaced"
+        widest = 2 * max(np.log(self.highest / self.lowest), 1)
+        if np.ptp(self.arms) >= widest:
+            return "steep" if self.bracket[0] > 0 else "unplaced"
+        self.arms = np.array([*map(self._to_profile, self.arms)])
+        return "determined" if np.ptp(self.arms) < widest else "unplaced"
 
     def _could_lie_at(self, dose: float, plateau: int) -> bool:
         """Noise can mimic a plateau that was never reached, and then Wald's limits mislead."""
-        if plateau not in self.settings.free or not dose:
-            return False
-        held = curve.least_squares(self.rough, self.settings, np.log(dose))
+        open_end = plateau in self.settings.free and dose > 0
+        return open_end and self._profile_t(np.log(dose)) < special.stdtrit(self.df, 0.95)
+
+    def _profile_t(self, middle: float) -> float:
+        """How much worse the best curve with this log EC50 fits, as a t statistic."""
+        held = curve.least_squares(self.rough, self.settings, middle)
         worse = self.rough.misfit(held) - self.rough.misfit(self.point)
-        return worse < self.variance * special.stdtrit(self.df, 0.95) ** 2
+        return np.sqrt(max(worse, 0) / self.variance)
+
+    def _to_profile(self, arm: float) -> float:
+        """Towards a plateau that is barely reached, Wald's limit misses one time in ten."""
+        for enough in [_NEAR_PROFILE] + [0.99] * 12:
+            if (share := self._profile_t(self.point[2] + arm) / self.reach) > enough:
+                break
+            arm /= max(share, 0.5)
+        return arm
 
     def _allow_for_steps(self) -> None:
         """If a sheer step at a dose beside the EC50 fits about as well, Wald's limits stop short.
@@ -72,7 +90,7 @@ class Fit:
                 height = np.average(means, weights=sizes * side) if fitted else self.point[plateau]
                 worse += (sizes * side) @ (means - height) ** 2
             if worse < self.variance * strict**2:
-                self.errors[2] = max(self.errors[2], abs(dose - middle) / self.reach)
+                self.arms = np.sort([*self.arms, dose - middle])[[0, -1]]
             if worse < self.variance * self.reach**2:
                 self.errors[3] = np.nan
 

@@ -49,8 +49,9 @@ def write(view: View[Settings]) -> Section:
         paragraphs=[] if others else [posterior_sentence("EC50", c.ec50s[1:])],
         methods=_methods(c, sampled),
         conventions=[
-            "The EC50 was the dose halfway between a curve's plateaus, with its Wald interval on "
-            "the log scale, and was undetermined unless the doses clearly bracketed it.",
+            "The EC50 was the dose halfway between a curve's plateaus, and was undetermined "
+            "unless the doses clearly bracketed it. Its interval was Wald's on the log scale, "
+            "extended where curves beyond it fitted about as well.",
             "Lack of fit was tested against the scatter of replicates." * bool(c.tested),
         ],
         tables=[_parameters(c), _ratios(c, known) if known else None, both],
@@ -87,9 +88,8 @@ def _parameters(c: Curves) -> Table:
     if c.tested:
         columns["Lack of fit, p"] = [fmt.p_value(fit["p_value"]) for fit in c.fits.values()]
     title = f"Curves of {c.outcome} against {c.dose}"
-    steep = "Where a slope has no interval, any steeper one fits about as well, and the EC50's "
-    notes = [_fixed(c), f"{steep}interval allows for that." * c.unbounded]
-    return table("parameters", title, columns, notes, words=bool(by))
+    steep = "Where a slope has no interval, any steeper one fits about as well." * c.unbounded
+    return table("parameters", title, columns, [_fixed(c), steep], words=bool(by))
 
 
 def _ratios(c: Curves, ratios: list[Estimate]) -> Table:
@@ -134,7 +134,8 @@ def _checks(c: Curves) -> Iterator[Check]:
         text = "The test needs a determined curve, replicates, and more doses than parameters."
         yield Check("Lack of fit", None, text)
     short = [g for g, fit in fits.items() if fit["covered"] < _COVERED]
-    short += [g for g, fit in c.fits.items() if fit["status"] not in ("determined", "flat")]
+    others = {g: fit for g, fit in c.fits.items() if g not in [*fits, *c.misfits]}
+    short += [g for g, fit in others.items() if fit["status"] != "flat"]
     if short:
         text = (
             f"For {those(short)}, the doses miss a plateau or the steep part of the curve, so the "
