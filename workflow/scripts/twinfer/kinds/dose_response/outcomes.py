@@ -13,7 +13,7 @@ def leading(view: View[Settings]) -> Iterator[Lead]:
     c = Curves(view)
     for group, fit in c.fits.items():
         yield Lead(
-            replace(c.estimate(group, "ec50"), term=group * bool(c.settings.group)),
+            replace(c.estimate(group, "ec50"), term=c.name(group) * bool(c.settings.group)),
             group,
             n=fit["n"],
             text=c.instead(group),

@@ -24,7 +24,7 @@ def leading(view: View[Settings]) -> Iterator[Lead]:
             found, verdict = c.cv(group, source), verdicts.get((group, source))
             name = f"{source} {'CV, %' if c.relative else 'SD'}"
             yield Lead(
-                replace(found, term=group * bool(c.settings.by), method=name),
+                replace(found, term=c.sample(group) * bool(c.settings.by), method=name),
                 f"{group}: {source}",
                 n=int(view.results.row("samples", group=group)["n"]),
                 remark=_REMARKS[exceeded] * bool(verdict),

@@ -1,7 +1,5 @@
 """Run the procedure on the data and on both schemes' resamples, and tabulate what it did."""
 
-from collections.abc import Mapping
-
 import numpy as np
 import pandas as pd
 
@@ -108,9 +106,6 @@ def _full_model(fits: Fits) -> Columns:
     }
 
 
-def _stacked(parts: Mapping[str, Columns], key: str) -> pd.DataFrame:
+def _stacked(parts: dict[str, Columns], key: str) -> pd.DataFrame:
     """One table from several with the same columns, with a first column that names each."""
-    lengths = [len(next(iter(part.values()))) for part in parts.values()]
-    names = next(iter(parts.values()))
-    columns = {name: np.concatenate([part[name] for part in parts.values()]) for name in names}
-    return pd.DataFrame({key: np.repeat(list(parts), lengths), **columns})
+    return pd.concat([pd.DataFrame({key: name} | parts[name]) for name in parts], ignore_index=True)

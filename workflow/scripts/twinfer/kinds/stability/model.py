@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from twinfer.data import Data
-from twinfer.errors import UserError, quoted
+from twinfer.errors import UserError
 from twinfer.formula.binary_outcome import evident_event, named_event, outcome_column
 from twinfer.formula.design import Design, build_design
 from twinfer.kinds.stability.basis import term_bases
@@ -117,7 +117,7 @@ def build_model(data: Data, settings: Settings) -> Model:
         event = _event(outcome, settings)
         columns[-1] = np.where(outcome == event, 1.0, -1.0)
     else:
-        response = _quantity(data, design)
+        response = numeric_outcome(data, design)
         origin[0] = np.median(response) * formula.intercept
         scale = np.linalg.norm(response - origin[0]) or 1.0
         columns[-1] = (response - origin[0]) / scale
@@ -146,16 +146,6 @@ def _refuse_dwarfing_values(design: Design, matrix: np.ndarray, data: Data) -> N
                 "under `missing` or correct it; otherwise use the column's logarithm.",
                 "formula",
             )
-
-
-def _quantity(data: Data, design: Design) -> np.ndarray:
-    name = design.formula.response.column
-    if name and data.frame[name].dtype != float and len(levels := data.frame[name].unique()) == 2:
-        raise UserError(
-            f'The outcome "{name}" has two values, {quoted(list(levels))}. Add `family: binomial`.',
-            "formula",
-        )
-    return numeric_outcome(data, design)
 
 
 def _event(outcome: pd.Series, settings: Settings) -> str:

@@ -3,6 +3,7 @@
 from twinfer.config.resampling import FEWEST_RESAMPLES
 from twinfer.data import Data
 from twinfer.errors import UserError
+from twinfer.formula.terms import parse_formula
 from twinfer.kinds.stability.model import Model, build_model
 from twinfer.kinds.stability.procedure import full_fit
 from twinfer.kinds.stability.settings import Settings
@@ -15,6 +16,10 @@ _MOST_COEFFICIENTS_KEPT = 3e7
 
 def check(data: Data, settings: Settings) -> None:
     Units.of(data.frame, settings.strata, settings.cluster)
+    name = parse_formula(settings.formula).response.column
+    words = settings.family == "gaussian" and name and data.frame[name].dtype != float
+    if words and data.frame[name].nunique() == 2:
+        raise UserError(f'The outcome "{name}" has two values. Add `family: binomial`.', "formula")
     model = build_model(data, settings)
     _require_bearable_work(model, settings)
     if settings.family == "gaussian" and not full_fit(model, settings).usable[0]:

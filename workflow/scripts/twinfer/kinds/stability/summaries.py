@@ -5,6 +5,8 @@ References
 Heinze, Wallisch and Dunkler (2018), Biometrical Journal 60, 431-449.
 """
 
+from typing import Any
+
 import numpy as np
 
 from twinfer.kinds.stability.model import Model
@@ -13,7 +15,7 @@ from twinfer.kinds.stability.procedure import Repeats
 MOST_MODELS = 20
 NO_TERMS = "(no terms)"
 
-Columns = dict[str, np.ndarray]
+Columns = dict[str, Any]
 
 
 def _share(count: np.ndarray, total: np.ndarray | float) -> np.ndarray:
@@ -66,8 +68,7 @@ def distinct_models(selected: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def models(model: Model, repeats: Repeats) -> Columns:
     examples, times = distinct_models(repeats.selected)
     names = [model_name(model, repeats.selected[:, at]) for at in examples[:MOST_MODELS]]
-    frequency = times[:MOST_MODELS] / times.sum()
-    return {"model": np.array(names, dtype=object), "frequency": frequency}
+    return {"model": np.array(names, dtype=object), "frequency": times[:MOST_MODELS] / times.sum()}
 
 
 def coefficients(model: Model, repeats: Repeats, full: Columns, confidence: float) -> Columns:
@@ -97,14 +98,11 @@ def coefficients(model: Model, repeats: Repeats, full: Columns, confidence: floa
 
 
 def _bagged(values: np.ndarray, included: np.ndarray, confidence: float) -> list[float]:
-    exists = ~np.isnan(values)
-    rising = np.sort(values[exists])
-    if len(rising) < 2:
-        return [len(rising), *[np.nan] * 6]
-    ranks = (len(rising) - 1) * np.array([1, 1 - confidence, 1 + confidence]) / 2
-    quantiles = np.interp(ranks, np.arange(len(rising)), rising)
-    frequency = np.count_nonzero(included & exists) / len(rising)
-    return [len(rising), frequency, rising.mean(), rising.std(ddof=1), *quantiles]
+    known = values[exists := ~np.isnan(values)]
+    if len(known) < 2:
+        return [len(known), *[np.nan] * 6]
+    quantiles = np.quantile(known, np.array([1, 1 - confidence, 1 + confidence]) / 2)
+    return [len(known), included[exists].mean(), known.mean(), known.std(ddof=1), *quantiles]
 
 
 def outliers(repeats: Repeats, lines: np.ndarray, studentized: np.ndarray) -> Columns:
@@ -124,12 +122,10 @@ def outliers(repeats: Repeats, lines: np.ndarray, studentized: np.ndarray) -> Co
 
 
 def resamples(repeats: Repeats, requested: int) -> Columns:
-    fitted = repeats.selected.shape[1]
-    counts = {
-        "fitted": fitted,
+    return {
+        "fitted": [fitted := repeats.selected.shape[1]],
         "failed": requested - fitted,
         "lost_level": repeats.lost_level.sum(),
         "separated": repeats.separated.sum(),
         "models": len(distinct_models(repeats.selected)[1]),
     }
-    return {name: np.array([value]) for name, value in counts.items()}

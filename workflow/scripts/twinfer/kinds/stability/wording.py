@@ -9,6 +9,7 @@ from twinfer.kinds.stability.phrases import Selections
 from twinfer.kinds.stability.settings import Settings
 from twinfer.kinds.stability.tables import tables
 from twinfer.present.compose import compose
+from twinfer.present.outliers import at_lines
 from twinfer.present.section import Check, Section
 from twinfer.present.view import View
 
@@ -124,13 +125,13 @@ def _outliers(s: Selections) -> str:
     if not s.view.settings.outliers:
         return ""
     text, terms = "On the data themselves, the rule dropped no row.", s.terms()
-    if lines := [str(line) for line in s.own.outlier_lines]:
+    if lines := s.own.outlier_lines:
         after = s.on_data("original")["selected"]
         changed = list(after.index[after != s.on_data("original", with_outliers=True)["selected"]])
         effect = f"the decision on {s.named(changed)}" if changed else "no decision"
         text = (
             f"On the data themselves, the rule dropped {fmt.count(s.own.outliers, 'row')} "
-            f"(line{'s' * (len(lines) > 1)} {fmt.listing(lines, most=8)}), which changed {effect}."
+            f"({at_lines(lines)}), which changed {effect}."
         )
     changes = (terms["frequency"] - terms["frequency_with_outliers"]).abs()
     if changes.max() < 0.02:
