@@ -155,7 +155,7 @@ def test_limits_of_bias_and_agreement_cover_and_the_suited_line_leads():
 def test_limits_of_bias_cover_with_twelve_pairs():
     rng, covered = np.random.default_rng(21), []
     for _ in range(200):
-        x, y = rng.uniform(50, 150, 12) + [[0], [3]] + rng.normal(0, 3, (2, 12))
+        x, y = rng.uniform(50, 150, 12) + rng.normal([[0], [3]], 3, (2, 12))
         found = classical(xy(x, y), "method_comparison", decision_levels=100, resamples=300, **PAIR)
         bias = found.row("bias", method="deming")
         covered.append(bias["lower"] < 3 < bias["upper"])

@@ -123,9 +123,9 @@ def _checks(c: Curves) -> Iterator[Check]:
     fits = {group: c.fits[group] for group in c.determined}
     if c.misfits:
         text = (
-            f"For {those(c.misfits)}, the mean responses stray from the curve by more than replicates "
-            "do from each other (p < 0.01). Either its shape is wrong, or the replicates are not "
-            "independent; the intervals may be too narrow."
+            f"For {those(c.misfits)}, the mean responses stray from the curve by more than "
+            "replicates do from each other (p < 0.01). Either its shape is wrong, or the "
+            "replicates are not independent; the intervals may be too narrow."
         )
         yield Check("Lack of fit", False, text)
     elif fits and c.tested == c.determined:

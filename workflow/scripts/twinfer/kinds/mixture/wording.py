@@ -71,7 +71,8 @@ def _finding(fit: Chosen) -> str:
 def _components(fit: Chosen) -> Iterator[str]:
     for part in ("mean", "weight"):
         found = fit.parameters(part)
-        yield f"Their {found[0].measure.name}s were {fmt.listing([*map(quote, found)])}."
+        each = [quote(own, beside=found) for own in found]
+        yield f"Their {found[0].measure.name}s were {fmt.listing(each)}."
     if (shape := checks.close_shape(fit)) and not checks.doubt(fit):
         yield f"However, {fit.describe(shape)} was not ruled out."
 

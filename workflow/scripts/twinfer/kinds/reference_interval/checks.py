@@ -71,7 +71,7 @@ def _outliers(c: Intervals) -> Check:
     if gross := flagged["gross"].sum():
         text = f"{found}, {gross:,} of them far out. These cannot be told from a long tail."
         return Check("Outliers", None, text)
-    text = f"{found}, as they do in many sound samples. None is far out, or need be removed."
+    text = f"{found}, as they do in many sound samples. That is no reason to remove any."
     return Check("Outliers", True, text)
 
 

@@ -37,7 +37,7 @@ def _judge(sides: np.ndarray, coverage: float, *, last: bool) -> dict[str, Any]:
     n, (below, above, unknown) = sides.shape[1], sides.sum(axis=1).tolist()
     p_values = special.bdtrc(np.arange(-1, n), n, 1 - coverage)
     # In a large sample the test rejects before twice the expected share is reached.
-    allowed = min(int(2 * (1 - coverage) * n + 1e-9), np.count_nonzero(p_values >= 0.01) - 1)
+    allowed = min(int(2 * (1 - coverage) * n + 1e-9), int((p_values >= 0.01).sum()) - 1)
 
     def verdict(outside: int) -> str:
         if p_values[outside] < 0.01:
