@@ -151,3 +151,18 @@ def test_a_kind_that_takes_outcomes_says_what_leads(kind):
     settings = kinds.settings_class(kind)
     says = kinds.has(kind, "outcomes") or issubclass(settings, ModelSettings)
     assert says == ("outcomes" in settings.model_fields)
+
+
+def test_rows_that_every_outcome_lacks_are_warned_of_once():
+    frame = markers(2, rows=60).fillna(1.5)
+    frame.loc[:19, ["arm", "IL 0"]] = np.nan
+    checks = compare(frame, outcomes="IL*").section.checks
+    [text] = [check.text for check in checks if check.name == "Missing values"]
+    assert text.startswith("20 of 60")
+
+
+def test_the_methods_name_a_transformed_outcome_and_the_scope_of_the_adjustment():
+    settings = {"outcomes": "IL*", "formula": "log(outcome) ~ arm", "bayes": False}
+    methods = twinfer.analyse(markers(2), "linear_model", **settings).section.methods
+    assert "The log of each outcome was analysed" in methods
+    assert "Over the 2 tests within the analysis" in methods

@@ -59,6 +59,16 @@ def test_rows_pasted_twice_are_asked_about(read, values, start, stop):
     assert values(read(content, keep=[26]), "y") == Y + Y[start:stop]
 
 
+def test_exports_that_overlap_are_asked_about(read, values, tmp_path):
+    for month, stop in enumerate([6, 12, 18, 24], 1):
+        (tmp_path / f"until{month}.csv").write_text(text(ROWS[:stop]))
+        (tmp_path / f"in{month}.csv").write_text(text(ROWS[stop - 6 : stop]))
+    with pytest.raises(UserError, match=r"until2.csv, line 2 .* from until1.csv, line 2 .*overlap"):
+        read(name="until*.csv")
+    assert len(read(name="until*.csv", keep=[2, 8, 14]).source.lines) == 60
+    assert values(read(name="in*.csv"), "y") == Y
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_replicates_that_agree_by_chance_are_not(read, seed):
     counts = np.random.default_rng(seed).poisson([0.3] * 20 + [12] * 20, (3, 40)).ravel()

@@ -22,6 +22,7 @@ from twinfer.results import Gaps
 
 # Stands for an outcome's name while its kind words it, so that like sentences can be merged.
 _NAME = "\N{OBJECT REPLACEMENT CHARACTER}"
+_OF_NAME = re.compile(rf"(?i)\b(?:the )?((?:geometric )?mean|median|log) {_NAME}")
 _PRIORS = re.compile(r"The (default|“.*”) priors were ")
 _OWN_ADJUSTMENT = "false discovery rate"
 # The first is about unadjusted p, and `compose` makes the second for all outcomes together.
@@ -161,7 +162,7 @@ def _methods(listing: Listing, said: Mapping[str, list[str]]) -> Iterator[str]:
         names, everyone = fmt.listing(labels), len(labels) == len(said)
         if _NAME in sentence:
             each = "each outcome" if everyone else f"{'each of ' * (len(labels) > 1)}{names}"
-            sentence = re.sub(f"(?i)\\b(log|mean|median) {_NAME}", rf"\1 of {_NAME}", sentence)
+            sentence = _OF_NAME.sub(lambda found: f"the {found[1].lower()} of {_NAME}", sentence)
             yield fmt.capital(sentence.replace(_NAME, each, 1).replace(_NAME, "the outcome"))
         elif everyone and not listing.panel:
             yield sentence
@@ -186,10 +187,12 @@ def _adjustment(listing: Listing) -> str:
     if not listing.tested:
         return ""
     tests = fmt.count(listing.found["p_value"].count(), "test")
+    # The methods may say this once for several analyses, which are not adjusted together.
+    scope = f"Over the {tests} within the analysis, the"
     return {
-        "holm": f"Over the {tests}, the familywise error rate was controlled by Holm's method.",
-        "fdr": f"Over the {tests}, the false discovery rate was controlled by the method of "
-        "Benjamini and Hochberg.",
+        "holm": f"{scope} familywise error rate was controlled by Holm's method.",
+        "fdr": f"{scope} false discovery rate was controlled by the method of Benjamini and "
+        "Hochberg.",
     }.get(listing.settings.multiplicity or "", f"The {tests} were not adjusted for their number.")
 
 
@@ -199,10 +202,12 @@ def _checks(listing: Listing, sections: Mapping[str, Section]) -> Iterator[Check
         count = fmt.count(len(listing.failed), "outcome")
         text = f"A table says why {count} could not be analysed. No adjustment counts them."
         yield Check("Outcomes analysed", False, text)
-    by_name, said_of_all = dict[str, dict[str, Check]](), missing_check(view)
+    by_name, gaps = dict[str, dict[str, Check]](), view.results.fact(Gaps).by_column
     for outcome, section in sections.items():
+        # `compose` tells of the rows that every outcome lost.
+        told = None if gaps[outcome] else missing_check(view)
         for check in section.checks:
-            if check.name not in _LEFT_OUT and check != said_of_all:
+            if check.name not in _LEFT_OUT and not (told and check.name == told.name):
                 by_name.setdefault(check.name, {})[view.label(outcome)] = check
     unsampled = view.results.fact(Unsampled).reasons if view.results.has(Unsampled) else {}
     for outcome, reason in unsampled.items():

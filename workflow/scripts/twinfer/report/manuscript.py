@@ -77,7 +77,7 @@ def _citing(text: str, labels: list[Label]) -> list[str | Label]:
 def _pointers(entry: Entry, further: list[Label]) -> str:
     """A warning's advice is for the author, so the manuscript only says where to find it."""
     said = []
-    if names := [f"“{check.name}”" for check in entry.warnings]:
+    if names := [*dict.fromkeys(f"“{check.name}”" for check in entry.warnings)]:
         checks, further = further[0], further[1:]
         subject = "The checks {} gave warnings" if names[1:] else "The check {} gave a warning"
         said.append(f"{subject.format(listing(names))} ({checks}).")

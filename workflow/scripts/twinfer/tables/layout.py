@@ -36,7 +36,8 @@ def lay_out(grid: Grid, settings: DatasetSettings) -> tuple[RawTable, list[int]]
     grid, outside, left = grid.within(settings.range) if settings.range else (grid, False, 0)
     empty = grid.empty_rows() | outside
     skipped = _listed(source, settings.skip or [], "skip")
-    kept = _listed(source, settings.keep or [], "keep")
+    # A line to keep may be in a longer file of the same pattern.
+    kept = np.isin(source.lines, settings.keep or [])
     rows = np.flatnonzero(~empty & ~skipped)
     if not len(rows):
         raise UserError(f"{source.path} is empty. Save the table again.", "path")

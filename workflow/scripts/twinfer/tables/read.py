@@ -32,6 +32,9 @@ def read_table(root: Path, settings: DatasetSettings) -> TypedTable:
         paths = _files_of_pattern(root, settings.path)
         tables = [_read_file(root, settings.model_copy(update={"path": each})) for each in paths]
         table = appended(paths, tables, settings)
+        # Those formats have no `keep` to settle it.
+        if not any(Path(each).suffix.lower() in {*_LABELLED, ".parquet"} for each in paths):
+            refuse_copies(table, settings)
     else:
         table = _read_file(root, settings)
     if not settings.join:
@@ -89,7 +92,7 @@ def _read_file(root: Path, settings: DatasetSettings) -> TypedTable:
     table = typed(raw, settings)
     if raw.separator or raw.stored:
         # Only a text file or a sheet is pasted together, or has room for summaries.
-        refuse_copies(raw, settings)
+        refuse_copies(table, settings)
         refuse_totals(raw, table, settings)
     return table
 
