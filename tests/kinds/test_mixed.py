@@ -367,7 +367,7 @@ SLOPE = "y ~ time + (1 + time | id)"
         ({"formula": "event ~ time + (time | id)", "kind": "logistic_model"}, "one random"),
         (
             {**EVENTS, "table": TABLE.assign(event=TABLE["event"] * (TABLE["arm"] != "a3"))},
-            "perfectly",
+            "same outcome",
         ),
         (
             {**EVENTS, "table": TABLE.assign(event=TABLE["id"] % 2 ^ (TABLE.index == 1))},

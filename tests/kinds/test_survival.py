@@ -376,3 +376,15 @@ def test_curves_of_recurrent_events_are_of_the_first():
     assert results["fit"]["events"][0] == results["follow_up"]["events"].iloc[-1] == 120
     assert "time to the first event" in results.section.methods
     assert "left truncation" not in results.section.methods
+
+
+def test_imputation_allows_for_gaps_that_go_with_a_competing_event():
+    rng, n = np.random.default_rng(0), 20_000
+    x = rng.normal(size=n)
+    times = rng.exponential(size=(3, n)) / [0.3 * np.exp(0.5 * x), np.exp(0.6 * x), np.ones(n)]
+    status = np.array(["relapse", "death", "none"])[times.argmin(axis=0)]
+    frame = pd.DataFrame({"stop": times.min(axis=0), "status": status, "x": x})
+    lost = frame.assign(x=frame["x"].mask(rng.random(n) < np.where(status == "death", 0.8, 0.1)))
+    given = {"formula": "Surv(stop, status) ~ x", "event": "relapse", "censored": "none"}
+    whole, imputed = fit(frame, **given), fit(lost, impute=5, **given)
+    assert_close(imputed["coefficients"]["estimate"], whole["coefficients"]["estimate"], 0.04)

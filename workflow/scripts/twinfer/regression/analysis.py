@@ -9,8 +9,8 @@ from twinfer.data import Data
 from twinfer.formula.design import build_design, evaluate
 from twinfer.formula.splines import find_knots
 from twinfer.regression.basis import Basis
-from twinfer.regression.effects import effect_table, find_effects
-from twinfer.regression.facts import Effect, Separation, Structure, Subgroups
+from twinfer.regression.effects import find_effects
+from twinfer.regression.facts import Separation, Structure, Subgroups
 from twinfer.regression.fitted import Family, Fitted
 from twinfer.regression.grid import Grid
 from twinfer.regression.margins import margin_table
@@ -86,14 +86,8 @@ def analyse_model(
     if settings.subgroups:
         results |= analyse_subgroups(fit, family, focus, settings, per, rescaled)
 
-    def measured(own: Fitted, effects: list[Effect]) -> pd.DataFrame:
-        assert rescaled
-        table, rows = rescaled(own, effects)
-        return effect_table(own, effects, rows, "", focus, settings, table).drop(columns="model")
-
     if settings.cluster or settings.impute:
-        leading = rescaled and measured
-        results |= allowances(fit, family, settings, results, ratios=ratios, leading=leading)
+        results |= allowances(fit, family, settings, results, ratios=ratios, rescaled=rescaled)
     return results
 
 

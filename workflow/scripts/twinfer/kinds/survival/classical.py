@@ -24,7 +24,8 @@ from twinfer.stats.codes import codes_of
 def family_of(data: Data, settings: Settings) -> Cox:
     (status, meaning), (start, stop) = status_of(data, settings), times_of(data.frame, settings)
     strata = codes_of(data.frame, settings.parsed.strata)
-    return Cox(status.isin(meaning.event).to_numpy(), stop, start, strata)
+    event, competing = (status.isin(own).to_numpy() for own in (meaning.event, meaning.competing))
+    return Cox(event, stop, start, strata, competing)
 
 
 @model_step(family_of)
@@ -35,19 +36,12 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
         data = replace(data, frame=data.frame.take(order), locate=None)
     cox = _cox(data, settings) if settings.parsed.terms else (family_of(data, settings), Results())
     family, results = cox
-    status, meaning = status_of(data, settings)
-    column, levels = groups_of(data.frame, settings)
+    meaning, (column, levels) = status_of(data, settings)[1], groups_of(data.frame, settings)
     clusters = codes_of(data.frame, [settings.cluster_column]) if settings.cluster else None
     first = up_to_first_event(data.frame, settings, meaning.event)
-    given: list[Any] = [
-        family,
-        status.isin(meaning.competing).to_numpy(),
-        levels,
-        clusters,
-        settings,
-    ]
+    given: list[Any] = [family, levels, clusters, settings]
     groups = Groups(*(given if first.all() else [subset(own, first) for own in given]))
-    tables = groups.tables() | {"follow_up": follow_up(*given[:3])}
+    tables = groups.tables() | {"follow_up": follow_up(family, levels)}
     grouping = Grouping(column, groups.horizon, recurs=not first.all())
     return results | Results(tables, as_facts(meaning, grouping))
 

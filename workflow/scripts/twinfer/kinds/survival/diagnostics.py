@@ -33,7 +33,7 @@ def proportionality(fit: CoxFit, effects: np.ndarray) -> Results:
     times, _, exit = family.ranks
     # One minus Kaplan–Meier just before each event, which no single late event can dominate.
     ranks = exit[family.sets.events]
-    clock = 1 - np.append(1, np.cumprod(1 - family.hazards()))[ranks]
+    clock = 1 - np.append(1, np.cumprod(1 - family.hazards(family.outcome)))[ranks]
     centred = clock - clock.mean()
     information, mixed = fit.information[1:, 1:], risks.information(centred)[1:, 1:]
     slopes = np.linalg.solve(information, mixed).T

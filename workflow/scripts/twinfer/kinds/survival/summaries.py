@@ -19,23 +19,18 @@ _MOST_STEPS = 2000
 
 class Groups:
     def __init__(
-        self,
-        family: Cox,
-        competing: np.ndarray,
-        groups: pd.Categorical,
-        clusters: np.ndarray | None,
-        settings: Settings,
+        self, family: Cox, groups: pd.Categorical, clusters: np.ndarray | None, settings: Settings
     ) -> None:
-        self.family, self.competing, self.groups = family, competing, groups
+        self.family, self.competing, self.groups = family, family.competing, groups
         self.clusters, self.confidence = clusters, settings.confidence
         self.rows = {level: groups.codes == at for at, level in enumerate(groups.categories)}
         times, *positions = family.ranks
-        columns = [*positions, family.outcome, competing, *([] if clusters is None else [clusters])]
+        columns = [*positions, family.outcome, self.competing, clusters]
         self.curves = {
-            level: Curve(times, *(column[rows] for column in columns))
+            level: Curve(times, *(subset(column, rows) for column in columns))
             for level, rows in self.rows.items()
         }
-        self.measure = "incidence" if competing.any() else "survival"
+        self.measure = "incidence" if self.competing.any() else "survival"
         self.horizon = settings.horizon or _horizon([family.stop[at] for at in self.rows.values()])
         first = 0 if family.start is None else family.start.min()
         self.at = sorted(set(settings.at or _round_times(first, self.horizon)))
@@ -125,15 +120,15 @@ class Groups:
         return pd.DataFrame({"test": "log_rank", **test})[: size - 1]
 
 
-def follow_up(family: Cox, competing: np.ndarray, groups: pd.Categorical) -> pd.DataFrame:
+def follow_up(family: Cox, groups: pd.Categorical) -> pd.DataFrame:
     """The median is that of the time from entry to censoring: the reverse Kaplan–Meier."""
     lengths = family.stop if family.start is None else family.stop - family.start
-    reverse = replace(family, outcome=~(family.outcome | competing), stop=lengths, start=None)
+    reverse = replace(family, stop=lengths, start=None)
     found, each = [], [(level, groups == level) for level in groups.categories]
     for group, rows in each + [("all", groups.codes >= 0)] * (len(each) > 1):
         own = subset(reverse, rows)
-        counts = (np.count_nonzero(at & rows) for at in (rows, family.outcome, competing))
-        followed = median(own.ranks[0], np.cumprod(1 - own.hazards()))
+        counts = (np.count_nonzero(at & rows) for at in (rows, family.outcome, family.competing))
+        followed = median(own.ranks[0], np.cumprod(1 - own.hazards(~(own.outcome | own.competing))))
         found.append([group, *counts, lengths @ rows, followed])
     columns = ["group", "n", "events", "competing", "time_at_risk", "median"]
     return pd.DataFrame(found, columns=columns)

@@ -66,6 +66,7 @@ def imputation_part(model: ModelView) -> Part:
 def _methods(model: ModelView, found: Imputations, gaps: str) -> Iterator[str]:
     settings, formula = model.settings, model.formula
     own = "the event, the cumulative hazard" if formula.times else "the outcome"
+    own += ", those of the competing events" * ("incidence" in model.results.tables)
     sources = [
         *[own] * bool(found.by_column.keys() - set(formula.response.columns)),
         "the model's terms",

@@ -115,7 +115,7 @@ class Pooled(Wald):
     def shares(self, units: np.ndarray) -> np.ndarray:
         """Of each variance, that which the missing values account for."""
         between, within = (np.sum(units @ v * units, axis=1) for v in (self.between, self.within))
-        return between / (between + within).clip(1e-300)
+        return between.clip(0) / (between + within).clip(1e-300)
 
     def _complete(self, units: np.ndarray) -> np.ndarray:
         """The df with nothing missing. A likelihood has its rows less its terms, as in mice."""

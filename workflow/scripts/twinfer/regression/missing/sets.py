@@ -19,7 +19,8 @@ from twinfer.regression.facts import Effect, Imputations, Structure
 from twinfer.regression.fitted import Family, Fitted, subset
 from twinfer.regression.missing.imputation import ROUNDS, Chains, Layout, bare
 from twinfer.regression.missing.pooling import Imputed, Pooled, each_set
-from twinfer.regression.missing.tipping import Measured, tipping_points
+from twinfer.regression.missing.tipping import tipping_points
+from twinfer.regression.subgroups import Rescaled
 from twinfer.regression.wald import Wald
 from twinfer.results import Results, as_facts
 from twinfer.stats.codes import as_factor, codes_of, distinct
@@ -79,7 +80,7 @@ def allowances(
     results: Results,
     *,
     ratios: bool,
-    leading: Measured | None,
+    rescaled: Rescaled | None,
 ) -> Results:
     """What the report says of clusters and of imputed values."""
     found = Results(facts=fit.facts if isinstance(fit, Wald) else {})
@@ -87,24 +88,26 @@ def allowances(
         return found
     structure, whole = results.fact(Structure), family.whole
 
-    def measured(own: Fitted, effects: list[Effect]) -> pd.DataFrame:
+    def measured(own: Fitted, effects: list[Effect], *, leading: bool = True) -> pd.DataFrame:
         rows = results.arrays["effects"][[*map(structure.effects.index, effects)]]
-        return effect_table(own, effects, rows, "", structure.focus, settings).drop(columns="model")
+        given, rows = rescaled(own, effects) if rescaled and leading else (None, rows)
+        table = effect_table(own, effects, rows, "", structure.focus, settings, given)
+        return table.drop(columns="model")
 
     # Where the focus interacts: at the last visit or level, unless the answer is overall.
     effects = [effect for effect in structure.effects if effect.column == structure.focus != ""]
-    at = effects[0 if leading or settings.claims else -1].within if effects else {}
+    at = effects[0 if rescaled or settings.claims else -1].within if effects else {}
     effects = [effect for effect in effects if effect.within == at]
     complete = whole.frame[list(whole.donors)].notna().all(axis=1).to_numpy()
     # So few rows may be complete that they give no estimate.
     with suppress(UserError):
         basis = Basis(fit.basis.design, fit.basis.frame[complete])
         alone = subset(family.plain, complete).fit(basis, fit.confidence, brief=True)
-        table = measured(alone, structure.effects)
+        table = measured(alone, structure.effects, leading=False)
         found.tables["complete_cases"] = table.assign(firth=alone.penalised)
-        if leading:
-            found.tables["complete_case_effects"] = leading(alone, effects)
-    found |= tipping_points(fit, family, settings, effects, leading or measured, ratios=ratios)
+        if rescaled:
+            found.tables["complete_case_effects"] = measured(alone, effects)
+    found |= tipping_points(fit, family, settings, effects, measured, ratios=ratios)
     return found | _gaps(fit, whole, settings, results)
 
 

@@ -37,6 +37,7 @@ class Cox(LikelihoodFamily):
     start: np.ndarray | None
     strata: np.ndarray
     """A code for each row."""
+    competing: np.ndarray
 
     @cached_property
     def ranks(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -53,17 +54,21 @@ class Cox(LikelihoodFamily):
     def sets(self) -> RiskSets:
         return RiskSets.of(*self.ranks[1:], self.outcome, self.strata)
 
-    def hazards(self) -> np.ndarray:
-        """At each distinct time, the share of all those at risk who had the event."""
+    def hazards(self, ended: np.ndarray) -> np.ndarray:
+        """At each distinct time, the share of all those at risk whose row so `ended`."""
         times, entry, exit = self.ranks
         net = np.bincount(entry + 1, None, len(times) + 1) - np.bincount(exit + 1)
-        return np.bincount(exit, self.outcome) / np.cumsum(net)[:-1].clip(1)
+        return np.bincount(exit, ended) / np.cumsum(net)[:-1].clip(1)
 
     def predictors(self) -> np.ndarray:
         """What stands for the outcome in imputing others (White and Royston 2009)."""
         _, entry, exit = self.ranks
-        cumulative = np.append(0, np.cumsum(self.hazards()))
-        return np.c_[self.outcome, cumulative[exit + 1] - cumulative[entry + 1]]
+        ends = [self.outcome, self.competing][: 1 + self.competing.any()]
+        totals = (np.append(0, np.cumsum(self.hazards(ended))) for ended in ends)
+        hazards = [own[exit + 1] - own[entry + 1] for own in totals]
+        # Without these products, gaps that go with a competing event bias the ratios toward 1.
+        products = [ended * sum(hazards) for ended in ends if self.competing.any()]
+        return np.column_stack([*ends, *hazards, *products])
 
     def model(self, basis: Basis) -> "CoxModel":
         """Directions that no risk set sees, as none sees the intercept, are held at 0."""
