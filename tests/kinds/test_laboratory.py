@@ -346,7 +346,7 @@ def test_an_ec50_is_given_only_where_the_doses_bracket_it(ec50, least, most):
     found = classical(xy(x, y, g=np.repeat(range(40), 24)), "dose_response", group="g", **CURVE)
     given = found.rows("parameters", term="ec50").dropna()
     assert least <= len(given) <= most
-    assert given.eval(f"lower < {ec50} < upper").sum() >= 0.9 * least
+    assert given.eval(f"widened_lower < {ec50} < widened_upper").sum() >= 0.9 * least
 
 
 def test_a_steep_curve_is_bracketed_by_its_doses_or_has_limits_that_hold():
@@ -356,7 +356,7 @@ def test_a_steep_curve_is_bracketed_by_its_doses_or_has_limits_that_hold():
     steep, given = found.rows("fit", status="steep"), found.rows("parameters", term="ec50").dropna()
     assert len(steep) + len(given) == 40
     assert steep.eval("bracket_lower < 27 < bracket_upper").all()
-    assert given.eval("lower < 27 < upper").mean() > 0.94
+    assert given.eval("widened_lower < 27 < widened_upper").mean() > 0.94
     assert found.rows("parameters", term="slope")["lower"].count() <= 2
     assert "any steeper one fits" in str(found.section.tables[0])
     assert ["Between 10 and 30"] in [row[2:3] for row in found.section.tables[0].rows]
@@ -365,7 +365,10 @@ def test_a_steep_curve_is_bracketed_by_its_doses_or_has_limits_that_hold():
 def test_a_limit_towards_a_plateau_that_is_barely_reached_is_the_profiles():
     y = 100 / (1 + (DOSES / 60) ** 0.6) + np.random.default_rng(22).normal(0, 7, 24)
     found = classical(xy(DOSES, y), "dose_response", **CURVE)
-    upper = found.row("parameters", term="ec50")["upper"]
+    row = found.row("parameters", term="ec50")
+    upper, wald = row["widened_upper"], stats.t.ppf(0.975, 20) * row["std_error"] / row["estimate"]
+    assert row["upper"] == pytest.approx(row["estimate"] * np.exp(wald))
+    assert f" to {upper:.1f})" in found.answer
     held = optimize.least_squares(
         lambda at: at[0] + at[1] / (1 + (DOSES / upper) ** at[2]) - y, [0, 100, 0.6]
     )

@@ -54,7 +54,8 @@ def _parameters(fits: dict[str, Fit], settings: Settings) -> Iterator[Row]:
             estimate, error = (fit.point[at], fit.errors[at]) if known else (np.nan, np.nan)
         row = wald(estimate, error, settings.confidence, fit.df)
         if term == "ec50":
-            row = _unlogged(row | dict(zip(("lower", "upper"), estimate + fit.arms, strict=True)))
+            lower, upper = estimate + fit.arms
+            row = _unlogged(row | {"widened_lower": lower, "widened_upper": upper})
         yield {"group": group, "term": term, **row, "df": fit.df}
 
 
