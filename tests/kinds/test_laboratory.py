@@ -16,6 +16,7 @@ from twinfer import kinds
 from twinfer.draft import create_study
 from twinfer.errors import UserError
 from twinfer.kinds.method_comparison import diagnostics, lines
+from twinfer.kinds.method_comparison.phrases import Comparison
 from twinfer.plotting.layout import lay_out
 from twinfer.plotting.style import house_style
 from views import view_of
@@ -374,6 +375,17 @@ def test_a_limit_towards_a_plateau_that_is_barely_reached_is_the_profiles():
     )
     t = np.sqrt(2 * held.cost / found.row("fit")["residual_sd"] ** 2 - 20)
     assert t == pytest.approx(stats.t.ppf(0.975, 20), rel=0.015)
+
+
+def test_passing_bablok_is_reported_with_limits_that_hold_on_skewed_results():
+    rng, own, shown = np.random.default_rng(23), 0, 0
+    for _ in range(100):
+        x, y = np.exp(rng.uniform(0, 4.6, 40)) + rng.normal(0, 0.5, (2, 40))
+        view = view_of(xy(x, y), "method_comparison", bayes=False, resamples=400, **PAIR)
+        row = view.results.row("regression", method="passing_bablok", term="intercept")
+        own += row["lower"] < 0 < row["upper"]
+        shown += not Comparison(view).regression("passing_bablok")[1].direction
+    assert own < 92 <= shown
 
 
 def test_a_bell_shaped_response_is_not_called_flat():

@@ -166,3 +166,28 @@ def test_the_methods_name_a_transformed_outcome_and_the_scope_of_the_adjustment(
     methods = twinfer.analyse(markers(2), "linear_model", **settings).section.methods
     assert "The log of each outcome was analysed" in methods
     assert "Over the 2 tests within the analysis" in methods
+
+
+def test_a_models_table_names_its_groups_and_marks_their_counts():
+    frame = markers(2).fillna(1.5).assign(sex=["m", "f"] * 20)
+    settings = {"outcomes": "IL*", "formula": "outcome ~ sex + age", "bayes": False}
+    table = twinfer.analyse(frame, "linear_model", **settings).section.tables[0]
+    assert table.header[1:3] == ["Males", "Females"]
+    assert table.rows[0][1] == "n\xa0=\xa020"
+
+
+@pytest.mark.parametrize("kind", ["two_groups", "logistic_model"])
+@pytest.mark.parametrize(
+    ("name", "levels", "words"),
+    [
+        ("relapse", ["relapsed", "relapse-free"], "relapse “relapse-free” occurred in"),
+        ("died", ["no", "yes"], "death occurred in"),
+        ("case", ["no", "yes"], "the share of cases was"),
+    ],
+)
+def test_an_event_is_named_for_what_it_is(kind, name, levels, words):
+    frame = markers(1).assign(**{name: [*levels, *levels[::-1]] * 10})
+    own = (
+        {"outcome": name, "group": "arm"} if kind == "two_groups" else {"formula": f"{name} ~ arm"}
+    )
+    assert words in twinfer.analyse(frame, kind, event=levels[1], bayes=False, **own).answer

@@ -124,6 +124,8 @@ def test_a_copy_of_a_private_column_stays_private(prepare, values):
         ("!(age >= 65 | is.na(bdi))", "with age below 65 years and score recorded"),
         ("ill & (2 > bdi | site != 'a')", "with ill and either score below 2 or site other than a"),
         ("!ill", "without ill"),
+        ("month > 0", "after month 0"),
+        ("age < 65 & week %in% c(4, 8)", "with age below 65 years at week 4 or 8"),
         ("!ill & bdi > 1", "with no ill and score above 1"),
         ("seen >= '2024-01-01' & year == 2024", "with seen on or after 2024-01-01 and year 2024"),
         ("bdi <= 0.5 * before", "with score at most 0.5 × before"),

@@ -66,6 +66,9 @@ class Estimate:
     def of(cls, row: Mapping[Any, Any], term: str = "", **given: Any) -> "Estimate":
         """From a row of a classical or posterior table. That of a test has no estimate."""
         numbers = {name: float(row[name]) for name in NUMBERS if row.get(name) is not None}
+        # Where a method's own limits cover too little, readers get those that hold.
+        if not math.isnan(row.get("widened_lower", math.nan)):
+            numbers |= {end: float(row[f"widened_{end}"]) for end in ("lower", "upper")}
         return cls(term, **{"estimate": math.nan, "prior": row.get("prior"), **numbers, **given})
 
     @property

@@ -13,6 +13,8 @@ _OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 _OF_NUMBERS = {"<": "below", "<=": "at most", ">": "above", ">=": "at least"}
 _OF_DATES = {"<": "before", "<=": "on or before", ">": "after", ">=": "on or after"}
+_OF_VISITS = {"==": "at", "%in%": "at", "<": "before", "<=": "up to", ">": "after", ">=": "from"}
+_VISIT = re.compile("(?i)visit|day|week|month")
 _PRESENT = {"yes": True, "true": True, "no": False, "false": False}
 # A column of yes and no that is called one of these reads as "patients randomised".
 _PARTICIPLE = re.compile(
@@ -32,6 +34,13 @@ def condition_words(
     >>> condition_words(parse_expression('age < 65 & site %in% c("Michigan", "other")'))
     'with age below 65 and site Michigan or other'
     """
+    parts = _bare(condition).operands if "&" in _bare(condition).operators else [condition]
+    times = [_when(_bare(part), label) for part in parts]
+    if any(times):
+        kept = tuple(part for part, time in zip(parts, times, strict=True) if not time)
+        others = Node("chain", "", kept, ("&",) * (len(kept) - 1)) if kept[1:] else kept and kept[0]
+        when = listing([time for time in times if time])
+        return f"{condition_words(others, label, unit)} {when}" if others else when
     phrase = _Words(label, unit).phrase(condition, False)
     first, _, rest = phrase.partition(" and ")
     if " or " not in rest and (done := _PARTICIPLE.fullmatch(first)):
@@ -41,6 +50,21 @@ def condition_words(
         if phrase.startswith("no ") and " or " not in phrase and " and " not in phrase
         else f"with {phrase}"
     )
+
+
+def _when(node: Node, label: Callable[[str], str]) -> str:
+    """`after month 0`, for a condition that chooses visits and says nothing of the people."""
+    if node.kind != "chain" or node.operators[0] not in _OF_VISITS or len(node.operands) != 2:
+        return ""
+    subject, other = node.operands
+    if subject.kind != "column" or other.columns or not _VISIT.fullmatch(label(subject.text)):
+        return ""
+    values = members(other) if node.operators[0] == "%in%" else [other]
+    texts = listing(
+        [_Words(label, lambda _: "").side(value) for value in values], "or", _MOST_VALUES
+    )
+    name = f"{label(subject.text)} " * bool(re.fullmatch(r"[\d.]+([, ].*\d|)", texts))
+    return f"{_OF_VISITS[node.operators[0]]} {name}{texts}" if name or " " in texts else ""
 
 
 def definition_words(

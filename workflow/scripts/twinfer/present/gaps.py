@@ -9,9 +9,10 @@ def gaps_sentence(view: View) -> str:
     gaps = {column: n for column, n in view.results.fact(Gaps).by_column.items() if n}
     if not gaps:
         return ""
-    worst = max(gaps, key=lambda column: gaps[column])
-    several = f"{fmt.count(len(gaps))} variables, most for " * (len(gaps) > 1)
+    most = max(gaps.values())
+    tied = [view.label(column) for column, n in gaps.items() if n == most]
+    several = f"{fmt.count(len(gaps))} variables, most for " * (len(gaps) > len(tied))
     return (
-        f"Values were missing for {several}{view.label(worst)} "
-        f"({fmt.count(gaps[worst])} of {fmt.count(view.n)})."
+        f"Values were missing for {several}{fmt.listing(tied, most=4)} "
+        f"({fmt.count(most)} of {fmt.count(view.n)}{' each' * (len(tied) > 1)})."
     )

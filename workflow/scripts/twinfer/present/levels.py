@@ -13,7 +13,7 @@ _TERSE = re.compile(r"(?i)yes|no|true|false|none|other|[a-z]|ab|(one|two|three|f
 _NUMERAL = re.compile(r"[IV]{2,4}")
 _ADJECTIVE = re.compile(
     r"(?i)\d+(st|nd|rd|th)|first|second|third|low|medium|high|small|large|early|late|mild|moderate"
-    r"|severe|normal|never|former|current|positive|negative|good|fair|poor|much|little|some"
+    r"|severe|normal|never|former|past|current|positive|negative|good|fair|poor|much|little|some"
     r"|light|heavy"
 )
 _PRESENT = {"yes": "with", "present": "with", "no": "without", "absent": "without"}
@@ -26,11 +26,13 @@ _STATE = re.compile(
 )
 
 
-def as_noun(event: str) -> str:
-    """`death` for `died`; `being a case` and `being cured`, for what someone is."""
-    if state := _STATE.fullmatch(fold(event)):
+def event_words(label: str, level: str) -> str:
+    """`death` for a column `died`; `being a case`, for what someone is; or `status “2”`."""
+    if not adds_nothing(level, label):
+        return f"{label} “{level}”"
+    if state := _STATE.fullmatch(fold(label)):
         return f"being {'a ' * bool(state[1])}{state[0]}"
-    return _VERBS.get(fold(event), event)
+    return _VERBS.get(fold(label), label)
 
 
 def occurred_in(event: str) -> str:
@@ -41,7 +43,9 @@ def occurred_in(event: str) -> str:
 
 def adds_nothing(level: str, label: str) -> bool:
     """Whether a column's label alone names this event, as `survival` does `yes` and `survived`."""
-    return fold(level) in ("1", "yes", "true") or fold(level)[:5] == fold(label)[:5]
+    level, label = fold(level), fold(label)
+    kin = level[:5] == label[:5] and level.isalpha() and not level.endswith(("free", "less"))
+    return level in ("1", "yes", "true", label) or kin
 
 
 def named(view: View[Any], column: str, level: str, *, quoted: bool = False) -> str:
@@ -50,7 +54,7 @@ def named(view: View[Any], column: str, level: str, *, quoted: bool = False) -> 
     if folded in ("male", "female") or (fold(label), folded) in (("sex", "m"), ("sex", "f")):
         return "males" if folded[0] == "m" else "females"
     # A label is a noun, where a heading may be `smoker` or `Treated`.
-    if folded in _PRESENT and label != column:
+    if folded in _PRESENT and label != column and not re.match(r"\w{3,}ed\b", label):
         return f"those {_PRESENT[folded]} {label}"
     if folded in _VERBS:
         return f"those who {folded}"

@@ -4,7 +4,7 @@ from twinfer.formatting import PLURAL_UNIT, capital, listing, number, with_unit
 from twinfer.formula.design import Coefficient, Design
 from twinfer.formula.terms import INTERCEPT, Formula, Term, Variable
 from twinfer.names import fold
-from twinfer.present.levels import adds_nothing, as_noun, named
+from twinfer.present.levels import event_words, named
 from twinfer.present.view import View
 from twinfer.regression.families.mixed.grouping import RESIDUAL
 
@@ -15,8 +15,7 @@ _POWERS = {"2": "squared", "3": "cubed"}
 
 def event_name(response: Variable, event: str, view: View) -> str:
     """`survival` for a column of 0/1 or no/yes, and otherwise `status “died”`."""
-    label = variable_label(response, view)
-    return as_noun(label) if adds_nothing(event, label) else f"{label} “{event}”"
+    return event_words(variable_label(response, view), event)
 
 
 def variable_label(variable: Variable, view: View) -> str:

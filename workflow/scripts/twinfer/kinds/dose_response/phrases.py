@@ -40,8 +40,6 @@ class Curves:
 
     def estimate(self, group: str, term: str) -> Estimate:
         row = self.view.results.row("parameters", group=group, term=term).to_dict()
-        if term == "ec50":
-            row |= {end: row[f"widened_{end}"] for end in ("lower", "upper")}
         return Estimate.of(row, group, measure=self.measures[term], level=self.settings.confidence)
 
     def ec50(self, group: str) -> str:

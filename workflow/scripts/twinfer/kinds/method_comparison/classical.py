@@ -49,11 +49,18 @@ def analyse(data: Data, settings: Settings, seed: np.random.SeedSequence) -> Res
     tail = special.ndtr(-critical_value(confidence, n - 2) * math.sqrt(n / (n - 2)))
     regression, bias, arrays = [], list[Row](), {}
     for method, fit in fits.items():
-        for term, numbers in zip(("intercept", "slope"), fit.T, strict=True):
-            named = zip(("estimate", "lower", "upper", "std_error"), numbers, strict=False)
-            regression.append({"method": method, "term": term, **dict(named)})
         batches = count_batches(Units.rows(m), settings.resamples, seed, batch=_BATCH)
         others = fit[0] + np.concatenate([moves(method, counts) for counts in batches])
+        columns = dict(zip(("estimate", "lower", "upper", "std_error"), fit, strict=False))
+        if method not in _DEMINGS:
+            # Its own limits fall short where the results are skewed, or their scatter grows.
+            lower, upper = np.quantile(others, [tail, 1 - tail], axis=0)
+            columns["widened_lower"] = np.fmin(fit[1], lower)
+            columns["widened_upper"] = np.fmax(fit[2], upper)
+        regression += [
+            {"method": method, "term": term} | {name: own[at] for name, own in columns.items()}
+            for at, term in enumerate(("intercept", "slope"))
+        ]
         at = partial(_heights, fit[0], others, tail)
         bias += _bias(method, levels, at(levels) - levels, settings)
         arrays[method] = np.array([grid, *at(grid)])

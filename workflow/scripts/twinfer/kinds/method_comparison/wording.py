@@ -117,7 +117,8 @@ def _methods(c: Comparison) -> Iterator[str]:
         f"{fmt.exact(settings.error_ratio)}. The bias at "
         f"{'each decision level' if settings.decision_levels else 'the rounded quartiles'} was "
         f"read from the line, with percentile limits from {fmt.count(settings.resamples)} "
-        "bootstrap resamples, expanded to allow for the sample's size."
+        "bootstrap resamples, expanded to allow for the sample's size. Each limit of the "
+        "Passing–Bablok slope and intercept was the wider of that bootstrap's and the method's own."
     )
     if c.view.n > MOST_RESAMPLED:
         yield (

@@ -9,8 +9,7 @@ from twinfer import formatting as fmt
 from twinfer.estimates import DIFFERENCE, OF_TWO_RISKS, RATIO, RISK, Estimate, Measure
 from twinfer.kinds.two_groups.facts import Events
 from twinfer.kinds.two_groups.settings import Settings
-from twinfer.names import fold
-from twinfer.present.levels import named
+from twinfer.present.levels import event_words, named
 from twinfer.present.margins import Verdict
 from twinfer.present.posterior import under
 from twinfer.present.rows import meeting
@@ -145,8 +144,7 @@ class Risks(Comparison):
         key, level = view.settings.measure or "risk_difference", view.settings.confidence
         super().__init__(view, key, OF_TWO_RISKS[key], "risks")
         self.facts, self.risks = view.results.fact(Events), view.estimates("risks", RISK, "group")
-        if fold(self.facts.event) not in ("1", "yes", "true"):
-            self.outcome += f" “{self.facts.event}”"
+        self.outcome = event_words(self.outcome, self.facts.event)
         rows = {row["measure"]: row for row in view.results.records("effects")}
         self.effects = {
             name: Estimate.of(rows[name], measure.name, measure=measure, level=level)

@@ -54,6 +54,10 @@ def _groups(model: ModelView, factor: str) -> tuple[dict[str, str], str]:
     rows = model.results.rows("means", factor=factor).to_dict("records")
     if not 0 < len(rows) <= _MOST_GROUPS:
         return {}, ""
-    cells = {row["level"]: model.tally(row) for row in [*rows[1:], rows[0]]}
     what = model.tallied(rows[0])
+    # Beside an outcome's name and unit, a bare count would pass for its value.
+    cells = {
+        named(model.view, factor, row["level"]): "n\xa0=\xa0" * (what == "n") + model.tally(row)
+        for row in [*rows[1:], rows[0]]
+    }
     return cells, "the number analysed" if what == "n" else f"the observed {what}"

@@ -253,7 +253,9 @@ class ModelView:
         return " vs ".join(self.value(effect.column, end) for end in reversed(effect.ends or ()))
 
     def value(self, column: str, value: float) -> str:
-        return fmt.with_unit(fmt.exact(float(f"{value:.6g}")), self.view.unit(column))
+        """As it was measured, or to four digits if it was calculated."""
+        text = fmt.exact(value, 6 if float(f"{value:.6g}") == value or abs(value) > 1e4 else 4)
+        return fmt.with_unit(text, self.view.unit(column))
 
     def condition(self, within: Mapping[str, str | float]) -> str:
         """`in females`, `at age 20 years`."""

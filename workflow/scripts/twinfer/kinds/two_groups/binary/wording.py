@@ -8,6 +8,7 @@ from twinfer import formatting as fmt
 from twinfer.kinds.two_groups.phrases import UNSETTLED, Risks
 from twinfer.kinds.two_groups.settings import Settings
 from twinfer.present.compose import compose
+from twinfer.present.levels import occurred_in
 from twinfer.present.references import CASE_CONTROL, KOOPMAN, NEWCOMBE, RISK_INTERVALS
 from twinfer.present.section import Check, Section, Table
 from twinfer.present.sentences import comparison, named_quote, p_of, posterior_sentence, quote
@@ -39,7 +40,7 @@ def write(view: View[Settings]) -> Section:
     return compose(
         view,
         question=f"Does the risk of {r.outcome} differ between {r.both}?",
-        finding=r.when(f"{r.outcome} occurred in {' and '.join(seen)}"),
+        finding=r.when(f"{occurred_in(r.outcome)} {' and '.join(seen)}"),
         further=[_effect(r), *(verdict.answer() for verdict in r.verdicts)],
         counted=r.pairs,
         paragraphs=[
