@@ -344,3 +344,19 @@ def test_many_outcomes_say_what_they_are_adjusted_for():
     given = {"formula": "outcome ~ arm + visit", "outcomes": ["y", "z"], "dataset": {"id": "none"}}
     results = twinfer.analyse(frame, "linear_model", bayes=False, **given)
     assert "Estimates are adjusted for visit." in results.answer
+
+
+def test_where_the_spread_grows_the_answer_also_gives_limits_that_allow_for_it():
+    rng = np.random.default_rng(4)
+    x = rng.lognormal(0, 0.7, 80)
+    frame = pd.DataFrame({"x": x, "y": x + rng.normal(0, 0.5 * x), "even": x + rng.normal(size=80)})
+    shown = view("y ~ x", frame)
+    design = np.c_[np.ones(80), x]
+    inverse = np.linalg.pinv(design)
+    scaled = (frame["y"] - design @ inverse @ frame["y"]) / (1 - np.diag(design @ inverse))
+    row = shown.results.row("estimates", model="hc3")
+    assert row["std_error"] == pytest.approx(np.linalg.norm(inverse[1] * scaled))
+    answer = wording.write(shown).answer
+    assert f"Allowing for that, the difference was {row['estimate']:.2f} mm (95% CI" in answer
+    assert f"{row['lower']:.2f} to {row['upper']:.2f}" in answer
+    assert "Allowing for that" not in wording.write(view("even ~ x", frame)).answer

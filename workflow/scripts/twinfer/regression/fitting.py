@@ -86,7 +86,7 @@ def model_step(
             if (overall := results.tables.pop("overall", None)) is not None:
                 results.tables["fit"] = results["fit"].assign(**overall.to_dict("series"))
             if _compares_within_people(data, settings):
-                results.tables["estimates"] = results.rows("estimates", model="adjusted")
+                results.tables["estimates"] = results["estimates"].query("model != 'crude'")
             return results | Results(arrays=donors)
 
         return step

@@ -4,12 +4,10 @@ import math
 from collections.abc import Iterator
 
 from twinfer import formatting as fmt
-from twinfer.kinds.linear_model.facts import Residuals, Shape
+from twinfer.kinds.linear_model.facts import CLEAR_P, Residuals, Shape
 from twinfer.kinds.linear_model.phrases import Linear
 from twinfer.present.section import Check
 
-CLEAR_P = 0.01
-_MATERIAL_SE_CHANGE = 0.2
 _MATERIAL_CURVATURE = 0.02
 _MATERIAL_SIGMA_CHANGE = 0.05
 # With this many rows for each coefficient, estimates are near normal unless skew is extreme.
@@ -51,7 +49,7 @@ def _equal_variances(found: Residuals) -> Check | None:
     )
     effect = f" Allowing for that would change a standard error by at most {fmt.percent(change)}."
     text += effect * (not math.isnan(change))
-    passed = found.spread_p >= CLEAR_P or change < _MATERIAL_SE_CHANGE
+    passed = not found.unequal
     advice = " Set `covariance: hc3`, or model the log of an outcome whose spread grows with it."
     return Check("Effect of unequal variances", passed, text + advice * (not passed))
 

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+CLEAR_P = 0.01
+_MATERIAL_SE_CHANGE = 0.2
+
 
 @dataclass(frozen=True)
 class Shape:
@@ -21,6 +24,11 @@ class Residuals(Shape):
     alone: int
     """How many rows have leverage 1, so that the model fits them whatever their value."""
     alone_lines: list[int]
+
+    @property
+    def unequal(self) -> bool:
+        """Whether the variance differs clearly, and by enough to move a standard error."""
+        return self.spread_p < CLEAR_P and abs(self.robust_ratio - 1) >= _MATERIAL_SE_CHANGE
 
 
 @dataclass(frozen=True)

@@ -10,17 +10,14 @@ from twinfer.kinds.linear_model.mixed.wording import write_mixed
 from twinfer.kinds.linear_model.one_factor_wording import one_factor_part
 from twinfer.kinds.linear_model.phrases import ON_LOG_SCALE, Linear
 from twinfer.kinds.linear_model.settings import Settings
+from twinfer.kinds.linear_model.unequal import HC3, unequal_part
+from twinfer.present.model.part import Part
 from twinfer.present.model.section import model_section
 from twinfer.present.model.tables import TEST_TYPES
 from twinfer.present.references import STATSMODELS
 from twinfer.present.section import Section, Table
 from twinfer.present.tables import p_cell, table
 from twinfer.present.view import View
-
-_HC3 = (
-    "MacKinnon JG, White H (1985). Some heteroskedasticity-consistent covariance matrix estimators "
-    "with improved finite sample properties. Journal of Econometrics 29, 305–325."
-)
 
 
 def write(view: View[Settings]) -> Section:
@@ -45,8 +42,8 @@ def write(view: View[Settings]) -> Section:
         paragraphs=[] if view.settings.asks_about_focus else [_explained(model)],
         tables=[_anova(model, other) for other in others if squares],
         checks=checks(model),
-        references=[STATSMODELS, _HC3 * model.robust],
-        part=one_factor_part(model),
+        references=[STATSMODELS, HC3 * model.robust],
+        part=Part.joined([unequal_part(model), one_factor_part(model)]),
     )
 
 

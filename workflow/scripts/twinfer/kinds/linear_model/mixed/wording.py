@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from twinfer import formatting as fmt
-from twinfer.kinds.linear_model.checks import CLEAR_P, normality
-from twinfer.kinds.linear_model.facts import Course, MixedResiduals
+from twinfer.kinds.linear_model.checks import normality
+from twinfer.kinds.linear_model.facts import CLEAR_P, Course, MixedResiduals
 from twinfer.kinds.linear_model.phrases import ON_LOG_SCALE, Linear
 from twinfer.present.levels import named
 from twinfer.present.model.mixed import mixed_section
