@@ -23,7 +23,9 @@ from twinfer.tables.table import Column, Problem, RawTable, Source
 
 def type_columns(raw: RawTable, settings: dict[str, ColumnSettings]) -> dict[str, Draft]:
     """A column's problem is kept with it, for the analyses that use it."""
-    rows = len(raw.source.lines)
+    # The work on a coded column is on its few values, however many rows it has.
+    coded = all(pa.types.is_dictionary(cells.type) for cells in raw.columns.values())
+    rows = 0 if coded else len(raw.source.lines)
     plain = plain_columns(raw, settings)
     others = [name for name in settings if name not in plain.drafts]
     drafts = each_column(rows, lambda name: _prepared(raw, name, settings[name]), others)

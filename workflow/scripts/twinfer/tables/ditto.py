@@ -1,5 +1,6 @@
 """Names that are typed once, at the top of their rows, with blanks or ditto marks below."""
 
+import re
 from itertools import pairwise
 
 import numpy as np
@@ -13,6 +14,7 @@ from twinfer.tables.cells import (
     is_text,
     per_row,
     present,
+    text_bytes,
     trimmed,
     values_of,
 )
@@ -20,13 +22,14 @@ from twinfer.tables.numbers import floats_by_row
 from twinfer.tables.table import Column, Problem, Source
 
 _MARKS = ['"', '-"-', "”", "“", "″", "〃", "ditto", "Ditto", "同上"]
+_TRACE = re.compile("|".join(_MARKS).encode())
 
 
 def filled_down(cells: pa.Array, own: ColumnSettings) -> tuple[pa.Array, list[str]]:
     """Give ditto marks the value above them, and empty cells too if asked. NA is a value."""
     values, blanks = values_of(cells), own.blanks == "as_above"
     # Cells that mostly differ are slow to search, and hold few marks if any.
-    if not (blanks or pa.types.is_dictionary(cells.type)):
+    if not (blanks or (pa.types.is_dictionary(cells.type) and _may_hold_marks(values))):
         return cells, []
     marks = [each for each in _MARKS if each not in [*own.codes, *(own.missing or ())]]
     found = among(trimmed(values), marks + [""] * blanks) if is_text(values) else np.False_
@@ -36,6 +39,10 @@ def filled_down(cells: pa.Array, own: ColumnSettings) -> tuple[pa.Array, list[st
     above = np.maximum.accumulate(np.where(repeats, 0, np.arange(len(cells))))
     what = "Empty cells" if blanks else "Ditto marks"
     return compact(decoded(cells.take(above))), [what + " in {} took the value above them."]
+
+
+def _may_hold_marks(values: pa.Array) -> bool:
+    return is_text(values) and bool(_TRACE.search(text_bytes(values).data))
 
 
 def ditto_problem(source: Source, column: Column) -> Problem | None:
