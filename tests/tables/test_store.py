@@ -62,7 +62,7 @@ def test_digest_changes_only_with_its_column(digests, content, settings, changed
 @pytest.mark.parametrize("levels", [126, 127, 128, 129, 257])
 def test_narrow_codes_keep_every_level_and_gap(read, tmp_path, levels):
     names = [f"L{n}" for n in range(levels, 0, -1)]
-    table = read("g,y\n" + "".join(f"{x},{y}\n" for y, x in enumerate([*names, "NA", *names])))
+    table = read("g,y\n" + "".join(f"{name},1\n" for name in [*names, "NA", *names]))
     save(table, tmp_path / "t.arrow")
     data = select(load(tmp_path / "t.arrow", ["g"]), [Use("group", "g")], {})
     assert (data.frame["g"].tolist(), data.missing) == (names * 2, 1)

@@ -76,6 +76,11 @@ def test_replicates_that_agree_by_chance_are_not(read, seed):
     assert len(read(text(rows)).source.lines) == 120
 
 
+def test_a_group_and_a_number_that_come_round_again_are_not(read):
+    rows = [["ab"[at % 2], 3 * at % 17] for at in range(50)]
+    assert len(read(text(rows, "gy")).source.lines) == 50
+
+
 def test_rows_that_differ_only_far_to_the_right_are_no_copies(read):
     rows = [[*row * 3, at] for at, row in enumerate(ROWS * 2)]
     assert len(read(text(rows, "abcdefghij")).source.lines) == 48

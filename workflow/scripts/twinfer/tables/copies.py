@@ -13,6 +13,8 @@ from twinfer.tables.table import Doubt, TypedTable
 _FEWEST_ROWS, _SURE_ROWS = 3, 20
 _MOST_ROWS = 20_000
 _FIRST_COLUMNS = 8
+# A group and one number say too little to tell a copy from a series that comes round again.
+_FEWEST_COLUMNS = 3
 
 
 def refuse_copies(table: TypedTable, settings: DatasetSettings) -> None:
@@ -20,7 +22,7 @@ def refuse_copies(table: TypedTable, settings: DatasetSettings) -> None:
     # The last column of appended files names the file.
     columns = [column.cells for column in table.columns.values()][: -1 if source.parts else None]
     columns += [] if table.counts is None else [pa.array(table.counts)]
-    if len(source.lines) > _MOST_ROWS or len(columns) < 2:
+    if len(source.lines) > _MOST_ROWS or len(columns) < _FEWEST_COLUMNS:
         return
     twins, runs = _copies(columns)
     # A design may go through its rows many times, but so may exports that each start afresh.
