@@ -61,8 +61,9 @@ def write(view: View[Settings]) -> Section:
         paragraphs=[posterior_sentence(model, [e for e in posteriors if e.term == "slope"])],
         methods=_methods(c),
         conventions=[
-            "Passing–Bablok coefficients had that method's rank-based intervals, and Deming "
-            "coefficients the jackknife's. Limits of agreement were the mean difference ± 1.96 SD, "
+            "Passing–Bablok coefficients had that method's rank-based limits or the bootstrap's, "
+            "whichever were wider, and Deming coefficients the jackknife's. "
+            "Limits of agreement were the mean difference ± 1.96 SD, "
             "with exact intervals; percentages were of each pair's mean. Linearity was checked by "
             "a recalibrated cusum test, and outliers by the generalised ESD test."
         ],
@@ -117,8 +118,7 @@ def _methods(c: Comparison) -> Iterator[str]:
         f"{fmt.exact(settings.error_ratio)}. The bias at "
         f"{'each decision level' if settings.decision_levels else 'the rounded quartiles'} was "
         f"read from the line, with percentile limits from {fmt.count(settings.resamples)} "
-        "bootstrap resamples, expanded to allow for the sample's size. Each limit of the "
-        "Passing–Bablok slope and intercept was the wider of that bootstrap's and the method's own."
+        "bootstrap resamples, expanded to allow for the sample's size."
     )
     if c.view.n > MOST_RESAMPLED:
         yield (
