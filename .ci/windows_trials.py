@@ -13,7 +13,7 @@ STUDY = Path("my 研究 (1)")
 CONFIG, TABLE = STUDY / "config/config.yaml", STUDY / "data/raw/t.csv"
 RUN = [sys.executable, "-m", "twinfer", "run", str(STUDY)]
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-SLOW = "kind: bootstrap, statistic: median, resamples: 1000000"
+SLOW = "kind: bootstrap, statistic: sd, resamples: 1000000"
 
 
 def declare(name="Größe 痛み", kind="kind: two_groups, group: g, bayes: no", title="One"):
