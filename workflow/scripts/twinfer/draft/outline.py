@@ -14,7 +14,7 @@ from twinfer.draft.survey import Survey
 from twinfer.formatting import exact, listing
 from twinfer.names import fold
 from twinfer.tables.headings import words_of
-from twinfer.tables.match import find_column
+from twinfer.tables.people import numbering
 
 MOST_DESCRIBED = 60
 _MOST_CONDITIONS = 8
@@ -131,7 +131,7 @@ def _stacked(plan: Outline, found: Survey, stack: shapes.Stacking) -> Roles:
         "from": plan.name,
         "stack": {"columns": columns, "as": stack.factor, "value": stack.value},
     }
-    row = "row_number" if find_column("row", [*found.frame, *found.left_out]) else "row"
+    row = numbering([*found.frame, *found.left_out])
     within = (found.id or row) if stack.paired else None
     if within != found.id or not within:
         settings["id"] = within or "none"

@@ -203,9 +203,10 @@ def _checks(listing: Listing, sections: Mapping[str, Section]) -> Iterator[Check
         text = f"A table says why {count} could not be analysed. No adjustment counts them."
         yield Check("Outcomes analysed", False, text)
     by_name, gaps = dict[str, dict[str, Check]](), view.results.fact(Gaps).by_column
+    # `compose` tells of the rows that every outcome lost.
+    said_of_all = missing_check(view)
     for outcome, section in sections.items():
-        # `compose` tells of the rows that every outcome lost.
-        told = None if gaps[outcome] else missing_check(view)
+        told = None if gaps[outcome] else said_of_all
         for check in section.checks:
             if check.name not in _LEFT_OUT and not (told and check.name == told.name):
                 by_name.setdefault(check.name, {})[view.label(outcome)] = check

@@ -16,7 +16,7 @@ from twinfer.tables.match import find_column
 from twinfer.tables.moves import column_at, pooled, taken
 from twinfer.tables.numbers import floats_by_row
 from twinfer.tables.operands import column_named
-from twinfer.tables.people import NUMBERINGS, id_column
+from twinfer.tables.people import id_column, numbering
 from twinfer.tables.table import Column, TypedTable
 
 MOST_ROWS = 50_000_000
@@ -43,15 +43,15 @@ def stacked(table: TypedTable, stack: Stack) -> TypedTable:
     given = list(stack.columns.values()) if isinstance(stack.columns, dict) else names
     levels = list(dict.fromkeys(given))
     codes = np.array([levels.index(level) for level in given], np.int32)[places]
-    numbering = NUMBERINGS[bool(find_column("row", [*rest, stack.as_, stack.value]))]
+    row = numbering([*rest, stack.as_, stack.value])
     unsaid = table.id is None and table.counts is None and not id_column(table)
     if unsaid and (
         name_occasions([stack.as_, *names, *levels]) or _linked(parts, [*rest.values()])
     ):
-        table = replace(table, id=numbering)
+        table = replace(table, id=row)
     long = taken(replace(table, columns=rest), rows)
     columns = long.columns | {
-        numbering: Column(numbering, pa.array(rows + 1), "number"),
+        row: Column(row, pa.array(rows + 1), "number"),
         stack.as_: Column(stack.as_, coded(codes, pa.array(levels)), "factor", True, levels),
         stack.value: column_at(origin, value, picked),
     }

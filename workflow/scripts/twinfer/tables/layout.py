@@ -166,9 +166,13 @@ def _names(
 
 def _refuse_unsplit(data: Grid, names: dict[int, str]) -> None:
     """As where a spreadsheet opened a text file with another separator, and saved it."""
-    (position, heading), *others = names.items()
+    if len(names) > 1:
+        return
+    [(position, heading)] = names.items()
     cells = data.columns[position][:TOP_ROWS].combine_chunks()
-    for mark in () if others or number_like(cells).any() else ",;":
+    if number_like(cells).any():
+        return
+    for mark in ",;":
         if {*pc.count_substring(cells, mark).to_pylist()} == {heading.count(mark)} != {0}:
             raise UserError(
                 f'{data.source.path} has each whole line in one cell, under "{heading[:60]}". Use '

@@ -62,14 +62,21 @@ def match_levels(values: pa.Array, levels: Sequence[str]) -> np.ndarray:
 def spelling_problem(source: Source, name: str, cells: pa.Array) -> Problem | None:
     """Two values that may be one level mistyped, or two levels such as `Aa` and `aa`."""
     cells = encoded(cells)
+    keys = _keys(cells.dictionary)
+    return _respelt(source, name, cells, keys) or _slip(source, name, cells, keys)
+
+
+def _respelt(
+    source: Source, name: str, cells: pa.DictionaryArray, keys: pa.Array
+) -> Problem | None:
+    """Two values that share a key."""
     values = cells.dictionary
-    keys = _keys(values)
     if keys.equals(values):
-        return _slip(source, name, cells, keys)
+        return None
     groups = keys.dictionary_encode().indices.to_numpy()
     shared = np.flatnonzero(np.bincount(groups) > 1)
     if not len(shared):
-        return _slip(source, name, cells, keys)
+        return None
     rows = _rows_of_each(cells)
     common, *_, rare = sorted(np.flatnonzero(groups == shared[0]), key=lambda each: -rows[each])
     place, text = source.first(name, cells, np.arange(len(values)) == rare)
@@ -87,9 +94,10 @@ def _rows_of_each(cells: pa.DictionaryArray) -> np.ndarray:
 
 def _slip(source: Source, name: str, cells: pa.DictionaryArray, keys: pa.Array) -> Problem | None:
     """A rare value that is one slip of the keys from a common one."""
-    pairs = _one_letter_apart(tuple(keys.to_pylist())) if len(keys) <= _MOST_LEVELS else []
+    if len(keys) > _MOST_LEVELS or not (pairs := _one_letter_apart(tuple(keys.to_pylist()))):
+        return None
+    rows = _rows_of_each(cells)
     for rare, common in pairs:
-        rows = _rows_of_each(cells)
         if 0 < rows[rare] <= min(2, rows[common] / 4):
             place, text = source.first(name, cells, np.arange(len(keys)) == rare)
             meant = cells.dictionary[common]

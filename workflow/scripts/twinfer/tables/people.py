@@ -18,6 +18,12 @@ from twinfer.tables.table import Column, TypedTable
 NUMBERINGS = ("row", "row_number")
 
 
+def numbering(taken: list[str]) -> str:
+    """Which of those it takes, beside these columns."""
+    usual, other = NUMBERINGS
+    return other if find_column(usual, taken) else usual
+
+
 def id_column(table: TypedTable) -> Column | None:
     """The dataset's `id`, or else the column that most plainly names subjects."""
     ranks = id_columns(table.names, table.id)

@@ -7,6 +7,7 @@ import zipfile
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache, reduce
+from itertools import product
 from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
@@ -160,9 +161,13 @@ def _of_xls(path: Path, name: str) -> SheetMarks | None:
     formats = {key for key, each in book.format_map.items() if _is_percent(each.format_str or "")}
     styles = {style.xf_index for style in book.xf_list if style.format_key in formats}
     struck = {x.xf_index for x in book.xf_list if book.font_list[x.font_index].struck_out}
-    cells = [(row, column) for row in range(sheet.nrows) for column in range(sheet.ncols)]
+
+    def styled(wanted: set[int]) -> list[tuple[int, int]]:
+        cells = product(range(sheet.nrows), range(sheet.ncols)) if wanted else ()
+        return [cell for cell in cells if sheet.cell_xf_index(*cell) in wanted]
+
     return SheetMarks(
         hidden=[row for row, about in sheet.rowinfo_map.items() if about.hidden],
-        percent=[cell for cell in cells if sheet.cell_xf_index(*cell) in styles],
-        struck=[cell for cell in cells if struck and sheet.cell_xf_index(*cell) in struck],
+        percent=styled(styles),
+        struck=styled(struck),
     )

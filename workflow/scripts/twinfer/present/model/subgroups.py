@@ -127,8 +127,13 @@ def subgroups_part(model: ModelView) -> Part:
         f"{'each in turn' if len(s.tests) > 1 else 'it'}, and its interaction with "
         f"{s.view.label(s.facts.focus)}, to the model."
     )
-    shrunk, source = [_SHRUNK * s.shrinks], [_JONES * s.shrinks]
-    return Part([*_answer(s)], [], [methods], shrunk, [_table(s)], source)
+    return Part(
+        list(_answer(s)),
+        methods=[methods],
+        conventions=[_SHRUNK * s.shrinks],
+        tables=[_table(s)],
+        references=[_JONES * s.shrinks],
+    )
 
 
 def _answer(s: SubgroupView) -> Iterator[str]:
